@@ -1,0 +1,47 @@
+import type * as Ec2 from "@aws-sdk/client-ec2";
+import type * as Elb from "@aws-sdk/client-elastic-load-balancing-v2";
+
+/** Each action's input and output, as the AWS SDK shapes them. */
+interface Shapes {
+  RequestSpotFleet: [Ec2.RequestSpotFleetCommandInput, Ec2.RequestSpotFleetCommandOutput];
+  ModifySpotFleetRequest: [Ec2.ModifySpotFleetRequestCommandInput, Ec2.ModifySpotFleetRequestCommandOutput];
+  CancelSpotFleetRequests: [Ec2.CancelSpotFleetRequestsCommandInput, Ec2.CancelSpotFleetRequestsCommandOutput];
+  DescribeSpotFleetRequests: [Ec2.DescribeSpotFleetRequestsCommandInput, Ec2.DescribeSpotFleetRequestsCommandOutput];
+  DescribeSpotFleetInstances: [Ec2.DescribeSpotFleetInstancesCommandInput, Ec2.DescribeSpotFleetInstancesCommandOutput];
+  DescribeSpotFleetRequestHistory: [
+    Ec2.DescribeSpotFleetRequestHistoryCommandInput,
+    Ec2.DescribeSpotFleetRequestHistoryCommandOutput,
+  ];
+  DescribeImages: [Ec2.DescribeImagesCommandInput, Ec2.DescribeImagesCommandOutput];
+  DescribeSubnets: [Ec2.DescribeSubnetsCommandInput, Ec2.DescribeSubnetsCommandOutput];
+  DescribeInstances: [Ec2.DescribeInstancesCommandInput, Ec2.DescribeInstancesCommandOutput];
+  DescribeVolumes: [Ec2.DescribeVolumesCommandInput, Ec2.DescribeVolumesCommandOutput];
+  DescribeInstanceAttribute: [Ec2.DescribeInstanceAttributeCommandInput, Ec2.DescribeInstanceAttributeCommandOutput];
+  CreateTags: [Ec2.CreateTagsCommandInput, Ec2.CreateTagsCommandOutput];
+  DeleteTags: [Ec2.DeleteTagsCommandInput, Ec2.DeleteTagsCommandOutput];
+  DescribeTags: [Ec2.DescribeTagsCommandInput, Ec2.DescribeTagsCommandOutput];
+  TerminateInstances: [Ec2.TerminateInstancesCommandInput, Ec2.TerminateInstancesCommandOutput];
+  RequestSpotInstances: [Ec2.RequestSpotInstancesCommandInput, Ec2.RequestSpotInstancesCommandOutput];
+  DescribeSpotInstanceRequests: [
+    Ec2.DescribeSpotInstanceRequestsCommandInput,
+    Ec2.DescribeSpotInstanceRequestsCommandOutput,
+  ];
+  CancelSpotInstanceRequests: [Ec2.CancelSpotInstanceRequestsCommandInput, Ec2.CancelSpotInstanceRequestsCommandOutput];
+  DescribeSpotPriceHistory: [Ec2.DescribeSpotPriceHistoryCommandInput, Ec2.DescribeSpotPriceHistoryCommandOutput];
+  CreateLaunchTemplate: [Ec2.CreateLaunchTemplateCommandInput, Ec2.CreateLaunchTemplateCommandOutput];
+  CreateLaunchTemplateVersion: [
+    Ec2.CreateLaunchTemplateVersionCommandInput,
+    Ec2.CreateLaunchTemplateVersionCommandOutput,
+  ];
+  DescribeLaunchTemplates: [Ec2.DescribeLaunchTemplatesCommandInput, Ec2.DescribeLaunchTemplatesCommandOutput];
+  DescribeLaunchTemplateVersions: [
+    Ec2.DescribeLaunchTemplateVersionsCommandInput,
+    Ec2.DescribeLaunchTemplateVersionsCommandOutput,
+  ];
+  DescribeTargetHealth: [Elb.DescribeTargetHealthCommandInput, Elb.DescribeTargetHealthCommandOutput];
+  DeregisterTargets: [Elb.DeregisterTargetsCommandInput, Elb.DeregisterTargetsCommandOutput];
+}
+
+export type Action = keyof Shapes;
+export type Input<A extends Action> = Shapes[A][0];
+export type Output<A extends Action> = Omit<Shapes[A][1], "$metadata">;

@@ -1,0 +1,139 @@
+/** How long things take, in milliseconds. */
+export interface Timings {
+  /** From `RequestSpotFleet` to `active`. */
+  activationMs: number;
+  /** From wanting capacity (a request, a modify, a lost instance) to having it. Runs alongside activation. */
+  launchMs: number;
+  /** The pause between one instance of a fleet and the next. At 0 they all launch together. */
+  launchIntervalMs: number;
+  /** Time spent in `modifying`. */
+  modifyMs: number;
+  /** Time an instance spends in `shutting-down` or `stopping`. */
+  terminateMs: number;
+  /** From an interruption warning to the interruption. Two minutes on AWS. */
+  interruptionNoticeMs: number;
+  /** How late a history record can be read. Up to 30 s on AWS. */
+  historyLagMs: number;
+  /** How long a new id answers NotFound and is left out of listings. */
+  visibilityLagMs: number;
+  /** Describes show resources as they were this long ago. */
+  staleReadMs: number;
+  /** Time a new load balancer target spends in `initial`. */
+  targetHealthyMs: number;
+  /** Time a deregistered target spends in `draining`. */
+  targetDrainMs: number;
+}
+
+export const DEFAULT_TIMINGS: Readonly<Timings> = {
+  activationMs: 1000,
+  launchMs: 1000,
+  launchIntervalMs: 0,
+  modifyMs: 1000,
+  terminateMs: 1000,
+  interruptionNoticeMs: 1000,
+  historyLagMs: 0,
+  visibilityLagMs: 0,
+  staleReadMs: 0,
+  targetHealthyMs: 1000,
+  targetDrainMs: 1000,
+};
+
+/** Points on which AWS's documents and public reports are silent or disagree. A client should survive either side. */
+export interface Behaviour {
+  /** A Modify that names no excess policy follows the fleet's own, or `default`. */
+  omittedExcessPolicy: "fleet" | "default";
+  /** A policy named in Modify becomes the fleet's, rather than applying to that call alone. */
+  modifyKeepsExcessPolicy: boolean;
+  /** Cancelling a fleet that is `cancelled` or `cancelled_terminating` gives `fleetRequestNotInCancellableState`. */
+  refuseRepeatedCancel: boolean;
+  /** Cancelling a `submitted` fleet gives `fleetRequestNotInCancellableState`. */
+  refuseCancelWhileSubmitted: boolean;
+  /** One unknown id fails a whole `DescribeSpotFleetRequests`, rather than being left out. */
+  unknownIdFailsBatch: boolean;
+  /** The code with which the history call refuses a malformed id. */
+  malformedHistoryIdCode: "InvalidSpotFleetRequestId.Malformed" | "InvalidParameterValue";
+  /** A `request` fleet whose instances are all gone. */
+  spentRequestFleet: "cancelled" | "active";
+  /** A fleet over quota is refused, or is accepted and cancelled at once. */
+  overQuota: "refuse" | "cancel";
+  /** How long a client token is remembered. It is never kept after its resource is purged. */
+  tokenLifetimeMs: number;
+  /** A token replayed after a cancel returns the dead fleet, rather than making another. */
+  tokenOutlivesCancel: boolean;
+  /** A refused request uses up its token: the same token with other parameters is then a mismatch. */
+  refusalUsesToken: boolean;
+  /** The same lists in another order count as other parameters. */
+  tokenMindsListOrder: boolean;
+  /** A comma list of subnets or zones is described as one specification each. */
+  splitCommaLists: boolean;
+  /** Specifications, overrides, groups, devices and tags are described in another order than they were sent. */
+  reorderLists: boolean;
+  /** A fleet's prices are described as sent, without trailing zeros, or with six decimals. */
+  priceFormat: "as-sent" | "trimmed" | "six-decimals";
+  /** Omitted flags of specifications, interfaces and instance requirements are described with their defaults. */
+  fillLaunchDefaults: boolean;
+  /** `noTermination` is described as `NoTermination`. */
+  capitaliseNoTermination: boolean;
+  /** `ValidFrom` and `ValidUntil` lose their milliseconds. */
+  truncateValidity: boolean;
+  /** An empty string is described as sent, rather than left out. */
+  keepEmptyStrings: boolean;
+  /** An instance profile sent by name is described by ARN. */
+  resolveProfileNames: boolean;
+  /** Instance tags of a specification are described. */
+  echoInstanceTags: boolean;
+  /** Every listing starts with an empty page that carries a token. */
+  emptyFirstPage: boolean;
+  /** How long after launch an instance's automatic `aws:` tags can be read. */
+  automaticTagLagMs: number;
+  /** A launch template's volume tags reach Spot instances' volumes, and not only On-Demand ones. */
+  templateTagsSpotVolumes: boolean;
+  /** A well-formed launch template that nobody created exists, with a version 1. */
+  assumeTemplatesExist: boolean;
+}
+
+export const DEFAULT_BEHAVIOUR: Readonly<Behaviour> = {
+  omittedExcessPolicy: "fleet",
+  modifyKeepsExcessPolicy: true,
+  refuseRepeatedCancel: true,
+  refuseCancelWhileSubmitted: false,
+  unknownIdFailsBatch: true,
+  malformedHistoryIdCode: "InvalidSpotFleetRequestId.Malformed",
+  spentRequestFleet: "cancelled",
+  overQuota: "refuse",
+  tokenLifetimeMs: Number.POSITIVE_INFINITY,
+  tokenOutlivesCancel: true,
+  refusalUsesToken: false,
+  tokenMindsListOrder: true,
+  splitCommaLists: true,
+  reorderLists: false,
+  priceFormat: "as-sent",
+  fillLaunchDefaults: true,
+  capitaliseNoTermination: true,
+  truncateValidity: true,
+  keepEmptyStrings: true,
+  resolveProfileNames: false,
+  echoInstanceTags: true,
+  emptyFirstPage: false,
+  automaticTagLagMs: 0,
+  templateTagsSpotVolumes: false,
+  assumeTemplatesExist: true,
+};
+
+/** EC2 user guide, "Fleet quotas". */
+export interface Quotas {
+  fleets: number;
+  poolsPerFleet: number;
+  capacityPerFleet: number;
+  totalCapacity: number;
+  /** Live Spot instances in the account. AWS counts vCPUs, and the figure differs by account. */
+  spotInstances: number;
+}
+
+export const DEFAULT_QUOTAS: Readonly<Quotas> = {
+  fleets: 1000,
+  poolsPerFleet: 300,
+  capacityPerFleet: 10_000,
+  totalCapacity: 100_000,
+  spotInstances: Number.POSITIVE_INFINITY,
+};

@@ -1,0 +1,250 @@
+import type { SpotFleetRequestConfigData } from "@aws-sdk/client-ec2";
+import type { Action, Input, Output } from "./api.ts";
+import type { Behaviour, Quotas, Timings } from "./settings.ts";
+
+export interface SimulatorOptions {
+  /** Epoch milliseconds. Default `() => Date.now()`. */
+  now?: () => number;
+  /** Makes ids and choices repeatable. */
+  seed?: number;
+  /** Default `us-east-1`. */
+  region?: string;
+  /** Default `111122223333`. */
+  accountId?: string;
+  /** Keeps resources in this directory, across crashes. Dials are not kept. */
+  dataDir?: string;
+  timings?: Partial<Timings>;
+  behaviour?: Partial<Behaviour>;
+  quotas?: Partial<Quotas>;
+  /** EC2's published request rates. Default off. */
+  rateLimits?: boolean;
+  /** How many of the latest calls `calls` holds. Default 10,000; 0 turns the log off. */
+  callLogLimit?: number;
+}
+
+export interface Simulator {
+  readonly region: string;
+  readonly accountId: string;
+  /** Answers as the AWS SDK would, or throws an error whose `name` is EC2's code. */
+  call<A extends Action>(action: A, input: Input<A>): Output<A>;
+  readonly control: Control;
+  /** Listeners run synchronously once a change is complete. Returns the way to unsubscribe. */
+  onEvent(listener: (event: SimulatorEvent) => void): () => void;
+  onChange(listener: (change: Change) => void): () => void;
+  /** The latest calls, oldest first, refused ones included. */
+  readonly calls: readonly CallRecord[];
+  /** Calls by action, whether or not they are logged. */
+  readonly counts: Readonly<Partial<Record<Action, number>>>;
+  /** Empties `calls` and `counts`. */
+  resetCalls(): void;
+  /** The truth, oldest first: never stale, never counted as a call. Ended resources stay until EC2 would purge them. */
+  fleets(): FleetView[];
+  fleet(id: string): FleetView | undefined;
+  instances(): InstanceView[];
+  instance(id: string): InstanceView | undefined;
+  /** Requests made by `RequestSpotInstances`. Those that fleets make for their instances are left out. */
+  spotRequests(): SpotRequestView[];
+  close(): void;
+}
+
+export type Undo = () => void;
+export type HeldState = "submitted" | "modifying" | "cancelled_terminating";
+export type TargetState = "initial" | "healthy" | "unhealthy";
+
+/** Every dial can be turned at any time. */
+export interface Control {
+  setTimings(timings: Partial<Timings>): void;
+  setBehaviour(behaviour: Partial<Behaviour>): void;
+  setQuotas(quotas: Partial<Quotas>): void;
+  setRateLimits(on: boolean): void;
+  /** Caps every page, whatever the caller asks for. Default 1,000. */
+  setMaxPageSize(size: number): void;
+
+  registerImage(imageId: string, image: ImageOptions): void;
+  /** `null` makes the subnet unknown. */
+  setSubnetZone(subnetId: string, zone: string | null): void;
+  /** Dollars an hour, in one zone or all. `null` leaves the type with no price history; it still launches. */
+  setPrice(instanceType: string, price: number | null, zone?: string): void;
+  /** For one instance, or for every target without a setting of its own. `null` restores the usual course. */
+  setTargetHealth(state: TargetState | null, instanceId?: string): void;
+
+  /** Sends the warning, then interrupts the instance. A `maintain` fleet or persistent request makes up for it. */
+  interrupt(instanceId: string): void;
+  recommendRebalance(instanceId: string): void;
+  /** No new Spot instance launches in the matching pools. Running instances stay, and On-Demand still launches. */
+  emptyPools(pools?: PoolSelector): Undo;
+  refillPools(): void;
+
+  /** Puts matching fleets, present and future, in activity `error`. They launch nothing until it is cleared. */
+  failFleets(fleets: FleetSelector, history?: readonly HistoryMessage[]): Undo;
+  clearFleetErrors(): void;
+  /** Keeps one fleet, or all, from leaving this state. */
+  hold(state: HeldState, fleetId?: string): Undo;
+  /** Lifts the holds on one fleet, or every hold. */
+  release(fleetId?: string): void;
+  /** Forgets a fleet, as the purge does, and ends its instances without an event. */
+  vanish(fleetId: string): void;
+  /** Moves a fleet to the terminal state `failed`, and terminates its instances. */
+  markFailed(fleetId: string): void;
+  /** Cancel reports `unexpectedError` for one fleet, or all, inside a successful reply. */
+  failCancels(fleetId?: string): Undo;
+  /** Refuses the fleet role for this long from now: `Infinity` is for ever, 0 clears it. Default: every role. */
+  delayRole(durationMs: number, options?: { roleArn?: string; message?: string }): void;
+
+  addFault(rule: FaultRule): Undo;
+  clearFaults(): void;
+}
+
+export interface ImageOptions {
+  /** Default `/dev/xvda`. */
+  rootDeviceName?: string;
+  /** Default 8. */
+  rootSizeGiB?: number;
+  instanceStore?: boolean;
+  missing?: boolean;
+}
+
+/** Every field given must match. */
+export interface PoolSelector {
+  instanceType?: string;
+  imageId?: string;
+  zone?: string;
+}
+
+/** Every field given must match. */
+export interface FleetSelector {
+  fleetId?: string;
+  /** A name or an ARN. */
+  instanceProfile?: string;
+  imageId?: string;
+}
+
+export interface HistoryMessage {
+  /** Such as `iamFleetRoleInvalid`. It decides whether the record is an `error` or `information`. */
+  subType: string;
+  description: string;
+}
+
+export interface FaultRule {
+  /** Default: every action. */
+  action?: Action | readonly Action[];
+  /** Narrows the rule further. Calls it turns down do not count towards `every`. */
+  matches?: (action: Action, input: unknown) => boolean;
+  /** Default `InternalError`. */
+  code?: string;
+  message?: string;
+  /** Default: the status EC2 gives that code. */
+  status?: number;
+  /** Whether the call fails before it takes effect (the default) or after. */
+  when?: "before" | "after";
+  /** The call takes effect and no answer arrives: a dropped connection, or a `TimeoutError` from `call`. */
+  lostReply?: boolean;
+  /** How many times the rule fires. Default: without end. */
+  count?: number;
+  /** Fires on every Nth matching call. Default 1. */
+  every?: number;
+}
+
+export type CallRecord = {
+  [A in Action]: {
+    action: A;
+    input: Input<A>;
+    time: number;
+    /** `ok`, or the name of the error. */
+    outcome: string;
+  };
+}[Action];
+
+/** An EventBridge envelope. */
+export interface SimulatorEvent {
+  version: "0";
+  id: string;
+  source: "aws.ec2" | "aws.ec2spotfleet";
+  "detail-type": string;
+  account: string;
+  time: string;
+  region: string;
+  resources: string[];
+  detail: Record<string, string>;
+}
+
+export interface Change {
+  cause: Action | "time" | "control";
+  time: number;
+  fleetIds: string[];
+  instanceIds: string[];
+  spotRequestIds: string[];
+}
+
+export type FleetState =
+  "submitted" | "active" | "modifying" | "cancelled_running" | "cancelled_terminating" | "cancelled" | "failed";
+export type Activity = "pending_fulfillment" | "fulfilled" | "pending_termination" | "error";
+export type InstanceState = "running" | "stopping" | "stopped" | "shutting-down" | "terminated";
+export type SpotRequestState = "open" | "active" | "disabled" | "closed" | "cancelled" | "failed";
+
+export interface FleetView {
+  id: string;
+  state: FleetState;
+  activity: Activity | undefined;
+  type: "maintain" | "request";
+  clientToken: string | undefined;
+  createdAt: number;
+  targetCapacity: number;
+  onDemandTargetCapacity: number;
+  /** Units on running instances, the On-Demand part included. */
+  fulfilledCapacity: number;
+  onDemandFulfilledCapacity: number;
+  /** Instances that are not yet terminated. */
+  instanceIds: string[];
+  tags: Record<string, string>;
+  /** The request as it was sent, with later modifications. Nothing is filled in or dropped. */
+  readonly config: SpotFleetRequestConfigData;
+}
+
+export interface InstanceView {
+  id: string;
+  state: InstanceState;
+  lifecycle: "spot" | "on-demand";
+  fleetId: string | undefined;
+  spotRequestId: string | undefined;
+  launchedAt: number;
+  instanceType: string;
+  imageId: string;
+  weight: number;
+  zone: string;
+  subnetId: string;
+  securityGroupIds: string[];
+  privateIp: string;
+  publicIp: string | undefined;
+  /** Base64, as it was sent. */
+  userData: string | undefined;
+  /** Target groups it is registered in and not draining from. */
+  targetGroupArns: string[];
+  tags: Record<string, string>;
+  volumes: VolumeView[];
+}
+
+export interface VolumeView {
+  id: string;
+  deviceName: string;
+  sizeGiB: number;
+  volumeType: string;
+  encrypted: boolean;
+  tags: Record<string, string>;
+}
+
+export interface SpotRequestView {
+  id: string;
+  state: SpotRequestState;
+  statusCode: string;
+  type: "one-time" | "persistent";
+  clientToken: string | undefined;
+  createdAt: number;
+  instanceId: string | undefined;
+  tags: Record<string, string>;
+}
+
+export interface SimulatorServer {
+  url: string;
+  close(): Promise<void>;
+}

@@ -1,0 +1,3 @@
+import type { Simulator, SimulatorServer } from "../types.ts";
+
+export declare function serveSimulator(simulator: Simulator, options?: { port?: number }): Promise<SimulatorServer>;
