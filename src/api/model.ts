@@ -1,0 +1,182 @@
+// The shapes of the HTTP API. Lambdas import only the types; the OpenAPI document is built from the schemas.
+import { z } from "zod";
+
+const time = z.string().describe("An ISO 8601 time in UTC.");
+const json = z.record(z.string(), z.unknown());
+const tags = z.record(z.string(), z.string());
+
+export const Phase = z.enum(["pending", "creating", "active", "updating", "replacing", "deleting", "ended", "failed"]);
+export type Phase = z.infer<typeof Phase>;
+
+export const Condition = z.object({
+  type: z.enum(["Ready", "Fulfilled", "Drifted", "Paused", "OnDemandFallback", "TemplateCurrent"]),
+  status: z.enum(["True", "False", "Unknown"]),
+  reason: z.string(),
+  message: z.string(),
+});
+export type Condition = z.infer<typeof Condition>;
+
+export const Instance = z.object({
+  id: z.string(),
+  instance_type: z.string(),
+  state: z.string(),
+  lifecycle: z.enum(["spot", "on-demand"]),
+  availability_zone: z.string().optional(),
+  subnet_id: z.string().optional(),
+  private_ip: z.string().optional(),
+  public_ip: z.string().optional(),
+  launched_at: time.optional(),
+  launch_template_version: z.string().optional(),
+});
+export type Instance = z.infer<typeof Instance>;
+
+export const Pool = z.object({
+  instance_type: z.string(),
+  availability_zone: z.string(),
+  lifecycle: z.enum(["spot", "on-demand"]),
+  count: z.number(),
+});
+export type Pool = z.infer<typeof Pool>;
+
+export const Observed = z
+  .looseObject({
+    spot_request_state: z.string(),
+    client_token: z.string().optional(),
+    activity_status: z.string().optional(),
+    target_capacity: z.number(),
+    fulfilled_capacity: z.number(),
+    on_demand_fulfilled_capacity: z.number(),
+    surplus_capacity: z.number(),
+    pools: z.array(Pool),
+    tags_all: tags.optional(),
+    instance_id: z.string().optional().describe("For `kind: instance`."),
+    instances: z.array(Instance).optional().describe("The first 2,000. Left out of lists."),
+    kept_instances: z.array(Instance).optional().describe("Left running by fleets that were replaced."),
+  })
+  .describe("What EC2 reports. Outside lists it also holds every spec field that EC2 reads back.");
+export type Observed = z.infer<typeof Observed>;
+
+export const Cost = z.object({
+  hourly_usd: z.number().nullable().describe("Null when a price is unknown."),
+  note: z.string().optional(),
+});
+export type Cost = z.infer<typeof Cost>;
+
+export const Step = z.enum([
+  "Validate",
+  "Decide",
+  "BuildLaunchSpecs",
+  "RequestWithRetry",
+  "WaitForActive",
+  "Modify",
+  "Drain",
+  "Cancel",
+  "TagInstances",
+  "ReadBack",
+]);
+export type Step = z.infer<typeof Step>;
+
+export const FleetCapacity = z.object({
+  id: z.string(),
+  role: z.enum(["serving", "candidate", "retiring"]),
+  state: z.string(),
+  target: z.number(),
+  fulfilled: z.number(),
+});
+export type FleetCapacity = z.infer<typeof FleetCapacity>;
+
+export const Resource = z.object({
+  kind: z.enum(["fleet", "instance"]),
+  name: z.string(),
+  generation: z.number(),
+  spec: json.describe("Canonical, and valid as input. Lists show user data as `user_data_sha256`."),
+  status: z.object({
+    phase: Phase,
+    observed_generation: z.number(),
+    id: z.string().nullable().describe("The serving fleet's id."),
+    conditions: z.array(Condition),
+    observed: Observed.nullable(),
+    paused: z.boolean(),
+    step: Step.nullable().describe("The workflow's current step; null at rest."),
+    fleets: z.array(FleetCapacity).describe("Every fleet in play: two during a replacement."),
+    failure: z
+      .object({ generation: z.number(), reason: z.string(), message: z.string(), retry_at: time.nullable() })
+      .nullable(),
+    terminates_instances_on_delete: z.boolean(),
+    cost: Cost.optional().describe("Of the running instances. Only in answers to GET."),
+  }),
+  notes: z.array(z.string()).optional().describe("What an import could not read from EC2."),
+});
+export type Resource = z.infer<typeof Resource>;
+
+export const Change = z.object({
+  path: z.string(),
+  from: z.unknown(),
+  to: z.unknown(),
+  forces_replacement: z.boolean(),
+  class: z.enum(["in-place", "replace", "local"]),
+});
+export type Change = z.infer<typeof Change>;
+
+export const Plan = z.object({
+  action: z.enum(["none", "create", "update", "replace"]),
+  changes: z.array(Change),
+  notes: z.array(z.string()).describe("What else to know, such as what happens to running instances."),
+  cost: z.object({ from: Cost, to: Cost }),
+  etag: z.string().nullable().describe("Send as `If-Match` to apply exactly this plan. Null for a new name."),
+});
+export type Plan = z.infer<typeof Plan>;
+
+export const ResourceEvent = z.object({
+  sequence: z.number(),
+  at: time,
+  generation: z.number(),
+  level: z.enum(["info", "warning"]),
+  reason: z.string().describe("Such as Submitted, Requested, Ready, Failed, Drifted, Healed or Capacity."),
+  message: z.string(),
+  step: Step.optional(),
+  fleets: z.array(FleetCapacity).optional().describe("On Capacity events: every fleet in play at that time."),
+});
+export type ResourceEvent = z.infer<typeof ResourceEvent>;
+
+export const Revision = z.object({
+  generation: z.number(),
+  submitted_at: time,
+  submitted_by: z.string(),
+  cause: z.enum(["submit", "rollback", "taint", "import"]),
+  spec: json,
+  changes: z.array(Change).describe("Against the revision before."),
+});
+export type Revision = z.infer<typeof Revision>;
+
+export const Unmanaged = z.object({
+  id: z.string(),
+  state: z.string(),
+  target_capacity: z.number(),
+  fulfilled_capacity: z.number(),
+  tags,
+  suggested_name: z.string().describe("From the Name tag or the id; valid, unique in the list and not in use."),
+});
+export type Unmanaged = z.infer<typeof Unmanaged>;
+
+export const StackStatus = z.object({
+  last_scan_at: time.nullable(),
+  orphans: z
+    .array(z.object({ id: z.string(), name: z.string(), state: z.string() }))
+    .describe("Running with our ownership tags, but in no record."),
+});
+export type StackStatus = z.infer<typeof StackStatus>;
+
+export const Problem = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.number(),
+  detail: z.string(),
+  errors: z.array(z.object({ path: z.string(), message: z.string() })),
+});
+export type Problem = z.infer<typeof Problem>;
+
+export interface List<T> {
+  items: T[];
+  next: string | null;
+}

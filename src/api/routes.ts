@@ -1,0 +1,114 @@
+import type { Kind } from "../spec/index.ts";
+
+export const MAX_BODY_BYTES: number = 4 * 1024 * 1024;
+export const MAX_BODY_DEPTH: number = 16;
+
+export const COLLECTIONS: Readonly<Record<Kind, string>> = { fleet: "fleets", instance: "instances" };
+
+export interface RouteDefinition {
+  method: "GET" | "PUT" | "POST" | "DELETE";
+  /** Below the collection, or from the root when `global`. */
+  path: string;
+  global?: true;
+  /** The Lambda that serves it: each has the permissions of its own routes alone. */
+  served_by: "api-read" | "api-write" | "api-import";
+  summary: string;
+  body?: "spec" | "import" | "rollback";
+  query?: Readonly<Record<string, string>>;
+  headers?: Readonly<Record<string, string>>;
+  success: readonly number[];
+  answer: "Resource" | "Resource[]" | "Plan" | "ResourceEvent[]" | "Revision[]" | "Unmanaged[]" | "StackStatus";
+}
+
+const paging = { next: "The `next` of the page before.", limit: "At most this many items, 1 to 1000 (default 100)." };
+const ifMatch = { "If-Match": "The resource's ETag. Answers 412 if a newer submission came first." };
+const command = { method: "POST", served_by: "api-write", success: [202], answer: "Resource" } as const;
+const read = { method: "GET", served_by: "api-read", success: [200] } as const;
+
+export const ROUTES = {
+  list: { ...read, path: "", summary: "List resources by name", query: paging, answer: "Resource[]" },
+  get: { ...read, path: "/{name}", summary: "Read a resource", answer: "Resource" },
+  events: {
+    ...read,
+    path: "/{name}/events",
+    summary: "List events, oldest first",
+    query: { ...paging, after: "Only events after this sequence number.", order: "`desc` for newest first." },
+    answer: "ResourceEvent[]",
+  },
+  revisions: {
+    ...read,
+    path: "/{name}/revisions",
+    summary: "List revisions, oldest first",
+    query: { ...paging, order: "`desc` for newest first." },
+    answer: "Revision[]",
+  },
+  plan: {
+    ...read,
+    method: "POST",
+    path: "/{name}/plan",
+    summary: "Say what a spec would change",
+    body: "spec",
+    answer: "Plan",
+  },
+  status: { ...read, global: true, path: "/status", summary: "Read the last scan's findings", answer: "StackStatus" },
+  put: {
+    ...command,
+    method: "PUT",
+    path: "/{name}",
+    summary: "Submit a spec; 200 if nothing changed",
+    body: "spec",
+    headers: { ...ifMatch, "If-None-Match": "`*` answers 412 if the name is in use." },
+    success: [200, 202],
+  },
+  delete: {
+    ...command,
+    method: "DELETE",
+    path: "/{name}",
+    summary: "Cancel the fleet and forget it",
+    headers: ifMatch,
+  },
+  reconcile: { ...command, path: "/{name}/reconcile", summary: "Compare with EC2 now" },
+  taint: { ...command, path: "/{name}/taint", summary: "Force a replacement" },
+  pause: { ...command, path: "/{name}/pause", summary: "Stop all writes to EC2" },
+  resume: { ...command, path: "/{name}/resume", summary: "Allow writes to EC2 again" },
+  rollback: {
+    ...command,
+    path: "/{name}/rollback",
+    summary: "Resubmit an earlier revision: `{generation}`, by default the last one with another spec",
+    body: "rollback",
+    headers: ifMatch,
+  },
+  import: {
+    ...command,
+    served_by: "api-import",
+    path: "/{name}/import",
+    summary: "Adopt a running fleet: `{id}`",
+    body: "import",
+  },
+  unmanaged: {
+    ...read,
+    served_by: "api-import",
+    global: true,
+    path: "/unmanaged",
+    summary: "List the running fleets that nothing manages",
+    answer: "Unmanaged[]",
+  },
+} as const satisfies Record<string, RouteDefinition>;
+
+export type Operation = keyof typeof ROUTES;
+
+export interface Route extends RouteDefinition {
+  operation: Operation;
+  kind: Kind;
+  /** As API Gateway spells it: `GET /fleets/{name}`. */
+  routeKey: string;
+}
+
+export function allRoutes(): Route[] {
+  return (Object.entries(ROUTES) as [Operation, RouteDefinition][]).flatMap(([operation, route]) =>
+    (route.global ? (["fleet"] as const) : (["fleet", "instance"] as const)).map((kind) => {
+      const path = route.global ? route.path : `/${COLLECTIONS[kind]}${route.path}`;
+      return { ...route, operation, kind, path, routeKey: `${route.method} ${path}` };
+    }),
+  );
+}
