@@ -1,0 +1,91 @@
+import { createReadStream } from "node:fs";
+import type { Readable } from "node:stream";
+
+export const MAX_FILE_BYTES: number = 4 * 1024 * 1024;
+
+/** A file that cannot be read. `message` names the file; `reason` is the same without the name. */
+export class FileError extends Error {
+  override readonly name = "FileError";
+  readonly file: string;
+  readonly reason: string;
+  readonly line: number | undefined;
+
+  constructor(file: string, reason: string, options: ErrorOptions & { line?: number } = {}) {
+    super(`${file}${options.line === undefined ? "" : `:${options.line}`}: ${reason}`, options);
+    this.file = file;
+    this.reason = reason;
+    this.line = options.line;
+  }
+}
+
+const SYSTEM_REASONS: Readonly<Record<string, string>> = {
+  ENOENT: "there is no such file or directory",
+  ENOTDIR: "there is no such file or directory",
+  EISDIR: "this is a directory, not a file",
+  EACCES: "permission to read it is denied",
+  ELOOP: "its symbolic links form a loop",
+};
+
+export function asFileError(file: string, cause: unknown): FileError {
+  if (cause instanceof FileError) return cause;
+  const { code, message } = cause as NodeJS.ErrnoException;
+  return new FileError(file, SYSTEM_REASONS[code ?? ""] ?? `it cannot be read (${code ?? message})`, { cause });
+}
+
+function formatSize(bytes: number): string {
+  return bytes >= 1024 * 1024 ? `${bytes / 1024 / 1024} MiB` : `${bytes / 1024} KiB`;
+}
+
+/** Stops at the limit instead of asking for the size first, since pipes have none. */
+export async function readStream(file: string, stream: Readable, maxBytes: number = MAX_FILE_BYTES): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of stream) {
+      chunks.push(Buffer.from(chunk));
+      size += chunk.length;
+      if (size > maxBytes) throw new FileError(file, `it is larger than the limit of ${formatSize(maxBytes)}`);
+    }
+  } catch (error) {
+    throw asFileError(file, error);
+  }
+  return Buffer.concat(chunks);
+}
+
+export async function readBytes(path: string, maxBytes: number = MAX_FILE_BYTES): Promise<Buffer> {
+  if (path.includes("\0")) throw new FileError(path, "a path cannot hold a NUL character");
+  return readStream(path, createReadStream(path), maxBytes);
+}
+
+/** Without a byte order mark, UTF-16 shows in the zero half of the first character, which is ASCII in our formats. */
+function detectEncoding(bytes: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
+  const [first, second] = bytes;
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return "utf-16be";
+  return "utf-8";
+}
+
+/** Text as editors save it (UTF-8 or UTF-16, any byte order mark, any line ending), with `\n` line endings. */
+export function decodeText(file: string, bytes: Uint8Array): string {
+  const encoding = detectEncoding(bytes);
+  let text: string;
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch (cause) {
+    const lossy = new TextDecoder(encoding).decode(bytes);
+    const line = lossy.slice(0, lossy.indexOf("\uFFFD")).split("\n").length;
+    throw new FileError(file, `this is not valid ${encoding.toUpperCase()} text; save the file as UTF-8`, {
+      cause,
+      line,
+    });
+  }
+  if (text.includes("\0")) throw new FileError(file, "it holds NUL bytes, so it is binary or UTF-32; save it as UTF-8");
+  return text
+    .replace(/^\uFEFF+/, "")
+    .replace(/\r+\n|\r+/g, (ending) => (ending.endsWith("\n") ? "\n" : "\n".repeat(ending.length)));
+}
+
+/** Reads a text file. Rejects with a `FileError` that says what is wrong with it. */
+export async function readText(path: string, maxBytes: number = MAX_FILE_BYTES): Promise<string> {
+  return decodeText(path, await readBytes(path, maxBytes));
+}
