@@ -1,0 +1,716 @@
+# The deployed stack. `spotkeeper local` reads its routes, schedule, event patterns, timeouts and table keys.
+service: spotkeeper
+
+# `spotkeeper deploy` sets these; see docs/deploy.md.
+params:
+  default:
+    # Role ARNs, joined by commas.
+    passRoles: none
+    alarmEmail: none
+    scanInterval: 1 minute
+    # How long without a finished scan raises the alarm.
+    scanSilenceSeconds: 600
+    scanMemoryMb: 512
+    tableName: spotkeeper
+    # `existing` runs on a table that an earlier stack left behind, or on one restored from a backup.
+    tableSource: stack
+
+provider:
+  name: aws
+  stackName: spotkeeper
+  stage: live
+  runtime: nodejs24.x
+  architecture: arm64
+  memorySize: 512
+  timeout: 60
+  logRetentionInDays: 30
+  versionFunctions: false
+  environment:
+    TABLE_NAME: ${param:tableName}
+
+package:
+  individually: true
+  excludeDevDependencies: false
+  patterns: ["!**"]
+
+# Fragments that the functions, roles and alarms below share.
+custom:
+  iam: &iam { type: aws_iam }
+  startsExecutions: &startsExecutions
+    STATE_MACHINE_ARN: { Ref: StateMachine }
+  trustLambda: &trustLambda
+    Version: "2012-10-17"
+    Statement: [{ Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }]
+  writeLogs: &writeLogs
+    Effect: Allow
+    Action: [logs:CreateLogStream, logs:PutLogEvents]
+  onTable: &onTable
+    Effect: Allow
+    Resource:
+      Fn::Sub: arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${param:tableName}
+  # Describe calls take no resource, and EC2's guide warns that naming Spot Fleet requests breaks their tagging.
+  anywhere: &anywhere
+    Effect: Allow
+    Resource: "*"
+    Condition: { StringEquals: { aws:RequestedRegion: { Ref: AWS::Region } } }
+  # No handler calls RunInstances: EC2 checks that whoever asks for a fleet could launch and tag its instances.
+  launchInstances: &launchInstances
+    <<: *anywhere
+    Action: [ec2:RunInstances, ec2:CreateTags]
+  passRoles: &passRoles
+    Fn::If:
+      - HasPassRoles
+      - Effect: Allow
+        Action: iam:PassRole
+        Resource: { Fn::Split: [",", "${param:passRoles}"] }
+        Condition: { StringEquals: { iam:PassedToService: [ec2.amazonaws.com, spotfleet.amazonaws.com] } }
+      - Ref: AWS::NoValue
+  # EC2 creates these two roles on an account's first Spot request, in the caller's name.
+  createSpotServiceRoles: &createSpotServiceRoles
+    Effect: Allow
+    Action: iam:CreateServiceLinkedRole
+    Resource: { Fn::Sub: "arn:${AWS::Partition}:iam::${AWS::AccountId}:role/aws-service-role/*" }
+    Condition: { StringEquals: { iam:AWSServiceName: [spot.amazonaws.com, spotfleet.amazonaws.com] } }
+  startExecutions: &startExecutions
+    Effect: Allow
+    Action: states:StartExecution
+    Resource: { Ref: StateMachine }
+  publishEvents: &publishEvents
+    Effect: Allow
+    Action: events:PutEvents
+    Resource: { Fn::Sub: "arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default" }
+    Condition: { StringEquals: { events:source: spotkeeper } }
+  alarm: &alarm
+    Statistic: Sum
+    Period: 300
+    EvaluationPeriods: 1
+    ComparisonOperator: GreaterThanThreshold
+    Threshold: 0
+    TreatMissingData: notBreaching
+    AlarmActions: [{ Ref: AlarmTopic }]
+
+functions:
+  apiRead:
+    handler: dist/functions/api-read.handler
+    package: { patterns: [dist/functions/api-read.mjs] }
+    role: ApiReadRole
+    timeout: 29
+    memorySize: 1024
+    events:
+      - httpApi: { method: GET, path: "/status", authorizer: *iam }
+      - httpApi: { method: GET, path: "/fleets", authorizer: *iam }
+      - httpApi: { method: GET, path: "/fleets/{name}", authorizer: *iam }
+      - httpApi: { method: GET, path: "/fleets/{name}/events", authorizer: *iam }
+      - httpApi: { method: GET, path: "/fleets/{name}/revisions", authorizer: *iam }
+      - httpApi: { method: POST, path: "/fleets/{name}/plan", authorizer: *iam }
+      - httpApi: { method: GET, path: "/instances", authorizer: *iam }
+      - httpApi: { method: GET, path: "/instances/{name}", authorizer: *iam }
+      - httpApi: { method: GET, path: "/instances/{name}/events", authorizer: *iam }
+      - httpApi: { method: GET, path: "/instances/{name}/revisions", authorizer: *iam }
+      - httpApi: { method: POST, path: "/instances/{name}/plan", authorizer: *iam }
+
+  apiWrite:
+    handler: dist/functions/api-write.handler
+    package: { patterns: [dist/functions/api-write.mjs] }
+    role: ApiWriteRole
+    timeout: 29
+    memorySize: 1024
+    environment: *startsExecutions
+    events:
+      - httpApi: { method: PUT, path: "/fleets/{name}", authorizer: *iam }
+      - httpApi: { method: DELETE, path: "/fleets/{name}", authorizer: *iam }
+      - httpApi: { method: POST, path: "/fleets/{name}/reconcile", authorizer: *iam }
+      - httpApi: { method: POST, path: "/fleets/{name}/taint", authorizer: *iam }
+      - httpApi: { method: POST, path: "/fleets/{name}/pause", authorizer: *iam }
+      - httpApi: { method: POST, path: "/fleets/{name}/resume", authorizer: *iam }
+      - httpApi: { method: POST, path: "/fleets/{name}/rollback", authorizer: *iam }
+      - httpApi: { method: PUT, path: "/instances/{name}", authorizer: *iam }
+      - httpApi: { method: DELETE, path: "/instances/{name}", authorizer: *iam }
+      - httpApi: { method: POST, path: "/instances/{name}/reconcile", authorizer: *iam }
+      - httpApi: { method: POST, path: "/instances/{name}/taint", authorizer: *iam }
+      - httpApi: { method: POST, path: "/instances/{name}/pause", authorizer: *iam }
+      - httpApi: { method: POST, path: "/instances/{name}/resume", authorizer: *iam }
+      - httpApi: { method: POST, path: "/instances/{name}/rollback", authorizer: *iam }
+
+  apiImport:
+    handler: dist/functions/api-import.handler
+    package: { patterns: [dist/functions/api-import.mjs] }
+    role: ApiImportRole
+    timeout: 29
+    memorySize: 1024
+    environment: *startsExecutions
+    events:
+      - httpApi: { method: GET, path: "/unmanaged", authorizer: *iam }
+      - httpApi: { method: POST, path: "/fleets/{name}/import", authorizer: *iam }
+      - httpApi: { method: POST, path: "/instances/{name}/import", authorizer: *iam }
+
+  validate:
+    handler: dist/functions/validate.handler
+    package: { patterns: [dist/functions/validate.mjs] }
+    role: ValidateRole
+
+  decide:
+    handler: dist/functions/decide.handler
+    package: { patterns: [dist/functions/decide.mjs] }
+    role: DecideRole
+
+  buildLaunchSpecs:
+    handler: dist/functions/build-launch-specs.handler
+    package: { patterns: [dist/functions/build-launch-specs.mjs] }
+    role: BuildLaunchSpecsRole
+
+  requestWithRetry:
+    handler: dist/functions/request-with-retry.handler
+    package: { patterns: [dist/functions/request-with-retry.mjs] }
+    role: RequestWithRetryRole
+
+  modify:
+    handler: dist/functions/modify.handler
+    package: { patterns: [dist/functions/modify.mjs] }
+    role: ModifyRole
+
+  drain:
+    handler: dist/functions/drain.handler
+    package: { patterns: [dist/functions/drain.mjs] }
+    role: DrainRole
+
+  cancel:
+    handler: dist/functions/cancel.handler
+    package: { patterns: [dist/functions/cancel.mjs] }
+    role: CancelRole
+
+  tagInstances:
+    handler: dist/functions/tag-instances.handler
+    package: { patterns: [dist/functions/tag-instances.mjs] }
+    role: TagInstancesRole
+
+  readBack:
+    handler: dist/functions/read-back.handler
+    package: { patterns: [dist/functions/read-back.mjs] }
+    role: ReadBackRole
+
+  recordFailure:
+    handler: dist/functions/record-failure.handler
+    package: { patterns: [dist/functions/record-failure.mjs] }
+    role: RecordFailureRole
+
+  scan:
+    handler: dist/functions/scan.handler
+    package: { patterns: [dist/functions/scan.mjs] }
+    role: ScanRole
+    timeout: 300
+    # It runs 43,200 times a month, so its memory is most of a quiet stack's bill.
+    memorySize: ${param:scanMemoryMb}
+    # The next scan is the retry.
+    maximumRetryAttempts: 0
+    environment: *startsExecutions
+    events:
+      - schedule: rate(${param:scanInterval})
+
+  onEvent:
+    handler: dist/functions/on-event.handler
+    package: { patterns: [dist/functions/on-event.mjs] }
+    role: OnEventRole
+    environment: *startsExecutions
+    maximumRetryAttempts: 2
+    destinations:
+      onFailure: { type: sqs, arn: { Fn::GetAtt: [DeadLetters, Arn] } }
+    events:
+      - eventBridge:
+          deadLetterQueueArn: { Fn::GetAtt: [DeadLetters, Arn] }
+          pattern:
+            source: [aws.ec2spotfleet]
+            detail-type: [EC2 Spot Fleet State Change]
+            detail:
+              sub-type: [modify_succeeded, expired, cancelled, cancelled_running, cancelled_terminating]
+      - eventBridge:
+          deadLetterQueueArn: { Fn::GetAtt: [DeadLetters, Arn] }
+          pattern:
+            source: [aws.ec2spotfleet]
+            detail-type: [EC2 Spot Fleet Instance Change]
+            detail:
+              sub-type: [launched, terminated]
+      - eventBridge:
+          deadLetterQueueArn: { Fn::GetAtt: [DeadLetters, Arn] }
+          pattern:
+            source: [aws.ec2spotfleet]
+            detail-type: [EC2 Spot Fleet Error]
+      - eventBridge:
+          deadLetterQueueArn: { Fn::GetAtt: [DeadLetters, Arn] }
+          pattern:
+            source: [aws.ec2]
+            detail-type: [EC2 Spot Instance Interruption Warning, EC2 Instance Rebalance Recommendation]
+      - eventBridge:
+          deadLetterQueueArn: { Fn::GetAtt: [DeadLetters, Arn] }
+          pattern:
+            source: [aws.ec2]
+            detail-type: [EC2 Instance State-change Notification]
+            detail:
+              state: [running, stopped, terminated]
+      - eventBridge:
+          deadLetterQueueArn: { Fn::GetAtt: [DeadLetters, Arn] }
+          pattern:
+            source: [aws.states]
+            detail-type: [Step Functions Execution Status Change]
+            detail:
+              stateMachineArn: [{ Ref: StateMachine }]
+              status: [SUCCEEDED, FAILED, TIMED_OUT, ABORTED]
+
+resources:
+  Description: spotkeeper, a reconciler for EC2 Spot Fleets
+
+  Conditions:
+    HasPassRoles: { Fn::Not: [{ Fn::Equals: ["${param:passRoles}", none] }] }
+    HasAlarmEmail: { Fn::Not: [{ Fn::Equals: ["${param:alarmEmail}", none] }] }
+    OwnsTable: { Fn::Equals: ["${param:tableSource}", stack] }
+
+  Resources:
+    # The name is fixed so that a second stack cannot start on an empty table and make every fleet again.
+    Table:
+      Type: AWS::DynamoDB::Table
+      Condition: OwnsTable
+      DeletionPolicy: Retain
+      UpdateReplacePolicy: Retain
+      Properties:
+        TableName: ${param:tableName}
+        BillingMode: PAY_PER_REQUEST
+        AttributeDefinitions: [{ AttributeName: pk, AttributeType: S }, { AttributeName: sk, AttributeType: S }]
+        KeySchema: [{ AttributeName: pk, KeyType: HASH }, { AttributeName: sk, KeyType: RANGE }]
+        TimeToLiveSpecification: { AttributeName: expires, Enabled: true }
+        PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true }
+        DeletionProtectionEnabled: true
+
+    StateMachine:
+      Type: AWS::StepFunctions::StateMachine
+      Properties:
+        StateMachineName: spotkeeper-reconcile
+        RoleArn: { Fn::GetAtt: [StateMachineRole, Arn] }
+        LoggingConfiguration: { Level: "OFF", IncludeExecutionData: false }
+        Definition: ${file(statemachines/reconcile.asl.json)}
+        DefinitionSubstitutions:
+          ValidateArn: { Fn::GetAtt: [ValidateLambdaFunction, Arn] }
+          DecideArn: { Fn::GetAtt: [DecideLambdaFunction, Arn] }
+          BuildLaunchSpecsArn: { Fn::GetAtt: [BuildLaunchSpecsLambdaFunction, Arn] }
+          RequestWithRetryArn: { Fn::GetAtt: [RequestWithRetryLambdaFunction, Arn] }
+          ModifyArn: { Fn::GetAtt: [ModifyLambdaFunction, Arn] }
+          DrainArn: { Fn::GetAtt: [DrainLambdaFunction, Arn] }
+          CancelArn: { Fn::GetAtt: [CancelLambdaFunction, Arn] }
+          TagInstancesArn: { Fn::GetAtt: [TagInstancesLambdaFunction, Arn] }
+          ReadBackArn: { Fn::GetAtt: [ReadBackLambdaFunction, Arn] }
+          RecordFailureArn: { Fn::GetAtt: [RecordFailureLambdaFunction, Arn] }
+
+    DeadLetters:
+      Type: AWS::SQS::Queue
+      Properties:
+        MessageRetentionPeriod: 1209600
+        SqsManagedSseEnabled: true
+
+    DeadLettersPolicy:
+      Type: AWS::SQS::QueuePolicy
+      Properties:
+        Queues: [{ Ref: DeadLetters }]
+        PolicyDocument:
+          Version: "2012-10-17"
+          Statement:
+            - Effect: Allow
+              Principal: { Service: events.amazonaws.com }
+              Action: sqs:SendMessage
+              Resource: { Fn::GetAtt: [DeadLetters, Arn] }
+              Condition:
+                ArnLike:
+                  aws:SourceArn:
+                    Fn::Sub: arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:rule/spotkeeper-*
+
+    AlarmTopic:
+      Type: AWS::SNS::Topic
+
+    AlarmEmail:
+      Type: AWS::SNS::Subscription
+      Condition: HasAlarmEmail
+      Properties: { TopicArn: { Ref: AlarmTopic }, Protocol: email, Endpoint: "${param:alarmEmail}" }
+
+    ReconcileFailedAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        <<: *alarm
+        AlarmName: spotkeeper-reconcile-failed
+        AlarmDescription: A resource failed to reconcile. `spotkeeper list` shows which, and why.
+        Namespace: Spotkeeper
+        MetricName: ReconcileFailed
+
+    ExecutionFailedAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        <<: *alarm
+        AlarmName: spotkeeper-execution-failed
+        AlarmDescription: An execution failed before it could record a reason.
+        Namespace: AWS/States
+        Dimensions: [{ Name: StateMachineArn, Value: { Ref: StateMachine } }]
+        MetricName: ExecutionsFailed
+
+    ScanStoppedAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        <<: *alarm
+        AlarmName: spotkeeper-scan-stopped
+        AlarmDescription: No scan has finished lately, so drift may go unseen.
+        Namespace: Spotkeeper
+        MetricName: ScanCompleted
+        Period: ${param:scanSilenceSeconds}
+        ComparisonOperator: LessThanThreshold
+        Threshold: 1
+        TreatMissingData: breaching
+
+    DeadLettersAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        <<: *alarm
+        AlarmName: spotkeeper-dead-letters
+        AlarmDescription: An event could not be handled and waits in the dead-letter queue.
+        Namespace: AWS/SQS
+        Dimensions: [{ Name: QueueName, Value: { Fn::GetAtt: [DeadLetters, QueueName] } }]
+        MetricName: ApproximateNumberOfMessagesVisible
+        Statistic: Maximum
+
+    LastingShortfallAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        <<: *alarm
+        AlarmName: spotkeeper-lasting-shortfall
+        AlarmDescription: A resource has been short of capacity for over 15 minutes.
+        Namespace: Spotkeeper
+        MetricName: LastingShortfall
+        Statistic: Maximum
+        Period: ${param:scanSilenceSeconds}
+
+    StateMachineRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument:
+          Version: "2012-10-17"
+          Statement:
+            - Effect: Allow
+              Action: sts:AssumeRole
+              Principal: { Service: states.amazonaws.com }
+              Condition: { StringEquals: { aws:SourceAccount: { Ref: AWS::AccountId } } }
+        Policies:
+          - PolicyName: invoke-steps
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - Effect: Allow
+                  Action: lambda:InvokeFunction
+                  Resource:
+                    - Fn::GetAtt: [ValidateLambdaFunction, Arn]
+                    - Fn::GetAtt: [DecideLambdaFunction, Arn]
+                    - Fn::GetAtt: [BuildLaunchSpecsLambdaFunction, Arn]
+                    - Fn::GetAtt: [RequestWithRetryLambdaFunction, Arn]
+                    - Fn::GetAtt: [ModifyLambdaFunction, Arn]
+                    - Fn::GetAtt: [DrainLambdaFunction, Arn]
+                    - Fn::GetAtt: [CancelLambdaFunction, Arn]
+                    - Fn::GetAtt: [TagInstancesLambdaFunction, Arn]
+                    - Fn::GetAtt: [ReadBackLambdaFunction, Arn]
+                    - Fn::GetAtt: [RecordFailureLambdaFunction, Arn]
+
+    ApiReadRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: api-read
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [ApiReadLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query]
+                - <<: *anywhere
+                  Action:
+                    - ec2:DescribeSpotPriceHistory
+
+    ApiWriteRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: api-write
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [ApiWriteLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                - *startExecutions
+
+    ApiImportRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: api-import
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [ApiImportLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                - <<: *anywhere
+                  Action:
+                    - ec2:DescribeSpotFleetRequests
+                    - ec2:DescribeSpotInstanceRequests
+                    - ec2:DescribeInstances
+                    - ec2:DescribeInstanceAttribute
+                    - ec2:DescribeImages
+                    - ec2:CreateTags
+                - *startExecutions
+
+    ValidateRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: validate
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [ValidateLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+
+    DecideRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: decide
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [DecideLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                - <<: *anywhere
+                  Action:
+                    - ec2:DescribeSpotFleetRequests
+                    - ec2:DescribeSpotFleetRequestHistory
+                    - ec2:DescribeSpotInstanceRequests
+                    - ec2:DescribeInstances
+                - *publishEvents
+
+    BuildLaunchSpecsRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: build-launch-specs
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [BuildLaunchSpecsLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                - <<: *anywhere
+                  Action:
+                    - ec2:DescribeImages
+                    - ec2:DescribeSubnets
+
+    RequestWithRetryRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: request-with-retry
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [RequestWithRetryLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                - <<: *anywhere
+                  Action:
+                    - ec2:RequestSpotFleet
+                    - ec2:RequestSpotInstances
+                    - ec2:DescribeSpotFleetRequests
+                    - ec2:DescribeSpotInstanceRequests
+                - *launchInstances
+                - *passRoles
+                - *createSpotServiceRoles
+
+    ModifyRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: modify
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [ModifyLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                - <<: *anywhere
+                  Action:
+                    - ec2:ModifySpotFleetRequest
+                    - ec2:CreateTags
+                    - ec2:DeleteTags
+                    - ec2:DescribeSubnets
+                - *launchInstances
+                - *passRoles
+
+    DrainRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: drain
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [DrainLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                - <<: *anywhere
+                  Action:
+                    - ec2:DescribeInstances
+                    - elasticloadbalancing:DescribeTargetHealth
+                    - elasticloadbalancing:DeregisterTargets
+
+    CancelRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: cancel
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [CancelLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                - <<: *anywhere
+                  Action:
+                    - ec2:CancelSpotFleetRequests
+                    - ec2:CancelSpotInstanceRequests
+                    - ec2:TerminateInstances
+                    - ec2:DescribeInstances
+
+    TagInstancesRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: tag-instances
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [TagInstancesLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                - <<: *anywhere
+                  Action:
+                    - ec2:DescribeInstances
+                    - ec2:DescribeVolumes
+                    - ec2:CreateTags
+                    - ec2:DeleteTags
+
+    ReadBackRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: read-back
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [ReadBackLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                - <<: *anywhere
+                  Action:
+                    - ec2:DescribeSpotFleetRequests
+                    - ec2:DescribeSpotFleetRequestHistory
+                    - ec2:DescribeSpotInstanceRequests
+                    - ec2:DescribeInstances
+                    - ec2:DescribeVolumes
+                    - ec2:DescribeLaunchTemplates
+                - *publishEvents
+
+    RecordFailureRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: record-failure
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [RecordFailureLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                - *publishEvents
+
+    ScanRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: scan
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [ScanLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                - <<: *anywhere
+                  Action:
+                    - ec2:DescribeSpotFleetRequests
+                    - ec2:DescribeSpotInstanceRequests
+                    - ec2:DescribeInstances
+                    - ec2:DescribeVolumes
+                    - ec2:DescribeLaunchTemplates
+                    - ec2:CancelSpotFleetRequests
+                - *startExecutions
+                - { Effect: Allow, Action: states:ListExecutions, Resource: { Ref: StateMachine } }
+                - *publishEvents
+
+    OnEventRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: on-event
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [OnEventLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                - <<: *anywhere
+                  Action:
+                    - ec2:DescribeInstances
+                - *startExecutions
+                - { Effect: Allow, Action: sqs:SendMessage, Resource: { Fn::GetAtt: [DeadLetters, Arn] } }
+
+  Outputs:
+    ApiUrl:
+      Value: { Fn::GetAtt: [HttpApi, ApiEndpoint] }
+    TableName:
+      Value: ${param:tableName}
+    StateMachineArn:
+      Value: { Ref: StateMachine }
+    AlarmTopicArn:
+      Value: { Ref: AlarmTopic }
+    DeadLetterQueueUrl:
+      Value: { Ref: DeadLetters }
+    PassRoles:
+      Description: The roles that fleets may use, joined by commas, or `none`.
+      Value: ${param:passRoles}
+    # The next deployment reads these back, so that a setting left out is kept.
+    TableSource:
+      Value: ${param:tableSource}
+    AlarmEmail:
+      Value: ${param:alarmEmail}
+    ScanInterval:
+      Value: ${param:scanInterval}
+    ScanMemoryMb:
+      Value: ${param:scanMemoryMb}
