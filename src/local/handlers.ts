@@ -1,0 +1,34 @@
+import { createHandler as apiImport } from "../../functions/api-import.ts";
+import { createHandler as apiRead } from "../../functions/api-read.ts";
+import { createHandler as apiWrite } from "../../functions/api-write.ts";
+import { createHandler as buildLaunchSpecs } from "../../functions/build-launch-specs.ts";
+import { createHandler as cancel } from "../../functions/cancel.ts";
+import { createHandler as decide } from "../../functions/decide.ts";
+import { createHandler as drain } from "../../functions/drain.ts";
+import { createHandler as modify } from "../../functions/modify.ts";
+import { createHandler as onEvent } from "../../functions/on-event.ts";
+import { createHandler as readBack } from "../../functions/read-back.ts";
+import { createHandler as recordFailure } from "../../functions/record-failure.ts";
+import { createHandler as requestWithRetry } from "../../functions/request-with-retry.ts";
+import { createHandler as scan } from "../../functions/scan.ts";
+import { createHandler as tagInstances } from "../../functions/tag-instances.ts";
+import { createHandler as validate } from "../../functions/validate.ts";
+import type { HandlerFactories } from "./lambdas.ts";
+
+export const HANDLERS: HandlerFactories = {
+  "api-import": apiImport,
+  "api-read": apiRead,
+  "api-write": apiWrite,
+  "build-launch-specs": buildLaunchSpecs,
+  cancel,
+  decide,
+  drain,
+  modify,
+  "on-event": onEvent,
+  "read-back": readBack,
+  "record-failure": recordFailure,
+  "request-with-retry": requestWithRetry,
+  scan,
+  "tag-instances": tagInstances,
+  validate,
+};

@@ -1,0 +1,138 @@
+import { readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { StateMachineDefinition } from "aws-local-stepfunctions";
+import { parse } from "yaml";
+import { packageRoot } from "../package-root.ts";
+import type { EventPattern } from "./event-pattern.ts";
+
+export interface Place {
+  region: string;
+  accountId: string;
+}
+
+export const LOCAL_PLACE: Readonly<Place> = { region: "us-east-1", accountId: "111122223333" };
+
+export interface FunctionManifest {
+  /** As its file in `functions/` is named. */
+  name: string;
+  timeoutSeconds: number;
+  memoryMb: number;
+  env: Record<string, string>;
+  routeKeys: string[];
+  patterns: EventPattern[];
+  scheduleSeconds: number | undefined;
+  /** How often a failed asynchronous invocation is tried again. */
+  retries: number;
+}
+
+export interface TableManifest {
+  TableName: string;
+  BillingMode: string;
+  AttributeDefinitions: { AttributeName: string; AttributeType: string }[];
+  KeySchema: { AttributeName: string; KeyType: string }[];
+  TimeToLiveSpecification: { AttributeName: string };
+}
+
+/** What `serverless.yml` declares, with its references resolved for one account and region. */
+export interface Manifest extends Place {
+  functions: FunctionManifest[];
+  table: TableManifest;
+  stateMachine: {
+    arn: string;
+    definition: StateMachineDefinition;
+    /** The function behind each Task state. */
+    tasks: Record<string, string>;
+  };
+}
+
+interface FunctionSource {
+  handler: string;
+  timeout?: number;
+  memorySize?: number | string;
+  maximumRetryAttempts?: number;
+  environment?: Record<string, string>;
+  events?: { httpApi?: { method: string; path: string }; schedule?: string; eventBridge?: { pattern: EventPattern } }[];
+}
+
+interface StateMachineSource {
+  StateMachineName: string;
+  Definition: string;
+  DefinitionSubstitutions: Record<string, { "Fn::GetAtt": [string, string] }>;
+}
+
+interface Source {
+  params: { default: Record<string, string | number> };
+  provider: { timeout: number; memorySize: number; environment: Record<string, string> };
+  functions: Record<string, FunctionSource>;
+  resources: { Resources: { Table: { Properties: TableManifest }; StateMachine: { Properties: StateMachineSource } } };
+}
+
+const UNIT_SECONDS: Readonly<Record<string, number>> = { minute: 60, hour: 3600, day: 86_400 };
+const LAMBDA_DEFAULT_RETRIES = 2;
+
+export function readManifest(place: Place = LOCAL_PLACE, root: string = packageRoot()): Manifest {
+  const raw: Source = parse(readFileSync(join(root, "serverless.yml"), "utf8"), { merge: true, maxAliasCount: -1 });
+  const machine = raw.resources.Resources.StateMachine.Properties;
+  const arn = `arn:aws:states:${place.region}:${place.accountId}:stateMachine:${machine.StateMachineName}`;
+  const source: Source = JSON.parse(JSON.stringify(raw), (_key, value) => {
+    if (value?.Ref === "StateMachine") return arn;
+    if (typeof value !== "string") return value;
+    return value.replace(/\$\{param:(\w+)\}/g, (_all, name) =>
+      String(found(raw.params.default[name], `param ${name}`)),
+    );
+  });
+  const file = found(/^\$\{file\((.+)\)\}$/.exec(machine.Definition)?.[1], "file for the state machine");
+  const definition: StateMachineDefinition = JSON.parse(readFileSync(join(root, file), "utf8"));
+  return {
+    region: place.region,
+    accountId: place.accountId,
+    functions: Object.values(source.functions).map((declared) => readFunction(declared, source.provider)),
+    table: source.resources.Resources.Table.Properties,
+    stateMachine: { arn, definition, tasks: readTasks(definition, machine, source.functions) },
+  };
+}
+
+function readFunction(declared: FunctionSource, provider: Source["provider"]): FunctionManifest {
+  const events = declared.events ?? [];
+  const schedule = events.find((event) => event.schedule)?.schedule;
+  return {
+    name: functionName(declared),
+    timeoutSeconds: declared.timeout ?? provider.timeout,
+    memoryMb: Number(declared.memorySize ?? provider.memorySize),
+    env: { ...provider.environment, ...declared.environment },
+    routeKeys: events.flatMap(({ httpApi }) => (httpApi ? [`${httpApi.method} ${httpApi.path}`] : [])),
+    patterns: events.flatMap(({ eventBridge }) => (eventBridge ? [eventBridge.pattern] : [])),
+    scheduleSeconds: schedule === undefined ? undefined : rateSeconds(schedule),
+    retries: declared.maximumRetryAttempts ?? LAMBDA_DEFAULT_RETRIES,
+  };
+}
+
+function readTasks(
+  definition: StateMachineDefinition,
+  machine: StateMachineSource,
+  functions: Source["functions"],
+): Record<string, string> {
+  const tasks: Record<string, string> = {};
+  for (const [name, state] of Object.entries(definition.States)) {
+    if (state.Type !== "Task") continue;
+    const substitution = machine.DefinitionSubstitutions[state.Resource.slice("${".length, -1)];
+    const [logicalId] = found(substitution, `substitution for ${state.Resource}`)["Fn::GetAtt"];
+    const key = logicalId.replace(/^(.)(.*)LambdaFunction$/, (_all, first, rest) => first.toLowerCase() + rest);
+    tasks[name] = functionName(found(functions[key], `function ${key}`));
+  }
+  return tasks;
+}
+
+function functionName(declared: FunctionSource): string {
+  return basename(declared.handler, ".handler");
+}
+
+function rateSeconds(expression: string): number {
+  const [, count, unit = ""] = /^rate\((\d+) (minute|hour|day)s?\)$/.exec(expression) ?? [];
+  return Number(count) * found(UNIT_SECONDS[unit], `rate in the schedule "${expression}"`);
+}
+
+function found<T>(value: T | undefined, what: string): T {
+  if (value === undefined) throw new Error(`serverless.yml has no ${what}.`);
+  return value;
+}

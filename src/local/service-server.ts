@@ -1,0 +1,28 @@
+import { ServiceError } from "./errors.ts";
+import { type Listening, send, serve } from "./http.ts";
+import type { ServiceCalls } from "./service-calls.ts";
+
+/** Step Functions and EventBridge over AWS's JSON protocol, on one port. */
+export function serveServices(calls: ServiceCalls): Promise<Listening> {
+  function answer(target: string, body: Buffer): { status: number; output: unknown } {
+    const action = target.split(".")[1] ?? "";
+    try {
+      if (!Object.hasOwn(calls, action)) throw new ServiceError("UnknownOperationException", `No action ${target}.`);
+      return { status: 200, output: calls[action as keyof ServiceCalls](JSON.parse(body.toString())) };
+    } catch (error) {
+      if (!(error instanceof ServiceError)) throw error;
+      return { status: 400, output: { __type: error.name, message: error.message } };
+    }
+  }
+
+  return serve(0, (request, body, response) => {
+    const { status, output } = answer(String(request.headers["x-amz-target"]), body);
+    const headers = { "content-type": request.headers["content-type"] ?? "application/x-amz-json-1.0" };
+    send(response, { status, headers, body: JSON.stringify(output, datesAsSeconds) });
+  });
+}
+
+function datesAsSeconds(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const original = this[key];
+  return original instanceof Date ? original.getTime() / 1000 : value;
+}
