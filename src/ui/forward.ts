@@ -1,7 +1,8 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { allRoutes, MAX_BODY_DEPTH, type Route } from "../api/routes.ts";
-import type { Transport } from "../client/transport.ts";
-import { jsonReply, messageOf, Refusal, type Reply } from "./reply.ts";
+import { messageOf, parseObject, problemOf } from "../client/errors.ts";
+import type { Transport, TransportResponse } from "../client/transport.ts";
+import { jsonReply, Refusal, type Reply } from "./reply.ts";
 import type { UserDataVault } from "./user-data.ts";
 
 export interface PageRequest {
@@ -32,8 +33,8 @@ export async function forward(request: PageRequest, transport: Transport, vault:
     throw new Refusal(502, messageOf(error));
   });
 
-  const etag = Object.entries(answer.headers).find(([name]) => name.toLowerCase() === "etag")?.[1];
-  return jsonReply(answer.status, vault.conceal(parseAnswer(answer)), etag ? { etag } : {});
+  const { etag } = answer.headers;
+  return jsonReply(answer.status, vault.conceal(contentOf(answer)), etag ? { etag } : {});
 }
 
 function declaredHeaders(route: Route, headers: IncomingHttpHeaders): Record<string, string> {
@@ -42,13 +43,8 @@ function declaredHeaders(route: Route, headers: IncomingHttpHeaders): Record<str
 }
 
 function parseBody(text: string): unknown {
-  let body: unknown;
-  try {
-    body = JSON.parse(text);
-  } catch {
-    // The parser's own message quotes the text, which may be user data.
-    throw new Refusal(400, "The body is not JSON.");
-  }
+  const body = parseObject(text);
+  if (!body) throw new Refusal(400, "The body is not a JSON object.");
   if (isDeeperThan(MAX_BODY_DEPTH, body)) throw new Refusal(413, `The body nests over ${MAX_BODY_DEPTH} levels deep.`);
   return body;
 }
@@ -58,16 +54,14 @@ function isDeeperThan(levels: number, value: unknown): boolean {
   return levels === 0 || Object.values(value).some((child) => isDeeperThan(levels - 1, child));
 }
 
-function parseAnswer({ status, body }: { status: number; body: string }): unknown {
-  let answer: unknown;
-  try {
-    answer = JSON.parse(body);
-  } catch {
-    throw new Refusal(502, `The API answered ${status} with something other than JSON. Check the endpoint.`);
+function contentOf(answer: TransportResponse): unknown {
+  // API Gateway explains a bad signature by quoting the signed request, session token included.
+  const refused = answer.status === 401 || answer.status === 403;
+  if (answer.status >= 300) {
+    const { status, detail, errors } = problemOf(refused ? { ...answer, body: "" } : answer);
+    throw new Refusal(status >= 400 ? status : 502, detail, errors);
   }
-  // These come from API Gateway, whose explanation of a bad signature quotes the session token.
-  if (status === 401 || status === 403) {
-    throw new Refusal(status, "The API refused your AWS credentials. Renew them, or run `spotkeeper doctor`.");
-  }
-  return answer;
+  const content = parseObject(answer.body);
+  if (!content) throw new Refusal(502, "The endpoint did not answer with JSON. Check that it is a spotkeeper API.");
+  return content;
 }

@@ -1,21 +1,23 @@
 // What the page and its server agree on, beyond the HTTP API.
+import type { Plan } from "../api/model.ts";
+import type { Fault } from "../files/fault.ts";
 import type { Kind } from "../spec/index.ts";
 
 /** A page on another site cannot send a custom header without a preflight, and the server grants none. */
 export const DASHBOARD_HEADER = "x-spotkeeper-dashboard";
 export const API_PREFIX = "/api";
-export const READ_SPEC_PATH = "/editor/read";
+export const REVIEW_PATH = "/review";
 /** Stands in for user data, in every spec the page sees. */
 export const USER_DATA_HASH = "user_data_sha256";
 
-export interface Fault {
-  path: string;
-  message: string;
-  line?: number;
-}
-
-export interface Draft {
+export interface Target {
   kind: Kind;
   name: string;
+}
+
+export interface Draft extends Target {
   spec: Record<string, unknown>;
 }
+
+/** What the editor's text would do, or everything that is wrong with it. */
+export type Review = { draft: Draft; plan: Plan } | { faults: Fault[] };

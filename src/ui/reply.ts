@@ -1,10 +1,10 @@
 import { STATUS_CODES } from "node:http";
-import type { Fault } from "./protocol.ts";
+import type { Problem } from "../api/model.ts";
 
 export interface Reply {
   status: number;
   headers: Record<string, string>;
-  body: string | Buffer;
+  body: string;
 }
 
 /** Ends a request with an RFC 9457 problem, shaped like the API's own. */
@@ -14,7 +14,7 @@ export class Refusal extends Error {
   constructor(
     readonly status: number,
     detail: string,
-    readonly errors: readonly Fault[] = [],
+    readonly errors: Problem["errors"] = [],
   ) {
     super(detail);
   }
@@ -28,8 +28,4 @@ export class Refusal extends Error {
 
 export function jsonReply(status: number, value: unknown, headers: Record<string, string> = {}): Reply {
   return { status, headers: { ...headers, "content-type": "application/json" }, body: JSON.stringify(value) };
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

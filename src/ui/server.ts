@@ -4,12 +4,14 @@ import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { MAX_BODY_BYTES } from "../api/routes.ts";
+import { messageOf } from "../client/errors.ts";
 import type { Transport } from "../client/transport.ts";
 import { packageRoot } from "../package-root.ts";
 import { forward } from "./forward.ts";
 import { refuseOtherSites, SECURITY_HEADERS } from "./guard.ts";
-import { API_PREFIX } from "./protocol.ts";
-import { messageOf, Refusal, type Reply } from "./reply.ts";
+import { API_PREFIX, REVIEW_PATH } from "./protocol.ts";
+import { jsonReply, Refusal, type Reply } from "./reply.ts";
+import { review } from "./review.ts";
 import { UserDataVault } from "./user-data.ts";
 
 export interface DashboardOptions {
@@ -64,13 +66,14 @@ async function answer(request: IncomingMessage, options: DashboardOptions, vault
     return { status: 200, headers: { "content-type": `${file.type}; charset=utf-8` }, body };
   }
   const body = await readBody(request);
+  if (method === "POST" && path === REVIEW_PATH) return jsonReply(200, await review(body, options.transport, vault));
   if (!path.startsWith(`${API_PREFIX}/`)) throw new Refusal(404, "The dashboard has no such page.");
   const query = new URLSearchParams(search.join("?"));
   return forward({ method, path: path.slice(API_PREFIX.length), query, headers, body }, options.transport, vault);
 }
 
-async function readAsset(directory: string, name: string): Promise<Buffer> {
-  return readFile(join(directory, name)).catch((error: NodeJS.ErrnoException) => {
+async function readAsset(directory: string, name: string): Promise<string> {
+  return readFile(join(directory, name), "utf8").catch((error: NodeJS.ErrnoException) => {
     throw error.code === "ENOENT" ? new Refusal(503, "The dashboard is not built. Run `npm run build`.") : error;
   });
 }

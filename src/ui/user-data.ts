@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Problem } from "../api/model.ts";
 import { USER_DATA_HASH } from "./protocol.ts";
 import { Refusal } from "./reply.ts";
 
@@ -8,6 +9,10 @@ type Entry = [key: string, value: unknown];
 const MAX_SCRIPTS = 2000;
 /** Their keys are the user's own, so `user_data` there is only a tag's name. */
 const TAG_MAPS = new Set(["tags", "tags_all", "volume_tags"]);
+
+const NO_FILES = "the dashboard reads no files; paste the script as user_data, or use `spotkeeper apply`";
+const DOUBLED = "remove this line to use the new user data, or remove the new user data to keep the current script";
+const UNKNOWN_HASH = "no script with this hash is known; reload the page, or write user_data in its place";
 
 /** Launch scripts hold secrets. The page gets their hashes, and a spec that it sends back gets its scripts again. */
 export class UserDataVault {
@@ -25,16 +30,17 @@ export class UserDataVault {
   }
 
   restore(spec: unknown): unknown {
-    return mapFields(spec, ([key, value], owner, path) => {
+    const faults: Problem["errors"] = [];
+    const restored = mapFields(spec, ([key, value], owner, path) => {
+      if (key === "user_data_file") faults.push({ path, message: NO_FILES });
       if (key !== USER_DATA_HASH) return [key, value];
       const script = this.#scripts.get(String(value));
-      const doubled = "user_data" in owner || "user_data_base64" in owner;
-      if (script && !doubled) return script;
-      const message = doubled
-        ? "Remove this line to use the new user data, or remove the new user data to keep the current script."
-        : "No script with this hash is known. Open the resource's page again, or write user_data in its place.";
-      throw new Refusal(422, "The spec is not valid.", [{ path, message }]);
+      if ("user_data" in owner || "user_data_base64" in owner) faults.push({ path, message: DOUBLED });
+      else if (!script) faults.push({ path, message: UNKNOWN_HASH });
+      return script ?? [key, value];
     });
+    if (faults.length > 0) throw new Refusal(422, "The spec is not valid.", faults);
+    return restored;
   }
 
   #remember(hash: string, script: Entry): void {

@@ -1,0 +1,105 @@
+import type { List, Plan, Resource, ResourceEvent, Revision, StackStatus } from "../../api/model.ts";
+import { COLLECTIONS } from "../../api/routes.ts";
+import { ApiError, unlessMissing } from "../../client/errors.ts";
+import { API_PREFIX, DASHBOARD_HEADER, type Draft, REVIEW_PATH, type Review, type Target } from "../protocol.ts";
+import { KINDS, resourcePath } from "./route.ts";
+
+const TIMEOUT_MS = 40_000;
+const PAGE_LIMIT = 1000;
+
+export interface Versioned {
+  resource: Resource;
+  etag: string | null;
+}
+
+interface Options {
+  body?: unknown;
+  headers?: Record<string, string>;
+}
+
+async function send(method: string, path: string, { body, headers }: Options = {}): Promise<Response> {
+  const response = await fetch(path, {
+    method,
+    headers: { ...headers, [DASHBOARD_HEADER]: "1" },
+    body: body === undefined ? null : JSON.stringify(body),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).catch((cause: unknown) => {
+    throw new Error("The dashboard's server did not answer. Is `spotkeeper ui` still running?", { cause });
+  });
+  if (!response.ok) throw new ApiError(await response.json());
+  return response;
+}
+
+async function call<T>(method: string, path: string, options?: Options): Promise<T> {
+  return (await send(method, API_PREFIX + path, options)).json();
+}
+
+/** Follows `next` to the end, or until it holds `enough` items. */
+async function collect<T>(path: string, query: Record<string, string>, enough = Infinity): Promise<T[]> {
+  const items: T[] = [];
+  let next: string | null = null;
+  do {
+    const search = new URLSearchParams({ ...query, limit: String(Math.min(enough, PAGE_LIMIT)) });
+    if (next) search.set("next", next);
+    const page: List<T> = await call("GET", `${path}?${search}`);
+    items.push(...page.items);
+    next = page.next;
+  } while (next && items.length < enough);
+  return items;
+}
+
+function ifMatch(etag: string | null): Record<string, string> {
+  return etag ? { "if-match": etag } : {};
+}
+
+export async function listResources(): Promise<Resource[]> {
+  return (await Promise.all(KINDS.map((kind) => collect<Resource>(`/${COLLECTIONS[kind]}`, {})))).flat();
+}
+
+export function readStackStatus(): Promise<StackStatus> {
+  return call("GET", "/status");
+}
+
+/** Null when the name is not in use. */
+export async function readResource(target: Target): Promise<Versioned | null> {
+  const response = await unlessMissing(send("GET", API_PREFIX + resourcePath(target)));
+  return response && { resource: await response.json(), etag: response.headers.get("etag") };
+}
+
+export function readNewest<T extends ResourceEvent | Revision>(
+  target: Target,
+  what: "events" | "revisions",
+  count: number,
+): Promise<T[]> {
+  return collect(`${resourcePath(target)}/${what}`, { order: "desc" }, count);
+}
+
+export function readEventsAfter(target: Target, sequence: number): Promise<ResourceEvent[]> {
+  return collect(`${resourcePath(target)}/events`, { after: String(sequence) });
+}
+
+export async function review(text: string, target: Target | null): Promise<Review> {
+  return (await send("POST", REVIEW_PATH, { body: { text, target } })).json();
+}
+
+export function plan(draft: Draft): Promise<Plan> {
+  return call("POST", `${resourcePath(draft)}/plan`, { body: draft.spec });
+}
+
+/** Applies exactly what was planned: 412 if anyone submitted, or took the name, since. */
+export function apply(draft: Draft, { etag }: Plan): Promise<Resource> {
+  const headers = etag ? ifMatch(etag) : { "if-none-match": "*" };
+  return call("PUT", resourcePath(draft), { body: draft.spec, headers });
+}
+
+export function command(target: Target, name: "pause" | "resume"): Promise<Resource> {
+  return call("POST", `${resourcePath(target)}/${name}`);
+}
+
+export function rollBack(target: Target, generation: number, { etag }: Plan): Promise<Resource> {
+  return call("POST", `${resourcePath(target)}/rollback`, { body: { generation }, headers: ifMatch(etag) });
+}
+
+export function remove({ resource, etag }: Versioned): Promise<Resource> {
+  return call("DELETE", resourcePath(resource), { headers: ifMatch(etag) });
+}

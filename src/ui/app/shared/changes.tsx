@@ -1,0 +1,61 @@
+import type { VNode } from "preact";
+import type { Change, Plan } from "../../../api/model.ts";
+import { dollars, hourly } from "../format.ts";
+import type { Tone } from "../status.ts";
+import { Badge } from "./parts.tsx";
+import { Notice } from "./states.tsx";
+
+const ACTIONS: Readonly<Record<Plan["action"], { tone: Tone; title: string; effect: string }>> = {
+  none: { tone: "idle", title: "No changes.", effect: "This is the spec that is running." },
+  create: { tone: "good", title: "Create.", effect: "EC2 launches new instances." },
+  update: { tone: "busy", title: "Update in place.", effect: "The request keeps its id." },
+  replace: { tone: "warn", title: "Replace.", effect: "The old request is cancelled once a new one is fulfilled." },
+};
+
+export function Changes({ changes }: { changes: readonly Change[] }): VNode {
+  return (
+    <ul class="changes">
+      {changes.map((change) => (
+        <li key={change.path}>
+          <div class="row">
+            <code>{change.path}</code>
+            {change.forces_replacement && <Badge tone="warn">forces replacement</Badge>}
+            {change.class === "local" && <Badge tone="idle">not sent to EC2</Badge>}
+          </div>
+          {change.from !== undefined && change.from !== null && <del>{blockText(change.from)}</del>}
+          {change.to !== undefined && change.to !== null && <ins>{blockText(change.to)}</ins>}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function blockText(value: unknown): string {
+  return typeof value === "string" && value !== "" ? value : JSON.stringify(value, null, 2);
+}
+
+export function PlanSummary({ plan }: { plan: Plan }): VNode {
+  const { tone, title, effect } = ACTIONS[plan.action];
+  const notes = new Set([...plan.notes, plan.cost.to.note ?? ""].filter(Boolean));
+  return (
+    <div class="stack">
+      <Notice tone={tone} title={title}>
+        {effect}
+      </Notice>
+      <p>
+        <span class="muted">Cost</span> {costChange(plan)}
+      </p>
+      {[...notes].map((note) => (
+        <p key={note}>{note}</p>
+      ))}
+      {plan.changes.length > 0 && <Changes changes={plan.changes} />}
+    </div>
+  );
+}
+
+function costChange({ cost: { from, to } }: Plan): string {
+  if (from.hourly_usd === null || to.hourly_usd === null) return `${hourly(from)} → ${hourly(to)}`;
+  const delta = to.hourly_usd - from.hourly_usd;
+  if (delta === 0) return `${hourly(to)}, unchanged`;
+  return `${hourly(from)} → ${hourly(to)} (${delta > 0 ? "+" : "−"}${dollars(Math.abs(delta))}/h)`;
+}
