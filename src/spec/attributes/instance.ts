@@ -1,0 +1,96 @@
+import { setOf, tags } from "../codecs/collections.ts";
+import { oneOf, price, text } from "../codecs/scalars.ts";
+import { tagSpecification } from "../ec2/lists.ts";
+import { securityGroups } from "../ec2/network.ts";
+import { type Attributes, type Canonical, table } from "../table.ts";
+import { interruptionBehaviour, MAX_REQUEST_TAGS, reconciliation, terraformOnly, validity } from "./common.ts";
+import { launchFields, subnetFormat, zoneFormat } from "./launch.ts";
+
+function within<A extends Attributes>(member: string, attributes: A): A {
+  return Object.fromEntries(Object.entries(attributes).map(([name, each]) => [name, { ...each, within: member }])) as A;
+}
+
+const instance = {
+  ...within("LaunchSpecification", {
+    ...launchFields,
+    subnet_id: { ...launchFields.subnet_id, doc: "The subnet to launch in.", codec: text(subnetFormat) },
+    availability_zone: { ...launchFields.availability_zone, doc: "The zone to launch in.", codec: text(zoneFormat) },
+    vpc_security_group_ids: { ...launchFields.vpc_security_group_ids, ec2: securityGroups("SecurityGroupIds") },
+  }),
+  tags: {
+    doc: "Tags for the instance and its Spot request.",
+    class: "in-place",
+    codec: tags(MAX_REQUEST_TAGS),
+    ec2: tagSpecification("spot-instances-request"),
+    default: {},
+    filled: true,
+  },
+  spot_price: {
+    doc: "The most to pay an hour. Unset means the On-Demand price.",
+    class: "replace",
+    codec: price,
+    ec2: "SpotPrice",
+  },
+  spot_type: {
+    doc: "A `persistent` request launches again after an interruption; a `one-time` request ends.",
+    class: "replace",
+    codec: oneOf("persistent", "one-time"),
+    ec2: "Type",
+    default: "persistent",
+    filled: true,
+  },
+  instance_interruption_behavior: {
+    doc: "What happens to the instance when it is interrupted. `stop` and `hibernate` need a `persistent` request.",
+    class: "replace",
+    codec: interruptionBehaviour,
+    ec2: "InstanceInterruptionBehavior",
+    default: "terminate",
+    filled: true,
+    spellings: {
+      instance_interruption_behaviour: {
+        doc: "The same as `instance_interruption_behavior`.",
+        codec: interruptionBehaviour,
+      },
+    },
+  },
+  ...validity,
+  ...reconciliation,
+  ignore_changes: {
+    doc: "In-place fields that someone else owns.",
+    class: "local",
+    codec: setOf(oneOf("tags", "volume_tags"), 2),
+    ec2: null,
+    default: [],
+    filled: true,
+  },
+} satisfies Attributes;
+
+export type InstanceSpec = Canonical<typeof instance>;
+
+const computed = "is computed and shown in status.observed; remove it";
+
+export const instanceTable = table("instance", instance, {
+  refused: {
+    id: terraformOnly.id,
+    tags_all: terraformOnly.tags_all,
+    lifecycle: terraformOnly.lifecycle,
+    spot_request_state: computed,
+    spot_bid_status: computed,
+    spot_instance_id: computed,
+    launch_specification: "belongs to a fleet; an instance has ami, instance_type and the rest directly in its spec",
+  },
+  outputOnly: [
+    "ActualBlockHourlyPrice",
+    "ClientToken",
+    "CreateTime",
+    "Fault",
+    "InstanceId",
+    "LaunchedAvailabilityZone",
+    "LaunchedAvailabilityZoneId",
+    "ProductDescription",
+    "SpotInstanceRequestId",
+    "State",
+    "Status",
+  ],
+  neutral: { InstanceCount: 1, DryRun: false, BlockDurationMinutes: 0 },
+});

@@ -1,0 +1,136 @@
+import { readFields, writeFields } from "../ec2/fields.ts";
+import type { Origin, Reading } from "../reading.ts";
+import { nearest } from "../suggest.ts";
+import type { Attribute, Codec, Fields, Table } from "../table.ts";
+import { compare, isBlank, isFields, join, kindOf, members, own, same, shorten } from "../values.ts";
+
+const MAX_KEYS = 200;
+
+function reportUnknown(table: Table, input: Fields, path: string, reading: Reading): void {
+  const unknown = Object.keys(input).filter((key) => !Object.hasOwn(table.attributes, key));
+  if (unknown.length === 0) return;
+  const names = table.entries.flatMap(([name, { spellings }]) => [name, ...Object.keys(spellings ?? {})]);
+  if (unknown.length > MAX_KEYS) {
+    reading.fault(path, `has ${unknown.length} unknown fields`);
+    return;
+  }
+  for (const key of unknown.filter((name) => !names.includes(name) && input[name] !== undefined)) {
+    const guess = nearest(key, names);
+    const advice = guess ? `did you mean ${guess}?` : `the fields here are ${names.join(", ")}`;
+    reading.fault(join(path, shorten(key, 80)), own(table.refused, key) ?? `unknown field; ${advice}`);
+  }
+}
+
+function parseAttribute(name: string, attribute: Attribute, input: Fields, origin: Origin, reading: Reading): unknown {
+  let found: { key: string; value: unknown } | undefined;
+  for (const [key, { codec }] of [[name, attribute] as const, ...Object.entries(attribute.spellings ?? {})]) {
+    const written = own(input, key);
+    const value = isBlank(written) ? undefined : codec.parse(written, join(origin.path, key), reading);
+    if (value === undefined) continue;
+    if (found && found.value !== value) reading.fault(join(origin.path, key), `conflicts with ${found.key}; keep one`);
+    found ??= { key, value };
+  }
+  if (found && found.key !== name) origin.spelt.set(name, found.key);
+  return found?.value;
+}
+
+function parseFields(table: Table, input: Fields, origin: Origin, reading: Reading): Fields {
+  const written: Fields = {};
+  for (const [name, attribute] of table.entries) {
+    const faultsBefore = reading.faultCount;
+    written[name] = parseAttribute(name, attribute, input, origin, reading);
+    if (reading.faultCount > faultsBefore) origin.invalid.add(name);
+    else if (attribute.required && reading.strict && written[name] === undefined) {
+      reading.fault(join(origin.path, name), "is required");
+      origin.invalid.add(name);
+    }
+  }
+  reportUnknown(table, input, origin.path, reading);
+  return written;
+}
+
+/** Puts the attributes in the table's order and gives each default its one spelling. */
+function canonicalise(table: Table, written: Fields): Fields {
+  table.derive?.(written);
+  const block: Fields = {};
+  for (const [name, attribute] of table.entries) {
+    const value = written[name];
+    if (value !== undefined && (attribute.filled || !same(value, attribute.default))) block[name] = value;
+    else if (attribute.filled) block[name] = copyOf(attribute.default);
+  }
+  return block;
+}
+
+function copyOf(value: unknown): unknown {
+  return Array.isArray(value) ? [...value] : isFields(value) ? { ...value } : value;
+}
+
+/** One block in canonical form. After a fault it lacks the attributes that could not be read. */
+export function parseBlock(table: Table, input: unknown, path: string, reading: Reading): Fields | undefined {
+  if (!isFields(input)) return reading.fault(path, `must be an object, not ${kindOf(input)}`);
+  if (!reading.admit(1, path)) return undefined;
+  if (reading.source === "ec2") return canonicalise(table, readFields(table, input, path, reading));
+  const origin: Origin = { path, invalid: new Set(), spelt: new Map() };
+  const block = canonicalise(table, parseFields(table, input, origin, reading));
+  reading.origins.set(block, origin);
+  return block;
+}
+
+/** A block that occurs once. Terraform's JSON writes it as a list of one. */
+export function block<T>(table: Table<T>): Codec<T> {
+  return {
+    shape: { type: "block", table },
+    parse(input, path, reading): T | undefined {
+      if (Array.isArray(input) && input.length > 1) {
+        return reading.fault(path, `must be one block, not a list of ${input.length}`);
+      }
+      const [member, at = path] = members(input, path)[0] ?? [];
+      const parsed = isBlank(member) ? undefined : parseBlock(table, member, at, reading);
+      return isBlank(parsed) ? undefined : (parsed as T);
+    },
+    toEc2: (value, context) => writeFields(table, value as Fields, context),
+  };
+}
+
+/** One entry for each subnet or zone of a comma list, which is how EC2 describes them. */
+function expandLists(table: Table, entry: Fields, path: string, reading: Reading): Fields[] {
+  let entries = [entry];
+  for (const [name, { codec }] of table.entries) {
+    const value = entry[name];
+    if (codec.shape.type !== "string" || !codec.shape.list || typeof value !== "string") continue;
+    const items = value.split(",");
+    if (items.length === 1) continue;
+    if (!reading.admit(entries.length * items.length, path)) return [];
+    entries = entries.flatMap((each) => items.map((item) => ({ ...each, [name]: item })));
+  }
+  const origin = reading.origins.get(entry);
+  if (origin) for (const each of entries) reading.origins.set(each, origin);
+  return entries;
+}
+
+/** A repeated block: a set, so sorted and without exact repeats. */
+export function blocks<T>(table: Table<T>, max: number): Codec<T[]> {
+  return {
+    shape: { type: "blocks", table, max },
+    parse(input, path, reading): T[] | undefined {
+      if (reading.strict && Array.isArray(input) && input.length > max) {
+        return reading.fault(path, `has ${input.length} entries; the limit is ${max}`);
+      }
+      const given = members(input, path);
+      if (given.every(([member]) => isBlank(member))) return undefined;
+      const byJson = new Map<string, Fields>();
+      for (const [member, at] of given) {
+        // Beside other overrides, an empty one is a pool of its own: the template unchanged.
+        if (isBlank(member) && (!isFields(member) || table.entries.some(([, { required }]) => required))) continue;
+        const entry = parseBlock(table, member, at, reading);
+        for (const each of entry ? expandLists(table, entry, at, reading) : []) {
+          const json = JSON.stringify(each);
+          if (!byJson.has(json)) byJson.set(json, each);
+        }
+      }
+      const sorted = [...byJson].sort(([left], [right]) => compare(left, right)).map(([, entry]) => entry);
+      return sorted.every(isBlank) ? undefined : (sorted as T[]);
+    },
+    toEc2: (value, context) => value.map((entry) => writeFields(table, entry as Fields, context)),
+  };
+}

@@ -1,0 +1,40 @@
+// The spec layer: pure, and driven throughout by the tables in attributes/.
+export type { FleetSpec } from "./attributes/fleet.ts";
+export type { InstanceSpec } from "./attributes/instance.ts";
+export type { LaunchSpecification } from "./attributes/launch.ts";
+export type { LaunchTemplateConfig } from "./attributes/templates.ts";
+export { durationMs } from "./codecs/time.ts";
+export { compactSpec, inlineUserData } from "./compact.ts";
+export { type Change, diffSpecs } from "./diff.ts";
+export {
+  fromFleetConfig,
+  fromInstanceRequest,
+  type ReadBack,
+  toFleetConfig,
+  toInstanceRequest,
+  toTemplateConfigs,
+} from "./ec2/index.ts";
+export { type Parsed, parseSpec, upgradeSpec } from "./parse.ts";
+export {
+  amisNeedingRootDevice,
+  isFleetSpec,
+  launchesOf,
+  NAME_PATTERN,
+  type Spec,
+  type SpecOf,
+  TABLES,
+  userDataHashes,
+} from "./spec.ts";
+export {
+  type Attribute,
+  type ChangeClass,
+  type Ec2Context,
+  type Fault,
+  type Kind,
+  nestedTable,
+  type RootDevices,
+  type Shape,
+  type Table,
+  type UserData,
+  walkAttributes,
+} from "./table.ts";

@@ -1,0 +1,37 @@
+// The two kinds of spec, and questions about a canonical one.
+import { type FleetSpec, fleetTable } from "./attributes/fleet.ts";
+import { type InstanceSpec, instanceTable } from "./attributes/instance.ts";
+import { type LaunchSpecification, launchTable } from "./attributes/launch.ts";
+import type { Kind, Table } from "./table.ts";
+import { isBlank } from "./values.ts";
+
+export type Spec = FleetSpec | InstanceSpec;
+export type SpecOf<K extends Kind> = { fleet: FleetSpec; instance: InstanceSpec }[K];
+
+export const NAME_PATTERN = /^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$/;
+
+export const TABLES: Record<Kind, Table> = { fleet: fleetTable, instance: instanceTable };
+
+export function isFleetSpec(spec: Spec): spec is FleetSpec {
+  return "fleet_type" in spec;
+}
+
+/** Also takes a compact spec, which may lack `fleet_type`. */
+export function tableOf(spec: object): Table {
+  return "fleet_type" in spec || "iam_fleet_role" in spec ? fleetTable : instanceTable;
+}
+
+/** An instance's launch fields (with its tags and price) count as one; a fleet of templates has none. */
+export function launchesOf(spec: Spec): LaunchSpecification[] {
+  if (isFleetSpec(spec)) return spec.launch_specification ?? [];
+  const fields = Object.entries(spec).filter(([name, value]) => name in launchTable.attributes && !isBlank(value));
+  return [Object.fromEntries(fields) as LaunchSpecification];
+}
+
+export function amisNeedingRootDevice(spec: Spec): string[] {
+  return [...new Set(launchesOf(spec).flatMap((launch) => (launch.root_block_device ? launch.ami : [])))];
+}
+
+export function userDataHashes(spec: Spec): string[] {
+  return [...new Set(launchesOf(spec).flatMap((launch) => launch.user_data_sha256 ?? []))];
+}
