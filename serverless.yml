@@ -259,10 +259,16 @@ functions:
 resources:
   Description: spotkeeper, a reconciler for EC2 Spot Fleets
 
+  # A deployment passes no parameters, so these always take their defaults.
+  Parameters:
+    PassRoleList: { Type: String, Default: "${param:passRoles}" }
+    AlarmAddress: { Type: String, Default: "${param:alarmEmail}" }
+    TableOrigin: { Type: String, Default: "${param:tableSource}", AllowedValues: [stack, existing] }
+
   Conditions:
-    HasPassRoles: { Fn::Not: [{ Fn::Equals: ["${param:passRoles}", none] }] }
-    HasAlarmEmail: { Fn::Not: [{ Fn::Equals: ["${param:alarmEmail}", none] }] }
-    OwnsTable: { Fn::Equals: ["${param:tableSource}", stack] }
+    HasPassRoles: { Fn::Not: [{ Fn::Equals: [{ Ref: PassRoleList }, none] }] }
+    HasAlarmEmail: { Fn::Not: [{ Fn::Equals: [{ Ref: AlarmAddress }, none] }] }
+    OwnsTable: { Fn::Equals: [{ Ref: TableOrigin }, stack] }
 
   Resources:
     # The name is fixed so that a second stack cannot start on an empty table and make every fleet again.

@@ -170,7 +170,11 @@ describe("API Gateway", () => {
     { when: "the name is empty", request: { method: "PUT", url: "/fleets/" }, status: 404 },
     { when: "an escape is broken", request: { method: "GET", url: "/fleets/%E0%A4" }, status: 400 },
     { when: "the head is too long", request: { method: "GET", url: `/fleets/${"a".repeat(11_000)}` }, status: 431 },
-    { when: "Lambda cannot take the body", request: { method: "PUT", url: "/fleets/a", body: "a".repeat(7e6) }, status: 413 },
+    {
+      when: "Lambda cannot take the body",
+      request: { method: "PUT", url: "/fleets/a", body: "a".repeat(7e6) },
+      status: 413,
+    },
     { when: "the answer is too large", request: { method: "GET", url: "/fleets" }, status: 500 },
   ])("answers $status when $when", async ({ request, status }) => {
     start({ "api-read": () => ({ statusCode: 200, body: "a".repeat(7e6) }) });

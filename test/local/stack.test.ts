@@ -49,7 +49,8 @@ const statusOf = (url: string, headers: Record<string, string>) =>
   });
 
 const key = { pk: { S: "a" }, sk: { S: "b" } };
-const tableClient = (runtime: Runtime) => runtime.connect("table", (to) => new DynamoDBClient(to) as never) as DynamoDBClient;
+const tableClient = (runtime: Runtime) =>
+  runtime.connect("table", (to) => new DynamoDBClient(to) as never) as DynamoDBClient;
 
 describe("the local stack", () => {
   test("scans once at start-up", async () => {
@@ -103,7 +104,9 @@ describe("the local stack", () => {
         const { TABLE_NAME: TableName, STATE_MACHINE_ARN: stateMachineArn } = runtime.env;
         const sfn = runtime.connect("sfn", (to) => new SFNClient(to));
         const Entries = [{ Source: "spotkeeper", DetailType: "Ready", Detail: '{"name":"web"}' }];
-        await tableClient(runtime).send(new PutItemCommand({ TableName, Item: { ...key, v: { S: "a".repeat(5000) } } }));
+        await tableClient(runtime).send(
+          new PutItemCommand({ TableName, Item: { ...key, v: { S: "a".repeat(5000) } } }),
+        );
         await tableClient(runtime).send(new GetItemCommand({ TableName, Key: key, ConsistentRead: true }));
         await runtime.connect("events", (to) => new EventBridgeClient(to)).send(new PutEventsCommand({ Entries }));
         await sfn.send(new StartExecutionCommand({ stateMachineArn, name: "one" }));

@@ -1,0 +1,113 @@
+import { execFile } from "node:child_process";
+import { cp, mkdir, mkdtemp, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { type BuildOptions, build } from "esbuild";
+import { packageRoot } from "../src/package-root.ts";
+import { forNode, substitute } from "./bundling.ts";
+
+const MAX_LAMBDA_BYTES = 1_000_000;
+const root = packageRoot();
+
+async function bundle(options: BuildOptions): Promise<void> {
+  await build({ absWorkingDir: root, bundle: true, minify: true, logLevel: "error", ...options });
+}
+
+async function buildLambdas(outdir: string): Promise<void> {
+  // Lambda puts its role's credentials in the environment. The rest of the chain would only slow a cold start.
+  const environmentOnly = substitute(/@aws-sdk/, {
+    "@aws-sdk/credential-provider-node":
+      'export { fromEnv as defaultProvider } from "@aws-sdk/credential-provider-env"',
+  });
+  await bundle({
+    ...forNode(environmentOnly),
+    entryPoints: ["functions/*.ts"],
+    outdir,
+    outExtension: { ".js": ".mjs" },
+    target: "node22",
+    // Step Functions matches errors by name.
+    keepNames: true,
+  });
+  for (const name of await readdir(outdir)) {
+    const { size } = await stat(join(outdir, name));
+    if (size > MAX_LAMBDA_BYTES) throw new Error(`${name} is ${size} bytes; a Lambda may have ${MAX_LAMBDA_BYTES}.`);
+  }
+}
+
+async function buildCliAndClient(outdir: string): Promise<void> {
+  // The workflow engine can validate definitions and call Lambdas on AWS. Local mode does neither.
+  const localTasksOnly = substitute(/aws-local-stepfunctions/, {
+    "@aws-sdk/client-lambda": "export let LambdaClient, InvokeCommand",
+    "@aws-sdk/credential-providers": "export let fromCognitoIdentityPool",
+    "asl-validator": "export default undefined",
+  });
+  await bundle({
+    ...forNode(localTasksOnly),
+    entryPoints: { cli: "src/cli/main.ts", client: "src/client/index.ts" },
+    outdir,
+    target: "node20.19",
+    splitting: true,
+    chunkNames: "chunks/[name]-[hash]",
+    keepNames: true,
+    // These load native code or files of their own, and are installed as dependencies.
+    external: ["dynalite", "level"],
+  });
+  const cli = join(outdir, "cli.js");
+  const code = (await readFile(cli, "utf8")).replace(/^#!.*\n/, "");
+  await rm(cli);
+  await writeFile(cli, `#!/usr/bin/env node\n${code}`, { mode: 0o755 });
+}
+
+async function buildTypes(outdir: string): Promise<void> {
+  const project = `${outdir}.json`;
+  const compilerOptions = {
+    noEmit: false,
+    noCheck: true,
+    declaration: true,
+    emitDeclarationOnly: true,
+    rootDir: join(root, "src"),
+    outDir: outdir,
+  };
+  const files = [join(root, "src/client/index.ts")];
+  await writeFile(
+    project,
+    JSON.stringify({ extends: join(root, "tsconfig.json"), compilerOptions, files, include: [] }),
+  );
+  const tsc = join(root, "node_modules/typescript/bin/tsc");
+  await promisify(execFile)(process.execPath, [tsc, "--project", project]).catch((error) => {
+    throw new Error(`The client's types could not be written:\n${error.stdout}${error.stderr}`);
+  });
+  await rm(project);
+}
+
+async function buildDashboard(outdir: string): Promise<void> {
+  await bundle({
+    entryPoints: { app: "src/ui/app/main.tsx", index: "src/ui/app/index.html" },
+    loader: { ".html": "copy", ".svg": "dataurl" },
+    outdir,
+    format: "esm",
+    target: "es2022",
+  });
+}
+
+// A failed build leaves the last good one in place.
+const scratch = join(root, "node_modules", ".cache");
+await mkdir(scratch, { recursive: true });
+const work = await mkdtemp(join(scratch, "spotkeeper-build-"));
+const next = join(work, "dist");
+await mkdir(next);
+const results = await Promise.allSettled([
+  buildLambdas(join(next, "functions")),
+  buildCliAndClient(next),
+  buildTypes(join(next, "types")),
+  buildDashboard(join(next, "ui")),
+]);
+const failures = results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
+if (failures.length === 0) {
+  await rm(join(root, "dist"), { recursive: true, force: true });
+  await cp(next, join(root, "dist"), { recursive: true });
+}
+await rm(work, { recursive: true });
+// esbuild has printed its own errors.
+for (const failure of failures) if (!("errors" in failure)) console.error(failure.message);
+process.exitCode = failures.length > 0 ? 1 : 0;

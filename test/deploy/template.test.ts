@@ -1,0 +1,84 @@
+import { mkdtemp, readdir, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { allRoutes } from "../../src/api/routes.ts";
+import { type Deployment, deploy, TEMPLATE_FILE } from "../../src/deploy/index.ts";
+import { HANDLERS } from "../../src/local/handlers.ts";
+import { readManifest } from "../../src/local/manifest.ts";
+import { packageRoot } from "../../src/package-root.ts";
+
+const passRoles = ["arn:aws:iam::111122223333:role/fleet", "arn:aws:iam::111122223333:role/web-*"];
+const outDir = await mkdtemp(join(tmpdir(), "spotkeeper-template-"));
+let deployment: Deployment;
+let template: { Resources: Record<string, { Type: string; Properties: never }>; Outputs: object };
+
+const all = (type: string) =>
+  Object.values(template.Resources)
+    .filter(({ Type }) => Type === type)
+    .map(({ Properties }) => Properties);
+
+beforeAll(async () => {
+  deployment = await deploy({ dryRun: true, outDir, passRoles, scanIntervalMinutes: 5, alarmEmail: "a@example.com" });
+  template = JSON.parse(await readFile(join(outDir, TEMPLATE_FILE), "utf8"));
+});
+afterAll(() => rm(outDir, { recursive: true }));
+
+test("serverless.yml declares exactly the API's routes, each on the function that serves it", () => {
+  const declared = readManifest().functions.flatMap(({ name, routeKeys }) => routeKeys.map((key) => `${key} ${name}`));
+  const wanted = allRoutes().map(({ routeKey, served_by }) => `${routeKey} ${served_by}`);
+  expect(declared.sort()).toEqual(wanted.sort());
+});
+
+test("every route needs IAM authorisation", () => {
+  const types = all("AWS::ApiGatewayV2::Route").map(({ AuthorizationType }) => AuthorizationType);
+  expect(types).toEqual(allRoutes().map(() => "AWS_IAM"));
+});
+
+test("each file in functions/ is deployed with a zip and a role of its own, and hosted locally", async () => {
+  const names = (await readdir(join(packageRoot(), "functions"))).map((file) => basename(file, ".ts")).sort();
+  const lambdas = all("AWS::Lambda::Function");
+  expect(lambdas.map(({ Handler }) => basename(Handler, ".handler")).sort()).toEqual(names);
+  expect(Object.keys(HANDLERS).sort()).toEqual(names);
+  expect(new Set(lambdas.map(({ Role }) => JSON.stringify(Role))).size).toBe(names.length);
+  expect(deployment.zips.filter(({ bytes }) => bytes > 10_000)).toHaveLength(names.length);
+  for (const lambda of lambdas) expect(lambda).toMatchObject({ Runtime: "nodejs24.x", Architectures: ["arm64"] });
+});
+
+test("no role has a wildcard action, and only the listed roles may be passed", () => {
+  const statements = all("AWS::IAM::Role")
+    .flatMap(({ Policies }) => Policies)
+    .flatMap(({ PolicyDocument: { Statement } }) => Statement)
+    .map((statement) => statement["Fn::If"]?.[1] ?? statement);
+  expect(statements.flatMap(({ Action }) => Action).filter((action) => action.includes("*"))).toEqual([]);
+  const passing = statements.filter(({ Action }) => [Action].flat().includes("iam:PassRole"));
+  expect(passing.length).toBeGreaterThan(0);
+  for (const { Resource } of passing) expect(Resource).toEqual({ "Fn::Split": [",", passRoles.join(",")] });
+});
+
+test("the table outlives the stack and can be restored", () => {
+  expect(template.Resources.Table).toMatchObject({
+    DeletionPolicy: "Retain",
+    Properties: { PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true } },
+  });
+});
+
+test("the schedule, the alarm on a stopped scan and the e-mail follow the settings", () => {
+  expect(all("AWS::Events::Rule").flatMap(({ ScheduleExpression }) => ScheduleExpression ?? [])).toEqual([
+    "rate(5 minutes)",
+  ]);
+  expect(template.Resources.ScanStoppedAlarm.Properties).toMatchObject({ Period: 900, TreatMissingData: "breaching" });
+  expect(all("AWS::SNS::Subscription")).toMatchObject([{ Endpoint: "a@example.com" }]);
+});
+
+test("every event rule may write to the dead-letter queue, and does", () => {
+  const rules = all("AWS::Events::Rule").filter(({ EventPattern }) => EventPattern);
+  expect(rules).toHaveLength(readManifest().functions.flatMap(({ patterns }) => patterns).length);
+  const Targets = [{ DeadLetterConfig: { Arn: { "Fn::GetAtt": ["DeadLetters", "Arn"] } } }];
+  for (const rule of rules) expect(rule).toMatchObject({ Name: expect.stringMatching(/^spotkeeper-/), Targets });
+});
+
+test("the outputs that the CLI reads are there", () => {
+  const wanted = ["ApiUrl", "TableName", "StateMachineArn", "AlarmTopicArn", "PassRoles"];
+  expect(Object.keys(template.Outputs)).toEqual(expect.arrayContaining(wanted));
+});
