@@ -1,0 +1,122 @@
+import type { Plan, Resource, ResourceEvent, Revision } from "../api/model.ts";
+import type { Kind } from "../spec/index.ts";
+import { hasStatus } from "./errors.ts";
+import { type Call, paged, type Send } from "./requests.ts";
+
+export interface Answer {
+  resource: Resource;
+  etag: string | undefined;
+}
+
+export interface Submission extends Answer {
+  /** False when the API already had this spec. */
+  changed: boolean;
+}
+
+export interface Guard {
+  /** Refuse with 412 unless the resource still has this ETag. */
+  ifMatch?: string;
+}
+
+export interface PageOptions {
+  /** Items a request, 1 to 1000. Iterators fetch page after page as they are read. */
+  pageSize?: number;
+}
+
+export interface HistoryOptions extends PageOptions {
+  order?: "desc";
+}
+
+/** The routes below `/fleets` or `/instances`. */
+export class Collection {
+  readonly kind: Kind;
+  readonly #send: Send;
+
+  constructor(kind: Kind, send: Send) {
+    this.kind = kind;
+    this.#send = send;
+  }
+
+  list({ pageSize = 1000 }: PageOptions = {}): AsyncGenerator<Resource> {
+    return paged(this.#send, { operation: "list", kind: this.kind, query: { limit: pageSize } });
+  }
+
+  events(name: string, options: HistoryOptions & { after?: number } = {}): AsyncGenerator<ResourceEvent> {
+    const query = { limit: options.pageSize, after: options.after, order: options.order };
+    return paged(this.#send, { operation: "events", kind: this.kind, name, query });
+  }
+
+  revisions(name: string, options: HistoryOptions = {}): AsyncGenerator<Revision> {
+    const query = { limit: options.pageSize, order: options.order };
+    return paged(this.#send, { operation: "revisions", kind: this.kind, name, query });
+  }
+
+  get(name: string): Promise<Answer> {
+    return this.#ask({ operation: "get", name });
+  }
+
+  async plan(name: string, spec: object): Promise<Plan> {
+    return (await this.#send<Plan>({ operation: "plan", kind: this.kind, name, body: spec })).value;
+  }
+
+  /** `ifMatch` takes a plan's `etag` as it is: null means that the name must be new. */
+  async put(name: string, spec: object, { ifMatch }: { ifMatch?: string | null } = {}): Promise<Submission> {
+    const headers = ifMatch === null ? { "if-none-match": "*" } : { "if-match": ifMatch };
+    let repeated = false;
+    const onDoubt = (): void => {
+      repeated = true;
+    };
+    try {
+      const reply = await this.#send<Resource>({
+        operation: "put",
+        kind: this.kind,
+        name,
+        headers,
+        body: spec,
+        onDoubt,
+      });
+      return { resource: reply.value, etag: reply.etag, changed: reply.status === 202 };
+    } catch (error) {
+      if (!repeated || !hasStatus(error, 412)) throw error;
+      // The write that came first may be our own, whose reply was lost. It is if the stored spec is ours.
+      const current = await this.get(name);
+      const [stored, ours] = await Promise.all([this.plan(name, current.resource.spec), this.plan(name, spec)]);
+      if (JSON.stringify(stored.changes) !== JSON.stringify(ours.changes)) throw error;
+      return { ...current, changed: true };
+    }
+  }
+
+  delete(name: string, { ifMatch }: Guard = {}): Promise<Answer> {
+    return this.#ask({ operation: "delete", name, headers: { "if-match": ifMatch } });
+  }
+
+  /** Without a generation, goes back to the last revision with another spec. */
+  rollback(name: string, { generation, ifMatch }: Guard & { generation?: number } = {}): Promise<Answer> {
+    return this.#ask({ operation: "rollback", name, headers: { "if-match": ifMatch }, body: { generation } });
+  }
+
+  import(name: string, id: string): Promise<Answer> {
+    return this.#ask({ operation: "import", name, body: { id } });
+  }
+
+  reconcile(name: string): Promise<Answer> {
+    return this.#ask({ operation: "reconcile", name });
+  }
+
+  taint(name: string): Promise<Answer> {
+    return this.#ask({ operation: "taint", name });
+  }
+
+  pause(name: string): Promise<Answer> {
+    return this.#ask({ operation: "pause", name });
+  }
+
+  resume(name: string): Promise<Answer> {
+    return this.#ask({ operation: "resume", name });
+  }
+
+  async #ask(call: Call): Promise<Answer> {
+    const { value, etag } = await this.#send<Resource>({ ...call, kind: this.kind });
+    return { resource: value, etag };
+  }
+}
