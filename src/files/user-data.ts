@@ -1,0 +1,64 @@
+import { stat } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { identityOf } from "./discover.ts";
+import type { SpecDocument } from "./documents.ts";
+import { type Fault, isRecord, joinPath } from "./fault.ts";
+import { asFileError, FileError, readBytes } from "./text.ts";
+
+const MAX_USER_DATA_BYTES = 16 * 1024;
+
+const isGiven = (value: unknown): boolean => value != null && value !== "";
+
+/** The blocks that may hold user data, each with its path. */
+function launchBlocks({ kind, spec }: SpecDocument): [path: string, block: unknown][] {
+  if (kind === "instance") return [["", spec]];
+  const blocks = spec.launch_specification;
+  if (!Array.isArray(blocks)) return [["launch_specification", blocks]];
+  return blocks.map((block, index) => [joinPath("launch_specification", index), block]);
+}
+
+/** Reads the `user_data_file`s of one run, each once. */
+export class UserDataFiles {
+  /** Every file that was asked for, so that a directory's scripts are not taken for spec files. */
+  readonly identities = new Set<string>();
+  readonly #base64 = new Map<string, Promise<string>>();
+
+  /** Replaces each `user_data_file` in the document with its exact bytes, as `user_data_base64`. */
+  async inline(document: SpecDocument): Promise<Fault[]> {
+    const faults: Fault[] = [];
+    for (const [path, block] of launchBlocks(document)) {
+      if (!isRecord(block) || !("user_data_file" in block)) continue;
+      const problem = await this.#inlineBlock(block, dirname(document.file));
+      if (problem) faults.push(document.faultAt(joinPath(path, "user_data_file"), problem));
+      delete block.user_data_file;
+    }
+    return faults;
+  }
+
+  async #inlineBlock(block: Record<string, unknown>, directory: string): Promise<string | undefined> {
+    const written = block.user_data_file;
+    if (!isGiven(written)) return undefined;
+    // Never echoed: what is written here by mistake is the script itself.
+    if (typeof written !== "string" || /^#!|[\n\0]/.test(written) || written.length > 255) {
+      return "must be the path of a file; a script itself goes in user_data";
+    }
+    const rival = ["user_data", "user_data_base64"].find((key) => isGiven(block[key]));
+    if (rival) return `cannot be set together with ${rival}; keep one`;
+
+    const file = resolve(directory, written);
+    if (!this.#base64.has(file)) this.#base64.set(file, this.#read(file));
+    try {
+      block.user_data_base64 = await this.#base64.get(file);
+      return undefined;
+    } catch (error) {
+      return asFileError(file, error).message;
+    }
+  }
+
+  async #read(file: string): Promise<string> {
+    this.identities.add(await identityOf(file));
+    // Opening a pipe would wait for ever.
+    if (!(await stat(file)).isFile()) throw new FileError(file, "this is not a regular file");
+    return (await readBytes(file, MAX_USER_DATA_BYTES)).toString("base64");
+  }
+}
