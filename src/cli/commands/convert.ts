@@ -1,0 +1,41 @@
+import { convertFiles } from "../../convert/index.ts";
+import { formatFault } from "../../files/fault.ts";
+import type { Context } from "../context.ts";
+import { CliError } from "../errors.ts";
+import { count } from "../format/text.ts";
+import { printSpecFiles, saveSpecFiles } from "../spec-output.ts";
+
+export interface ConvertOptions {
+  var?: string[];
+  name?: string;
+  out?: string;
+  force?: boolean;
+}
+
+function parseVariable(assignment: string): [string, string] {
+  const at = assignment.indexOf("=");
+  if (at < 1) throw new CliError("--var takes NAME=VALUE, such as --var ami=ami-0abcdef1234567890.");
+  return [assignment.slice(0, at), assignment.slice(at + 1)];
+}
+
+export async function convert({ terminal }: Context, paths: string[], options: ConvertOptions): Promise<number> {
+  const vars = Object.fromEntries((options.var ?? []).map(parseVariable));
+  const { resources, problems, notes } = await convertFiles(paths, { vars, name: options.name });
+  terminal.tell(notes.map((note) => `note: ${formatFault(note)}`));
+  // Part of a conversion, piped into `apply`, would look like all of it.
+  if (problems.length > 0)
+    throw new CliError(`Found ${count(problems.length, "problem")}. Nothing was written.`, problems);
+  if (resources.length === 0) throw new CliError("These files hold no Spot Fleet or Spot Instance request.");
+
+  const files = resources.map(({ kind, name, spec }) => ({ kind, name, spec }));
+  if (options.out === undefined) {
+    printSpecFiles(terminal, files);
+  } else {
+    const written = await saveSpecFiles(options.out, files, options.force ?? false);
+    terminal.result(
+      files,
+      written.map((path) => `Wrote ${path}`),
+    );
+  }
+  return 0;
+}

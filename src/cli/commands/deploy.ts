@@ -1,0 +1,64 @@
+import { stripVTControlCharacters } from "node:util";
+import { messageOf } from "../../client/errors.ts";
+import { type Deployment, deploy } from "../../deploy/index.ts";
+import type { Context } from "../context.ts";
+import { CliError } from "../errors.ts";
+import { count, table } from "../format/text.ts";
+import type { Line } from "../terminal.ts";
+
+export interface DeployOptions {
+  dryRun?: boolean;
+  region?: string;
+  out?: string;
+  passRole?: string[];
+  scanMinutes?: number;
+  scanMemory?: number;
+  alarmEmail?: string;
+  existingTable?: string;
+}
+
+function deploymentLines({ dryRun, stackName, region, resources, zips, outDir, outputs }: Deployment): Line[] {
+  const size = `${count(resources, "resource")}, ${count(zips.length, "zip")}`;
+  return [
+    dryRun
+      ? `Built the stack ${stackName} for ${region} (${size}). Nothing was deployed.`
+      : `Deployed the stack ${stackName} to ${region} (${size}).`,
+    ...table(
+      Object.entries(outputs).map(([key, value]) => [key, value ?? ""]),
+      "  ",
+    ),
+    ...(outDir ? [`The template and the zips are in ${outDir}.`] : []),
+    ...(dryRun ? [] : ["Check it with `spotkeeper doctor`."]),
+  ];
+}
+
+export async function deployStack({ terminal }: Context, options: DeployOptions): Promise<number> {
+  const { dryRun, region, alarmEmail, existingTable } = options;
+  terminal.tell([dryRun ? "Building the stack..." : "Deploying the stack; this takes a few minutes..."]);
+  const deployment = await deploy({
+    dryRun,
+    region,
+    alarmEmail,
+    existingTable,
+    outDir: options.out,
+    passRoles: options.passRole,
+    scanIntervalMinutes: options.scanMinutes,
+    scanMemoryMb: options.scanMemory,
+    onOutput: (text) =>
+      terminal.tell(
+        stripVTControlCharacters(text)
+          .split(/[\r\n]+/)
+          .filter(Boolean),
+      ),
+  }).catch((error: unknown) => {
+    const lines = messageOf(error).split("\n");
+    if (lines.length === 1) throw error;
+    throw new CliError(
+      "The stack was not deployed.",
+      lines.map((message) => ({ message })),
+    );
+  });
+  terminal.result(deployment, deploymentLines(deployment));
+  terminal.tell(deployment.notes.map((note) => `note: ${note}`));
+  return 0;
+}

@@ -1,0 +1,51 @@
+import { collect } from "../../client/requests.ts";
+import type { Kind } from "../../spec/index.ts";
+import type { Context, Target } from "../context.ts";
+import { historyLines, listLines, resourceLines } from "../format/resource.ts";
+
+export async function get({ client, terminal }: Context, target: Target, options: { spec?: boolean }): Promise<number> {
+  const { resource } = await client.of(target.kind).get(target.name);
+  if (options.spec) {
+    const { printSpecFiles, toSpecFile } = await import("../spec-output.ts");
+    printSpecFiles(terminal, toSpecFile(resource));
+  } else {
+    terminal.result(resource, resourceLines(resource));
+  }
+  return 0;
+}
+
+export async function list({ client, terminal }: Context, options: { kind?: Kind }): Promise<number> {
+  const kinds: Kind[] = options.kind ? [options.kind] : ["fleet", "instance"];
+  const [{ orphans }, ...lists] = await Promise.all([
+    client.status(),
+    ...kinds.map((kind) => collect(client.of(kind).list())),
+  ]);
+  const resources = lists.flat();
+  if (resources.length === 0)
+    terminal.tell(["Nothing is managed yet. Try `spotkeeper apply` or `spotkeeper import --all`."]);
+  terminal.result(resources, resources.length === 0 ? [] : listLines(resources));
+  for (const { id, name, state } of orphans) {
+    terminal.warn(
+      `${id} (${state}) is an orphan: it is tagged as "${name}" but is in no record. Adopt it with \`spotkeeper import NAME ${id}\`, or cancel it.`,
+    );
+  }
+  return 0;
+}
+
+export async function history(
+  { client, terminal }: Context,
+  target: Target,
+  options: { limit: number },
+): Promise<number> {
+  const collection = client.of(target.kind);
+  const newestFirst = { order: "desc", pageSize: Math.min(options.limit, 1000) } as const;
+  const [events, revisions] = await Promise.all([
+    collect(collection.events(target.name, newestFirst), options.limit),
+    collect(collection.revisions(target.name, newestFirst), options.limit),
+  ]);
+  terminal.result({ events: events.reverse(), revisions: revisions.reverse() }, historyLines(events, revisions));
+  if (Math.max(events.length, revisions.length) === options.limit) {
+    terminal.tell([`These are the newest ${options.limit}; --limit shows more.`]);
+  }
+  return 0;
+}

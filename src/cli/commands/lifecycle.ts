@@ -1,0 +1,68 @@
+import type { Answer } from "../../client/collection.ts";
+import { keyOf } from "../../client/waiting.ts";
+import { type Context, requireConsent, type Target } from "../context.ts";
+import { type FollowOptions, follow, markEvents, type Result, resultLine } from "../follow.ts";
+import { capacityOf, fateOfInstances } from "../format/resource.ts";
+
+type Options = FollowOptions & { yes?: boolean };
+
+function report({ terminal }: Context, target: Target, result: Result): number {
+  terminal.result({ ...target, ...result }, [resultLine(target, result)]);
+  return result.ok ? 0 : 1;
+}
+
+async function sendAndFollow(
+  context: Context,
+  target: Target,
+  options: FollowOptions,
+  send: () => Promise<Answer>,
+): Promise<number> {
+  const cursors = await markEvents(context, [target], options.wait);
+  const [result] = await follow(context, [(await send()).resource], cursors, options);
+  return report(context, target, result as Result);
+}
+
+export async function remove(context: Context, target: Target, options: Options): Promise<number> {
+  const collection = context.client.of(target.kind);
+  const { resource, etag } = await collection.get(target.name);
+  const running = resource.status.id ? ` (${resource.status.id}, capacity ${capacityOf(resource)})` : "";
+  context.terminal.print([`Deleting ${keyOf(target)}${running} ${fateOfInstances(resource)}.`]);
+  await requireConsent(context.terminal, options, `Delete ${keyOf(target)}?`);
+  // The ETag makes sure that what was said about the instances still holds.
+  return sendAndFollow(context, target, options, () => collection.delete(target.name, { ifMatch: etag }));
+}
+
+export async function rollback(context: Context, target: Target, options: Options & { to?: number }): Promise<number> {
+  const collection = context.client.of(target.kind);
+  const { resource, etag } = await collection.get(target.name);
+  const to = options.to === undefined ? "the spec before" : `generation ${options.to}`;
+  const question = `Roll ${keyOf(target)} back from generation ${resource.generation} to ${to}? That may replace it.`;
+  await requireConsent(context.terminal, options, question);
+  return sendAndFollow(context, target, options, () =>
+    collection.rollback(target.name, { generation: options.to, ifMatch: etag }),
+  );
+}
+
+export async function taint(context: Context, target: Target, options: Options): Promise<number> {
+  const collection = context.client.of(target.kind);
+  const { resource } = await collection.get(target.name);
+  context.terminal.print([`Replacing ${keyOf(target)}. Retiring the old one ${fateOfInstances(resource)}.`]);
+  await requireConsent(context.terminal, options, `Replace ${keyOf(target)}?`);
+  return sendAndFollow(context, target, options, () => collection.taint(target.name));
+}
+
+export function resume(context: Context, target: Target, options: FollowOptions): Promise<number> {
+  return sendAndFollow(context, target, options, () => context.client.of(target.kind).resume(target.name));
+}
+
+export async function pause(context: Context, target: Target): Promise<number> {
+  const { resource } = await context.client.of(target.kind).pause(target.name);
+  const message = `paused; nothing is written to EC2 until \`spotkeeper resume ${keyOf(target)}\``;
+  return report(context, target, { outcome: "paused", ok: true, message, resource });
+}
+
+export async function reconcile(context: Context, target: Target): Promise<number> {
+  const { resource } = await context.client.of(target.kind).reconcile(target.name);
+  const message = `is being compared with EC2; \`spotkeeper history ${keyOf(target)}\` shows what is found`;
+  return report(context, target, { outcome: "submitted", ok: true, message, resource });
+}

@@ -1,0 +1,39 @@
+import { startLocalStack } from "../../local/index.ts";
+import type { Context } from "../context.ts";
+import { untilInterrupted } from "../process.ts";
+
+export interface LocalOptions {
+  port: number;
+  ec2Port: number;
+  data?: string;
+  ec2Endpoint?: string;
+  scanInterval?: number;
+  aws?: boolean;
+  verbose?: boolean;
+}
+
+export async function local({ terminal }: Context, options: LocalOptions): Promise<number> {
+  const { port, ec2Port, ec2Endpoint, aws, verbose } = options;
+  const stack = await startLocalStack({
+    port,
+    ec2Port,
+    ec2Endpoint,
+    aws,
+    dataDir: options.data,
+    scanIntervalSeconds: options.scanInterval,
+    onLog: (line) => {
+      if (verbose || /"level":"(warn|warning|error)"/i.test(line)) terminal.tell([line.trimEnd()]);
+    },
+  });
+  const interrupted = untilInterrupted();
+  terminal.result({ url: stack.url, ec2_url: stack.ec2Url ?? null }, [`ready ${stack.url}`]);
+  if (aws) terminal.warn("--aws manages real fleets, which cost money, and only for as long as this runs.");
+  if (aws && !options.data) terminal.warn("Without --data, their records are lost when this stops.");
+  terminal.tell([
+    ...(stack.ec2Url ? [`The EC2 simulator is at ${stack.ec2Url}.`] : []),
+    `In another terminal: export SPOTKEEPER_ENDPOINT=${stack.url}`,
+  ]);
+  await interrupted;
+  await stack.close();
+  return 0;
+}

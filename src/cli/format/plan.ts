@@ -1,0 +1,59 @@
+import type { Change, Plan } from "../../api/model.ts";
+import { keyOf } from "../../client/waiting.ts";
+import type { Target } from "../context.ts";
+import { type Line, type Span, styled } from "../terminal.ts";
+import { dollars, hourly } from "./text.ts";
+
+export type PlanEntry = Target & Plan & { file: string };
+
+const MAX_INLINE_LENGTH = 100;
+
+const ACTIONS: Readonly<Record<Plan["action"], Span>> = {
+  none: styled("dim", "no changes"),
+  create: styled("green", "create"),
+  update: styled("yellow", "update in place"),
+  replace: styled("red", "replace"),
+};
+
+/** A value too long for one line is taken apart, so that nothing is cut off. */
+function leaves(path: string, value: unknown): [path: string, text: string][] {
+  const text = JSON.stringify(value);
+  if (typeof value !== "object" || value === null || text.length <= MAX_INLINE_LENGTH) return [[path, text]];
+  return Object.entries(value).flatMap(([key, inner]) =>
+    leaves(Array.isArray(value) ? `${path}[${key}]` : `${path}.${key}`, inner),
+  );
+}
+
+export function changeLines({ path, from, to, forces_replacement }: Change, indent = "  "): Line[] {
+  const forces = forces_replacement ? [styled("red", "  (forces replacement)")] : [];
+  if (from != null && to != null) {
+    return [[indent, styled("yellow", "~ "), `${path}: ${JSON.stringify(from)} -> ${JSON.stringify(to)}`, ...forces]];
+  }
+  const mark = to == null ? styled("red", "- ") : styled("green", "+ ");
+  return leaves(path, to ?? from ?? null).map(([at, text]) => [indent, mark, `${at}: ${text}`, ...forces]);
+}
+
+function costLine({ action, cost: { from, to } }: Plan): string {
+  const note = to.note ? ` (${to.note})` : "";
+  if (action === "create" || action === "none") return `${hourly(to)}${note}`;
+  if (from.hourly_usd === null || to.hourly_usd === null) return `${hourly(from)} -> ${hourly(to)}${note}`;
+  const move = to.hourly_usd - from.hourly_usd;
+  if (hourly(from) === hourly(to)) return `${hourly(to)}, unchanged${note}`;
+  return `${hourly(from)} -> ${hourly(to)}, ${move > 0 ? "+" : "-"}${dollars(Math.abs(move))}/h${note}`;
+}
+
+function entryLines(entry: PlanEntry): Line[] {
+  const title = [styled("bold", keyOf(entry)), ": ", ACTIONS[entry.action]];
+  const notes = entry.notes.map((note) => `  note: ${note}`);
+  const changes = entry.changes.flatMap((change) => changeLines(change));
+  return [title, ...changes, ...notes, `  cost: ${costLine(entry)}`, ""];
+}
+
+export function summarise(entries: readonly Plan[]): string {
+  const total = (action: Plan["action"]): number => entries.filter((entry) => entry.action === action).length;
+  return `${total("create")} to create, ${total("update")} to update, ${total("replace")} to replace, ${total("none")} unchanged`;
+}
+
+export function planLines(entries: readonly PlanEntry[]): Line[] {
+  return [...entries.flatMap(entryLines), `Plan: ${summarise(entries)}.`];
+}

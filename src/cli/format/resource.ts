@@ -1,0 +1,119 @@
+import type { Instance, Resource, ResourceEvent, Revision } from "../../api/model.ts";
+import { keyOf } from "../../client/waiting.ts";
+import { type Line, type Span, styled } from "../terminal.ts";
+import { changeLines } from "./plan.ts";
+import { heading, hourly, pairs, phaseSpan, table } from "./text.ts";
+
+const MAX_INSTANCES_SHOWN = 50;
+
+export function capacityOf({ status: { observed } }: Resource): string {
+  return observed ? `${observed.fulfilled_capacity}/${observed.target_capacity}` : "-";
+}
+
+export function fateOfInstances({ status }: Resource): string {
+  return status.terminates_instances_on_delete
+    ? "terminates its instances"
+    : "leaves its instances running and billing";
+}
+
+export function failureOfResource({ status }: Resource): string {
+  if (!status.failure) return status.conditions.find(({ type }) => type === "Ready")?.message ?? "no reason was given";
+  const { reason, message, retry_at } = status.failure;
+  return `${reason}: ${message}${retry_at ? ` (it is tried again at ${retry_at})` : ""}`;
+}
+
+function section(title: string, lines: readonly Line[]): Line[] {
+  return lines.length === 0 ? [] : ["", heading(title), ...lines];
+}
+
+function instanceLines(instances: readonly Instance[] = []): Line[] {
+  const rows = instances
+    .slice(0, MAX_INSTANCES_SHOWN)
+    .map((each) => [
+      each.id,
+      each.instance_type,
+      each.availability_zone ?? "-",
+      each.lifecycle,
+      each.state,
+      each.private_ip ?? "-",
+      each.public_ip ?? "",
+    ]);
+  const more = instances.length - rows.length;
+  return [...table(rows, "  "), ...(more > 0 ? [`  ... and ${more} more; --json lists them.`] : [])];
+}
+
+function facts(resource: Resource): Span[][] {
+  const { generation, status } = resource;
+  const { observed, cost } = status;
+  const rows: [string, string | false | null | undefined][] = [
+    ["id", status.id],
+    [
+      "generation",
+      `${generation}${generation === status.observed_generation ? "" : ` (${status.observed_generation} observed)`}`,
+    ],
+    ["step", status.step],
+    ["failure", status.failure && failureOfResource(resource)],
+    ["EC2 state", observed && [observed.spot_request_state, observed.activity_status].filter(Boolean).join(", ")],
+    ["capacity", observed && capacityOf(resource)],
+    ["On-Demand", observed?.on_demand_fulfilled_capacity ? `${observed.on_demand_fulfilled_capacity}` : null],
+    ["surplus", observed?.surplus_capacity ? `${observed.surplus_capacity}` : null],
+    ["cost", cost && `${hourly(cost)}${cost.note ? ` (${cost.note})` : ""}`],
+    ["tags", observed?.tags_all && pairs(observed.tags_all)],
+    ["delete", fateOfInstances(resource)],
+  ];
+  return rows.flatMap(([label, value]) => (value ? [[styled("dim", label), value]] : []));
+}
+
+export function resourceLines(resource: Resource): Line[] {
+  const { status } = resource;
+  const conditions = status.conditions.map((each) => [each.type, each.status, each.reason, each.message]);
+  const fleets = status.fleets.map((each) => [each.role, each.id, each.state, `${each.fulfilled}/${each.target}`]);
+  return [
+    [styled("bold", keyOf(resource)), ": ", phaseSpan(status.phase), status.paused ? ", paused" : ""],
+    ...table(facts(resource), "  "),
+    ...section("Conditions", table(conditions, "  ")),
+    ...section("Fleets", fleets.length > 1 ? table(fleets, "  ") : []),
+    ...section("Instances", instanceLines(status.observed?.instances)),
+    ...section("Left running by replaced fleets", instanceLines(status.observed?.kept_instances)),
+  ];
+}
+
+function flagsOf({ status }: Resource): string {
+  const raised = status.conditions
+    .filter(({ type, status }) => status === "True" && (type === "Drifted" || type === "OnDemandFallback"))
+    .map(({ type }) => type);
+  return [...(status.paused ? ["Paused"] : []), ...raised].join(",");
+}
+
+export function listLines(resources: readonly Resource[]): Line[] {
+  return table([
+    heading("NAME", "KIND", "PHASE", "CAPACITY", "GENERATION", "ID", "FLAGS"),
+    ...resources.map((each) => [
+      each.name,
+      each.kind,
+      phaseSpan(each.status.phase),
+      capacityOf(each),
+      `${each.generation}`,
+      each.status.id ?? "-",
+      flagsOf(each),
+    ]),
+  ]);
+}
+
+export function reasonSpan({ level, reason }: ResourceEvent): Span {
+  return level === "warning" ? styled("yellow", reason) : reason;
+}
+
+export function historyLines(events: readonly ResourceEvent[], revisions: readonly Revision[]): Line[] {
+  const revisionLines = revisions.flatMap(({ generation, submitted_at, submitted_by, cause, changes }) => [
+    `  generation ${generation}  ${submitted_at}  ${cause} by ${submitted_by}`,
+    ...changes.flatMap((change) => changeLines(change, "    ")),
+  ]);
+  const eventRows = events.map((event) => [
+    event.at,
+    `generation ${event.generation}`,
+    reasonSpan(event),
+    event.message,
+  ]);
+  return [heading("Revisions"), ...revisionLines, ...section("Events", table(eventRows, "  "))];
+}

@@ -1,0 +1,220 @@
+// Declares the commands. Each one's code loads only when it runs, which keeps `plan` quick to start.
+import { type Command, Option } from "commander";
+import { type Context, parseTarget, type Target } from "./context.ts";
+import { kindOption, port, repeated, seconds, waitOptions, wholeNumber, yesOption } from "./options.ts";
+
+/** Runs a command's work and takes its exit code. */
+export type Perform = (work: (context: Context) => Promise<number>) => Promise<void>;
+
+interface Declaration {
+  summary: string;
+  options?: Option[];
+  /** What follows `spotkeeper`. */
+  examples: string[];
+}
+
+const FILES = "spec files, directories of them, or - for stdin";
+
+function declare(program: Command, name: string, { summary, options = [], examples }: Declaration): Command {
+  const command = program.command(name).description(summary);
+  for (const option of options) command.addOption(option);
+  return command.addHelpText("after", `\nExamples:\n${examples.map((each) => `  spotkeeper ${each}`).join("\n")}`);
+}
+
+function declareFileCommands(program: Command, perform: Perform): void {
+  program.commandsGroup("Spec files:");
+  declare(program, "validate", {
+    summary: "Check spec files, without a network",
+    examples: ["validate web.yaml", "validate fleets/ --json"],
+  })
+    .argument("<paths...>", FILES)
+    .action((paths) => perform(async (context) => (await import("./commands/validate.ts")).validate(context, paths)));
+
+  declare(program, "plan", {
+    summary: "Show what apply would change",
+    options: [new Option("--detailed-exitcode", "exit 0 for no changes, 2 for changes, 1 for errors")],
+    examples: ["plan web.yaml", "plan fleets/ --detailed-exitcode", "plan web.yaml --json | jq -r '.[0].action'"],
+  })
+    .argument("<paths...>", FILES)
+    .action((paths, options) =>
+      perform(async (context) => (await import("./commands/plan.ts")).plan(context, paths, options)),
+    );
+
+  declare(program, "apply", {
+    summary: "Show the plan, submit it and follow it until it settles",
+    options: [yesOption(), ...waitOptions()],
+    examples: ["apply web.yaml", "apply fleets/ --yes --no-wait"],
+  })
+    .argument("<paths...>", FILES)
+    .action((paths, options) =>
+      perform(async (context) => (await import("./commands/apply.ts")).apply(context, paths, options)),
+    );
+
+  declare(program, "convert", {
+    summary: "Write spec files from Terraform, CloudFormation or AWS CLI files",
+    options: [
+      new Option("--var <name=value>", "a Terraform variable or CloudFormation parameter; repeatable").argParser(
+        repeated,
+      ),
+      new Option("--name <name>", "the resource's name, or a prefix when there are several"),
+      new Option("--out <directory>", "write one file a resource, instead of to stdout"),
+      new Option("--force", "let --out overwrite files"),
+    ],
+    examples: ["convert main.tf --var ami=ami-0abcdef1234567890 > web.yaml", "convert infra/ --out fleets/"],
+  })
+    .argument("<paths...>", "files or directories")
+    .action((paths, options) =>
+      perform(async (context) => (await import("./commands/convert.ts")).convert(context, paths, options)),
+    );
+}
+
+function declareResourceCommands(program: Command, perform: Perform): void {
+  const inspect = (): Promise<typeof import("./commands/inspect.ts")> => import("./commands/inspect.ts");
+  const lifecycle = (): Promise<typeof import("./commands/lifecycle.ts")> => import("./commands/lifecycle.ts");
+
+  function named<Options>(
+    name: string,
+    declaration: Declaration,
+    load: () => Promise<(context: Context, target: Target, options: Options) => Promise<number>>,
+  ): void {
+    declare(program, name, declaration)
+      .addOption(kindOption())
+      .argument("<name>", "NAME or instance/NAME")
+      .action((written, options) =>
+        perform(async (context) => (await load())(context, parseTarget(written, options.kind), options)),
+      );
+  }
+
+  program.commandsGroup("Fleets and instances:");
+  declare(program, "list", {
+    summary: "List what is managed, and warn of orphans",
+    options: [kindOption()],
+    examples: ["list", "list --kind instance --json"],
+  }).action((options) => perform(async (context) => (await inspect()).list(context, options)));
+
+  named(
+    "get",
+    {
+      summary: "Show a resource's status, instances and cost",
+      options: [new Option("--spec", "print its spec file instead, user data included")],
+      examples: ["get web", "get instance/builder --json", "get web --spec > web.yaml"],
+    },
+    async () => (await inspect()).get,
+  );
+  named(
+    "history",
+    {
+      summary: "Show a resource's revisions and events",
+      options: [new Option("--limit <count>", "how many of the newest to show").argParser(wholeNumber(1)).default(100)],
+      examples: ["history web", "history web --limit 10"],
+    },
+    async () => (await inspect()).history,
+  );
+
+  declare(program, "import", {
+    summary: "Adopt a running fleet or instance, and print its spec file",
+    options: [new Option("--all", "adopt every unmanaged fleet in the region"), yesOption(), kindOption()],
+    examples: ["import web sfr-12345678-1234-1234-1234-123456789012 > web.yaml", "import --all > fleets.yaml"],
+  })
+    .argument("[name]", "the name to manage it under")
+    .argument("[id]", "its id in EC2")
+    .action((name, id, options) =>
+      perform(async (context) => (await import("./commands/import.ts")).importResources(context, [name, id], options)),
+    );
+
+  named(
+    "delete",
+    { summary: "Cancel a resource and forget it", options: [yesOption(), ...waitOptions()], examples: ["delete web"] },
+    async () => (await lifecycle()).remove,
+  );
+  named(
+    "rollback",
+    {
+      summary: "Submit an earlier revision again",
+      options: [
+        new Option("--to <generation>", "default: the last one with another spec").argParser(wholeNumber(1)),
+        yesOption(),
+        ...waitOptions(),
+      ],
+      examples: ["rollback web", "rollback web --to 3"],
+    },
+    async () => (await lifecycle()).rollback,
+  );
+  named(
+    "taint",
+    {
+      summary: "Replace a resource now, with the same spec",
+      options: [yesOption(), ...waitOptions()],
+      examples: ["taint web"],
+    },
+    async () => (await lifecycle()).taint,
+  );
+  named(
+    "pause",
+    { summary: "Stop all writes to EC2 for a resource", examples: ["pause web"] },
+    async () => (await lifecycle()).pause,
+  );
+  named(
+    "resume",
+    { summary: "Allow writes again, and follow what was waiting", options: waitOptions(), examples: ["resume web"] },
+    async () => (await lifecycle()).resume,
+  );
+  named(
+    "reconcile",
+    { summary: "Compare a resource with EC2 now, ahead of the next scan", examples: ["reconcile web"] },
+    async () => (await lifecycle()).reconcile,
+  );
+}
+
+function declareStackCommands(program: Command, perform: Perform): void {
+  program.commandsGroup("The stack:");
+  declare(program, "local", {
+    summary: "Run the whole stack and an EC2 simulator on this machine",
+    options: [
+      new Option("--port <port>", "the API's port; 0 picks a free one").argParser(port).default(4590),
+      new Option("--ec2-port <port>", "the simulator's port").argParser(port).default(4591),
+      new Option("--data <directory>", "keep the table and the simulator here, across restarts"),
+      new Option("--ec2-endpoint <url>", "send the handlers' EC2 calls there"),
+      new Option("--scan-interval <seconds>", "time between drift scans; 0 turns them off").argParser(seconds),
+      new Option("--aws", "manage real fleets with your AWS credentials; no simulator"),
+      new Option("--verbose", "print every log line, not only warnings and errors"),
+    ],
+    examples: ["local", "local --data .spotkeeper --scan-interval 5"],
+  }).action((options) => perform(async (context) => (await import("./commands/local.ts")).local(context, options)));
+
+  declare(program, "ui", {
+    summary: "Serve the dashboard on this machine",
+    options: [new Option("--port <port>", "0 picks a free one").argParser(port).default(4592)],
+    examples: ["ui", "ui --endpoint http://127.0.0.1:4590"],
+  }).action((options) => perform(async (context) => (await import("./commands/ui.ts")).ui(context, options)));
+
+  declare(program, "deploy", {
+    summary: "Deploy the stack to AWS; a setting left out keeps its deployed value",
+    options: [
+      new Option("--dry-run", "build the stack and stop; needs no AWS account"),
+      new Option("--pass-role <arn>", "a fleet or instance role that specs may use; repeatable").argParser(repeated),
+      new Option("--region <region>", "default: AWS_REGION or the profile's"),
+      new Option("--alarm-email <address>", "send alarms there; `none` stops them"),
+      new Option("--scan-minutes <minutes>", "time between drift scans").argParser(wholeNumber(1)),
+      new Option("--scan-memory <mb>", "the scan function's memory").argParser(wholeNumber(1)),
+      new Option("--existing-table <name>", "run on this table, such as one restored from a backup"),
+      new Option("--out <directory>", "keep the template and the zips here"),
+    ],
+    examples: ["deploy --dry-run", "deploy --pass-role arn:aws:iam::111122223333:role/spot-fleet"],
+  }).action((options) =>
+    perform(async (context) => (await import("./commands/deploy.ts")).deployStack(context, options)),
+  );
+
+  declare(program, "doctor", {
+    summary: "Check credentials, the stack and the roles, and say what to fix",
+    examples: ["doctor", "doctor fleets/"],
+  })
+    .argument("[paths...]", "spec files whose roles to check too")
+    .action((paths) => perform(async (context) => (await import("./commands/doctor.ts")).doctor(context, paths)));
+}
+
+export function declareCommands(program: Command, perform: Perform): void {
+  declareFileCommands(program, perform);
+  declareResourceCommands(program, perform);
+  declareStackCommands(program, perform);
+}

@@ -1,0 +1,60 @@
+import { Command, CommanderError } from "commander";
+import { version } from "../../package.json";
+import { Spotkeeper } from "../client/client.ts";
+import { CliError, reportError } from "./errors.ts";
+import { declareCommands } from "./program.ts";
+import { type Io, Terminal } from "./terminal.ts";
+
+const EXAMPLES = `
+Examples:
+  spotkeeper local
+  spotkeeper apply web.yaml --endpoint http://127.0.0.1:4590
+  spotkeeper plan --help`;
+
+function createProgram(terminal: Terminal): Command {
+  const { stdout, stderr } = terminal.io;
+  return new Command("spotkeeper")
+    .description("Keeps EC2 Spot Fleets as their spec files say.")
+    .version(version)
+    .option("--endpoint <url>", "the API (default: SPOTKEEPER_ENDPOINT, else the deployed stack)")
+    .option("--json", "print one JSON value on stdout, also for errors")
+    .addHelpText("after", EXAMPLES)
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({
+      writeOut: (text) => stdout.write(text),
+      writeErr: (text) => stderr.write(text),
+      // Reported below like any other error, as text or JSON.
+      outputError: () => undefined,
+    })
+    .exitOverride();
+}
+
+function usageError({ code, message }: CommanderError): CliError {
+  if (code === "commander.help") return new CliError("Name a command.");
+  return new CliError(
+    `${message
+      .replace(/^error: /, "")
+      .replace("\n(", " (")
+      .replace(/\.$/, "")}. See --help.`,
+  );
+}
+
+/** Runs one command line and returns its exit code. */
+export async function run(argv: readonly string[], io: Io): Promise<number> {
+  // Read ahead of the parser, whose own errors must be JSON too.
+  const terminal = new Terminal(io, argv.slice(0, [...argv, "--"].indexOf("--")).includes("--json"));
+  const program = createProgram(terminal);
+  let exitCode = 0;
+  declareCommands(program, async (work) => {
+    const endpoint: string | undefined = program.opts().endpoint ?? (io.env.SPOTKEEPER_ENDPOINT || undefined);
+    exitCode = await work({ terminal, endpoint, client: new Spotkeeper({ endpoint }) });
+  });
+  try {
+    await program.parseAsync(argv, { from: "user" });
+    return exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return 0;
+    reportError(terminal, error instanceof CommanderError ? usageError(error) : error);
+    return 1;
+  }
+}
