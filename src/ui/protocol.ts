@@ -6,6 +6,7 @@ import type { Kind } from "../spec/index.ts";
 /** A page on another site cannot send a custom header without a preflight, and the server grants none. */
 export const DASHBOARD_HEADER = "x-spotkeeper-dashboard";
 export const API_PREFIX = "/api";
+export const SOURCE_PATH = "/source";
 export const REVIEW_PATH = "/review";
 /** Stands in for user data, in every spec the page sees. */
 export const USER_DATA_HASH = "user_data_sha256";
@@ -17,6 +18,12 @@ export interface Target {
 
 export interface Draft extends Target {
   spec: Record<string, unknown>;
+}
+
+export interface SpecText {
+  text: string;
+  /** The version of the resource that the text started from. */
+  etag: string | null;
 }
 
 /** What the editor's text would do, or everything that is wrong with it. */

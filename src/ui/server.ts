@@ -7,12 +7,11 @@ import { MAX_BODY_BYTES } from "../api/routes.ts";
 import { messageOf } from "../client/errors.ts";
 import type { Transport } from "../client/transport.ts";
 import { packageRoot } from "../package-root.ts";
+import { review, source } from "./editor.ts";
 import { forward } from "./forward.ts";
 import { refuseOtherSites, SECURITY_HEADERS } from "./guard.ts";
-import { API_PREFIX, REVIEW_PATH } from "./protocol.ts";
+import { API_PREFIX, REVIEW_PATH, SOURCE_PATH } from "./protocol.ts";
 import { jsonReply, Refusal, type Reply } from "./reply.ts";
-import { review } from "./review.ts";
-import { UserDataVault } from "./user-data.ts";
 
 export interface DashboardOptions {
   transport: Transport;
@@ -34,9 +33,8 @@ const FILES = new Map([
 ]);
 
 export async function startDashboard(options: DashboardOptions): Promise<Dashboard> {
-  const vault = new UserDataVault();
   const server = createServer(async (request, response) => {
-    const reply = await answer(request, options, vault).catch((error: unknown) =>
+    const reply = await answer(request, options).catch((error: unknown) =>
       (error instanceof Refusal ? error : new Refusal(500, messageOf(error))).toReply(),
     );
     response.writeHead(reply.status, { ...reply.headers, ...SECURITY_HEADERS }).end(reply.body);
@@ -55,7 +53,7 @@ export async function startDashboard(options: DashboardOptions): Promise<Dashboa
   };
 }
 
-async function answer(request: IncomingMessage, options: DashboardOptions, vault: UserDataVault): Promise<Reply> {
+async function answer(request: IncomingMessage, options: DashboardOptions): Promise<Reply> {
   const { method = "GET", url = "/", headers } = request;
   const [path = "/", ...search] = url.split("?");
   const file = method === "GET" || method === "HEAD" ? FILES.get(path) : undefined;
@@ -66,10 +64,11 @@ async function answer(request: IncomingMessage, options: DashboardOptions, vault
     return { status: 200, headers: { "content-type": `${file.type}; charset=utf-8` }, body };
   }
   const body = await readBody(request);
-  if (method === "POST" && path === REVIEW_PATH) return jsonReply(200, await review(body, options.transport, vault));
-  if (!path.startsWith(`${API_PREFIX}/`)) throw new Refusal(404, "The dashboard has no such page.");
   const query = new URLSearchParams(search.join("?"));
-  return forward({ method, path: path.slice(API_PREFIX.length), query, headers, body }, options.transport, vault);
+  if (method === "GET" && path === SOURCE_PATH) return jsonReply(200, await source(query, options.transport));
+  if (method === "POST" && path === REVIEW_PATH) return jsonReply(200, await review(body, options.transport));
+  if (!path.startsWith(`${API_PREFIX}/`)) throw new Refusal(404, "The dashboard has no such page.");
+  return forward({ method, path: path.slice(API_PREFIX.length), query, headers, body }, options.transport);
 }
 
 async function readAsset(directory: string, name: string): Promise<string> {

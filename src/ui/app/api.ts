@@ -1,7 +1,16 @@
 import type { List, Plan, Resource, ResourceEvent, Revision, StackStatus } from "../../api/model.ts";
 import { COLLECTIONS } from "../../api/routes.ts";
 import { ApiError, unlessMissing } from "../../client/errors.ts";
-import { API_PREFIX, DASHBOARD_HEADER, type Draft, REVIEW_PATH, type Review, type Target } from "../protocol.ts";
+import {
+  API_PREFIX,
+  DASHBOARD_HEADER,
+  type Draft,
+  REVIEW_PATH,
+  type Review,
+  SOURCE_PATH,
+  type SpecText,
+  type Target,
+} from "../protocol.ts";
 import { KINDS, resourcePath } from "./route.ts";
 
 const TIMEOUT_MS = 40_000;
@@ -76,6 +85,11 @@ export function readNewest<T extends ResourceEvent | Revision>(
 
 export function readEventsAfter(target: Target, sequence: number): Promise<ResourceEvent[]> {
   return collect(`${resourcePath(target)}/events`, { after: String(sequence) });
+}
+
+export async function readSource({ kind, name }: Target): Promise<SpecText | null> {
+  const response = await unlessMissing(send("GET", `${SOURCE_PATH}?${new URLSearchParams({ kind, name })}`));
+  return response ? response.json() : null;
 }
 
 export async function review(text: string, target: Target | null): Promise<Review> {

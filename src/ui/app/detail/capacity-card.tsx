@@ -24,6 +24,7 @@ export function CapacityCard({ events, fleets, now }: Props): VNode {
   const allIds = fleetIds(capacityHistory(events, present, Infinity));
   const colourOf = (id: string): string => `series-${allIds.indexOf(id) % COLOURS}`;
   const shown = (cursor === null ? undefined : samples.findLast(({ at }) => at <= cursor)) ?? present;
+  const listed = [...new Set([...fleetIds(samples).slice(-COLOURS), ...fleetIds([shown])])];
 
   const spans = (
     <fieldset class="toggles" aria-label="Time span">
@@ -45,15 +46,17 @@ export function CapacityCard({ events, fleets, now }: Props): VNode {
         <li class="muted">
           <span class="swatch target" /> target <span class="push">{cursor === null ? "now" : clock(cursor)}</span>
         </li>
-        {shown.fleets.map(({ id, role, state, fulfilled, target }) => (
-          <li key={id}>
-            <span class={`swatch ${colourOf(id)}`} />
-            <strong>{role}</strong> <code>{id}</code> <span class="muted">{state}</span>
-            <span class="push">
-              {number(fulfilled)} / {number(target)}
-            </span>
-          </li>
-        ))}
+        {/* The same rows whatever is pointed at, so the page does not shift under the pointer. */}
+        {listed.map((id) => {
+          const fleet = shown.fleets.find((each) => each.id === id);
+          return (
+            <li key={id} class={fleet ? undefined : "muted"}>
+              <span class={`swatch ${colourOf(id)}`} />
+              <strong>{fleet?.role ?? "–"}</strong> <code>{id}</code> <span class="muted">{fleet?.state}</span>
+              <span class="push">{fleet && `${number(fleet.fulfilled)} / ${number(fleet.target)}`}</span>
+            </li>
+          );
+        })}
       </ul>
     </Card>
   );

@@ -8,7 +8,7 @@ import { compare, type Verdict } from "./comparison.ts";
 const REMARKS: Readonly<Record<Verdict, string>> = {
   same: "",
   differs: "differs",
-  unread: "not read back",
+  unread: "not reported",
   added: "only in EC2",
   ignored: "in ignore_changes",
   fallback: "On-Demand fallback",

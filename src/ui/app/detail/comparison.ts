@@ -1,4 +1,7 @@
 import type { Resource } from "../../../api/model.ts";
+import { pairMembers } from "../../../spec/pairing.ts";
+import type { Fields } from "../../../spec/table.ts";
+import { isFields, stableJson } from "../../../spec/values.ts";
 import { holding, isSettled } from "../status.ts";
 
 export type Verdict = "same" | "differs" | "unread" | "added" | "ignored" | "fallback" | "respelt";
@@ -10,7 +13,6 @@ export interface Field {
   verdict: Verdict;
 }
 
-type Block = Record<string, unknown>;
 type Pair = Omit<Field, "verdict">;
 
 const CAPACITIES = ["target_capacity", "on_demand_target_capacity"];
@@ -20,7 +22,7 @@ const MUTABLE = [...CAPACITIES, "excess_capacity_termination_policy", "tags"];
 /** Every field of the spec, beside what EC2 reports for it. */
 export function compare(resource: Resource): Field[] {
   const { observed } = resource.status;
-  const reported: Block = observed ? { ...observed, tags: observed.tags ?? observed.tags_all } : {};
+  const reported: Fields = observed ? { ...observed, tags: observed.tags ?? observed.tags_all } : {};
   return Object.entries(resource.spec).flatMap(([name, desired]) =>
     pairUp(name, desired, reported[name]).map((pair) => ({ ...pair, verdict: judge(resource, name, pair) })),
   );
@@ -41,38 +43,17 @@ function judge(resource: Resource, name: string, { desired, observed }: Pair): V
 
 function pairUp(path: string, desired: unknown, observed: unknown): Pair[] {
   const either = desired ?? observed;
-  if (isBlock(either)) {
+  if (isFields(either)) {
     const [left, right] = [entriesOf(desired), entriesOf(observed)];
     const keys = new Set([...left.keys(), ...right.keys()]);
     return [...keys].flatMap((key) => pairUp(`${path}.${key}`, left.get(key), right.get(key)));
   }
-  if (Array.isArray(either) && either.some(isBlock)) {
-    const pairs = matchBlocks(listOf(desired), listOf(observed));
-    return pairs.flatMap(([left, right], index) => pairUp(`${path}[${index}]`, left, right));
+  if (Array.isArray(either) && either.some(isFields)) {
+    // EC2 lists blocks in any order.
+    const pairs = pairMembers(blocksOf(observed), blocksOf(desired), stableJson);
+    return pairs.flatMap(([right, left], index) => pairUp(`${path}[${index}]`, left?.value, right?.value));
   }
   return either === undefined || either === null ? [] : [{ path, desired, observed: observed ?? undefined }];
-}
-
-/** EC2 lists blocks in any order, so the most alike are paired first. */
-function matchBlocks(desired: readonly unknown[], observed: readonly unknown[]): [unknown, unknown][] {
-  const candidates = desired
-    .flatMap((left, from) => observed.map((right, to) => ({ from, to, score: likeness(left, right) })))
-    .sort((a, b) => b.score - a.score);
-  const partners = new Map<number, number>();
-  const taken = new Set<number>();
-  for (const { from, to } of candidates) {
-    if (partners.has(from) || taken.has(to)) continue;
-    partners.set(from, to);
-    taken.add(to);
-  }
-  return [
-    ...desired.map((block, from): [unknown, unknown] => [block, observed[partners.get(from) ?? -1]]),
-    ...observed.filter((_, to) => !taken.has(to)).map((block): [unknown, unknown] => [undefined, block]),
-  ];
-}
-
-function likeness(left: unknown, right: unknown): number {
-  return pairUp("", left, right).filter(({ desired, observed }) => isSame(desired, observed)).length;
 }
 
 function isSame(left: unknown, right: unknown): boolean {
@@ -80,14 +61,10 @@ function isSame(left: unknown, right: unknown): boolean {
   return String(left) === String(right);
 }
 
-function isBlock(value: unknown): value is Block {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function entriesOf(value: unknown): Map<string, unknown> {
-  return new Map(isBlock(value) ? Object.entries(value) : []);
+  return new Map(isFields(value) ? Object.entries(value) : []);
 }
 
-function listOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
+function blocksOf(value: unknown): Fields[] {
+  return Array.isArray(value) ? value.filter(isFields) : [];
 }

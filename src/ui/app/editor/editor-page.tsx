@@ -1,9 +1,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { messageOf } from "../../../client/errors.ts";
-import { toYaml } from "../../../files/write.ts";
-import type { Target } from "../../protocol.ts";
-import { readResource, type Versioned } from "../api.ts";
+import type { SpecText, Target } from "../../protocol.ts";
+import { readSource } from "../api.ts";
 import { useTask } from "../hooks/use-task.ts";
 import { listLink } from "../list/list-page.tsx";
 import { linkTo } from "../route.ts";
@@ -39,11 +38,11 @@ export function EditorPage({ target }: { target: Target | null }): VNode {
 }
 
 function Existing({ target }: { target: Target }): VNode {
-  const { result, error, run } = useTask<Versioned | null>();
-  const load = (): void => run(() => readResource(target));
+  const { result, error, run } = useTask<SpecText | null>();
+  const load = (): void => run(() => readSource(target));
   useLayoutEffect(load, []);
   if (error) return <Failure title={`Could not load ${target.name}`} error={messageOf(error)} onRetry={load} />;
   if (result === undefined) return <Loading what={target.name} />;
   if (result === null) return <Placeholder title={`There is no ${target.kind} named ${target.name}`} />;
-  return <Editor target={target} original={{ text: toYaml([result.resource]), etag: result.etag }} />;
+  return <Editor target={target} original={result} />;
 }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import type { Fault } from "../../../files/fault.ts";
-import { type Review, type Target, USER_DATA_HASH } from "../../protocol.ts";
+import { type Review, type SpecText, type Target, USER_DATA_HASH } from "../../protocol.ts";
 import { apply, review } from "../api.ts";
 import { plural } from "../format.ts";
 import { useTask } from "../hooks/use-task.ts";
@@ -9,7 +9,7 @@ import { linkTo } from "../route.ts";
 import { PlanSummary } from "../shared/changes.tsx";
 import { Card } from "../shared/parts.tsx";
 import { Loading, Notice, Refused } from "../shared/states.tsx";
-import { type SpecText, useBuffer } from "./use-buffer.ts";
+import { useBuffer } from "./use-buffer.ts";
 
 export function Editor({ target, original }: { target: Target | null; original: SpecText }): VNode {
   const [{ text, etag }, write] = useBuffer(target ? linkTo(target) : "new", original);

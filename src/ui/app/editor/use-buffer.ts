@@ -1,10 +1,5 @@
 import { useState } from "preact/hooks";
-
-export interface SpecText {
-  text: string;
-  /** The version of the resource that the text started from. */
-  etag: string | null;
-}
+import type { SpecText } from "../../protocol.ts";
 
 /** In memory alone, since the text may hold user data. */
 const unapplied = new Map<string, SpecText>();

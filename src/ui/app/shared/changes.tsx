@@ -6,7 +6,7 @@ import { Badge } from "./parts.tsx";
 import { Notice } from "./states.tsx";
 
 const ACTIONS: Readonly<Record<Plan["action"], { tone: Tone; title: string; effect: string }>> = {
-  none: { tone: "idle", title: "No changes.", effect: "This is the spec that is running." },
+  none: { tone: "idle", title: "No changes.", effect: "There is nothing to apply." },
   create: { tone: "good", title: "Create.", effect: "EC2 launches new instances." },
   update: { tone: "busy", title: "Update in place.", effect: "The request keeps its id." },
   replace: { tone: "warn", title: "Replace.", effect: "The old request is cancelled once a new one is fulfilled." },

@@ -1,20 +1,33 @@
 import { z } from "zod";
+import type { Resource } from "../api/model.ts";
 import { COLLECTIONS } from "../api/routes.ts";
 import { parseObject } from "../client/errors.ts";
 import type { Transport } from "../client/transport.ts";
 import { type Parsed, parseDocuments } from "../files/documents.ts";
 import type { Fault } from "../files/fault.ts";
 import { FileError } from "../files/text.ts";
+import { toYaml } from "../files/write.ts";
+import { compactSpec, NAME_PATTERN } from "../spec/index.ts";
 import { forward } from "./forward.ts";
-import type { Review } from "./protocol.ts";
+import type { Review, SpecText } from "./protocol.ts";
 import { Refusal } from "./reply.ts";
-import type { UserDataVault } from "./user-data.ts";
 
 const FILE = "editor";
-const Request = z.object({ text: z.string(), target: z.object({ kind: z.string(), name: z.string() }).nullable() });
+const Target = z.object({ kind: z.enum(["fleet", "instance"]), name: z.string().regex(NAME_PATTERN) });
+const Request = z.object({ text: z.string(), target: Target.nullable() });
+
+/** A resource's spec as a person would write it: YAML, without the defaults. */
+export async function source(query: URLSearchParams, transport: Transport): Promise<SpecText> {
+  const target = Target.safeParse(Object.fromEntries(query));
+  if (!target.success) throw new Refusal(404, "There is no such resource.");
+  const { kind, name } = target.data;
+  const { body, headers } = await forward({ method: "GET", path: `/${COLLECTIONS[kind]}/${name}` }, transport);
+  const { spec }: Resource = JSON.parse(body);
+  return { text: toYaml([{ kind, name, spec: compactSpec(spec) }]), etag: headers.etag ?? null };
+}
 
 /** Reads the editor's text as the CLI reads a file, and plans it. Unlike the CLI, it opens no file that a spec names. */
-export async function review(body: string, transport: Transport, vault: UserDataVault): Promise<Review> {
+export async function review(body: string, transport: Transport): Promise<Review> {
   const request = Request.safeParse(parseObject(body));
   if (!request.success) throw new Refusal(400, "The body must be `{text, target}`.");
   const { text, target } = request.data;
@@ -30,8 +43,8 @@ export async function review(body: string, transport: Transport, vault: UserData
 
   try {
     const path = `/${COLLECTIONS[kind]}/${name}/plan`;
-    const planning = { method: "POST", path, query: new URLSearchParams(), headers: {}, body: JSON.stringify(spec) };
-    return { draft: { kind, name, spec }, plan: JSON.parse((await forward(planning, transport, vault)).body) };
+    const planned = await forward({ method: "POST", path, body: JSON.stringify(spec) }, transport);
+    return { draft: { kind, name, spec }, plan: JSON.parse(planned.body) };
   } catch (error) {
     if (!(error instanceof Refusal) || error.errors.length === 0) throw error;
     return { faults: error.errors.map(({ path, message }) => document.faultAt(path, message)) };
