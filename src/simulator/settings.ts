@@ -70,8 +70,10 @@ export interface Behaviour {
   reorderLists: boolean;
   /** A fleet's prices are described as sent, without trailing zeros, or with six decimals. */
   priceFormat: "as-sent" | "trimmed" | "six-decimals";
-  /** Omitted flags of specifications, interfaces and instance requirements are described with their defaults. */
+  /** Omitted flags of specifications and interfaces are described with their defaults. */
   fillLaunchDefaults: boolean;
+  /** The same for instance requirements. */
+  fillRequirementDefaults: boolean;
   /** `noTermination` is described as `NoTermination`. */
   capitaliseNoTermination: boolean;
   /** `ValidFrom` and `ValidUntil` lose their milliseconds. */
@@ -90,6 +92,16 @@ export interface Behaviour {
   templateTagsSpotVolumes: boolean;
   /** A well-formed launch template that nobody created exists, with a version 1. */
   assumeTemplatesExist: boolean;
+  /** The state of a fleet whose `ValidFrom` has not come. */
+  beforeValidFrom: "submitted" | "active";
+  /** An id that is not visible yet is unknown to writes as well as to reads. */
+  lagHidesFromWrites: boolean;
+  /** Two specifications with the same image, type and placement are refused. */
+  refuseDuplicatePools: boolean;
+  /** Two subnets in one zone are refused. Off, since the simulator only guesses a subnet's zone. */
+  refuseSubnetsSharingZone: boolean;
+  /** Price caps are held against the made-up prices, and not only against those given to `setPrice`. */
+  enforceListPrices: boolean;
 }
 
 export const DEFAULT_BEHAVIOUR: Readonly<Behaviour> = {
@@ -109,6 +121,7 @@ export const DEFAULT_BEHAVIOUR: Readonly<Behaviour> = {
   reorderLists: false,
   priceFormat: "as-sent",
   fillLaunchDefaults: true,
+  fillRequirementDefaults: false,
   capitaliseNoTermination: true,
   truncateValidity: true,
   keepEmptyStrings: true,
@@ -118,6 +131,11 @@ export const DEFAULT_BEHAVIOUR: Readonly<Behaviour> = {
   automaticTagLagMs: 0,
   templateTagsSpotVolumes: false,
   assumeTemplatesExist: true,
+  beforeValidFrom: "submitted",
+  lagHidesFromWrites: true,
+  refuseDuplicatePools: true,
+  refuseSubnetsSharingZone: false,
+  enforceListPrices: false,
 };
 
 /** EC2 user guide, "Fleet quotas". */

@@ -1,0 +1,64 @@
+import type { Action, Input, Output } from "../api.ts";
+import { Ec2Error } from "../errors.ts";
+import type { World } from "../world.ts";
+import {
+  describeSpotFleetInstances,
+  describeSpotFleetRequestHistory,
+  describeSpotFleetRequests,
+} from "./fleet-reads.ts";
+import { cancelSpotFleetRequests, modifySpotFleetRequest, requestSpotFleet } from "./fleet-writes.ts";
+import { describeInstanceAttribute, describeInstances, terminateInstances } from "./instances.ts";
+import {
+  createLaunchTemplate,
+  createLaunchTemplateVersion,
+  describeLaunchTemplates,
+  describeLaunchTemplateVersions,
+} from "./launch-templates.ts";
+import { describeImages, describeSpotPriceHistory, describeSubnets } from "./lookups.ts";
+import { cancelSpotInstanceRequests, describeSpotInstanceRequests, requestSpotInstances } from "./spot-requests.ts";
+import { createTags, deleteTags, describeTags } from "./tagging.ts";
+import { deregisterTargets, describeTargetHealth } from "./target-groups.ts";
+import { describeVolumes } from "./volumes.ts";
+
+const HANDLERS: { [A in Action]: (world: World, input: Input<A>) => Output<A> } = {
+  RequestSpotFleet: requestSpotFleet,
+  ModifySpotFleetRequest: modifySpotFleetRequest,
+  CancelSpotFleetRequests: cancelSpotFleetRequests,
+  DescribeSpotFleetRequests: describeSpotFleetRequests,
+  DescribeSpotFleetInstances: describeSpotFleetInstances,
+  DescribeSpotFleetRequestHistory: describeSpotFleetRequestHistory,
+  DescribeImages: describeImages,
+  DescribeSubnets: describeSubnets,
+  DescribeInstances: describeInstances,
+  DescribeVolumes: describeVolumes,
+  DescribeInstanceAttribute: describeInstanceAttribute,
+  CreateTags: createTags,
+  DeleteTags: deleteTags,
+  DescribeTags: describeTags,
+  TerminateInstances: terminateInstances,
+  RequestSpotInstances: requestSpotInstances,
+  DescribeSpotInstanceRequests: describeSpotInstanceRequests,
+  CancelSpotInstanceRequests: cancelSpotInstanceRequests,
+  DescribeSpotPriceHistory: describeSpotPriceHistory,
+  CreateLaunchTemplate: createLaunchTemplate,
+  CreateLaunchTemplateVersion: createLaunchTemplateVersion,
+  DescribeLaunchTemplates: describeLaunchTemplates,
+  DescribeLaunchTemplateVersions: describeLaunchTemplateVersions,
+  DescribeTargetHealth: describeTargetHealth,
+  DeregisterTargets: deregisterTargets,
+};
+
+export function checkAction(name: string): asserts name is Action {
+  if (!Object.hasOwn(HANDLERS, name)) {
+    throw new Ec2Error("InvalidAction", `The action ${name} is not valid for this web service.`);
+  }
+}
+
+/** A handler checks everything before it changes anything. Its output may share parts with the world. */
+export function perform<A extends Action>(world: World, action: A, input: Input<A>): Output<A> {
+  checkAction(action);
+  if ("DryRun" in input && input.DryRun) {
+    throw new Ec2Error("DryRunOperation", "Request would have succeeded, but DryRun flag is set.");
+  }
+  return HANDLERS[action](world, input);
+}

@@ -1,0 +1,122 @@
+import type { _InstanceType, Image, Subnet } from "@aws-sdk/client-ec2";
+import type { Input, Output } from "../api.ts";
+import {
+  CATALOGUE,
+  defaultSubnetOf,
+  imageOf,
+  isInstanceType,
+  isWellFormed,
+  spotPrice,
+  subnetExists,
+  VPC_ID,
+  ZONE_LETTERS,
+  zoneIdOf,
+  zoneOf,
+} from "../catalogue.ts";
+import { HOUR_MS, type World } from "../world.ts";
+import { refuseId } from "./ids.ts";
+import { compileFilters, paginateList } from "./listing.ts";
+
+/** Any well-formed id exists, so a filter on ids has to be read as a list of things to make up. */
+function namedBy(filters: Input<"DescribeImages">["Filters"], name: string): string[] | undefined {
+  return filters?.find(({ Name }) => Name === name)?.Values;
+}
+
+export function describeImages(world: World, input: Input<"DescribeImages">): Output<"DescribeImages"> {
+  const exists = (id: string): boolean => isWellFormed("ami", id) && !imageOf(world, id).missing;
+  for (const id of input.ImageIds ?? []) if (!exists(id)) refuseId("ami", id);
+  const ids = new Set(input.ImageIds ?? namedBy(input.Filters, "image-id") ?? world.dials.images.keys());
+  const accepts = compileFilters<Image>(input.Filters, {
+    "image-id": (image) => image.ImageId,
+    name: (image) => image.Name,
+    state: (image) => image.State,
+    "root-device-type": (image) => image.RootDeviceType,
+  });
+  return {
+    Images: [...ids]
+      .filter(exists)
+      .map((id) => describeImage(world, id))
+      .filter(accepts),
+  };
+}
+
+function describeImage(world: World, ImageId: string): Image {
+  const { instanceStore, rootDeviceName, rootSizeGiB } = imageOf(world, ImageId);
+  const Ebs = {
+    VolumeSize: rootSizeGiB,
+    VolumeType: "gp2",
+    SnapshotId: ImageId.replace("ami-", "snap-"),
+    DeleteOnTermination: true,
+    Encrypted: false,
+  } as const;
+  return {
+    ImageId,
+    Name: `image-${ImageId}`,
+    OwnerId: world.accountId,
+    State: "available",
+    Architecture: "x86_64",
+    VirtualizationType: "hvm",
+    RootDeviceType: instanceStore ? "instance-store" : "ebs",
+    RootDeviceName: instanceStore ? undefined : rootDeviceName,
+    BlockDeviceMappings: instanceStore ? [] : [{ DeviceName: rootDeviceName, Ebs }],
+  };
+}
+
+export function describeSubnets(world: World, input: Input<"DescribeSubnets">): Output<"DescribeSubnets"> {
+  for (const id of input.SubnetIds ?? []) if (!subnetExists(world, id)) refuseId("subnet", id);
+  const defaults = ZONE_LETTERS.map(defaultSubnetOf);
+  const ids = new Set(
+    input.SubnetIds ?? namedBy(input.Filters, "subnet-id") ?? [...defaults, ...world.dials.subnetZones.keys()],
+  );
+  const accepts = compileFilters<Subnet>(input.Filters, {
+    "subnet-id": (subnet) => subnet.SubnetId,
+    "vpc-id": (subnet) => subnet.VpcId,
+    "availability-zone": (subnet) => subnet.AvailabilityZone,
+  });
+  const subnets = [...ids]
+    .filter((id) => subnetExists(world, id))
+    .map(
+      (SubnetId): Subnet => ({
+        SubnetId,
+        VpcId: VPC_ID,
+        State: "available",
+        AvailabilityZone: zoneOf(world, SubnetId),
+        AvailabilityZoneId: zoneIdOf(zoneOf(world, SubnetId)),
+        DefaultForAz: defaults.includes(SubnetId),
+        MapPublicIpOnLaunch: defaults.includes(SubnetId),
+      }),
+    );
+  return { Subnets: subnets.filter(accepts) };
+}
+
+/** Prices hold still, so each pool's history is one record. */
+export function describeSpotPriceHistory(
+  world: World,
+  input: Input<"DescribeSpotPriceHistory">,
+): Output<"DescribeSpotPriceHistory"> {
+  const types = new Set(input.InstanceTypes ?? namedBy(input.Filters, "instance-type") ?? CATALOGUE);
+  const zones = input.AvailabilityZone ? [input.AvailabilityZone] : ZONE_LETTERS.map((letter) => world.region + letter);
+  const linux = input.ProductDescriptions?.some((product) => product.startsWith("Linux/UNIX")) ?? true;
+  const accepts = compileFilters<{ type: string; zone: string }>(input.Filters, {
+    "instance-type": ({ type }) => type,
+    "availability-zone": ({ zone }) => zone,
+    "product-description": () => ["Linux/UNIX", "Linux/UNIX (Amazon VPC)"],
+  });
+  const pools = [...types]
+    .flatMap((type) => zones.map((zone) => ({ type, zone })))
+    .filter((pool) => linux && isInstanceType(pool.type) && world.dials.priceOf(pool.type, pool.zone) !== null)
+    .filter(accepts);
+  const { items, NextToken = "" } = paginateList(world, input, pools, ({ type, zone }) => `${type} ${zone}`);
+  return {
+    SpotPriceHistory: items.map(({ type, zone }) => ({
+      InstanceType: type as _InstanceType,
+      AvailabilityZone: zone,
+      AvailabilityZoneId: zoneIdOf(zone),
+      ProductDescription: "Linux/UNIX",
+      SpotPrice: spotPrice(world, type, zone).toFixed(6),
+      Timestamp: new Date(world.time - (world.time % HOUR_MS)),
+    })),
+    // The SDK's notes on this output: the last page has an empty token rather than none.
+    NextToken,
+  };
+}

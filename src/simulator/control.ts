@@ -1,0 +1,114 @@
+import { reportRebalance } from "./events.ts";
+import type { Faults } from "./faults.ts";
+import { ALL_BLACKLISTED } from "./lifecycle/diagnosis.ts";
+import { forgetFleet, moveFleetTo } from "./lifecycle/fleet.ts";
+import { interruptInstance } from "./lifecycle/instance.ts";
+import { wakeEverything } from "./lifecycle/time.ts";
+import type { RateLimits } from "./rate-limits.ts";
+import type { FleetRow, InstanceRow } from "./rows.ts";
+import type { Control, FleetSelector, HistoryMessage, Undo } from "./types.ts";
+import { copy } from "./values.ts";
+import type { World } from "./world.ts";
+
+interface Parts {
+  world: World;
+  faults: Faults;
+  rateLimits: RateLimits;
+  /** Brings the world up to the present, makes the change, and commits it. */
+  transact(change: () => void): void;
+}
+
+export function createControl({ world, faults, rateLimits, transact }: Parts): Control {
+  const { dials } = world;
+
+  function turn(change: () => void): void {
+    transact(() => {
+      change();
+      wakeEverything(world);
+    });
+  }
+
+  function arrange<T>(settings: Set<T>, setting: T): Undo {
+    turn(() => settings.add(setting));
+    return () => turn(() => settings.delete(setting));
+  }
+
+  return {
+    setTimings: (timings) => turn(() => Object.assign(world.timings, copy(timings))),
+    setBehaviour: (behaviour) => turn(() => Object.assign(world.behaviour, copy(behaviour))),
+    setQuotas: (quotas) => turn(() => Object.assign(world.quotas, copy(quotas))),
+    setRateLimits(on): void {
+      rateLimits.enabled = on;
+    },
+    setMaxPageSize(size): void {
+      if (!(size >= 1)) throw new RangeError(`A page holds at least one item, not ${size}.`);
+      dials.maxPageSize = size;
+    },
+
+    registerImage: (imageId, image) => turn(() => dials.images.set(imageId, image)),
+    setSubnetZone: (subnetId, zone) => turn(() => dials.subnetZones.set(subnetId, zone)),
+    setPrice: (type, price, zone) =>
+      turn(() => dials.prices.set(type, new Map(zone ? dials.prices.get(type) : []).set(zone, price))),
+    setTargetHealth(state, instanceId): void {
+      if (state) dials.targetHealth.set(instanceId, state);
+      else dials.targetHealth.delete(instanceId);
+    },
+
+    interrupt: (instanceId) => transact(() => interruptInstance(world, runningSpotInstance(world, instanceId))),
+    recommendRebalance: (instanceId) => transact(() => rebalance(world, runningSpotInstance(world, instanceId))),
+    emptyPools: (pools = {}) => arrange(dials.emptyPools, { ...pools }),
+    refillPools: () => turn(() => dials.emptyPools.clear()),
+
+    failFleets: (fleets, history = usualErrors(fleets)) => arrange(dials.fleetErrors, { fleets, history }),
+    clearFleetErrors: () => turn(() => dials.fleetErrors.clear()),
+    hold: (state, fleetId) => arrange(dials.holds, { state, fleetId }),
+    release: (fleetId) =>
+      turn(() => {
+        for (const hold of dials.holds) if (fleetId === undefined || hold.fleetId === fleetId) dials.holds.delete(hold);
+      }),
+    vanish: (fleetId) => transact(() => forgetFleet(world, existingFleet(world, fleetId))),
+    markFailed: (fleetId) => transact(() => moveFleetTo(world, existingFleet(world, fleetId), "failed")),
+    failCancels: (fleetId) => arrange(dials.failingCancels, { fleetId }),
+    delayRole: (durationMs, { roleArn, message } = {}) =>
+      transact(() => {
+        if (roleArn === undefined) dials.roleDelays.clear();
+        dials.roleDelays.set(roleArn, { until: world.time + durationMs, message });
+      }),
+
+    addFault: (rule) => faults.add(rule),
+    clearFaults: () => faults.clear(),
+  };
+}
+
+function existingFleet(world: World, id: string): FleetRow {
+  const fleet = world.fleets.get(id);
+  if (!fleet) throw new Error(`The simulator has no fleet ${id}.`);
+  return fleet;
+}
+
+function runningSpotInstance(world: World, id: string): InstanceRow {
+  const instance = world.instances.get(id);
+  if (instance?.state !== "running" || instance.lifecycle !== "spot") {
+    throw new Error(`${id} is not a running Spot instance.`);
+  }
+  return instance;
+}
+
+function rebalance(world: World, instance: InstanceRow): void {
+  reportRebalance(world, instance);
+  const strategy = world.fleets.get(instance.fleetId)?.config.SpotMaintenanceStrategies?.CapacityRebalance;
+  if (!strategy?.ReplacementStrategy || instance.rebalance) return;
+  world.instances.update(instance, { rebalance: {} });
+  world.wake(instance.fleetId);
+}
+
+/** The cause comes first, and the last word is a generic one: hashicorp/terraform#12038. */
+function usualErrors({ instanceProfile, imageId }: FleetSelector): HistoryMessage[] {
+  const cause = instanceProfile
+    ? `Value (${instanceProfile}) for parameter iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name`
+    : imageId
+      ? `The image id '[${imageId}]' does not exist`
+      : "The launch specification is not valid";
+  const description = `Repeated errors processing the launch specification: ${cause}`;
+  return [{ subType: "launchSpecTemporarilyBlacklisted", description }, ALL_BLACKLISTED];
+}

@@ -1,0 +1,149 @@
+import type {
+  BlockDeviceMapping,
+  EventType,
+  IamInstanceProfileSpecification,
+  InstanceInterruptionBehavior,
+  RequestLaunchTemplateData,
+  RequestSpotLaunchSpecification,
+  SpotFleetRequestConfigData,
+  VolumeType,
+} from "@aws-sdk/client-ec2";
+import type { Row } from "./table.ts";
+import type { Activity, FleetState, InstanceState, SpotRequestState } from "./types.ts";
+
+export interface Tag {
+  Key: string;
+  Value: string;
+}
+
+export interface TaggedRow extends Row {
+  readonly tags: readonly Tag[];
+}
+
+export type FleetConfig = SpotFleetRequestConfigData & { TargetCapacity: number };
+export type Lifecycle = "spot" | "on-demand";
+
+export interface FleetRow extends TaggedRow {
+  readonly config: FleetConfig;
+  readonly state: FleetState;
+  readonly stateSince: number;
+  readonly activity?: Activity;
+  /** What the fleet becomes when it leaves `modifying`. */
+  readonly modification?: { config: FleetConfig; terminateExcess: boolean };
+  readonly instanceIds: readonly string[];
+  readonly fulfilled: number;
+  readonly onDemandFulfilled: number;
+  /** When the present shortfall began. */
+  readonly shortSince?: number;
+  readonly lastLaunchAt?: number;
+  /** Units ever launched. A `request` fleet goes by these, since it makes up for no loss. */
+  readonly launched: Readonly<Record<Lifecycle, number>>;
+  /** What history was last told stands in the fleet's way, so that it is told once. */
+  readonly complaint?: string;
+  /** The fleet's history records are numbered from `historyStart` up to, but not including, `historyEnd`. */
+  readonly historyStart: number;
+  readonly historyEnd: number;
+}
+
+export interface HistoryRow extends Row {
+  readonly type: EventType;
+  readonly subType: string;
+  readonly description: string;
+  readonly instanceId?: string;
+}
+
+/** What an instance is made from, whether that came from a specification, a template or a Spot request. */
+export interface Machine {
+  imageId: string;
+  instanceType: string;
+  zone: string;
+  subnetId: string;
+  groupIds: string[];
+  weight: number;
+  userData?: string;
+  keyName?: string;
+  profile?: IamInstanceProfileSpecification;
+  monitoring: boolean;
+  ebsOptimized: boolean;
+}
+
+/** One place a launch can come from: an instance type in a subnet. */
+export interface Pool {
+  machine: Machine;
+  publicIp: boolean;
+  devices: BlockDeviceMapping[];
+  tags: Tag[];
+  volumeTags: Tag[];
+  /** Dollars per unit-hour. */
+  maxPrice?: number;
+  priority?: number;
+  /** Why EC2 accepts it and yet fails every launch from it. */
+  flaw?: string;
+}
+
+export interface InstanceRow extends TaggedRow {
+  readonly machine: Machine;
+  readonly lifecycle: Lifecycle;
+  readonly state: InstanceState;
+  readonly stateSince: number;
+  readonly fleetId?: string;
+  readonly spotRequestId?: string;
+  readonly privateIp: string;
+  readonly publicIp?: string;
+  readonly volumeIds: readonly string[];
+  readonly targets: readonly { arn: string; deregisteredAt?: number }[];
+  readonly notice?: { at: number; action: InstanceInterruptionBehavior };
+  readonly endedBy?: "user" | "no-capacity" | "service";
+  /** Its fleet has been told to replace it, and may have set a time to terminate it. */
+  readonly rebalance?: { terminateAt?: number };
+}
+
+export interface VolumeRow extends TaggedRow {
+  readonly instanceId?: string;
+  readonly deviceName: string;
+  readonly zone: string;
+  readonly sizeGiB: number;
+  readonly volumeType: VolumeType;
+  readonly encrypted: boolean;
+  readonly deleteOnTermination: boolean;
+  readonly iops?: number;
+  readonly throughput?: number;
+  readonly kmsKeyId?: string;
+  readonly snapshotId?: string;
+}
+
+export interface SpotRequestRow extends TaggedRow {
+  readonly type: "one-time" | "persistent";
+  readonly state: SpotRequestState;
+  readonly stateSince: number;
+  readonly status: string;
+  readonly fault?: string;
+  readonly specification: RequestSpotLaunchSpecification;
+  readonly interruption: InstanceInterruptionBehavior;
+  readonly price?: number;
+  readonly validFrom?: Date;
+  readonly validUntil?: Date;
+  readonly clientToken?: string;
+  readonly fleetId?: string;
+  readonly instanceId?: string;
+}
+
+export interface TemplateVersion {
+  createdAt: number;
+  description?: string;
+  data: RequestLaunchTemplateData;
+}
+
+export interface TemplateRow extends TaggedRow {
+  readonly name: string;
+  /** Version 1 comes first, and is the default. */
+  readonly versions: readonly TemplateVersion[];
+  /** Nobody created it: it was named, and so taken to exist. */
+  readonly assumed: boolean;
+}
+
+export interface TokenRow extends Row {
+  readonly fingerprint: string;
+  /** Empty if the request was refused. */
+  readonly resourceIds: readonly string[];
+}

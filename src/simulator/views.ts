@@ -1,0 +1,64 @@
+// The truth about the world, for tests.
+import type { FleetRow, InstanceRow, SpotRequestRow, TaggedRow } from "./rows.ts";
+import type { FleetView, InstanceView, SpotRequestView } from "./types.ts";
+import { copy } from "./values.ts";
+import type { World } from "./world.ts";
+
+function tagMap(row: TaggedRow): Record<string, string> {
+  return Object.fromEntries(row.tags.map(({ Key, Value }) => [Key, Value]));
+}
+
+export function viewFleet(fleet: FleetRow): FleetView {
+  const { id, state, activity, createdAt, config } = fleet;
+  return {
+    id,
+    state,
+    activity,
+    createdAt,
+    type: config.Type === "request" ? "request" : "maintain",
+    clientToken: config.ClientToken,
+    targetCapacity: config.TargetCapacity,
+    onDemandTargetCapacity: config.OnDemandTargetCapacity ?? 0,
+    fulfilledCapacity: fleet.fulfilled,
+    onDemandFulfilledCapacity: fleet.onDemandFulfilled,
+    instanceIds: [...fleet.instanceIds],
+    tags: tagMap(fleet),
+    // Copied on demand, since a checker may look at every fleet after every change.
+    get config(): FleetView["config"] {
+      return copy(config);
+    },
+  };
+}
+
+export function viewInstance(world: World, instance: InstanceRow): InstanceView {
+  const { id, state, lifecycle, fleetId, spotRequestId, privateIp, publicIp } = instance;
+  const { instanceType, imageId, weight, zone, subnetId, groupIds, userData } = instance.machine;
+  return {
+    id,
+    state,
+    lifecycle,
+    fleetId,
+    spotRequestId,
+    launchedAt: instance.createdAt,
+    instanceType,
+    imageId,
+    weight,
+    zone,
+    subnetId,
+    securityGroupIds: [...groupIds],
+    privateIp,
+    publicIp,
+    userData,
+    targetGroupArns: instance.targets.filter((target) => target.deregisteredAt === undefined).map(({ arn }) => arn),
+    tags: tagMap(instance),
+    volumes: world.volumes.getAll(instance.volumeIds).map((volume) => {
+      const { deviceName, sizeGiB, volumeType, encrypted } = volume;
+      return { id: volume.id, deviceName, sizeGiB, volumeType, encrypted, tags: tagMap(volume) };
+    }),
+  };
+}
+
+export function viewSpotRequest(request: SpotRequestRow): SpotRequestView {
+  const { id, state, status, type, clientToken, createdAt, instanceId } = request;
+  return { id, state, statusCode: status, type, clientToken, createdAt, instanceId, tags: tagMap(request) };
+}
