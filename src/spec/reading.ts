@@ -2,7 +2,7 @@ import type { Fault, RootDevices, UserData } from "./table.ts";
 import { join } from "./values.ts";
 
 const MAX_FAULTS = 1_000;
-const MAX_BLOCKS = 20_000;
+export const MAX_BLOCKS = 20_000;
 
 /** Only `input` is held to patterns and limits: what is stored or already running is taken as it is. */
 export type Source = "input" | "stored" | "ec2";

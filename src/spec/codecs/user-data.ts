@@ -10,7 +10,7 @@ const MAX_BYTES = 16 * 1024;
 
 /** Node's decoder skips what it does not understand, so the result is checked by encoding it again. */
 function decodeBase64(written: string): Buffer | undefined {
-  const compact = written.replace(/[ \t\r\n]/g, "");
+  const compact = written.replace(/^\uFEFF|[ \t\r\n]/g, "");
   const bytes = Buffer.from(compact, "base64");
   const again = bytes.toString("base64");
   return again === compact || again.replace(/={1,2}$/, "") === compact ? bytes : undefined;
@@ -38,7 +38,7 @@ function bytesOf(written: string): Buffer {
   const lines = written.trim().split(/\s+/);
   const compact = lines.join("");
   const isWhole = compact.length % 4 === 0;
-  const isWords = lines.every((line) => /^([A-Z]?[a-z]+|[A-Z]+)\d*$/.test(line));
+  const isWords = lines.every((line) => /^([A-Z]?[a-z]+|[A-Z]+=?)\d*$/.test(line));
   const isGzip = decoded[0] === 0x1f && decoded[1] === 0x8b && decoded[2] === 0x08;
   if (isGzip) return decoded;
   if (isText(decoded)) return compact.length >= 16 || (isWhole && !isWords) ? decoded : plain;
