@@ -57,6 +57,8 @@ export class World {
   readonly transitions = new Agenda();
   /** Kept apart because nobody can see a purge without asking, so it needs no timer. */
   readonly purges = new Agenda();
+  /** Fleets and requests to wake when an instance leaves room under the quota. */
+  readonly awaitingSpotQuota = new Set<string>();
   /** Events waiting for their change to be committed. */
   readonly outbox: SimulatorEvent[] = [];
 

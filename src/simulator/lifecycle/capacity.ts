@@ -105,6 +105,7 @@ function launchIfDue(world: World, fleet: FleetRow): HistoryMessage[] {
   let allowance = launchIntervalMs > 0 ? 1 : NEVER;
   for (const lifecycle of LIFECYCLES) allowance -= launch(world, fleet, sound, lifecycle, allowance);
   if (allowance === 0) world.wake(fleet.id);
+  if (isAtSpotQuota(world) && isShort(world, fleet)) world.awaitingSpotQuota.add(fleet.id);
   return diagnose(world, pools, shortfall(world, fleet, "spot") > EPSILON);
 }
 

@@ -77,6 +77,8 @@ function moveTo(world: World, instance: InstanceRow, state: InstanceState): void
   world.wake(instance.id);
   world.wake(instance.spotRequestId);
   world.wake(instance.fleetId);
+  for (const id of world.awaitingSpotQuota) world.wake(id);
+  world.awaitingSpotQuota.clear();
 }
 
 export function isEnding(instance: InstanceRow): boolean {

@@ -85,6 +85,7 @@ function fulfil(world: World, request: SpotRequestRow): void {
     world.spotRequests.update(request, { fault });
     moveTo(world, request, "failed", "bad-parameters");
   } else if (!pool || isAtSpotQuota(world)) {
+    if (pool) world.awaitingSpotQuota.add(request.id);
     moveTo(world, request, "open", affordable.length > 0 ? "capacity-not-available" : "price-too-low");
   } else {
     // EC2 API reference, `RequestSpotInstances`: the request's tags do not reach its instance.
