@@ -1,0 +1,97 @@
+import { type Draft, type Job, noteAt, skip } from "../draft.ts";
+import { get, isEmpty, itemsOf, membersOf, type Tree, textOf } from "../tree.ts";
+import type { Note, Problem } from "../types.ts";
+import { draftFromTerraform } from "./resource.ts";
+import { isZero } from "./unset.ts";
+import { restoreUserData, type ScriptFinder } from "./user-data-hash.ts";
+
+/** A resource as a state or a plan holds it. */
+export interface Recorded {
+  kind: Draft["kind"];
+  address: string;
+  attributes: Tree;
+  problems: Problem[];
+}
+
+/** What AWS reports about a request or its instance, as opposed to what was asked for. */
+export const OUTPUTS: ReadonlySet<string> = new Set(
+  `id arn client_token spot_request_state spot_bid_status spot_instance_id instance_state instance_lifecycle outpost_arn
+  password_data primary_network_interface_id network_interface_id private_dns public_dns public_ip
+  spot_instance_request_id`.split(/\s+/),
+);
+
+/** The provider fills these in from the running instance, so state cannot say whether anyone chose them. */
+const READ_BACK = [
+  "private_ip",
+  "ipv6_addresses",
+  "ipv6_address_count",
+  "primary_network_interface",
+  "source_dest_check",
+];
+const PROVISIONED_IOPS = new Set(["io1", "io2", "gp3"]);
+
+export function readRecorded({ kind, address, attributes, problems }: Recorded, find: ScriptFinder, job: Job): void {
+  const fields = membersOf(attributes);
+  const [id, state = ""] = [textOf(fields.get("id")), textOf(fields.get("spot_request_state"))];
+  if (/^(cancelled|closed|failed)/.test(state)) {
+    skip(job, attributes, `${address}: it is ${state}.`);
+    return;
+  }
+  const notes: Note[] = [];
+  if (id) {
+    notes.push(
+      noteAt(
+        attributes,
+        `${address} already runs as ${id}. Applying this spec starts a second one; "spotkeeper import NAME ${id}" adopts the first.`,
+      ),
+    );
+    if (!isEmpty(fields.get("launch_specification"))) {
+      notes.push(
+        noteAt(
+          attributes,
+          "State can lack placement_group, placement_tenancy and, with a public IP, the security groups. Check them against the .tf files.",
+        ),
+      );
+    }
+  }
+  const unrestored = restoreUserData(attributes, address, find, job.vars);
+  for (const key of OUTPUTS) fields.delete(key);
+  // Migrating a fleet from schema version 0 to 1 left this at the top level, where it means nothing.
+  if (kind === "fleet") fields.delete("associate_public_ip_address");
+  else notes.push(...removeReadBack(attributes));
+  job.drafts.push(
+    draftFromTerraform({
+      kind,
+      name: nameOf(address),
+      attributes,
+      problems: [...problems, ...unrestored],
+      notes,
+      written: false,
+    }),
+  );
+}
+
+function removeReadBack(attributes: Tree): Note[] {
+  const fields = membersOf(attributes);
+  const address = textOf(fields.get("private_ip"));
+  for (const key of READ_BACK) fields.delete(key);
+  // Group names are read back beside the ids.
+  if (!isEmpty(fields.get("vpc_security_group_ids"))) fields.delete("security_groups");
+  for (const disk of ["root_block_device", "ebs_block_device"].flatMap((key) => itemsOf(fields.get(key)))) {
+    membersOf(disk).delete("volume_id");
+    membersOf(disk).delete("tags_all");
+    // EC2 reports a baseline for every volume type, but refuses to be given one.
+    const type = textOf(get(disk, "volume_type"));
+    if (type && !PROVISIONED_IOPS.has(type)) membersOf(disk).delete("iops");
+  }
+  for (const root of itemsOf(fields.get("root_block_device"))) membersOf(root).delete("device_name");
+  for (const [key, field] of fields) if (isZero(field) && key !== "associate_public_ip_address") fields.delete(key);
+  return address
+    ? [noteAt(attributes, `The instance's private address ${address} is left out: a replacement gets its own.`)]
+    : [];
+}
+
+/** `module.render.aws_spot_fleet_request.gpu["a"]` is `render-gpu-a`. */
+function nameOf(address: string): string {
+  return address.replace(/(^|\.)(module|aws_spot_(fleet|instance)_request)\./g, "-").replace(/[.[\]"-]+/g, "-");
+}

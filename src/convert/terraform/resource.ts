@@ -1,0 +1,184 @@
+import { TABLES } from "../../spec/index.ts";
+import { type Draft, failedDraft, noteAt } from "../draft.ts";
+import { problemAt, problemOf } from "../fault.ts";
+import {
+  formatPath,
+  get,
+  itemsOf,
+  membersOf,
+  nearestTo,
+  nodesOf,
+  plainOf,
+  type Tree,
+  textOf,
+  treeAt,
+} from "../tree.ts";
+import type { Note, Problem } from "../types.ts";
+import { isZero, withoutUnset } from "./unset.ts";
+
+export const KINDS: ReadonlyMap<string, Draft["kind"]> = new Map([
+  ["aws_spot_fleet_request", "fleet"],
+  ["aws_spot_instance_request", "instance"],
+]);
+
+export interface TerraformResource {
+  kind: Draft["kind"];
+  name: string;
+  attributes: Tree;
+  /** True for a configuration, false for a state or a plan. */
+  written: boolean;
+  defaultTags?: Tree;
+  ignoreChanges?: Tree[];
+  problems: Problem[];
+  notes: Note[];
+}
+
+/** Instance arguments that a spec lacks, with the values at which they ask for nothing. */
+const NEUTRAL = new Map(
+  Object.entries({
+    source_dest_check: ["true"],
+    tenancy: ["default"],
+    get_password_data: ["false"],
+    disable_api_termination: ["false"],
+    disable_api_stop: ["false"],
+    hibernation: ["false"],
+    force_destroy: ["false"],
+    user_data_replace_on_change: ["true", "false"],
+  }),
+);
+
+/** Arguments of `aws_instance` that the Spot resource inherits. */
+const INSTANCE_ONLY = new Set(
+  `block_duration_minutes capacity_reservation_specification cpu_core_count cpu_options cpu_threads_per_core
+  credit_specification enable_primary_ipv6 enclave_options host_id host_resource_group_arn
+  instance_initiated_shutdown_behavior ipv6_address_count ipv6_addresses launch_group launch_template
+  maintenance_options metadata_options network_interface placement_partition_number private_dns_name_options private_ip
+  secondary_private_ips`.split(/\s+/),
+);
+
+/** The spec shares Terraform's field names, so this is only about where the two behave differently. */
+export function draftFromTerraform(resource: TerraformResource): Draft {
+  const { kind, name, attributes: original, written } = resource;
+  const [problems, notes] = [[...resource.problems], [...resource.notes]];
+  const attributes = withoutUnset(original, written);
+  const fields = membersOf(attributes);
+
+  const tags = [resource.defaultTags, fields.get("tags_all"), fields.get("tags")].flatMap((map) => map ?? []);
+  fields.delete("tags_all");
+  if (tags.length > 0 && tags.every(({ value }) => value instanceof Map || value === null)) {
+    const merged = treeAt(tags.at(-1) ?? attributes, new Map(tags.flatMap((map) => [...membersOf(map)])));
+    fields.set("tags", withoutUnset(merged, written, "tags"));
+  }
+  const region = fields.get("region");
+  if (region)
+    notes.push(noteAt(region, `A spec has no region. Apply it to the spotkeeper stack in ${textOf(region)}.`));
+  fields.delete("region");
+  notes.push(...carryIgnoreChanges(resource, attributes));
+  if (kind === "fleet") notes.push(...adaptFleet(attributes, original, written));
+  else problems.push(...adaptInstance(attributes));
+
+  try {
+    const locate: Draft["locate"] = (path) => {
+      const { file, line } = nearestTo(attributes, path);
+      return { file, line, path: formatPath(path) };
+    };
+    return { kind, name, place: original, spec: plainOf(attributes), locate, problems, notes };
+  } catch (error) {
+    return failedDraft(kind, name, original, [...problems, problemOf(error, original)]);
+  }
+}
+
+function carryIgnoreChanges({ kind, ignoreChanges = [] }: TerraformResource, attributes: Tree): Note[] {
+  const shape = TABLES[kind].attributes.ignore_changes?.codec.shape;
+  const allowed = shape?.type === "set" && shape.of.type === "enum" ? shape.of.values : [];
+  const notes: Note[] = [];
+  const kept = new Map<string, Tree>();
+  for (const item of ignoreChanges) {
+    const field = (textOf(item) ?? "").replace(/^tags_all$|^tags\.%$/, "tags");
+    const everything = field === "all" || field === "*";
+    for (const each of allowed) if (everything || each === field) kept.set(each, treeAt(item, each));
+    if (allowed.includes(field)) continue;
+    const what = everything ? "Other fields" : field.slice(0, 100);
+    notes.push(
+      noteAt(
+        item,
+        `ignore_changes takes only ${allowed.join(", ")}, each as a whole. ${what} will not be ignored: an edit to the spec is applied.`,
+      ),
+    );
+  }
+  const [first] = kept.values();
+  if (first) membersOf(attributes).set("ignore_changes", treeAt(first, [...kept.values()]));
+  return notes;
+}
+
+function adaptFleet(attributes: Tree, original: Tree, written: boolean): Note[] {
+  const fields = membersOf(attributes);
+  const notes: Note[] = [];
+  if (!fields.has("terminate_instances_on_delete")) {
+    const expiring = fields.get("terminate_instances_with_expiration");
+    const terminates = !isZero(expiring);
+    fields.set("terminate_instances_on_delete", treeAt(expiring ?? attributes, terminates));
+    const message = terminates
+      ? "Terraform terminates this fleet's instances on delete, following terminate_instances_with_expiration. The spec keeps that: terminate_instances_on_delete is true."
+      : "Terraform leaves this fleet's instances running, and billing, when it is deleted or replaced. The spec keeps that with terminate_instances_on_delete: false; set it to true to end them.";
+    notes.push(noteAt(expiring ?? attributes, message));
+  }
+  for (const launch of itemsOf(fields.get("launch_specification"))) {
+    // The provider sends only the ARN when it has both.
+    if (get(launch, "iam_instance_profile_arn")) membersOf(launch).delete("iam_instance_profile");
+  }
+  for (const config of written ? [] : itemsOf(fields.get("launch_template_config"))) {
+    const template = membersOf(get(config, "launch_template_specification", 0));
+    if (template.has("id")) template.delete("name");
+  }
+  for (const node of nodesOf(get(original, "launch_template_config") ?? treeAt(original, null))) {
+    const [priority, bandwidth] = [get(node, "priority"), get(node, "network_bandwidth_gbps", 0)];
+    if (written && priority && textOf(priority) === "0") {
+      notes.push(
+        noteAt(
+          priority,
+          "Terraform never sends priority 0, so EC2 ranks this override last. The spec keeps that; add priority: 0 to rank it first.",
+        ),
+      );
+    }
+    if (bandwidth)
+      notes.push(
+        noteAt(
+          bandwidth,
+          "Terraform never sends network_bandwidth_gbps. spotkeeper does, so fewer instance types may match.",
+        ),
+      );
+  }
+  return notes;
+}
+
+function adaptInstance(attributes: Tree): Problem[] {
+  const fields = membersOf(attributes);
+  const problems: Problem[] = [];
+  // Reading takes no time worth limiting here.
+  for (const timeouts of [fields.get("timeouts"), get(attributes, "timeouts", 0)]) membersOf(timeouts).delete("read");
+  const groups = fields.get("security_groups");
+  if (groups && itemsOf(groups).every((group) => textOf(group)?.startsWith("sg-"))) {
+    fields.set(
+      "vpc_security_group_ids",
+      treeAt(groups, [...itemsOf(fields.get("vpc_security_group_ids")), ...itemsOf(groups)]),
+    );
+    if (Array.isArray(groups.value)) fields.delete("security_groups");
+  }
+  for (const [key, field] of fields) {
+    const neutral = NEUTRAL.get(key);
+    if (
+      Object.hasOwn(TABLES.instance.attributes, key) ||
+      !(neutral || INSTANCE_ONLY.has(key) || key === "security_groups")
+    )
+      continue;
+    fields.delete(key);
+    if (neutral?.includes(textOf(field) ?? "")) continue;
+    const message =
+      key === "security_groups"
+        ? "A spec takes security groups by id. Use vpc_security_group_ids."
+        : "An instance spec has no such field. Remove it, or use a fleet of one with a launch template.";
+    problems.push(problemAt(field, message, key));
+  }
+  return problems;
+}
