@@ -1,7 +1,11 @@
 import type { Fields } from "./table.ts";
 
 export function isFields(value: unknown): value is Fields {
-  return Object.prototype.toString.call(value) === "[object Object]";
+  if (typeof value !== "object" || value === null) return false;
+  // A Map or a Set has no keys of its own, and must not pass for an empty block.
+  return (
+    Object.getPrototypeOf(value) === Object.prototype || Object.prototype.toString.call(value) === "[object Object]"
+  );
 }
 
 /** Null, "", [] and {} all mean "not set". */

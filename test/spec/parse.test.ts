@@ -151,6 +151,14 @@ test.each<[string, string, unknown]>([
     "one zone",
     launching({ subnet_id: "subnet-a", availability_zone: "us-east-1a,us-east-1b" }),
   ],
+  [
+    "launch_specification[0].iam_instance_profile_arn",
+    "keep one",
+    launching({
+      iam_instance_profile: "web",
+      iam_instance_profile_arn: "arn:aws:iam::111122223333:instance-profile/web",
+    }),
+  ],
   ["launch_specification[0].placement_tenancy", "default, dedicated", launching({ placement_tenancy: "host" })],
   ["launch_specification[0].user_data_file", "CLI only", launching({ user_data_file: "boot.sh" })],
   [

@@ -5,9 +5,18 @@ import { isBlank, isFields, join, kindOf, own, shorten } from "../values.ts";
 
 export const INEXPRESSIBLE = "has no equivalent in a spotkeeper spec";
 
+// Only the tables' own paths get here, and a scan reads each of them for thousands of fleets.
+const splitPaths = new Map<string, string[]>();
+
 export function getAt(source: unknown, path: string): unknown {
-  if (!path.includes(".")) return isFields(source) ? source[path] : undefined;
-  return path.split(".").reduce((value, key) => (isFields(value) ? value[key] : undefined), source);
+  let keys = splitPaths.get(path);
+  if (!keys) {
+    keys = path.split(".");
+    splitPaths.set(path, keys);
+  }
+  let value = source;
+  for (const key of keys) value = isFields(value) ? value[key] : undefined;
+  return value;
 }
 
 /** The object at a dotted path, made if it is not there yet. */
@@ -106,10 +115,12 @@ export function readFields(table: Table, answer: Fields, answerPath: string, rea
     const path = within ? join(answerPath, within) : answerPath;
     const key = typeof ec2 === "string" ? ec2 : ec2.path;
     const faultsBefore = reading.faultCount;
-    if (typeof ec2 !== "string" && ec2.read)
-      written[name] = ec2.read(isFields(source) ? source : {}, path, reading, codec);
-    else written[name] = readValue(codec, getAt(source, key), join(path, key), reading);
-    if (required && written[name] === undefined && reading.faultCount === faultsBefore) {
+    const value =
+      typeof ec2 !== "string" && ec2.read
+        ? ec2.read(isFields(source) ? source : {}, path, reading, codec)
+        : readValue(codec, getAt(source, key), join(path, key), reading);
+    if (value !== undefined) written[name] = value;
+    else if (required && reading.faultCount === faultsBefore) {
       reading.fault(join(path, key), `is missing, and a spec needs it as ${name}`);
     }
   }

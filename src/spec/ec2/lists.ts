@@ -17,6 +17,7 @@ export function objectsIn(list: unknown, path: string, reading: Reading): [Field
 
 /** `["a"]` as `[{key: "a"}]`. */
 export function wrappedList(path: string, key: string): Mapping {
+  const claims = claimsOf([key]);
   return {
     path,
     write(values: string[], target): void {
@@ -28,7 +29,7 @@ export function wrappedList(path: string, key: string): Mapping {
     },
     read(source, at, reading, codec): unknown {
       const values = objectsIn(getAt(source, path), join(at, path), reading).map(([member, memberPath]) => {
-        reportUnclaimed(member, claimsOf([key]), memberPath, reading);
+        reportUnclaimed(member, claims, memberPath, reading);
         return member[key];
       });
       return readValue(codec, values, join(at, path), reading);
