@@ -72,7 +72,7 @@ export function parseDocuments(file: string, text: string): Parsed {
 
   const reader = new ValueReader(file, syntax);
   const documents = syntax.documents.flatMap((document) => {
-    const error = syntaxError(document);
+    const error = syntaxError(document, text);
     if (error) {
       reader.faults.push({ file, line: syntax.lineAt(error.offset), message: error.message });
       return [];

@@ -18,6 +18,15 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
     "tags such as !Ref and !!binary mean nothing here; write the value itself, in quotes if it starts with !",
 };
 
+/** What pasting brings along. On a line with an error, these explain it better than the parser can. */
+const PASTED: readonly (readonly [sign: RegExp, advice: string])[] = [
+  [/^ *```/, "remove the Markdown fence (```)"],
+  [/^(<{7}|={7}|>{7})/, "a merge conflict is not resolved"],
+  [/(^|\s)\/[/*]/, "// and /* do not start comments; remove them"],
+  [/\u00a0/, "the line holds a no-break space (U+00A0); type a plain space instead"],
+  [/[\u2018-\u201f]/, "the line holds curly quotes; type straight ones instead"],
+];
+
 export interface Syntax {
   documents: Document.Parsed[];
   lineAt(offset: number): number;
@@ -61,10 +70,15 @@ export function parseSyntax(file: string, text: string): Syntax {
 }
 
 /** The first error only, since the ones after it are mostly its echoes. */
-export function syntaxError(document: Document.Parsed): { offset: number; message: string } | undefined {
+export function syntaxError(document: Document.Parsed, text: string): { offset: number; message: string } | undefined {
   const error: YAMLError | undefined =
     document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
   if (!error) return undefined;
-  const advice = ADVICE[error.code] ?? "check the indentation, quotes, commas and brackets here";
-  return { offset: error.pos[0], message: `this is not valid YAML or JSON: ${advice}` };
+  const [offset] = error.pos;
+  const [line = ""] = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1);
+  const advice =
+    PASTED.find(([sign]) => sign.test(line))?.[1] ??
+    ADVICE[error.code] ??
+    "check the indentation, quotes, commas and brackets here";
+  return { offset, message: `this is not valid YAML or JSON: ${advice}` };
 }

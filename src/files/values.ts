@@ -32,6 +32,15 @@ function scalarValue({ value, source = "" }: Scalar, path: string): unknown {
   return value;
 }
 
+/** Slips that are valid YAML, and among tags would pass without a word. */
+function keyMistake({ type, source = "" }: Scalar, value: unknown): string | undefined {
+  if (type !== "PLAIN") return undefined;
+  if (/^\/[/*]/.test(source)) return "// and /* do not start comments; remove them";
+  if (source.startsWith("\u00a0"))
+    return "this line is indented with no-break spaces (U+00A0); type plain spaces instead";
+  return value === null ? "an entry here has no value; write `key: value`, with a space after the colon" : undefined;
+}
+
 function define(record: object, key: string, value: unknown): void {
   // Plain assignment would give `__proto__` its special meaning.
   Object.defineProperty(record, key, { value, enumerable: true, writable: true, configurable: true });
@@ -129,18 +138,21 @@ export class ValueReader {
       }
       this.#charge(keyNode, depth);
       const key = keyNode.source ?? "";
+      const mistake = keyMistake(keyNode, pair.value);
       if (key === "<<" && keyNode.type === "PLAIN") {
         const sources = isSeq(pair.value) ? pair.value.items : [pair.value];
         const blocks = sources.flatMap((source) => this.#value(source, path, depth));
         if (!blocks.every(isRecord)) this.#fault(keyNode, path, "<< takes a block or a list of blocks");
         for (const block of blocks) merged.push(block);
+      } else if (mistake) {
+        this.#fault(keyNode, path, mistake);
       } else if (this.#pastUserData && !FIELD_NAME.test(key) && !IN_TAGS.test(path) && !/(^|\.)x-/.test(path)) {
         // Reported without its text, which may be a line of the launch script.
         this.#fault(keyNode, path, "this is not a field name; if the line belongs to user_data, indent it further");
       } else if (Object.hasOwn(record, key)) {
         this.#fault(pair.key, joinPath(path, key), `is also set on line ${this.lines.get(record, key)}; keep one`);
       } else {
-        this.#pastUserData ||= key === "user_data";
+        this.#pastUserData ||= key.startsWith("user_data");
         define(record, key, this.#value(pair.value, joinPath(path, key), depth));
         this.lines.set(record, key, this.lineOf(pair.key));
       }

@@ -1,0 +1,12 @@
+import { devNull } from "node:os";
+import { vi } from "vitest";
+
+/** Hides the developer's own profile, role and endpoint, which the credential chain would otherwise find. */
+export function isolateAwsSettings() {
+  for (const name of Object.keys(process.env)) {
+    if (/^(SPOTKEEPER_|AWS_(PROFILE|DEFAULT_|CONTAINER_|WEB_IDENTITY_|ROLE_|SESSION_|ENDPOINT_URL_))/.test(name))
+      vi.stubEnv(name, undefined);
+  }
+  vi.stubEnv("AWS_CONFIG_FILE", devNull);
+  vi.stubEnv("AWS_SHARED_CREDENTIALS_FILE", devNull);
+}
