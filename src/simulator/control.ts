@@ -35,7 +35,10 @@ export function createControl({ world, faults, rateLimits, transact }: Parts): C
 
   return {
     setTimings: (timings) => turn(() => Object.assign(world.timings, copy(timings))),
-    setBehaviour: (behaviour) => turn(() => Object.assign(world.behaviour, copy(behaviour))),
+    setBehaviour: (behaviour) =>
+      turn(() => {
+        world.behaviour = { ...world.behaviour, ...copy(behaviour) };
+      }),
     setQuotas: (quotas) => turn(() => Object.assign(world.quotas, copy(quotas))),
     setRateLimits(on): void {
       rateLimits.enabled = on;

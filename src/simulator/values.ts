@@ -4,8 +4,8 @@ function copyWithout(value: unknown, omit: (field: unknown) => boolean): unknown
   if (value instanceof Date) return new Date(value);
   if (Array.isArray(value)) return value.map((item) => copyWithout(item, omit));
   const result: Record<string, unknown> = {};
-  for (const [key, original] of Object.entries(value)) {
-    const field = copyWithout(original, omit);
+  for (const key in value) {
+    const field = copyWithout(value[key as keyof typeof value], omit);
     if (key !== "__proto__" && !omit(field)) result[key] = field;
   }
   return result;

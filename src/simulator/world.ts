@@ -7,6 +7,7 @@ import type { Behaviour, Quotas, Timings } from "./settings.ts";
 import { DEFAULT_BEHAVIOUR, DEFAULT_QUOTAS, DEFAULT_TIMINGS } from "./settings.ts";
 import { type Row, Table } from "./table.ts";
 import type { SimulatorEvent, SimulatorOptions } from "./types.ts";
+import { copy } from "./values.ts";
 
 export const HOUR_MS = 3_600_000;
 export const NEVER = Number.POSITIVE_INFINITY;
@@ -32,7 +33,7 @@ export class World {
   readonly accountId: string;
   readonly random: Random;
   readonly timings: Timings;
-  readonly behaviour: Behaviour;
+  behaviour: Readonly<Behaviour>;
   readonly quotas: Quotas;
   readonly dials = new Dials();
 
@@ -67,9 +68,9 @@ export class World {
     this.region = options.region ?? "us-east-1";
     this.accountId = options.accountId ?? "111122223333";
     this.random = new Random(options.seed ?? randomInt(2 ** 32));
-    this.timings = { ...DEFAULT_TIMINGS, ...options.timings };
-    this.behaviour = { ...DEFAULT_BEHAVIOUR, ...options.behaviour };
-    this.quotas = { ...DEFAULT_QUOTAS, ...options.quotas };
+    this.timings = { ...DEFAULT_TIMINGS, ...copy(options.timings) };
+    this.behaviour = { ...DEFAULT_BEHAVIOUR, ...copy(options.behaviour) };
+    this.quotas = { ...DEFAULT_QUOTAS, ...copy(options.quotas) };
   }
 
   /** Has the resource look at its situation again before the present call ends. */

@@ -85,8 +85,11 @@ test.each([
     withLaunch({ IamInstanceProfile: { Arn: "arn:aws:iam::111122223333:instance-profile/web" } }),
   ],
 ] as const)("with %j, %j reads back as %j", async (behaviour, sent, described) => {
-  const { launch, describe } = await start({ behaviour });
-  expect(await describe(await launch(sent))).toMatchObject(described);
+  const { launch, describe, control } = await start();
+  const id = await launch(sent);
+  await describe(id);
+  control.setBehaviour(behaviour);
+  expect(await describe(id)).toMatchObject(described);
 });
 
 test.each<[string, Config]>([

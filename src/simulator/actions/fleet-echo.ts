@@ -9,10 +9,21 @@ import type {
 } from "@aws-sdk/client-ec2";
 import type { FleetConfig } from "../rows.ts";
 import type { Behaviour } from "../settings.ts";
-import { commaList, copyWithoutEmptyStrings } from "../values.ts";
+import { commaList, copy, copyWithoutEmptyStrings } from "../values.ts";
 import type { World } from "../world.ts";
 
+/** Polling describes one configuration over and over, and neither it nor the behaviour ever changes in place. */
+const echoes = new WeakMap<FleetConfig, { behaviour: Behaviour; config: SpotFleetRequestConfigData }>();
+
 export function echoConfig(world: World, sent: FleetConfig): SpotFleetRequestConfigData {
+  const known = echoes.get(sent);
+  if (known?.behaviour === world.behaviour) return known.config;
+  const config = copy(respell(world, sent));
+  echoes.set(sent, { behaviour: world.behaviour, config });
+  return config;
+}
+
+function respell(world: World, sent: FleetConfig): SpotFleetRequestConfigData {
   const { behaviour } = world;
   const config = behaviour.keepEmptyStrings ? sent : copyWithoutEmptyStrings(sent);
   const specifications = config.LaunchSpecifications?.flatMap((each) => splitPlaces(behaviour, each));
@@ -28,6 +39,9 @@ export function echoConfig(world: World, sent: FleetConfig): SpotFleetRequestCon
     ExcessCapacityTerminationPolicy: echoPolicy(behaviour, config.ExcessCapacityTerminationPolicy),
     // Write-only in CloudFormation's schema. The fleet's tags are listed beside its configuration.
     TagSpecifications: undefined,
+    // Output only, whatever was sent.
+    FulfilledCapacity: undefined,
+    OnDemandFulfilledCapacity: undefined,
     SpotPrice: echoPrice(behaviour, config.SpotPrice),
     SpotMaxTotalPrice: echoPrice(behaviour, config.SpotMaxTotalPrice),
     OnDemandMaxTotalPrice: echoPrice(behaviour, config.OnDemandMaxTotalPrice),

@@ -33,9 +33,9 @@ function describeFleet(world: World, fleet: FleetRow): SpotFleetRequestConfig {
     CreateTime: new Date(fleet.createdAt),
     Tags: echoList(world.behaviour, describeTagList(fleet.tags)),
     SpotFleetRequestConfig: {
-      ...echoConfig(world, fleet.config),
       FulfilledCapacity: fleet.fulfilled,
       OnDemandFulfilledCapacity: fleet.onDemandFulfilled,
+      ...echoConfig(world, fleet.config),
     },
   };
 }

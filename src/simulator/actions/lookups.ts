@@ -116,7 +116,7 @@ export function describeSpotPriceHistory(
       SpotPrice: spotPrice(world, type, zone).toFixed(6),
       Timestamp: new Date(world.time - (world.time % HOUR_MS)),
     })),
-    // The SDK's notes on this output: the last page has an empty token rather than none.
+    // EC2 API reference, `DescribeSpotPriceHistory`: the last page may have an empty token rather than none.
     NextToken,
   };
 }
