@@ -1,6 +1,6 @@
 import { parse, type ValueNode } from "@humanwhocodes/momoa";
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
-import { Fault, HardFault } from "./fault.ts";
+import { Fault, HardFault, pasteHint } from "./fault.ts";
 import { type Budget, checkNesting } from "./limits.ts";
 import { itemsOf, membersOf, type Scalar, type Tree, textOf, treeAt } from "./tree.ts";
 import type { Place } from "./types.ts";
@@ -34,8 +34,8 @@ export function parseJson(text: string, file: string): Tree {
     if (error instanceof RangeError) checkNesting(Number.POSITIVE_INFINITY);
     if (error instanceof Fault) throw error;
     const { line = 1, column = 1 } = error as { line?: number; column?: number };
-    const cause = /[“”]/.test(text.split("\n")[line - 1] ?? "") ? "curly quotes" : "a missing comma, quote or bracket";
-    throw new Fault(`Not valid JSON at column ${column}. Look for ${cause}.`, { file, line });
+    const hint = pasteHint(text, line) ?? "Look for a missing comma, quote or bracket, or an unquoted word.";
+    throw new Fault(`Not valid JSON at column ${column}. ${hint}`, { file, line });
   }
 }
 
@@ -94,8 +94,11 @@ export function parseYaml(text: string, file: string, budget: Budget, numeric: b
     const [error] = documents.flatMap((document) => document.errors);
     if (error?.code === "RESOURCE_EXHAUSTION") checkNesting(Number.POSITIVE_INFINITY);
     // The library's own messages may quote the text, which could be user data.
-    if (error)
-      throw new Fault(`Not valid YAML: ${error.code.toLowerCase().replaceAll("_", " ")}.`, placeAt(error.pos[0]));
+    if (error) {
+      const place = placeAt(error.pos[0]);
+      const hint = pasteHint(text, place.line) ?? "Check the indentation (spaces only), colons and quotes here.";
+      throw new Fault(`Not valid YAML (${error.code.toLowerCase().replaceAll("_", " ")}). ${hint}`, place);
+    }
     const trees = documents.map(({ contents }) => build(contents, placeAt(0), 0)).filter(({ value }) => value !== null);
     return trees.length > 1 ? treeAt(placeAt(0), trees) : (trees[0] ?? treeAt(placeAt(0), null));
   } catch (error) {

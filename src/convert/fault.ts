@@ -26,6 +26,23 @@ export function problemAt({ file, line }: Place, message: string, path?: string)
   return path ? { file, line, path, message } : { file, line, message };
 }
 
+const PASTED: [RegExp, string][] = [
+  [/^[ \t]*```/, "a Markdown fence"],
+  [/[“”‘’]/, "a curly quote"],
+  [/[\u00a0\u200b\u202f]/, "a non-breaking or invisible space"],
+  [/^(<{7}|>{7}) /, "a merge conflict marker"],
+];
+
+/** Names what copying from a page left at or beside a line that does not parse. */
+export function pasteHint(text: string, line: number): string | undefined {
+  const lines = text.split("\n");
+  for (const at of [line, line + 1, line - 1]) {
+    const found = PASTED.find(([pattern]) => pattern.test(lines[at - 1] ?? ""));
+    if (found) return `Line ${at} holds ${found[1]}; remove or retype it.`;
+  }
+  return undefined;
+}
+
 /** A `--var` flag that survives being pasted into a shell. */
 export function varFlag(name: string): string {
   return /^[\w.:-]+$/.test(name) ? `--var ${name}=...` : `--var '${name.replaceAll("'", "'\\''")}=...'`;

@@ -114,13 +114,20 @@ function sourcePath(table: Table, block: unknown, source: Tree, [name, ...rest]:
   return item ? [...own, position, ...sourcePath(nested, entry, item, rest.slice(1))] : own;
 }
 
+const wordsOfTree = new WeakMap<Tree, Set<string>>();
+
+function words(text: string): string[] {
+  return text.split(/[",:[\]{}]+/);
+}
+
 /** A spec's blocks are sorted, so an entry's source is the candidate that shares most of its values. */
 function closest(entry: unknown, candidates: Tree[]): number {
-  const words = (text: string): string[] => text.split(/[",:[\]{}]+/);
-  const wanted = new Set(words(JSON.stringify(entry ?? null)));
+  const wanted = [...new Set(words(JSON.stringify(entry ?? null)))].slice(0, 100);
   const scores = candidates.slice(0, 1000).map((candidate) => {
-    const own = new Set([...nodesOf(candidate)].flatMap((node) => words(textOf(node) ?? "")));
-    return [...own].filter((word) => wanted.has(word)).length;
+    const own =
+      wordsOfTree.get(candidate) ?? new Set([...nodesOf(candidate)].flatMap((node) => words(textOf(node) ?? "")));
+    wordsOfTree.set(candidate, own);
+    return wanted.filter((word) => own.has(word)).length;
   });
   return scores.indexOf(Math.max(...scores));
 }

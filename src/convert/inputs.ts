@@ -28,6 +28,8 @@ interface Selection {
 }
 
 function fileProblem(error: unknown, file: string): Problem {
+  // The engine's own limits, on lists and on the stack, are the last line of defence.
+  if (error instanceof RangeError) return { file, line: 1, message: "This is too large to convert. Split it up." };
   if (!(error instanceof FileError)) return problemOf(error, { file, line: 1 });
   return { file, line: error.line ?? 1, message: `Cannot read the file: ${error.reason}.` };
 }
@@ -59,6 +61,7 @@ export async function readInputs(paths: string[], job: Job): Promise<void> {
     if (VALUES.test(file)) return void valueFiles.push(file);
     const text = await readText(file, MAX_DOCUMENT_BYTES);
     if (!named && !MENTIONS_FLEET.test(text)) return;
+    if (text.trim() === "") throw new Fault("The file is empty. Check the command that wrote it.");
     const json = /^\s*[[{/]/.test(text) && !/\.ya?ml$/i.test(file);
     if (!/^\s*[[{]/.test(text) && /^resource[ \t]+"?aws_/m.test(text)) return select(file, text);
     const document = json ? parseJson(text, file) : parseYaml(text, file, new Budget());

@@ -122,7 +122,7 @@ function traverse(source: Value, steps: Step[], scope: Scope): Value {
 }
 
 function isDotted(step: Step | undefined): boolean {
-  return step?.type === "key" && step.key.type === "template" && step.key.parts.length === 1;
+  return step?.type === "key" && step.dotted;
 }
 
 function member(value: Value, key: Value): Value {

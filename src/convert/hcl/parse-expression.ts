@@ -57,11 +57,11 @@ function parseUnary(scanner: Scanner): Expression {
 function parseStep(scanner: Scanner): Step | undefined {
   if (scanner.take(/\[\s*\*\s*\]/y)) return { type: "splat", attributesOnly: false };
   if (scanner.takeRaw(".*")) return { type: "splat", attributesOnly: true };
-  if (scanner.takeRaw("[")) return { type: "key", key: enclosed(scanner, "]", () => parseExpression(scanner)) };
+  if (scanner.takeRaw("["))
+    return { type: "key", dotted: false, key: enclosed(scanner, "]", () => parseExpression(scanner)) };
   if (!scanner.takeRaw(/\.(?!\.)/y)) return undefined;
-  // Dotted steps are text even when they are digits, which is how an attribute-only splat tells them from `[0]`.
-  const name = scanner.take(/\d+(?![\w-]*[a-z_])|\d[\w-]*/iy) ?? scanner.expect(IDENTIFIER, "an attribute name");
-  return { type: "key", key: { ...scanner.place, type: "template", parts: [literal(scanner.place, name)] } };
+  const name = scanner.take(/\d\w*/y) ?? scanner.expect(IDENTIFIER, "an attribute name");
+  return { type: "key", dotted: true, key: literal(scanner.place, name) };
 }
 
 function enclosed<T>(scanner: Scanner, closer: string, parse: () => T): T {
@@ -79,7 +79,7 @@ function parseTerm(scanner: Scanner, place: Place): Expression {
   const heredoc = scanner.takeRaw(/<<-?[\w-]+[ \t]*\n/y);
   if (heredoc) {
     const marker = heredoc.replace(/^<<-?/, "").trim();
-    return { ...readTemplate(scanner, { type: "heredoc", marker, flush: heredoc.startsWith("<<-") }), ...place };
+    return readTemplate(scanner, { type: "heredoc", marker, flush: heredoc.startsWith("<<-") }, place);
   }
   if (scanner.takeRaw("(")) return enclosed(scanner, ")", () => parseExpression(scanner));
   if (scanner.takeRaw("[")) return enclosed(scanner, "]", () => parseTuple(scanner, place));

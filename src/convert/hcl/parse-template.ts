@@ -15,8 +15,7 @@ type Token =
 
 const ESCAPES = new Map(Object.entries({ n: "\n", r: "\r", t: "\t", '"': '"', "\\": "\\" }));
 
-export function readTemplate(scanner: Scanner, form: Form): Expression {
-  const place = scanner.place;
+export function readTemplate(scanner: Scanner, form: Form, place: Place = scanner.place): Expression {
   const tokens = readTokens(scanner, form, place);
   if (form.type === "heredoc" && form.flush) removeIndent(tokens);
   const [only] = tokens;

@@ -1,4 +1,4 @@
-import { Fault } from "../fault.ts";
+import { Fault, pasteHint } from "../fault.ts";
 import { MAX_NESTING } from "../limits.ts";
 import type { Place } from "../types.ts";
 
@@ -75,6 +75,7 @@ export class Scanner {
   }
 
   fail(reason: string, place: Place = this.place): never {
-    throw new Fault(`Not valid Terraform syntax: ${reason}.`, place);
+    const hint = pasteHint(this.text, place.line);
+    throw new Fault(`Not valid Terraform syntax: ${reason}.${hint ? ` ${hint}` : ""}`, place);
   }
 }

@@ -1,6 +1,6 @@
 import type { Place } from "../types.ts";
 
-export type Step = { type: "key"; key: Expression } | { type: "splat"; attributesOnly: boolean };
+export type Step = { type: "key"; key: Expression; dotted: boolean } | { type: "splat"; attributesOnly: boolean };
 
 export interface Loop {
   keyName: string | undefined;

@@ -61,7 +61,8 @@ function matches(pattern: string, text: string, budget: Budget): Match[] {
     const found: Match[] = [];
     while (matcher.find()) {
       const [start, end] = [matcher.start(), matcher.end()];
-      budget.spend(20);
+      // Each search may scan all of the remaining text.
+      budget.spend(20 + (text.length - start) / 4);
       if (start === end && found.at(-1)?.end === end) continue;
       const groups = Array.from({ length: compiled.groupCount() + 1 }, (_, at) => matcher.group(at));
       const named = new Map(Object.keys(compiled.namedGroups()).map((name) => [name, matcher.group(name)]));

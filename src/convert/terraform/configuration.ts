@@ -101,7 +101,8 @@ function readResource(kind: Draft["kind"], name: string, block: Block, module: M
   };
   const attributes = readBlock(own, scope, [], problems);
 
-  const provider = module.find(`provider.${referenceText(attributeOf(block, "provider")) ?? "aws"}`);
+  const providerName = referenceText(attributeOf(block, "provider")) ?? "aws";
+  const provider = module.find(`provider.${providerName}`);
   const defaults = provider && {
     ...provider,
     attributes: new Map(),
@@ -112,6 +113,11 @@ function readResource(kind: Draft["kind"], name: string, block: Block, module: M
   const notes: Note[] = blocksOf(block, "provisioner").map((provisioner) =>
     noteAt(provisioner, "Provisioners are not converted. Move what this one does into user data."),
   );
+  if (!provider && providerName !== "aws") {
+    notes.push(
+      noteAt(block, `Provider ${providerName} is configured elsewhere. Add its default_tags, if any, to tags.`),
+    );
+  }
   const [lifecycle] = blocksOf(block, "lifecycle");
   for (const setting of ["prevent_destroy", "replace_triggered_by"]) {
     const expression = lifecycle && attributeOf(lifecycle, setting);
@@ -168,6 +174,7 @@ function readBlock(block: Block, scope: Scope, path: Path, problems: Problem[]):
     if (MAPS.has(inner.type)) {
       // Terraform 0.11 merged repeated map blocks.
       const earlier = membersOf(members.get(inner.type));
+      scope.budget.spend(earlier.size);
       assign(inner.type, blockAsObject(inner));
       members.set(inner.type, treeAt(inner, new Map([...earlier, ...membersOf(members.get(inner.type))])));
     } else if (inner.type !== "dynamic") append(inner.type, inner, scope);

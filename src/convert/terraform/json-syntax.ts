@@ -29,9 +29,8 @@ function blocksOfJson(type: string, labels: string[], missing: number, tree: Tre
   for (const [key, member] of members) {
     const objects = [member, ...itemsOf(member)].some(({ value }) => value instanceof Map);
     if (objects && !MAPS.has(key) && !["variable", "locals", "module"].includes(type)) {
-      block.blocks = block.blocks.concat(
-        blocksOfJson(key, [], key === "dynamic" || key === "provisioner" ? 1 : 0, member),
-      );
+      const labelled = key === "dynamic" || key === "provisioner";
+      for (const inner of blocksOfJson(key, [], Number(labelled), member)) block.blocks.push(inner);
     } else {
       const bare = BARE.has(key) && (type === "variable" || type === "lifecycle") && member.value !== "*";
       const value = expressionOfJson(member, bare ? parseBare : type === "variable" ? undefined : parseTemplateText);

@@ -13,6 +13,7 @@ import {
   type Expression,
   referenceText,
 } from "../hcl/syntax.ts";
+import { Budget } from "../limits.ts";
 import { membersOf } from "../tree.ts";
 import type { Place } from "../types.ts";
 import { bodyOfJson, expressionOfJson } from "./json-syntax.ts";
@@ -84,6 +85,7 @@ export class Module {
   readonly absoluteDirectory: string;
   /** From `.tfvars` files. */
   readonly values: Map<string, Expression>;
+  readonly budget = new Budget();
   private readonly blocks = new Map<string, Declaration<Block>>();
   private readonly locals = new Map<string, Declaration<Attribute>>();
 
@@ -105,8 +107,10 @@ export class Module {
           if (override) this.locals.delete(name);
           declare(this.locals, name, attribute, wanted);
         }
-      } else if (base) base.item = overridden(base.item, block);
-      else declare(this.blocks, addressOf(block), block, wanted);
+      } else if (base) {
+        this.budget.spend(base.item.attributes.size + base.item.blocks.length);
+        base.item = overridden(base.item, block);
+      } else declare(this.blocks, addressOf(block), block, wanted);
     }
   }
 

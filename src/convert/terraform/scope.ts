@@ -3,7 +3,6 @@ import { evaluate, renderTemplate, type Scope, withNames } from "../hcl/evaluate
 import { parseExpressionText } from "../hcl/parse.ts";
 import { attributeOf, type Block, type Expression } from "../hcl/syntax.ts";
 import { asString, type Key, Unknown, type Value } from "../hcl/value.ts";
-import { Budget } from "../limits.ts";
 import type { Place } from "../types.ts";
 import type { Vars } from "../vars.ts";
 import { type Module, readModuleFile } from "./module.ts";
@@ -17,7 +16,7 @@ const MAX_REFERENCE_STEPS = 32;
 export function moduleScope(module: Module, vars: Vars): Scope {
   const known = new Map<string, Value>();
   const underWay = new Set<string>();
-  const budget = new Budget();
+  const { budget } = module;
   const readFile: Scope["readFile"] = (path) => {
     const found = readModuleFile(module, path);
     budget.spend(200 + (found?.bytes.length ?? 0) / 32);

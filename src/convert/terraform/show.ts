@@ -1,6 +1,6 @@
 import { type Job, skip } from "../draft.ts";
 import { problemAt } from "../fault.ts";
-import { Budget } from "../limits.ts";
+import { Budget, MAX_RESOURCES } from "../limits.ts";
 import { get, itemsOf, nodesOf, type Tree, textOf, treeAt } from "../tree.ts";
 import { fillUnknowns } from "./plan-unknowns.ts";
 import { readRecorded } from "./recorded.ts";
@@ -36,6 +36,7 @@ export function readShowOutput(document: Tree, job: Job): void {
       skip(job, resource, `a deposed copy of ${address}. It may still be running.`);
       continue;
     }
+    if (job.drafts.length > MAX_RESOURCES) return;
     const change = get(changes.get(address), "change");
     const attributes = get(resource, "values") ?? get(change, "after") ?? treeAt(resource, new Map());
     const plan = { kind, address, settled, vars: job.vars, budget, expressions: expressionsOf(document, address) };

@@ -1,0 +1,229 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: Terraform and CloudFormation interpolate the same way.
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { AMI, convert, fixture, LAUNCH, onlySpec, ROLE, request, said, saying } from "./support.ts";
+
+const SAMPLES = ["request.json", "template.yaml", "main.tf"];
+const sample = (name: string) => readFileSync(fixture(name), "utf8");
+
+const RENDER = {
+  iam_fleet_role: ROLE,
+  target_capacity: 4,
+  allocation_strategy: "priceCapacityOptimized",
+  spot_price: "0.05",
+  valid_until: "2099-01-31T12:00:00Z",
+  terminate_instances_with_expiration: true,
+  tags: { Stage: "prod" },
+  launch_specification: [
+    {
+      ...LAUNCH,
+      subnet_id: "subnet-0aaaaaaa",
+      vpc_security_group_ids: ["sg-0aaaaaaa"],
+      associate_public_ip_address: true,
+      ebs_block_device: [{ device_name: "/dev/sdf", volume_size: 50 }],
+      user_data: "#!/bin/sh\necho ${HOME} prod\n",
+    },
+  ],
+};
+
+describe.each(SAMPLES)("%s", (name) => {
+  test("gives the same spec as the same fleet in the other formats", async () => {
+    expect(onlySpec(await convert({ [name]: sample(name) }))).toMatchObject(RENDER);
+  });
+
+  test("is recognised by its content when saved on Windows under another name", async () => {
+    const saved = Buffer.from(`\uFEFF${sample(name).replaceAll("\n", "\r\n")}`, "utf16le");
+    expect(onlySpec(await convert({ "a.txt": saved }, { paths: ["a.txt"] }))).toEqual(
+      onlySpec(await convert({ [name]: sample(name) })),
+    );
+  });
+});
+
+describe("the AWS CLI's JSON", () => {
+  const described = (id: string, state: string, config = request(), Tags: object[] = []) => ({
+    SpotFleetRequestId: id,
+    SpotFleetRequestState: state,
+    CreateTime: "2024-01-01T00:00:00Z",
+    SpotFleetRequestConfig: { ...config, FulfilledCapacity: 2, ClientToken: "t" },
+    Tags,
+  });
+
+  test("may be wrapped, and is named after its file", async () => {
+    const { resources } = await convert({ "my fleet.json": { DryRun: false, SpotFleetRequestConfig: request() } });
+    const spec = { iam_fleet_role: ROLE, target_capacity: 2, launch_specification: [LAUNCH] };
+    expect(resources).toEqual([{ kind: "fleet", name: "my-fleet", source: "my fleet.json:1", spec }]);
+  });
+
+  test("has an unknown field reported at its line", async () => {
+    const { resources, problems } = await convert({ "a.json": request({}, { Colour: "red" }) });
+    expect(resources).toEqual([]);
+    expect(problems).toEqual([
+      { file: "a.json", line: 8, path: "LaunchSpecifications[0].Colour", message: saying("remove it") },
+    ]);
+  });
+
+  test("has an invalid value reported at its own line, although a spec sorts its pools", async () => {
+    const LaunchSpecifications = [
+      { ImageId: AMI, InstanceType: "z1d.large" },
+      { ImageId: AMI, InstanceType: "big" },
+    ];
+    const { problems } = await convert({ "a.json": request({ LaunchSpecifications }) });
+    expect(problems).toMatchObject([{ line: 11, path: "LaunchSpecifications[1].InstanceType" }]);
+  });
+
+  test("gets a note for an expiry that is past", async () => {
+    const result = await convert({ "a.json": request({ ValidUntil: "2019-11-04T20:44:20Z" }) });
+    expect(onlySpec(result)).toHaveProperty("valid_until");
+    expect(result.notes).toMatchObject([{ line: 10, message: saying("already past") }]);
+  });
+
+  test("from describe skips cancelled fleets, and gives the rest valid and distinct names", async () => {
+    const tags = [
+      { Key: "Name", Value: "Café web" },
+      { Key: "aws:cloudformation:stack-name", Value: "s" },
+    ];
+    const fleets = [
+      described("sfr-1", "cancelled_running"),
+      described("sfr-2", "active", request(), tags),
+      described("sfr-3", "active", request(), tags),
+      described("sfr-4", "modifying"),
+    ];
+    const { resources, notes } = await convert({ "a.json": { SpotFleetRequestConfigs: fleets } });
+    expect(resources.map(({ name }) => name)).toEqual(["Cafe-web", "Cafe-web-2", "sfr-4"]);
+    expect(resources[0].spec.tags).toEqual({ Name: "Café web" });
+    expect(said(notes)).toMatch(/Skipped sfr-1.*cancelled_running[\s\S]*import NAME sfr-2/);
+  });
+
+  test("from describe warns that an interface's groups are not reported", async () => {
+    const config = request({}, { NetworkInterfaces: [{ DeviceIndex: 0, SubnetId: "subnet-0aaaaaaa" }] });
+    expect(said((await convert({ "a.json": [described("sfr-1", "active", config)] })).notes)).toContain(
+      "vpc_security_group_ids",
+    );
+  });
+});
+
+describe("CloudFormation", () => {
+  const template = (config: object, rest: object = {}, resource: object = {}) => ({
+    "t.json": {
+      ...rest,
+      Resources: {
+        FleetRole: { Type: "AWS::IAM::Role" },
+        Fleet: { Type: "AWS::EC2::SpotFleet", Properties: { SpotFleetRequestConfigData: config }, ...resource },
+      },
+    },
+  });
+
+  test("parameters given by --var steer mappings and conditions", async () => {
+    const spec = onlySpec(
+      await convert({ "t.yaml": sample("template.yaml") }, { vars: { Stage: "test", Key: "ops" } }),
+    );
+    expect(spec.launch_specification).toMatchObject([{ ami: "ami-0fedcba9876543210", key_name: "ops" }]);
+  });
+
+  test("a value outside a parameter's AllowedValues is refused", async () => {
+    const { problems } = await convert({ "t.yaml": sample("template.yaml") }, { vars: { Stage: "qa" } });
+    expect(said(problems)).toContain("AllowedValues");
+  });
+
+  test("every value only a stack knows is named at once, and --var supplies it", async () => {
+    const launch = {
+      ImageId: { Ref: "Image" },
+      KeyName: { "Fn::Sub": "${AWS::Region}-{{resolve:ssm:key}}" },
+      SubnetId: { "Fn::ImportValue": "net" },
+    };
+    const Parameters = {
+      Image: { Type: "AWS::SSM::Parameter::Value<AWS::EC2::Image::Id>", Default: "/aws/service/ami" },
+    };
+    const files = template(request({ IamFleetRole: { "Fn::GetAtt": ["FleetRole", "Arn"] } }, launch), { Parameters });
+    const { problems } = await convert(files);
+    expect(problems.map(({ message }) => /--var (.*)=/.exec(message)?.[1])).toEqual([
+      "FleetRole.Arn",
+      "Image",
+      "AWS::Region",
+      "net",
+    ]);
+    expect(problems[0]).toMatchObject({ line: 17, path: "SpotFleetRequestConfigData.IamFleetRole" });
+    const vars = {
+      "FleetRole.Arn": ROLE,
+      Image: AMI,
+      "AWS::Region": "eu",
+      net: "subnet-0aaaaaaa",
+      "resolve:ssm:key": "ops",
+    };
+    expect(onlySpec(await convert(files, { vars })).launch_specification).toEqual([
+      { ...LAUNCH, key_name: "eu-ops", subnet_id: "subnet-0aaaaaaa" },
+    ]);
+  });
+
+  test("a fleet whose condition is false is skipped with a note", async () => {
+    const result = await convert(
+      template(request(), { Conditions: { On: { "Fn::Equals": [1, 2] } } }, { Condition: "On" }),
+    );
+    expect(result).toMatchObject({
+      resources: [],
+      problems: [],
+      notes: [{ message: saying("condition On is false") }],
+    });
+  });
+
+  test("the resource's Tags join those of TagSpecifications", async () => {
+    const config = request({
+      TagSpecifications: [{ ResourceType: "spot-fleet-request", Tags: [{ Key: "a", Value: "1" }] }],
+    });
+    const Properties = { SpotFleetRequestConfigData: config, Tags: [{ Key: "b", Value: 2 }] };
+    expect(onlySpec(await convert(template({}, {}, { Properties }))).tags).toEqual({ a: "1", b: "2" });
+  });
+
+  test("YAML anchors and merge keys work, and a leading zero survives", async () => {
+    const yaml = `IamFleetRole: ${ROLE}\nTargetCapacity: 1\nLaunchSpecifications:\n- &a {ImageId: ${AMI}, InstanceType: c5.large, KeyName: 007}\n- {<<: *a, InstanceType: m5.large}\n`;
+    expect(onlySpec(await convert({ "a.yml": yaml })).launch_specification).toMatchObject([
+      { instance_type: "c5.large" },
+      { ...LAUNCH, key_name: "007" },
+    ]);
+  });
+});
+
+describe("inputs", () => {
+  test("a bad file does not stop the good ones", async () => {
+    const result = await convert(
+      { "a.json": request(), "b.json": '{\n"IamFleetRole": "x"\n"y": 1}' },
+      { paths: ["a.json", "b.json", "c.json", "a.json"] },
+    );
+    expect(result.resources).toHaveLength(1);
+    expect(result.problems).toMatchObject([
+      { file: "b.json", line: 3 },
+      { file: "c.json", message: saying("no such file") },
+    ]);
+  });
+
+  test("finding nothing is a problem", async () => {
+    expect(said((await convert({ "package.json": {} })).problems)).toContain("No Spot Fleet");
+    expect(said((await convert({ "a.json": {} }, { paths: ["a.json"] })).problems)).toContain("no format");
+  });
+
+  test("a given name names one resource and prefixes several", async () => {
+    const names = async (files, name) => (await convert(files, { name })).resources.map((resource) => resource.name);
+    expect(await names({ "a.json": request() }, "web")).toEqual(["web"]);
+    expect(await names({ "a.json": request(), [`${"b".repeat(80)}.json`]: request() }, "web")).toEqual([
+      "web-a",
+      expect.stringMatching(/^web-b{52}-\w{6}$/),
+    ]);
+    expect(await names({ "a.json": request() }, "../web")).toEqual([]);
+  });
+
+  test("a --var that nothing used gets a note", async () => {
+    expect(said((await convert({ "t.yaml": sample("template.yaml") }, { vars: { Capacty: "1" } })).notes)).toContain(
+      "--var Capacty was not used",
+    );
+  });
+});
+
+test.each([
+  ["a.json", '```json\n{\n  "TargetCapacity": 1\n}\n```', "Markdown fence"],
+  ["a.json", "{\n“TargetCapacity”: 1}", "curly quote"],
+  ["a.yaml", "A:\u00a0x\nResources:\n  B: 1", "non-breaking"],
+  ["a.tf", "locals {\n a = “b”\n}", "Line 2 holds a curly quote"],
+  ["a.json", "\n", "empty"],
+])("%s holding %j gets a message that names the cause", async (file, text, cause) => {
+  expect(said((await convert({ [file]: text }, { paths: [file] })).problems)).toContain(cause);
+});
