@@ -1,5 +1,5 @@
 // Instance types, prices, images and subnets: the parts of an account that the simulator makes up as they are named.
-import type { InstanceRequirements } from "@aws-sdk/client-ec2";
+import type { CpuManufacturer, InstanceRequirements } from "@aws-sdk/client-ec2";
 import { fractionOf } from "./random.ts";
 import type { ImageOptions } from "./types.ts";
 import { matchesWildcard } from "./values.ts";
@@ -20,12 +20,21 @@ const FAMILIES: Record<string, typeof GENERAL_PURPOSE> = {
   g: { memoryGiB: 8, price: 0.263 },
 };
 
+function typesOf(families: string, sizes: string): string[] {
+  return families.split(" ").flatMap((family) => sizes.split(" ").map((size) => `${family}.${size}`));
+}
+
 /** The types that instance requirements choose from. */
-export const CATALOGUE = ["c5", "c6a", "c6i", "g4dn", "m5", "m6a", "m6i", "r5", "r6i", "t3"].flatMap((family) =>
-  ["large", "xlarge", "2xlarge", "4xlarge", "8xlarge"]
-    .filter((size) => !(family === "t3" && /^[48]/.test(size)) && !(family === "g4dn" && size === "large"))
-    .map((size) => `${family}.${size}`),
-);
+export const CATALOGUE = [
+  ...typesOf("c5 c6a c6i m5 m6a m6i r5 r6a r6i", "large xlarge 2xlarge 4xlarge 12xlarge"),
+  ...typesOf("c7g m7g r7g", "medium large xlarge 2xlarge 4xlarge"),
+  ...typesOf("t3", "nano micro small medium large xlarge"),
+  ...typesOf("g4dn", "xlarge 2xlarge"),
+];
+
+function makerOf(instanceType: string): CpuManufacturer {
+  return /\dg/.test(instanceType) ? "amazon-web-services" : /\da/.test(instanceType) ? "amd" : "intel";
+}
 
 export function isInstanceType(name: string): boolean {
   return TYPE_NAME.test(name);
@@ -54,9 +63,11 @@ export function spotPrice(world: World, instanceType: string, zone: string): num
 
 /** Goes by size, maker, name, burstiness and accelerators. Other requirements rule nothing out. */
 export function typesMeeting(wanted: InstanceRequirements): string[] {
+  // Terraform's provider sends a maximum of 0 where none was given. Only for accelerators does 0 mean none.
   const within = (value: number, range?: { Min?: number; Max?: number }): boolean =>
-    value >= (range?.Min ?? 0) && value <= (range?.Max ?? value);
-  return CATALOGUE.filter((type) => {
+    value >= (range?.Min ?? 0) && value <= (range?.Max || value);
+  const candidates = new Set([...CATALOGUE, ...(wanted.AllowedInstanceTypes?.filter(isInstanceType) ?? [])]);
+  return [...candidates].filter((type) => {
     const { vcpus, memoryMiB } = hardwareOf(type);
     const named = (pattern: string): boolean => matchesWildcard(pattern, type);
     const burstable = wanted.BurstablePerformance || "excluded";
@@ -64,9 +75,9 @@ export function typesMeeting(wanted: InstanceRequirements): string[] {
       within(vcpus, wanted.VCpuCount) &&
       within(memoryMiB, wanted.MemoryMiB) &&
       within(memoryMiB / 1024 / vcpus, wanted.MemoryGiBPerVCpu) &&
-      within(type.startsWith("g") ? 1 : 0, wanted.AcceleratorCount) &&
+      (type.startsWith("g") ? wanted.AcceleratorCount?.Max !== 0 : !wanted.AcceleratorCount?.Min) &&
       (burstable === "included" || (burstable === "required") === type.startsWith("t")) &&
-      (wanted.CpuManufacturers?.includes(type.includes("a.") ? "amd" : "intel") ?? true) &&
+      (wanted.CpuManufacturers?.includes(makerOf(type)) ?? true) &&
       (wanted.AllowedInstanceTypes?.some(named) ?? true) &&
       !wanted.ExcludedInstanceTypes?.some(named)
     );

@@ -257,8 +257,8 @@ test("instance requirements pick a fitting type, and capacity can be counted in 
   const { launch, running } = await start();
   const InstanceRequirements = {
     VCpuCount: { Min: 4, Max: 4 },
-    MemoryMiB: { Min: 20_000 },
-    ExcludedInstanceTypes: ["r5.*"],
+    MemoryMiB: { Min: 20_000, Max: 0 },
+    ExcludedInstanceTypes: ["r5.*", "r6a.*", "r7*"],
   };
   const id = await launch({
     TargetCapacity: 8,
