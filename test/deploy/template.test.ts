@@ -67,7 +67,10 @@ test("the schedule, the alarm on a stopped scan and the e-mail follow the settin
   expect(all("AWS::Events::Rule").flatMap(({ ScheduleExpression }) => ScheduleExpression ?? [])).toEqual([
     "rate(5 minutes)",
   ]);
-  expect(template.Resources.ScanStoppedAlarm.Properties).toMatchObject({ Period: 900, TreatMissingData: "breaching" });
+  expect(template.Resources.ScanStoppedAlarm.Properties).toMatchObject({
+    Period: "900",
+    TreatMissingData: "breaching",
+  });
   expect(all("AWS::SNS::Subscription")).toMatchObject([{ Endpoint: "a@example.com" }]);
 });
 

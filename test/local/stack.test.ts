@@ -145,12 +145,15 @@ describe("the test stack's clock", () => {
     runtime.connect("ec2", (to) => new EC2Client(to)).send(new DescribeSpotFleetRequestsCommand({}));
 
   test("stands still during real I/O, and moves exactly as far as asked", async () => {
-    const stack = await virtual({ scan: describeFleets }, { scanIntervalSeconds: 60 });
+    const scan = async (runtime: Runtime) => {
+      for (let call = 0; call < 20; call++) await describeFleets(runtime);
+    };
+    const stack = await virtual({ scan }, { scanIntervalSeconds: 60 });
     const start = Date.now();
-    await stack.advance(10 * MINUTE);
+    await stack.advance(3 * MINUTE);
     const times = stack.simulator.calls.map(({ time }) => (time - start) / MINUTE);
-    expect(times).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
-    expect(Date.now() - start).toBe(10 * MINUTE);
+    expect(times).toEqual([1, 2, 3].flatMap((minute) => Array(20).fill(minute)));
+    expect(Date.now() - start).toBe(3 * MINUTE);
   });
 
   test("runs through the SDK's back-off, however far it has moved", async () => {
