@@ -13,14 +13,9 @@ function nextStep(container: object, path: string): Step | undefined {
   }
   // One block may be written without its list.
   const rest = path.slice(index?.[0].length).replace(/^\./, "");
-  const spellings = Object.keys(container).flatMap((key) => [
-    { key, text: key },
-    { key, text: `[${JSON.stringify(key)}]` },
-  ]);
-  const [match] = spellings
-    .filter(({ text }) => rest.startsWith(text) && /^($|[.[])/.test(rest.slice(text.length)))
-    .sort((a, b) => b.text.length - a.text.length);
-  return match && { key: match.key, rest: rest.slice(match.text.length) };
+  const keys = [...rest.matchAll(/[.[]|$/g)].map((boundary) => rest.slice(0, boundary.index));
+  const key = keys.findLast((each) => Object.hasOwn(container, each));
+  return key === undefined ? undefined : { key, rest: rest.slice(key.length) };
 }
 
 /** Remembers the line of each key and list item, so that a fault found in plain data can point into the file. */

@@ -3,6 +3,7 @@ import { FileError } from "./text.ts";
 
 export const MAX_DEPTH = 32;
 const MAX_TOKENS = 1_000_000;
+const MAX_DOCUMENTS = 10_000;
 
 // The library's own messages quote the source, which may be a launch script.
 const ADVICE: Partial<Record<ErrorCode, string>> = {
@@ -37,11 +38,18 @@ function* boundedTokens(file: string, text: string, counter: LineCounter): Gener
   const parser = new Parser(counter.addNewLine);
   counter.addNewLine(0);
   let count = 0;
+  let documents = 0;
   for (const lexeme of new Lexer().lex(text)) {
     yield* parser.next(lexeme);
     if (parser.stack.length > MAX_DEPTH + 2) {
       const { line } = counter.linePos(parser.offset - 1);
       throw new FileError(file, `it is nested deeper than the limit of ${MAX_DEPTH} levels`, { line });
+    }
+    if ((lexeme === "---" || lexeme === "...") && ++documents > MAX_DOCUMENTS) {
+      throw new FileError(
+        file,
+        `it has more than ${MAX_DOCUMENTS.toLocaleString("en")} documents; split it into several files`,
+      );
     }
     if (++count > MAX_TOKENS) {
       throw new FileError(

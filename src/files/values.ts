@@ -19,6 +19,7 @@ import { FileError } from "./text.ts";
 export const MAX_VALUES = 250_000;
 export const MAX_EXPANDED_CHARACTERS: number = 16 * 1024 * 1024;
 
+const MAX_KEY_LENGTH = 512;
 const FIELD_NAME = /^[\w$-]{1,64}$/;
 const IN_TAGS = /(^|\.)(tags|volume_tags)(\[0\])?(\.|$)/;
 
@@ -32,8 +33,9 @@ function scalarValue({ value, source = "" }: Scalar, path: string): unknown {
   return value;
 }
 
-/** Slips that are valid YAML, and among tags would pass without a word. */
+/** Mostly slips that are valid YAML, and among tags would pass without a word. */
 function keyMistake({ type, source = "" }: Scalar, value: unknown): string | undefined {
+  if (source.length > MAX_KEY_LENGTH) return `a key here is longer than the limit of ${MAX_KEY_LENGTH} characters`;
   if (type !== "PLAIN") return undefined;
   if (/^\/[/*]/.test(source)) return "// and /* do not start comments; remove them";
   if (source.startsWith("\u00a0"))

@@ -113,6 +113,8 @@ test.each([
   ["a tag with no space after its colon", fleetYaml({ more: "  tags: {team:web}" }), "has no value"],
   ["an unknown alias", fleetYaml({ ami: "*image" }), "no anchor"],
   ["an alias of itself", "spec: &s {a: *s}", "refers to itself"],
+  ["endless documents", "---\n".repeat(10_001), "10,000 documents"],
+  ["a huge key", fleetYaml({ more: `  ${"k".repeat(513)}: 1` }), "512 characters"],
   ["deep nesting", "[".repeat(100_000), "limit of 32 levels"],
   ["a file past the limit", "#".repeat(4 * 1024 * 1024 + 1), "limit of 4 MiB"],
   [

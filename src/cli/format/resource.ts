@@ -1,5 +1,7 @@
-import type { Instance, Resource, ResourceEvent, Revision } from "../../api/model.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { Instance, Observed, Resource, ResourceEvent, Revision } from "../../api/model.ts";
 import { keyOf } from "../../client/waiting.ts";
+import { isRecord } from "../../files/fault.ts";
 import { type Line, type Span, styled } from "../terminal.ts";
 import { changeLines } from "./plan.ts";
 import { heading, hourly, pairs, phaseSpan, table } from "./text.ts";
@@ -42,6 +44,31 @@ function instanceLines(instances: readonly Instance[] = []): Line[] {
   return [...table(rows, "  "), ...(more > 0 ? [`  ... and ${more} more; --json lists them.`] : [])];
 }
 
+function brief(value: unknown): string {
+  if (Array.isArray(value)) return value.map(brief).join(", ");
+  if (!isRecord(value)) return `${value}`;
+  return Object.entries(value)
+    .map(([key, inner]) => `${key}=${isRecord(inner) ? `{${brief(inner)}}` : brief(inner)}`)
+    .join(" ");
+}
+
+/** Launch specifications mostly repeat each other, so what they share is shown once. */
+function launchLines(observed: Observed | null): Line[] {
+  const launches = [observed?.launch_specification ?? observed?.launch_template_config].flat().filter(isRecord);
+  const isShared = ([key, value]: [string, unknown]): boolean =>
+    launches.every((each) => isDeepStrictEqual(each[key], value));
+  const shared = Object.entries(launches[0] ?? {}).filter(isShared);
+  const own =
+    launches.length > 1 ? launches.map((each) => Object.entries(each).filter((entry) => !isShared(entry))) : [];
+  return [
+    ...table(
+      shared.map(([key, value]) => [styled("dim", key), brief(value)]),
+      "  ",
+    ),
+    ...own.map((entries) => `  - ${brief(Object.fromEntries(entries))}`),
+  ];
+}
+
 function facts(resource: Resource): Span[][] {
   const { generation, status } = resource;
   const { observed, cost } = status;
@@ -73,6 +100,7 @@ export function resourceLines(resource: Resource): Line[] {
     ...table(facts(resource), "  "),
     ...section("Conditions", table(conditions, "  ")),
     ...section("Fleets", fleets.length > 1 ? table(fleets, "  ") : []),
+    ...section("Launch settings, as EC2 describes them", launchLines(status.observed)),
     ...section("Instances", instanceLines(status.observed?.instances)),
     ...section("Left running by replaced fleets", instanceLines(status.observed?.kept_instances)),
   ];

@@ -1,0 +1,136 @@
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { startLocalStack } from "../../src/local/index.ts";
+import { fleetYaml, workspace } from "../files/workspace.ts";
+import { type CliOptions, cli } from "./cli.ts";
+
+const NEW_IMAGE = "ami-000000000000000a2";
+const webFile = (options?: Parameters<typeof fleetYaml>[0]) =>
+  join(workspace({ "web.yaml": fleetYaml(options) }), "web.yaml");
+
+async function start() {
+  const timings = { activationMs: 0, launchMs: 0, modifyMs: 0, terminateMs: 0 };
+  const stack = await startLocalStack({ port: 0, ec2Port: 0, scanIntervalSeconds: 0, simulator: { timings } });
+  onTestFinished(stack.close);
+  const env = { SPOTKEEPER_ENDPOINT: stack.url };
+  return {
+    simulator: stack.simulator,
+    live: () => stack.simulator.fleets().filter(({ state }) => state === "active"),
+    spotkeeper: (argv: string[], options?: CliOptions) => cli(argv, { env, ...options }),
+  };
+}
+
+test("a fleet is created, left alone, replaced, rolled back, tainted and deleted", async () => {
+  const { spotkeeper, live } = await start();
+  const file = webFile();
+  expect((await spotkeeper(["plan", file, "--detailed-exitcode"])).code).toBe(2);
+
+  const created = await spotkeeper(["apply", file]);
+  expect([created.code, created.stdout]).toEqual([0, expect.stringContaining(`fleet/web: active (${live()[0]?.id}`)]);
+  expect(created.stderr).toContain("Requested");
+  expect((await spotkeeper(["plan", file, "--detailed-exitcode"])).code).toBe(0);
+  const again = await spotkeeper(["apply", file, "--json"]);
+  expect([again.json(), again.stderr]).toMatchObject([[{ action: "none", changed: false, outcome: "active" }], ""]);
+
+  const image = () => live().map(({ config }) => config.LaunchSpecifications?.[0]?.ImageId);
+  expect((await spotkeeper(["apply", webFile({ ami: NEW_IMAGE })])).stdout).toContain("forces replacement");
+  expect(image()).toEqual([NEW_IMAGE]);
+  await spotkeeper(["rollback", "web", "--to", "1"]);
+  expect(image()).toEqual(["ami-000000000000000a1"]);
+  const [before] = live();
+  await spotkeeper(["taint", "web"]);
+  expect(live().map(({ id }) => id === before?.id)).toEqual([false]);
+
+  const { revisions, events } = (await spotkeeper(["history", "web", "--json"])).json();
+  expect(revisions.map(({ cause }: { cause: string }) => cause)).toEqual(["submit", "submit", "rollback", "taint"]);
+  expect(events[0].reason).toBe("Submitted");
+
+  const deleted = await spotkeeper(["delete", "web"]);
+  expect([deleted.code, deleted.stdout, live()]).toEqual([0, expect.stringContaining("terminates its instances"), []]);
+  expect((await spotkeeper(["get", "web", "--json"])).json().status).toBe(404);
+});
+
+test("on a terminal only a yes goes ahead", async () => {
+  const { spotkeeper, live } = await start();
+  for (const stdin of ["", "\n", "no\n"])
+    expect((await spotkeeper(["apply", webFile()], { terminal: true, stdin })).code).toBe(1);
+  expect((await spotkeeper(["list", "--json"])).json()).toEqual([]);
+  await spotkeeper(["apply", webFile()], { terminal: true, stdin: "y\n" });
+  expect((await spotkeeper(["delete", "web"], { terminal: true, stdin: "n\n" })).code).toBe(1);
+  expect(live()).toHaveLength(1);
+});
+
+test("a change made while apply waits for an answer is not overwritten", async () => {
+  const { spotkeeper, live } = await start();
+  for (const capacity of [3, 4]) {
+    const beforeAnswer = () => spotkeeper(["apply", webFile({ capacity: `${capacity}` })]);
+    const { code, stdout } = await spotkeeper(["apply", webFile()], { terminal: true, stdin: "y\n", beforeAnswer });
+    expect([code, stdout, live()[0]?.targetCapacity]).toEqual([
+      1,
+      expect.stringContaining("changed after this plan"),
+      capacity,
+    ]);
+  }
+});
+
+test("a failure exits 1 with its reason, and the other files are still applied", async () => {
+  const { spotkeeper, simulator } = await start();
+  simulator.control.registerImage(NEW_IMAGE, { missing: true });
+  const broken = webFile({ name: "broken", ami: NEW_IMAGE, more: "      root_block_device: {volume_size: 9}" });
+  const { code, json } = await spotkeeper(["apply", broken, webFile(), "--json"]);
+  expect([code, json()]).toMatchObject([
+    1,
+    [{ outcome: "failed", message: expect.stringContaining(NEW_IMAGE) }, { outcome: "active" }],
+  ]);
+});
+
+test("apply returns on a paused fleet, and resume carries the change out", async () => {
+  const { spotkeeper, live } = await start();
+  await spotkeeper(["apply", webFile()]);
+  await spotkeeper(["pause", "web"]);
+  const { stdout } = await spotkeeper(["apply", webFile({ capacity: "5" })]);
+  expect([stdout, live()[0]?.targetCapacity]).toEqual([expect.stringContaining("spotkeeper resume fleet/web"), 2]);
+  expect([(await spotkeeper(["resume", "web"])).code, live()[0]?.targetCapacity]).toEqual([0, 5]);
+  expect((await spotkeeper(["reconcile", "web"])).code).toBe(0);
+});
+
+test("a dozen fleets are applied at once", async () => {
+  const { spotkeeper, live } = await start();
+  const stdin = Array.from({ length: 12 }, (_, index) => fleetYaml({ name: `web-${index}` })).join("---\n");
+  const { code, stderr } = await spotkeeper(["apply", "-"], { stdin });
+  expect([code, live().length, stderr]).toEqual([0, 12, expect.stringContaining("12 of 12 done")]);
+});
+
+test("every example is applied, and then plans as none", async () => {
+  const { spotkeeper } = await start();
+  const applied = await spotkeeper(["apply", "examples", "--json"]);
+  expect(applied.json()).toMatchObject(["builder", "web", "workers"].map((name) => ({ name, outcome: "active" })));
+  expect((await spotkeeper(["plan", "examples", "--detailed-exitcode"])).code).toBe(0);
+  for (const selector of [["instance/builder"], ["builder", "--kind", "instance"]]) {
+    expect((await spotkeeper(["get", ...selector])).stdout).toContain("instance/builder: active");
+  }
+});
+
+test("import prints clean spec files that keep user data and plan as none", async () => {
+  const { spotkeeper, simulator } = await start();
+  const launch = { ImageId: NEW_IMAGE, InstanceType: "m5.large" as const, UserData: btoa("#!/bin/sh\necho hi\n") };
+  const SpotFleetRequestConfig = {
+    IamFleetRole: "arn:aws:iam::111122223333:role/fleet",
+    TargetCapacity: 1,
+    LaunchSpecifications: [launch],
+  };
+  const [first = ""] = [1, 2, 3].map(
+    () => simulator.call("RequestSpotFleet", { SpotFleetRequestConfig }).SpotFleetRequestId,
+  );
+
+  const one = await spotkeeper(["import", "web", first]);
+  expect(one.stdout).toContain("echo hi");
+  expect(one.stdout).not.toContain("allocation_strategy");
+  expect(one.stderr).toMatch(/Deleting or replacing it (terminates|leaves) its instances/);
+  expect((await spotkeeper(["get", "web", "--spec"])).stdout).toBe(one.stdout);
+
+  expect((await spotkeeper(["import", "--all"], { terminal: true, stdin: "n\n" })).code).toBe(1);
+  const rest = await spotkeeper(["import", "--all"]);
+  const applied = await spotkeeper(["apply", "-", "--json"], { stdin: `${one.stdout}---\n${rest.stdout}` });
+  expect(applied.json()).toMatchObject(Array(3).fill({ action: "none", changed: false, outcome: "active" }));
+});

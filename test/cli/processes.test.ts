@@ -1,0 +1,49 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+import { expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
+import { cli } from "./cli.ts";
+
+async function serve(...argv: string[]) {
+  const child = spawn(process.execPath, ["--import", "tsx", "src/cli/main.ts", ...argv]);
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const { value: line = "" } = await createInterface(child.stdout)[Symbol.asyncIterator]().next();
+  expect(line).toMatch(/^ready http:\/\/127\.0\.0\.1:\d+\/?$/);
+  const stop = () => {
+    child.kill("SIGINT");
+    return once(child, "exit");
+  };
+  return { url: line.replace("ready ", ""), stop };
+}
+
+test("local and ui say where they listen, and stop cleanly at Ctrl-C", async () => {
+  const local = await serve("local", "--port", "0", "--ec2-port", "0");
+  expect((await cli(["doctor", "--endpoint", local.url])).code).toBe(0);
+  const ui = await serve("ui", "--port", "0", "--endpoint", local.url);
+  expect([await ui.stop(), await local.stop()]).toEqual(Array(2).fill([0, null]));
+});
+
+test("the tour runs to its end without a terminal, and its measurements hold", async () => {
+  const { stdout } = await promisify(execFile)(process.execPath, ["--import", "tsx", "src/demo/main.ts"]);
+  for (const said of [
+    "Dashboard",
+    "device_name=/dev/sdf",
+    "nothing changed",
+    "0 writes to EC2",
+    "was 6 of 6",
+    "after the cancel",
+    "try next",
+  ]) {
+    expect(stdout).toContain(said);
+  }
+});
+
+test("the example workflow puts no expression into a command", () => {
+  const { jobs } = parse(readFileSync("examples/github-actions.yml", "utf8"));
+  const commands = [...jobs.plan.steps, ...jobs.apply.steps].flatMap((step) => step.run ?? []).join("\n");
+  expect(commands).toMatch(/spotkeeper plan.*spotkeeper apply/s);
+  expect(commands).not.toContain("${{");
+});
