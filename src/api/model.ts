@@ -179,4 +179,6 @@ export type Problem = z.infer<typeof Problem>;
 export interface List<T> {
   items: T[];
   next: string | null;
+  /** In a list of resources: names whose stored items this release cannot read. */
+  unreadable?: string[];
 }

@@ -21,6 +21,11 @@ export interface Query {
   descending?: boolean;
 }
 
+export interface Range {
+  above: number;
+  atMost: number;
+}
+
 export interface Page<T> {
   items: T[];
   /** Present while there may be more. */
@@ -36,12 +41,7 @@ export interface Table {
   put(item: Item, condition: Condition): Promise<boolean>;
   delete(key: Key, condition?: Condition): Promise<boolean>;
   /** Atomically adds to a number that lies in (above, atMost]. Answers the sum, or undefined when it does not. */
-  add(
-    key: Key,
-    attribute: string,
-    amount: number,
-    range: { above: number; atMost: number },
-  ): Promise<number | undefined>;
+  add(key: Key, attribute: string, amount: number, range: Range): Promise<number | undefined>;
 }
 
 export async function queryAll(table: Table, query: Query): Promise<Item[]> {

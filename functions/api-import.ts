@@ -1,0 +1,14 @@
+import { type ApiHandler, apiHandler } from "../src/api/http.ts";
+import { importOperations } from "../src/api/operations/import.ts";
+import { connectEc2 } from "../src/aws/ec2.ts";
+import { connectWorkflow } from "../src/aws/executions.ts";
+import { onLambda } from "../src/lambda.ts";
+import { connectPorts } from "../src/ports.ts";
+import type { Runtime } from "../src/runtime.ts";
+
+export function createHandler(runtime: Runtime): ApiHandler {
+  const ports = { ...connectPorts(runtime), ec2: connectEc2(runtime, "patient"), workflow: connectWorkflow(runtime) };
+  return apiHandler(ports, importOperations);
+}
+
+export const handler: ApiHandler = onLambda(createHandler);

@@ -1,0 +1,16 @@
+import { connectEc2 } from "../src/aws/ec2.ts";
+import { connectEventBus } from "../src/aws/event-bus.ts";
+import { type Handler, onLambda } from "../src/lambda.ts";
+import { connectPorts } from "../src/ports.ts";
+import { type StepState, stepHandler } from "../src/reconcile/step.ts";
+import { decideNext } from "../src/reconcile/steps/decide.ts";
+import type { Runtime } from "../src/runtime.ts";
+
+export function createHandler(runtime: Runtime): Handler<StepState, StepState> {
+  return stepHandler(
+    { ...connectPorts(runtime), ec2: connectEc2(runtime, "patient"), bus: connectEventBus(runtime) },
+    decideNext,
+  );
+}
+
+export const handler: Handler<StepState, StepState> = onLambda(createHandler);

@@ -1,0 +1,14 @@
+import { connectEc2 } from "../src/aws/ec2.ts";
+import { connectWorkflow } from "../src/aws/executions.ts";
+import { type Handler, middyHandler, onLambda } from "../src/lambda.ts";
+import { connectPorts } from "../src/ports.ts";
+import type { Runtime } from "../src/runtime.ts";
+import { onEvent } from "../src/watch/on-event.ts";
+import type { BusEvent } from "../src/watch/signals.ts";
+
+export function createHandler(runtime: Runtime): Handler<BusEvent, void> {
+  const ports = { ...connectPorts(runtime), ec2: connectEc2(runtime, "patient"), workflow: connectWorkflow(runtime) };
+  return middyHandler((event) => onEvent(ports, event));
+}
+
+export const handler: Handler<BusEvent, void> = onLambda(createHandler);

@@ -1,0 +1,76 @@
+// A single instance's Spot request, told in a fleet's terms: a fleet of one. All else is then shared.
+import { DescribeSpotInstanceRequestsCommand, type SpotInstanceRequest } from "@aws-sdk/client-ec2";
+import type { Sighting } from "../reconcile/world.ts";
+import { fromInstanceRequest } from "../spec/index.ts";
+import type { FleetState } from "../store/record.ts";
+import { type Ec2, readPages, tagMap } from "./ec2.ts";
+import { isConfigurationCause, safeText } from "./errors.ts";
+import { describeInstances } from "./instances.ts";
+
+const STILL_EVALUATING = ["pending-evaluation", "pending-fulfillment", "not-scheduled-yet"];
+
+/** A filter, unlike a list of ids, does not fail on an id that EC2 does not know. */
+export function readSpotRequests(ec2: Ec2, ids: readonly string[] | "all"): Promise<SpotInstanceRequest[]> {
+  const Filters = ids === "all" ? undefined : [{ Name: "spot-instance-request-id", Values: [...ids] }];
+  return readPages(
+    (NextToken) => ec2.send(new DescribeSpotInstanceRequestsCommand({ Filters, MaxResults: 1000, NextToken })),
+    (answer) => (answer.SpotInstanceRequests ?? []).filter((request) => !belongsToAFleet(request)),
+  );
+}
+
+export async function describeSpotRequests(ec2: Ec2, ids: readonly string[] | "all"): Promise<Sighting[]> {
+  const requests = await readSpotRequests(ec2, ids);
+  // A request that is over does not say whether its instance is.
+  const over = requests.filter((request) => request.InstanceId && isOver(request));
+  const instances = await describeInstances(
+    ec2,
+    "instance",
+    over.map((request) => request.SpotInstanceRequestId ?? ""),
+  );
+  const states = new Map(instances.map((instance) => [instance.requestId, instance.facts.state]));
+  return requests.map((request) => spotSightingOf(request, states.get(request.SpotInstanceRequestId ?? "")));
+}
+
+function belongsToAFleet(request: SpotInstanceRequest): boolean {
+  return (request.Tags ?? []).some(
+    (tag) => tag.Key === "aws:ec2spot:fleet-request-id" || tag.Key === "aws:ec2:fleet-id",
+  );
+}
+
+function isOver(request: SpotInstanceRequest): boolean {
+  return request.State === "cancelled" || request.State === "closed";
+}
+
+function stateOf(request: SpotInstanceRequest, instanceState: string | undefined): FleetState {
+  const code = request.Status?.Code ?? "";
+  if (request.State === "failed") return "failed";
+  if (!isOver(request)) return request.State === "open" && STILL_EVALUATING.includes(code) ? "submitted" : "active";
+  if (instanceState === undefined) return "cancelled";
+  return instanceState === "shutting-down" ? "cancelled_terminating" : "cancelled_running";
+}
+
+export function spotSightingOf(request: SpotInstanceRequest, instanceState?: string): Sighting {
+  const { Code: code = "", Message: message } = request.Status ?? {};
+  const state = stateOf(request, instanceState);
+  const fulfilled = request.State === "active" || state === "cancelled_running" ? 1 : 0;
+  const unfulfilled = isConfigurationCause(code) ? "error" : "pending_fulfillment";
+  const tags = tagMap(request.Tags);
+  return {
+    id: request.SpotInstanceRequestId ?? "",
+    // EC2 does not echo this kind of request's client token, so it travels as a tag.
+    clientToken: tags["spotkeeper:token"],
+    tags,
+    spec: fromInstanceRequest(request, {}).spec,
+    cause: fulfilled === 0 && code ? { reason: code, message: safeText(message || code) } : undefined,
+    seen: {
+      state,
+      reportedState: request.State ?? "open",
+      activity: fulfilled === 1 ? "fulfilled" : unfulfilled,
+      target: 1,
+      onDemandTarget: 0,
+      fulfilled,
+      onDemandFulfilled: 0,
+      instanceId: request.InstanceId || undefined,
+    },
+  };
+}

@@ -1,0 +1,83 @@
+// The only place that knows EC2's error codes.
+
+export type Meaning =
+  | "throttled"
+  /** IAM has not propagated a role or profile yet, or never will: EC2 words both alike. */
+  | "role"
+  | "busy"
+  | "not-found"
+  | "token-mismatch"
+  /** Refused for now: a quota, or no capacity. */
+  | "unavailable"
+  | "refused"
+  /** No clear answer, so the call may have taken effect. */
+  | "unknown";
+
+const BY_CODE: ReadonlyMap<string, Meaning> = new Map<string, Meaning>([
+  ["RequestLimitExceeded", "throttled"],
+  ["Throttling", "throttled"],
+  ["IdempotentParameterMismatch", "token-mismatch"],
+  ["ConcurrentTagAccess", "busy"],
+  ["MaxSpotFleetRequestCountExceeded", "unavailable"],
+  ["MaxSpotInstanceCountExceeded", "unavailable"],
+  ["InsufficientInstanceCapacity", "unavailable"],
+  ["UnfulfillableCapacity", "unavailable"],
+  ["SpotMaxPriceTooLow", "unavailable"],
+  ["RequestExpired", "unknown"],
+]);
+
+const CONFIG_CODES = ["InvalidSpotFleetRequestConfig", "InvalidParameterValue"];
+// Whole words, so that a refusal that quotes a name such as `controller` or `miami` is not taken for a role.
+const ABOUT_A_ROLE =
+  /IamFleetRole|\bfleet role\b|\bIAM (instance profile|roles?)\b|\biamInstanceProfile\b|\brole\b.*\b(permissions?|authorized|assumed?)\b/i;
+
+export function meaningOf(error: unknown): Meaning {
+  if (!(error instanceof Error)) return "unknown";
+  const known = BY_CODE.get(error.name);
+  if (known) return known;
+  if (CONFIG_CODES.includes(error.name) && ABOUT_A_ROLE.test(error.message)) return "role";
+  if (error.name === "FleetNotInModifiableState") return /not a modifiable/i.test(error.message) ? "refused" : "busy";
+  if (error.name.endsWith(".NotFound")) return "not-found";
+  const { $metadata, $response } = error as { $metadata?: { httpStatusCode?: number }; $response?: unknown };
+  const status = $metadata?.httpStatusCode ?? 0;
+  // A 4xx that names no code came from something between us and EC2.
+  const hasCode = error.name !== "Error" && (error.name !== "Unknown" || !$response);
+  if (status === 429) return "throttled";
+  return status >= 400 && status < 500 && hasCode ? "refused" : "unknown";
+}
+
+export function isMalformedId(error: unknown): boolean {
+  return error instanceof Error && error.name.endsWith(".Malformed");
+}
+
+/** What one fleet's entry in a cancel reply means. */
+export function cancelResult(code: string | undefined): "no-such-fleet" | "not-yet" | "failed" {
+  if (code === "fleetRequestIdDoesNotExist") return "no-such-fleet";
+  return code === "fleetRequestNotInCancellableState" ? "not-yet" : "failed";
+}
+
+/** Whether a cause from a fleet's history or a Spot request's status is down to the configuration. */
+export function isConfigurationCause(reason: string): boolean {
+  return [
+    "iamFleetRoleInvalid",
+    "spotFleetRequestConfigurationInvalid",
+    "bad-parameters",
+    "constraint-not-fulfillable",
+  ].includes(reason);
+}
+
+const MAX_MESSAGE_LENGTH = 1_000;
+
+/** EC2 may quote what it was sent. Long runs of base64 are cut, so that user data stays out of logs and history. */
+export function safeText(message: string, secrets: readonly string[] = []): string {
+  const hidden = secrets.reduce(
+    (text, secret) => (secret.length < 8 ? text : text.replaceAll(secret, "[user data]")),
+    message,
+  );
+  return hidden.replace(/[A-Za-z0-9+/]{120,}={0,2}/g, "[user data]").slice(0, MAX_MESSAGE_LENGTH);
+}
+
+export function wordsOf(error: unknown): { reason: string; message: string } {
+  if (!(error instanceof Error)) return { reason: "Error", message: safeText(String(error)) };
+  return { reason: error.name, message: safeText(error.message) };
+}

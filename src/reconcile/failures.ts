@@ -1,0 +1,51 @@
+// How a failure is recorded, and what it gives up.
+import { type Draft, warn } from "../store/draft.ts";
+import type { Chore, Reason, ResourceRecord, Slot } from "../store/record.ts";
+import { setbackAfter } from "./timing.ts";
+
+export interface Cause extends Reason {
+  /** Whether trying the same again later could work. */
+  canPass: boolean;
+}
+
+/** Puts a fleet on the list to cancel, unless no call can have made it. */
+export function retire(
+  { record, now }: Draft,
+  slot: Slot,
+  how: Pick<ResourceRecord["retiring"][number], "terminate" | "served" | "drain">,
+): void {
+  if (record.serving === slot) record.serving = undefined;
+  if (record.candidate === slot) record.candidate = undefined;
+  if (!slot.id && slot.calls.length === 0) return;
+  const { token, id, generation, seen } = slot;
+  record.retiring.push({ token, id, generation, since: now, calledAt: slot.calledAt ?? now, seen, ...how });
+}
+
+/** A fleet that never served has no instances worth keeping. */
+export function discard(draft: Draft, slot: Slot): void {
+  retire(draft, slot, { terminate: true, served: false });
+}
+
+export function failGeneration(draft: Draft, cause: Cause): void {
+  const { record, now } = draft;
+  const { generation } = record.desired;
+  const setback = setbackAfter(record.failure?.generation === generation ? record.failure : undefined, cause, now);
+  record.failure = { ...setback, generation, retryAt: cause.canPass ? setback.retryAt : undefined };
+  const retry = cause.canPass
+    ? `It is tried again at ${new Date(setback.retryAt ?? now).toISOString()}.`
+    : "Fix the cause and apply again.";
+  warn(draft, "Failed", `${cause.reason}: ${cause.message} ${retry}`);
+}
+
+/** Upkeep is always tried again, whatever the cause: nobody is there to apply again. */
+export function failChore(draft: Draft, chore: Chore, cause: Reason): void {
+  const { backoffs } = draft.record;
+  backoffs[chore] = setbackAfter(backoffs[chore], cause, draft.now);
+  warn(draft, "Failed", `${cause.reason}: ${cause.message} It is tried again later.`);
+}
+
+export function failNewFleet(draft: Draft, slot: Slot, cause: Cause): void {
+  discard(draft, slot);
+  if (slot.purpose === "heal") failChore(draft, "heal", cause);
+  else failGeneration(draft, cause);
+}
