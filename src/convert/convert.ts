@@ -76,7 +76,12 @@ function finish(draft: Draft, name: string): Conversion {
       ),
     );
   }
-  const spec = inlineUserData(compactSpec(parsed.spec), parsed.userData);
+  const compact = compactSpec(parsed.spec);
+  const fields = Object.entries(parsed.spec).filter(([key]) => key in compact || draft.explicit?.includes(key));
+  const spec = inlineUserData(
+    Object.fromEntries(fields.map(([key, value]) => [key, compact[key] ?? value])),
+    parsed.userData,
+  );
   const resource: ConvertedResource = {
     kind: draft.kind,
     name,

@@ -8,6 +8,17 @@ import type { Place } from "./types.ts";
 /** Twice what CloudFormation accepts. */
 const MAX_YAML_LENGTH = 2_000_000;
 
+/** The parser needs several hundred bytes for each value, however short its text. */
+const MAX_JSON_VALUES = 1_000_000;
+
+function checkValueCount(text: string): void {
+  const separators = /[,[{]/g;
+  for (let count = 0; separators.test(text); count++) {
+    if (count > MAX_JSON_VALUES)
+      throw new HardFault("JSON is limited to a million values. Keep only the fleets' part.");
+  }
+}
+
 function addMember(members: Map<string, Tree>, key: string, member: Tree): void {
   // "//" is a comment in Terraform's JSON, and may repeat.
   if (members.has(key) && key !== "//") throw new Fault("This key appears twice in one object. Keep one.", member);
@@ -15,6 +26,7 @@ function addMember(members: Map<string, Tree>, key: string, member: Tree): void 
 }
 
 export function parseJson(text: string, file: string): Tree {
+  checkValueCount(text);
   const build = (node: ValueNode, line: number, depth: number): Tree => {
     checkNesting(depth);
     if (node.type === "Array") {

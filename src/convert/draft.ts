@@ -8,6 +8,8 @@ export interface Draft {
   name: string;
   place: Place;
   spec: unknown;
+  /** Fields to write out even at their defaults. */
+  explicit?: string[];
   /** Finds where a field of the spec came from. */
   locate(path: Path): Place & { path: string };
   /** What could not be read. A draft with problems yields no resource. */

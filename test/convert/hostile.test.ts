@@ -23,6 +23,7 @@ const flat = (attributes: object) =>
 
 test.each([
   ["deep JSON", "a.json", `${"[".repeat(50_000)}${"]".repeat(50_000)}`, /nested/],
+  ["millions of values", "a.json", `[${"0,".repeat(2_000_000)}0]`, /million values/],
   ["deep YAML", "a.yaml", `a: ${"[".repeat(5000)}${"]".repeat(5000)}`, /nested/],
   [
     "an alias bomb",

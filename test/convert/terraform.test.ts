@@ -9,13 +9,13 @@ test.each([
   { body: "", kept: false, note: /leaves this fleet's instances running/ },
   {
     body: "terminate_instances_with_expiration = true",
-    kept: undefined,
+    kept: true,
     note: /terminate_instances_on_delete is true/,
   },
-  { body: "terminate_instances_on_delete = true", kept: undefined, note: /^$/ },
+  { body: "terminate_instances_on_delete = true", kept: true, note: /^$/ },
   {
     body: "terminate_instances_on_delete = true\nterminate_instances_with_expiration = false",
-    kept: undefined,
+    kept: true,
     note: /^$/,
   },
   {
@@ -25,7 +25,7 @@ test.each([
   },
 ])("a delete does what it did in Terraform with $body", async ({ body, kept, note }) => {
   const result = await convert({ "main.tf": fleetTf(body) });
-  expect(onlySpec(result).terminate_instances_on_delete ?? true).toBe(kept ?? true);
+  expect(onlySpec(result).terminate_instances_on_delete).toBe(kept);
   expect(said(result.notes)).toMatch(note);
 });
 

@@ -77,12 +77,14 @@ export function draftFromTerraform(resource: TerraformResource): Draft {
   if (kind === "fleet") notes.push(...adaptFleet(attributes, original, written));
   else problems.push(...adaptInstance(attributes));
 
+  // The two tools have opposite defaults, so a reader should not have to know either.
+  const explicit = kind === "fleet" ? ["terminate_instances_on_delete"] : [];
   try {
     const locate: Draft["locate"] = (path) => {
       const { file, line } = nearestTo(attributes, path);
       return { file, line, path: formatPath(path) };
     };
-    return { kind, name, place: original, spec: plainOf(attributes), locate, problems, notes };
+    return { kind, name, place: original, spec: plainOf(attributes), explicit, locate, problems, notes };
   } catch (error) {
     return failedDraft(kind, name, original, [...problems, problemOf(error, original)]);
   }
