@@ -4,7 +4,7 @@ import { etagOf } from "../commands/command.ts";
 import type { Ports } from "../ports.ts";
 import type { Detail } from "../reconcile/inventory.ts";
 import { terminatesInstances } from "../reconcile/slot.ts";
-import { failureOf, fleetCapacities, surplusOf } from "../reconcile/status.ts";
+import { conditionsOf, failureOf, fleetCapacities, surplusOf } from "../reconcile/status.ts";
 import { inlineUserData, launchesOf, type Spec, TABLES, userDataHashes } from "../spec/index.ts";
 import type { ResourceRecord } from "../store/record.ts";
 import type { Answer } from "./http.ts";
@@ -14,7 +14,7 @@ import type { Observed, Resource } from "./model.ts";
 const MAX_INLINE_USER_DATA = 3_000_000;
 
 export function resourceOf(record: ResourceRecord, spec: Spec, detail?: Detail): Resource {
-  const { kind, name, desired, phase, serving, conditions, lease } = record;
+  const { kind, name, desired, phase, serving, lease } = record;
   const failure = failureOf(record);
   const retryAt = failure?.retryAt === undefined ? null : new Date(failure.retryAt).toISOString();
   return {
@@ -26,7 +26,7 @@ export function resourceOf(record: ResourceRecord, spec: Spec, detail?: Detail):
       phase,
       observed_generation: record.observedGeneration,
       id: serving?.id ?? null,
-      conditions,
+      conditions: conditionsOf(record),
       observed: observedView(record, detail?.id === serving?.id ? detail : undefined),
       paused: record.paused === true,
       step: lease?.step ?? null,

@@ -1,7 +1,6 @@
 // What the commands that change a resource share.
 import { describeError } from "../log.ts";
 import { ensureRunning, requireLease, type StartingPorts } from "../reconcile/lease.ts";
-import { conditionsOf } from "../reconcile/status.ts";
 import { type Draft, draftOf, note } from "../store/draft.ts";
 import { hasSettled, type Identity, type Ref, type ResourceRecord, type Submission } from "../store/record.ts";
 import { readRecord, saveDraft, untilWritten } from "../store/records.ts";
@@ -46,7 +45,6 @@ export function newRecord({ kind, name, uid }: Identity, desired: Submission): R
     retiring: [],
     kept: [],
     backoffs: {},
-    conditions: [],
     pools: [],
     journal: [],
   };
@@ -70,7 +68,6 @@ export async function saveAndStart(
   draft: Draft,
 ): Promise<ResourceRecord | undefined> {
   requireLease(draft, ports.randomId(), true);
-  draft.record.conditions = conditionsOf(draft.record);
   const saved = await saveDraft(ports, old, draft);
   if (!saved) return undefined;
   try {

@@ -12,7 +12,7 @@ import { tendInstances, type Upkeep } from "./inventory.ts";
 import { tendRetiring } from "./retiring.ts";
 import { takeSightings } from "./sightings.ts";
 import { terminatesInstances } from "./slot.ts";
-import { conditionsOf, fleetCapacities } from "./status.ts";
+import { fleetCapacities } from "./status.ts";
 import { earliest, TIMING } from "./timing.ts";
 import type { Pass, Progress, World } from "./world.ts";
 
@@ -48,7 +48,6 @@ export function advance(before: ResourceRecord, world: World, now: number): Outc
   if (settles) settle(pass, progress.phase);
   else if (!isAtRest(progress.phase)) record.phase = progress.phase;
   else if (upkeep.step && pass.drifting) record.phase = "updating";
-  record.conditions = conditionsOf(record);
 
   const step = retirement.step ?? progress.step ?? (atRest ? upkeep.step : undefined);
   const wakeAt = earliest(progress.wakeAt, retirement.wakeAt, upkeep.wakeAt);

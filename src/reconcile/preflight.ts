@@ -28,7 +28,16 @@ export async function rootDevicesOf(ec2: Ec2, spec: Spec): Promise<RootDevices> 
       `The AMI ${ami} is instance-store backed, so it has no EBS root device. Remove root_block_device, or use an EBS-backed AMI.`,
     );
   });
-  return Object.fromEntries(devices);
+  const rootDevices: RootDevices = Object.fromEntries(devices);
+  for (const { ami, root_block_device: root, ebs_block_device: disks = [] } of launchesOf(spec)) {
+    if (root && disks.some((disk) => disk.device_name === rootDevices[ami])) {
+      throw refusal(
+        "RootDeviceTwice",
+        `${rootDevices[ami]} is the root device of ${ami}, and is set by both root_block_device and ebs_block_device. Keep one.`,
+      );
+    }
+  }
+  return rootDevices;
 }
 
 export async function checkZones(ec2: Ec2, spec: Spec): Promise<void> {

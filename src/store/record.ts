@@ -1,5 +1,5 @@
 // The stored shape of one resource. Times are epoch milliseconds; a `spec` is the hash of a stored document.
-import type { Condition, Phase, Pool, ResourceEvent, Revision, Step } from "../api/model.ts";
+import type { Phase, Pool, ResourceEvent, Revision, Step } from "../api/model.ts";
 import type { Kind, RootDevices } from "../spec/index.ts";
 
 export interface Ref {
@@ -175,7 +175,6 @@ export interface ResourceRecord extends Identity {
   observedGeneration: number;
   drift?: Reason;
   outdatedTemplates?: string;
-  conditions: Condition[];
   pools: Pool[];
   /** Points to the stored read-back and instance list. */
   detail?: { key: string; digest: string };

@@ -3,7 +3,6 @@ import type { Draft, Note } from "../../store/draft.ts";
 import { type AnnouncingPorts, announce } from "../commit.ts";
 import { type Cause, failChore, failGeneration, failNewFleet } from "../failures.ts";
 import { dueFor } from "../retiring.ts";
-import { conditionsOf } from "../status.ts";
 import { goTo, type StepResult, type StepState, type Work } from "../step.ts";
 import { slotToModify } from "./modify.ts";
 
@@ -14,7 +13,6 @@ export async function recordFailure(ports: AnnouncingPorts, work: Work): Promise
   const saved = await work.edit((draft) => {
     goTo(draft, "Decide");
     blame(draft, work.state, cause);
-    draft.record.conditions = conditionsOf(draft.record);
     notes = draft.notes;
   });
   await announce(ports, saved, notes);
