@@ -23,7 +23,8 @@ describe("desired beside observed", () => {
     { when: "EC2 agrees", spec: { target_capacity: 2 }, observed: { target_capacity: 2 }, want: ["same"] },
     { when: "capacity went to 0", spec: { target_capacity: 2 }, observed: { target_capacity: 0 }, want: ["differs"] },
     { when: "EC2 does not read a field back", spec: { timeouts: { create: "1m" } }, want: ["unread"] },
-    { when: "a tag was removed", spec: { tags: { team: "a" } }, want: ["differs"] },
+    { when: "a tag was removed", spec: { tags: { team: "a" } }, observed: { tags_all: {} }, want: ["differs"] },
+    { when: "tags are not read yet", spec: { tags: { team: "a" } }, want: ["unread"] },
     {
       when: "someone added a tag",
       spec: { tags: { team: "a" } },
@@ -110,6 +111,15 @@ describe("the list", () => {
     ["search=SFR-123", ["web-9"]],
   ])("shows the right rows for ?%s", (query, names) => {
     expect(select(resources, parseSelection(new URLSearchParams(query))).map(({ name }) => name)).toEqual(names);
+  });
+
+  test.each([
+    { reason: "FleetInError", fulfilled_capacity: 4, listed: 1 },
+    { reason: "NotStarted", fulfilled_capacity: 0, listed: 0 },
+  ])("flags $listed for an active fleet that is $reason", ({ reason, fulfilled_capacity, listed }) => {
+    const conditions = [{ type: "Ready", status: "False", reason }];
+    const fleet = resource({ conditions, observed: { target_capacity: 4, fulfilled_capacity } });
+    expect(select([fleet], parseSelection(new URLSearchParams("filter=attention")))).toHaveLength(listed);
   });
 
   test("keeps any search in its address", () => {

@@ -43,26 +43,37 @@ async function call<T>(method: string, path: string, options?: Options): Promise
   return (await send(method, API_PREFIX + path, options)).json();
 }
 
+export type Listing<T> = Required<Omit<List<T>, "next">>;
+
 /** Follows `next` to the end, or until it holds `enough` items. */
-async function collect<T>(path: string, query: Record<string, string>, enough = Infinity): Promise<T[]> {
-  const items: T[] = [];
+async function collect<T>(path: string, query: Record<string, string>, enough = Infinity): Promise<Listing<T>> {
+  const pages: List<T>[] = [];
+  let count = 0;
   let next: string | null = null;
   do {
-    const search = new URLSearchParams({ ...query, limit: String(Math.min(enough, PAGE_LIMIT)) });
+    const search = new URLSearchParams({ ...query, limit: String(Math.min(enough - count, PAGE_LIMIT)) });
     if (next) search.set("next", next);
     const page: List<T> = await call("GET", `${path}?${search}`);
-    items.push(...page.items);
+    pages.push(page);
+    count += page.items.length;
     next = page.next;
-  } while (next && items.length < enough);
-  return items;
+  } while (next && count < enough);
+  return merge(pages);
+}
+
+function merge<T>(pages: readonly Omit<List<T>, "next">[]): Listing<T> {
+  return {
+    items: pages.flatMap(({ items }) => items),
+    unreadable: pages.flatMap(({ unreadable }) => unreadable ?? []),
+  };
 }
 
 function ifMatch(etag: string | null): Record<string, string> {
   return etag ? { "if-match": etag } : {};
 }
 
-export async function listResources(): Promise<Resource[]> {
-  return (await Promise.all(KINDS.map((kind) => collect<Resource>(`/${COLLECTIONS[kind]}`, {})))).flat();
+export async function listResources(): Promise<Listing<Resource>> {
+  return merge(await Promise.all(KINDS.map((kind) => collect<Resource>(`/${COLLECTIONS[kind]}`, {}))));
 }
 
 export function readStackStatus(): Promise<StackStatus> {
@@ -75,16 +86,16 @@ export async function readResource(target: Target): Promise<Versioned | null> {
   return response && { resource: await response.json(), etag: response.headers.get("etag") };
 }
 
-export function readNewest<T extends ResourceEvent | Revision>(
+export async function readNewest<T extends ResourceEvent | Revision>(
   target: Target,
   what: "events" | "revisions",
   count: number,
 ): Promise<T[]> {
-  return collect(`${resourcePath(target)}/${what}`, { order: "desc" }, count);
+  return (await collect<T>(`${resourcePath(target)}/${what}`, { order: "desc" }, count)).items;
 }
 
-export function readEventsAfter(target: Target, sequence: number): Promise<ResourceEvent[]> {
-  return collect(`${resourcePath(target)}/events`, { after: String(sequence) });
+export async function readEventsAfter(target: Target, sequence: number): Promise<ResourceEvent[]> {
+  return (await collect<ResourceEvent>(`${resourcePath(target)}/events`, { after: String(sequence) })).items;
 }
 
 export async function readSource({ kind, name }: Target): Promise<SpecText | null> {

@@ -26,11 +26,23 @@ export function capacity({ kind, spec, status }: Resource): { fulfilled: number;
   };
 }
 
+/** A fleet that waits for its `valid_from` is active, and meant to be empty. */
+function shouldBeServing(resource: Resource): boolean {
+  return resource.status.phase === "active" && condition(resource, "Ready")?.reason !== "NotStarted";
+}
+
 export function isShort(resource: Resource): boolean {
   const { fulfilled, target } = capacity(resource);
-  return resource.status.phase === "active" && fulfilled < target;
+  return shouldBeServing(resource) && fulfilled < target;
+}
+
+/** Why an active resource is not ready, such as an error in its fleet. */
+export function obstacle(resource: Resource): Condition | undefined {
+  const ready = condition(resource, "Ready");
+  return shouldBeServing(resource) && ready?.status === "False" ? ready : undefined;
 }
 
 export function needsAttention(resource: Resource): boolean {
-  return resource.status.phase === "failed" || holding(resource, "Drifted") !== undefined || isShort(resource);
+  const trouble = holding(resource, "Drifted") ?? obstacle(resource);
+  return resource.status.phase === "failed" || trouble !== undefined || isShort(resource);
 }

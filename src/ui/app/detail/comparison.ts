@@ -30,8 +30,8 @@ export function compare(resource: Resource): Field[] {
 
 function judge(resource: Resource, name: string, { desired, observed }: Pair): Verdict {
   if (desired === undefined) return "added";
-  // A request's own tags are always read back, so one that is absent was removed.
-  if (observed === undefined && !(name === "tags" && resource.status.observed)) return "unread";
+  // A request's own tags are read back whole, so one that is absent was removed.
+  if (observed === undefined && !(name === "tags" && resource.status.observed?.tags_all)) return "unread";
   if (name === "tags" ? desired === observed : isSame(desired, observed)) return "same";
   if ([resource.spec.ignore_changes].flat().includes(name)) return "ignored";
   if (CAPACITIES.includes(name) && holding(resource, "OnDemandFallback")) return "fallback";

@@ -3,7 +3,7 @@ import type { Condition, Resource } from "../../../api/model.ts";
 import { hourly, monthly, number } from "../format.ts";
 import { Badge, Card, Stat, Time } from "../shared/parts.tsx";
 import { Notice } from "../shared/states.tsx";
-import { capacity, holding, isShort, type Tone } from "../status.ts";
+import { capacity, holding, isShort, obstacle, type Tone } from "../status.ts";
 
 const HEALTHY_WHEN: Readonly<Record<Condition["type"], Condition["status"]>> = {
   Ready: "True",
@@ -16,6 +16,7 @@ const HEALTHY_WHEN: Readonly<Record<Condition["type"], Condition["status"]>> = {
 
 export function Warnings({ resource }: { resource: Resource }): VNode {
   const { failure, paused } = resource.status;
+  const unready = obstacle(resource);
   const drift = holding(resource, "Drifted");
   const fallback = holding(resource, "OnDemandFallback");
   return (
@@ -28,6 +29,11 @@ export function Warnings({ resource }: { resource: Resource }): VNode {
               The next attempt is at <Time at={failure.retry_at} />.
             </div>
           )}
+        </Notice>
+      )}
+      {unready && (
+        <Notice tone="warn" title={`Not ready: ${unready.reason}.`}>
+          {unready.message}
         </Notice>
       )}
       {paused && (

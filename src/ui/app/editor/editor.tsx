@@ -30,6 +30,7 @@ export function Editor({ target, original }: { target: Target | null; original: 
     applying.reset();
     planning.run(() => review(text, target));
   };
+  // Even a plan of no changes can be worth applying: it withdraws a failed generation or a delete.
   const applyPlan = (): void =>
     planned &&
     applying.run(async () => {
@@ -103,12 +104,7 @@ export function Editor({ target, original }: { target: Target | null; original: 
           >
             Plan
           </button>
-          <button
-            type="button"
-            class="primary"
-            disabled={!planned || planned.plan.action === "none" || applying.running}
-            onClick={applyPlan}
-          >
+          <button type="button" class="primary" disabled={!planned || applying.running} onClick={applyPlan}>
             Apply
           </button>
         </footer>

@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import type { Resource } from "../../../api/model.ts";
-import { listResources } from "../api.ts";
+import { type Listing, listResources } from "../api.ts";
 import { number } from "../format.ts";
 import { usePoll } from "../hooks/use-poll.ts";
 import { replaceRoute } from "../hooks/use-route.ts";
 import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import { Heading } from "../shared/heading.tsx";
 import { PHASE_TONES, Toggle } from "../shared/parts.tsx";
-import { Liveness, Pending, Placeholder, Staleness } from "../shared/states.tsx";
+import { Liveness, Notice, Pending, Placeholder, Staleness } from "../shared/states.tsx";
 import { focusRow, ResourceTable } from "./resource-table.tsx";
 import { parseSelection, passes, type Selection, select, selectionLink } from "./selection.ts";
 import { StackNotices } from "./stack-notices.tsx";
@@ -26,14 +26,15 @@ export function listLink(): string {
 }
 
 /** Each read costs the table one item a resource, so long lists are read less often: 1,000 every 15 seconds. */
-function intervalMs(resources: readonly Resource[]): number {
-  return Math.max(2000, resources.length * 15);
+function intervalMs({ items }: Listing<Resource>): number {
+  return Math.max(2000, items.length * 15);
 }
 
 export function ListPage({ query }: { query: URLSearchParams }): VNode {
   const poll = usePoll(listResources, intervalMs);
   const selection = parseSelection(query);
-  const resources = poll.data ?? (poll.error ? undefined : lastVisit.resources);
+  const resources = poll.data?.items ?? (poll.error ? undefined : lastVisit.resources);
+  const unreadable = poll.data?.unreadable ?? [];
   Object.assign(lastVisit, { link: selectionLink(selection), resources });
   useShortcuts({ n: () => location.assign("#/new") });
 
@@ -48,8 +49,16 @@ export function ListPage({ query }: { query: URLSearchParams }): VNode {
       </div>
       <Staleness poll={poll} />
       {resources && <StackNotices />}
+      {unreadable.length > 0 && (
+        <Notice
+          tone="bad"
+          title={`Left out, because this release cannot read what is stored: ${unreadable.join(", ")}.`}
+        >
+          If a newer release wrote it, deploy that release again.
+        </Notice>
+      )}
       {!resources && <Pending poll={poll} what="the list" />}
-      {resources?.length === 0 && (
+      {resources?.length === 0 && unreadable.length === 0 && (
         <Placeholder title="Nothing is managed yet">
           <p>
             <a href="#/new">Write a spec here</a>, or run <code>spotkeeper apply FILE</code>.

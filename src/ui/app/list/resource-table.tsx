@@ -3,7 +3,7 @@ import type { Resource } from "../../../api/model.ts";
 import { hourly } from "../format.ts";
 import { linkTo } from "../route.ts";
 import { Badge, Meter, PHASE_TONES } from "../shared/parts.tsx";
-import { capacity, condition, holding, isShort } from "../status.ts";
+import { capacity, condition, holding, isShort, obstacle } from "../status.ts";
 import type { SortKey } from "./selection.ts";
 
 const COLUMNS: readonly SortKey[] = ["name", "phase", "capacity", "drift", "cost"];
@@ -50,7 +50,8 @@ export function ResourceTable(props: { rows: readonly Resource[]; sort: SortKey;
 function Row({ resource }: { resource: Resource }): VNode {
   const { kind, name, status } = resource;
   const drift = condition(resource, "Drifted");
-  const remark = status.failure?.reason ?? status.step;
+  const trouble = status.failure ?? obstacle(resource);
+  const remark = trouble?.reason ?? status.step;
   return (
     <tr>
       <th scope="row">
@@ -65,7 +66,7 @@ function Row({ resource }: { resource: Resource }): VNode {
           {status.paused && <Badge tone="warn">paused</Badge>}
           {holding(resource, "OnDemandFallback") && <Badge tone="warn">On-Demand fallback</Badge>}
           {remark && (
-            <span class="muted" title={status.failure?.message}>
+            <span class="muted" title={trouble?.message}>
               {remark}
             </span>
           )}

@@ -6,10 +6,10 @@ import { Badge } from "./parts.tsx";
 import { Notice } from "./states.tsx";
 
 const ACTIONS: Readonly<Record<Plan["action"], { tone: Tone; title: string; effect: string }>> = {
-  none: { tone: "idle", title: "No changes.", effect: "There is nothing to apply." },
+  none: { tone: "idle", title: "No changes.", effect: "Nothing new is sent to EC2." },
   create: { tone: "good", title: "Create.", effect: "EC2 launches new instances." },
   update: { tone: "busy", title: "Update in place.", effect: "The request keeps its id." },
-  replace: { tone: "warn", title: "Replace.", effect: "The old request is cancelled once a new one is fulfilled." },
+  replace: { tone: "warn", title: "Replace.", effect: "EC2 launches new instances under a new request." },
 };
 
 export function Changes({ changes }: { changes: readonly Change[] }): VNode {

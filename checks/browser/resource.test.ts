@@ -1,0 +1,136 @@
+import { expect, test } from "vitest";
+import { AMI, fleetSpec, useWorlds, type World } from "./world.ts";
+
+useWorlds();
+
+async function editSpec(world: World, from: string, to: string): Promise<void> {
+  const field = world.page.getByRole("textbox", { name: "Spec" });
+  await field.fill((await field.inputValue()).replace(from, to));
+}
+
+test("a replacement shows its step and both fleets, then its revision, and can be rolled back", async ({ world }) => {
+  const { page, stack } = world;
+  const first = await world.apply("web", fleetSpec());
+  await world.open("/fleets/web");
+  await world.shows("us-east-1a m5.large 2", world.card("Instances by type and zone"));
+
+  const refill = stack.simulator.control.emptyPools({ instanceType: "c5.large" });
+  await world.client.fleets.put("web", fleetSpec({}, { instance_type: "c5.large" }));
+  await world.shows("WaitForActive", page.locator("[aria-current=step]"));
+  await world.shows(`serving ${first.status.id} active 2 / 2`, world.card("Capacity over time"));
+  await world.shows(/candidate sfr-\S+ \w+ 0 \/ 2/, world.card("Capacity over time"));
+  expect(await page.locator(".chart polygon").count()).toBe(2);
+  refill();
+  await world.shows(/At rest.*us-east-1a c5.large 2/);
+
+  await page.getByRole("link", { name: "Revisions" }).click();
+  await world.shows(/Submitted by \S+.*forces replacement.*m5.large.*c5.large/, world.card("Generation 2"));
+  await world.button("Roll back").click();
+  await world.shows(/Replace\..*instances/, page.getByRole("dialog"));
+  await world.button("Roll back", page.getByRole("dialog")).click();
+  await world.shows("Rolled back by", world.card("Generation 3"));
+  expect((await world.client.fleets.get("web")).resource.spec).toEqual(first.spec);
+});
+
+test("an edit is planned with its cost and applied, and user data never reaches the page", async ({ world }) => {
+  const { page, stack } = world;
+  const script = "#!/bin/sh\nexport PASSWORD=hunter2\n";
+  stack.simulator.control.setPrice("m5.large", 0.04);
+  const before = await world.apply("web", fleetSpec({}, { user_data: script }));
+  let received = "";
+  await page.route(/\/(api|review)/, async (route) => {
+    const response = await route.fetch();
+    received += await response.text();
+    await route.fulfill({ response });
+  });
+
+  await world.open("/fleets/web/edit");
+  await world.button("Plan").click();
+  await world.shows("No changes.");
+  await editSpec(world, "target_capacity: 2", "target_capacity: 3");
+  expect(await world.button("Apply").isDisabled()).toBe(true);
+  await page.keyboard.press("Control+Enter");
+  await world.shows("$0.0800/h → $0.1200/h (+$0.0400/h)", world.card("Plan"));
+  await world.button("Apply").click();
+  await world.shows("Capacity 3 / 3");
+  await page.getByRole("link", { name: "Desired and observed" }).click();
+  await world.shows(/No differences.*user_data_sha256/);
+  await page.unrouteAll({ behavior: "wait" });
+
+  expect(stack.simulator.fleets()).toMatchObject([{ id: before.status.id, targetCapacity: 3 }]);
+  expect(received).toContain("user_data_sha256");
+  expect(received).not.toContain("hunter2");
+  expect(received).not.toContain(Buffer.from(script).toString("base64"));
+});
+
+test("a plan that someone else overtook is not applied", async ({ world }) => {
+  await world.apply("web", fleetSpec());
+  await world.open("/fleets/web/edit");
+  await editSpec(world, "target_capacity: 2", "target_capacity: 3");
+  await world.button("Plan").click();
+  await world.shows("Update in place.");
+  await world.apply("web", fleetSpec({ target_capacity: 4 }));
+  await world.button("Apply").click();
+  await world.shows("Someone else changed this resource first.");
+  expect((await world.client.fleets.get("web")).resource.spec.target_capacity).toBe(4);
+  await world.button("Plan").click();
+  await world.shows("web changed while you edited.");
+});
+
+test("going back to the running spec clears a failed generation", async ({ world }) => {
+  await world.apply("web", fleetSpec());
+  world.stack.simulator.control.addFault({ action: "RequestSpotFleet", code: "InvalidSpotFleetRequestConfig" });
+  await world.apply("web", fleetSpec({}, { instance_type: "c5.large" }));
+  await world.open("/fleets/web/edit");
+  await editSpec(world, "c5.large", "m5.large");
+  await world.button("Plan").click();
+  await world.button("Apply").click();
+  await world.shows("web fleet active");
+  expect(world.stack.simulator.fleets()).toHaveLength(1);
+});
+
+test("a new name starts from a valid example, shows faults by line, and takes JSON", async ({ world }) => {
+  await world.open("/new");
+  await world.button("Plan").click();
+  await world.shows("Create.");
+  await editSpec(world, "m6i.large", "m6i.large\n      user_data_file: boot.sh");
+  await world.button("Plan").click();
+  await world.shows(/Line 10 \S+user_data_file is read by the CLI only/, world.card("Plan"));
+  await editSpec(world, "allocation_strategy", "alocation_strategy");
+  await world.button("Plan").click();
+  await world.shows(/Line 6 spec.alocation_strategy.*allocation_strategy/, world.card("Plan"));
+
+  const document = { kind: "instance", name: "bastion", spec: { ami: AMI, instance_type: "t3.micro" } };
+  await world.page.getByRole("textbox", { name: "Spec" }).fill(JSON.stringify(document));
+  await world.button("Plan").click();
+  await world.button("Apply").click();
+  await world.shows("bastion instance active");
+  expect(world.stack.simulator.instances()).toMatchObject([{ instanceType: "t3.micro", state: "running" }]);
+});
+
+test("drift is the only difference between desired and observed", async ({ world }) => {
+  const { status } = await world.apply("web", fleetSpec({ drift_policy: "report", spot_price: "0.50" }));
+  await world.open("/fleets/web/spec");
+  await world.shows("No differences.");
+  world.stack.simulator.call("ModifySpotFleetRequest", { SpotFleetRequestId: status.id ?? "", TargetCapacity: 5 });
+  await world.client.fleets.reconcile("web");
+  await world.shows(/^target_capacity 2 5 differs$/, world.page.locator("tr.differs"));
+});
+
+for (const { terminate, says, running } of [
+  { terminate: true, says: "will be terminated", running: 0 },
+  { terminate: false, says: "will keep running and billing", running: 2 },
+]) {
+  test(`delete says that the instances ${says}, and needs the name`, async ({ world }) => {
+    const dialog = world.page.getByRole("dialog");
+    await world.apply("web", fleetSpec({ terminate_instances_on_delete: terminate }));
+    await world.open("/fleets/web");
+    await world.button("Delete").click();
+    await world.shows(`${says}. EC2 last reported 2 instances`, dialog);
+    await dialog.getByRole("textbox").fill("we");
+    expect(await world.button("Delete", dialog).isDisabled()).toBe(true);
+    await world.page.keyboard.type("b\n");
+    await world.shows("There is no fleet named web");
+    expect(world.stack.simulator.instances().filter(({ state }) => state === "running")).toHaveLength(running);
+  });
+}
