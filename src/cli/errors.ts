@@ -28,7 +28,9 @@ export function failureOf(error: unknown): Failure {
 }
 
 export function failureLines({ error, errors }: Failure): Line[] {
+  // The API repeats a lone fault as the detail.
   const shown = errors
+    .filter(({ file, message }) => file !== undefined || !error.endsWith(message))
     .slice(0, MAX_SHOWN)
     .map(({ file, ...fault }) =>
       file === undefined ? [fault.path, fault.message].filter(Boolean).join(": ") : formatFault({ file, ...fault }),

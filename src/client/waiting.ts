@@ -40,9 +40,9 @@ export function outcomeOf(submitted: Resource, current: Resource | null): Outcom
   return deleting && failure?.generation === current.generation ? "failed" : undefined;
 }
 
-/** Quick while a result is likely, then a fiftieth of the time waited so far. */
-export function pollDelayMs(elapsedMs: number): number {
-  return Math.min(5000, Math.max(150, elapsedMs / 50));
+/** Quick while a result is likely, then a fiftieth of the time waited so far. A slow answer means a busy API. */
+export function pollDelayMs(elapsedMs: number, lastPollMs: number): number {
+  return Math.min(5000, Math.max(150, elapsedMs / 50, 2 * lastPollMs));
 }
 
 export function keyOf({ kind, name }: { kind: Kind; name: string }): string {
@@ -92,6 +92,7 @@ export async function waitForAll(
   const startedAt = Date.now();
   let answeredAt = startedAt;
   for (let open = waits; open.length > 0; ) {
+    const askedAt = Date.now();
     try {
       await poll(open);
       answeredAt = Date.now();
@@ -102,7 +103,7 @@ export async function waitForAll(
     open = open.filter((wait) => wait.outcome === undefined);
     const elapsedMs = Date.now() - startedAt;
     if (open.length === 0 || elapsedMs >= timeoutMs) break;
-    await sleep(Math.min(pollDelayMs(elapsedMs), timeoutMs - elapsedMs), undefined, { signal });
+    await sleep(Math.min(pollDelayMs(elapsedMs, Date.now() - askedAt), timeoutMs - elapsedMs), undefined, { signal });
   }
   return waits.map(({ outcome = "timeout", current }) => ({ outcome, resource: current }));
 }

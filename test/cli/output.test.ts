@@ -118,6 +118,11 @@ test("control characters stay text, and colour needs a terminal without NO_COLOR
   expect([json.json(), json.stdout.includes("\x9b")]).toEqual([body, false]);
 });
 
+test("a refusal with one fault is said once", async () => {
+  const { url } = await mockServer(() => problem(404, [{ path: "", message: "Refused with 404." }]));
+  expect((await cli(["get", "web", "--endpoint", url])).stderr).toBe("error: Refused with 404.\n");
+});
+
 test("list warns of orphans on stderr", async () => {
   const orphans = [{ id: "sfr-9", name: "old", state: "active" }];
   const { url } = await mockServer(() => ({ body: { items: [], next: null, orphans } }));

@@ -32,8 +32,9 @@ test.each([
   expect(outcomeOf(submitted, current)).toBe(outcome);
 });
 
-test("polling starts quick and backs off", () => {
-  expect([0, 5000, 60_000, 3_600_000].map(pollDelayMs)).toEqual([150, 150, 1200, 5000]);
+test("polling starts quick and backs off with time or a slow API", () => {
+  expect([0, 5000, 60_000, 3_600_000].map((elapsed) => pollDelayMs(elapsed, 10))).toEqual([150, 150, 1200, 5000]);
+  expect(pollDelayMs(0, 400)).toBe(800);
 });
 
 test("many resources are followed through the list, and one that the list lacks is read directly", async () => {

@@ -45,7 +45,7 @@ function instanceLines(instances: readonly Instance[] = []): Line[] {
 }
 
 function brief(value: unknown): string {
-  if (Array.isArray(value)) return value.map(brief).join(", ");
+  if (Array.isArray(value)) return value.map(brief).join(value.some(isRecord) ? "; " : ", ");
   if (!isRecord(value)) return `${value}`;
   return Object.entries(value)
     .map(([key, inner]) => `${key}=${isRecord(inner) ? `{${brief(inner)}}` : brief(inner)}`)
