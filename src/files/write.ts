@@ -14,8 +14,8 @@ function documentText({ kind, name, spec }: SpecFile): string {
   visit(document, {
     Scalar: (_, node) => {
       const text = node.value;
-      // A block cannot be relied on to keep leading white space, and a bare `<<` would merge.
-      if (typeof text === "string" && (text === "<<" || /^\s/.test(text) || hasInvisible(text))) {
+      // A block cannot be relied on to keep leading white space.
+      if (typeof text === "string" && (/^\s/.test(text) || hasInvisible(text))) {
         node.type = Scalar.QUOTE_DOUBLE;
       }
     },
