@@ -10,6 +10,7 @@ const MAX_LAMBDA_BYTES = 1_000_000;
 const root = packageRoot();
 
 async function bundle(options: BuildOptions): Promise<void> {
+  // No `keepNames`: it renames every closure as it is made, which is slow. Errors set their `name` themselves.
   await build({ absWorkingDir: root, bundle: true, minify: true, logLevel: "error", ...options });
 }
 
@@ -25,8 +26,6 @@ async function buildLambdas(outdir: string): Promise<void> {
     outdir,
     outExtension: { ".js": ".mjs" },
     target: "node22",
-    // Step Functions matches errors by name.
-    keepNames: true,
   });
   for (const name of await readdir(outdir)) {
     const { size } = await stat(join(outdir, name));
@@ -48,7 +47,6 @@ async function buildCliAndClient(outdir: string): Promise<void> {
     target: "node20.19",
     splitting: true,
     chunkNames: "chunks/[name]-[hash]",
-    keepNames: true,
     // These load native code or files of their own, and are installed as dependencies.
     external: ["dynalite", "level"],
   });

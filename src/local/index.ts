@@ -1,6 +1,7 @@
 import type { Connection, Services } from "../runtime.ts";
 import { createSimulator, type Simulator, serveSimulator } from "../simulator/index.ts";
 import { type Cloud, createCloud } from "./cloud.ts";
+import { internalConnection, signedConnection } from "./connection.ts";
 import { openDataDirectory } from "./data-directory.ts";
 import { ServiceError } from "./errors.ts";
 import type { BusEvent } from "./event-bus.ts";
@@ -75,11 +76,11 @@ async function assemble(options: LocalStackOptions, defer: Defer): Promise<Omit<
   let stopped = false;
 
   function connection(service: keyof Services, functionName: string): Connection {
-    // The access key tells the table's server which function is calling.
-    const local = { region: manifest.region, credentials: { accessKeyId: functionName, secretAccessKey: "local" } };
-    if (service === "table") return { ...local, endpoint: table.url };
-    if (service === "sfn" || service === "events") return { ...local, endpoint: services.url };
-    return options.aws ? { endpoint: options.ec2Endpoint } : { ...local, endpoint: options.ec2Endpoint ?? ec2Url };
+    if (service === "table") return internalConnection(table.url, manifest.region, functionName);
+    if (service === "sfn" || service === "events")
+      return internalConnection(services.url, manifest.region, functionName);
+    if (options.aws) return { endpoint: options.ec2Endpoint };
+    return signedConnection(options.ec2Endpoint ?? ec2Url, manifest.region, functionName);
   }
 
   function write(line: string): void {

@@ -1,4 +1,5 @@
 import type { Context } from "aws-lambda";
+import pLimit from "p-limit";
 import type { Runtime } from "../runtime.ts";
 import { asError, ServiceError } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
@@ -35,11 +36,18 @@ export interface Lambdas {
   close(): void;
 }
 
+/**
+ * Lambda gives each invocation its own processor and connections; here they share one. Past this many for a function
+ * they wait their turn, off the clock, since a thousand at once would all slow down until they timed out.
+ */
+const CONCURRENCY = 16;
+
 /** Runs the handlers as Lambda would: JSON in and out, within the time and payload limits. */
 export function createLambdas(options: LambdaOptions): Lambdas {
   const { manifest, handlers, usage, aroundInvocation } = options;
   const warm = new Map<string, Handler>();
   const inFlight = new Set<(error: Error) => void>();
+  const turns = new Map(manifest.functions.map(({ name }) => [name, pLimit(CONCURRENCY)]));
   let closed = false;
 
   function handlerOf(declared: FunctionManifest): Handler {
@@ -68,6 +76,10 @@ export function createLambdas(options: LambdaOptions): Lambdas {
     }
   }
 
+  function runInTurn(invocation: Invocation): Promise<unknown> {
+    return turns.get(invocation.function)?.(run, invocation) ?? run(invocation);
+  }
+
   function withinTime(seconds: number, work: () => Promise<unknown>): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const timer = setTimeout(
@@ -92,7 +104,7 @@ export function createLambdas(options: LambdaOptions): Lambdas {
 
   return {
     invoke: async (invocation) =>
-      aroundInvocation ? aroundInvocation(invocation, () => run(invocation)) : run(invocation),
+      aroundInvocation ? aroundInvocation(invocation, () => runInTurn(invocation)) : runInTurn(invocation),
     close: () => {
       closed = true;
       for (const fail of inFlight) fail(stopped());

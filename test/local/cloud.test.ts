@@ -159,6 +159,16 @@ describe("API Gateway", () => {
     });
   });
 
+  test("a burst waits its turn without using up its time limit", async () => {
+    const slow = () => new Promise((resolve) => setTimeout(resolve, 20_000, { statusCode: 200 }));
+    const spies = start({ "api-read": slow });
+    const answers = Promise.all(Array.from({ length: 100 }, () => cloud.gateway({ method: "GET", url: "/fleets" })));
+    await vi.advanceTimersByTimeAsync(0);
+    expect(spies["api-read"]).toHaveBeenCalledTimes(16);
+    await vi.advanceTimersByTimeAsync(200_000);
+    expect(new Set((await answers).map(({ status }) => status))).toEqual(new Set([200]));
+  });
+
   test("a body that is not declared as text arrives in base64", async () => {
     const spies = start();
     await cloud.gateway({ method: "PUT", url: "/fleets/web", body: "{}" });
