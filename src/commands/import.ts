@@ -169,7 +169,8 @@ async function readSpec(ec2: Ec2, kind: Kind, adoptee: Adoptee, instances: reado
     proposal: { spec: parsed.spec, userData },
     rootDevices,
     notes: [...notes.map(({ path, message }) => `${path}: ${message}`), ...(groupsUnknown ? [groupsNote] : [])],
-    unread: [...NEVER_SENT_TO_EC2, ...(groupsUnknown ? [GROUPS] : [])],
+    // EC2 shows the On-Demand price on a single request that named none.
+    unread: [...NEVER_SENT_TO_EC2, ...(kind === "instance" ? ["spot_price"] : []), ...(groupsUnknown ? [GROUPS] : [])],
   };
 }
 

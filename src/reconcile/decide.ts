@@ -113,8 +113,9 @@ export function overlookedEdits(spec: Spec, applied: Applied): Change[] {
 function editsOf(spec: Spec, applied: Applied): Change[] {
   if (spec === applied.spec) return [];
   const compared = takeSettings(spec, settingsOf(applied.spec), spec.ignore_changes);
-  const fillsInUnread = ({ path, from, class: kind }: Change): boolean =>
-    (kind === "local" || from === null) && path.split(/[.[]/).some((part) => applied.unread.includes(part));
+  const fillsInUnread = ({ path, from, to, class: kind }: Change): boolean =>
+    (kind === "local" || from === null || to === null) &&
+    path.split(/[.[]/).some((part) => applied.unread.includes(part));
   return diffSpecs(applied.spec, compared, { rootDevices: applied.rootDevices }).filter(
     (change) => !fillsInUnread(change),
   );

@@ -35,7 +35,8 @@ export function tendRetiring(pass: Pass, successorEnded: boolean): Retirement {
 
     const drain = record.deleting || fleet.cancelledAt !== undefined || !isAlive(fleet.seen) ? undefined : fleet.drain;
     const drainedAt = drain?.deregisteredAt === undefined ? undefined : drain.deregisteredAt + drain.timeoutMs;
-    if (drainedAt !== undefined && now < drainedAt) return { pending: true, wakeAt: drainedAt };
+    if (drainedAt !== undefined && now < drainedAt)
+      return { pending: true, wakeAt: Math.min(drainedAt, now + TIMING.longestWait) };
     fleet.due = drain && drainedAt === undefined ? "Drain" : "Cancel";
     return { pending: true, step: fleet.due };
   });

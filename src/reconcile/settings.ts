@@ -68,9 +68,9 @@ export function liveChanges(spec: Spec, name: FleetSetting, live: Settings, expe
     ...spec,
     launch_template_config: launch_template_config as LaunchTemplateConfig[],
   });
-  // EC2 may fill in a template's other name, or defaults of a requirement. That is nobody's change.
+  // EC2 may fill in a template's other name, or a price protection threshold. That is nobody's change.
   const filledIn = (change: Change): boolean =>
-    change.to === null && /\.(instance_requirements|launch_template_specification)\./.test(change.path);
+    change.to === null && /\.launch_template_specification\.|_percentage_over_lowest_price$/.test(change.path);
   return diffSpecs(withTemplates(from), withTemplates(to)).filter((change) => !filledIn(change));
 }
 

@@ -9,6 +9,7 @@ import {
   newStack,
   OTHER_AMI,
   ROLE,
+  type Stack,
   SUBNET_A,
   SUBNET_B,
   templateFleet,
@@ -348,7 +349,6 @@ describe("a fleet that is active but does not work", () => {
 });
 
 describe("exactly one fleet is made", () => {
-  type Stack = Awaited<ReturnType<typeof newStack>>;
   test.each([
     {
       when: "the reply is lost",

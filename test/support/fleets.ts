@@ -85,3 +85,14 @@ export function idOf(resource: Resource) {
   if (!resource.status.id) throw new Error(`${resource.name} has no fleet: ${JSON.stringify(resource.status)}`);
   return resource.status.id;
 }
+
+export type Stack = Awaited<ReturnType<typeof newStack>>;
+
+/** Cancels a fleet behind our back. */
+export function cancelOutside(stack: Stack, id: string, TerminateInstances = true) {
+  stack.simulator.call("CancelSpotFleetRequests", { SpotFleetRequestIds: [id], TerminateInstances });
+}
+
+export function resizeOutside(stack: Stack, SpotFleetRequestId: string, TargetCapacity: number) {
+  stack.simulator.call("ModifySpotFleetRequest", { SpotFleetRequestId, TargetCapacity });
+}

@@ -1,0 +1,100 @@
+import { describe, expect, test } from "vitest";
+import { condition, fleet, newStack, OTHER_AMI, type Stack } from "../support/fleets.ts";
+import { MINUTE, SECOND } from "../support/stack.ts";
+
+describe("a delete", () => {
+  test.each([
+    { fields: {}, terminates: true },
+    { fields: { terminate_instances_with_expiration: false }, terminates: false },
+    { fields: { terminate_instances_with_expiration: false, terminate_instances_on_delete: true }, terminates: true },
+    { fields: { terminate_instances_with_expiration: true, terminate_instances_on_delete: false }, terminates: false },
+  ])("with $fields terminates instances: $terminates", async ({ fields, terminates }) => {
+    const stack = await newStack();
+    await stack.apply("web", fleet(fields));
+    await stack.remove("web");
+    expect(stack.live()).toEqual([]);
+    expect(stack.running()).toHaveLength(terminates ? 0 : 2);
+  });
+
+  test("lasts until EC2 confirms, past its timeout too, and then frees the name and forgets the user data", async () => {
+    const stack = await newStack();
+    await stack.apply("web", fleet({}, { user_data: "#!/bin/sh\n" }));
+    const release = stack.control.hold("cancelled_terminating");
+    await stack.api("DELETE", "/fleets/web");
+    await stack.advance(20 * MINUTE);
+    expect(condition(await stack.reconcile("web", 2), "Ready")).toMatchObject({
+      reason: "Deleting",
+      message: expect.stringContaining("timeout"),
+    });
+    release();
+    await stack.advance(10 * SECOND);
+    expect((await stack.api("GET", "/fleets/web")).status).toBe(404);
+    expect(
+      (await stack.table.items()).filter((item) => item.expires === undefined && !/^(scan|pace)/.test(item.pk)),
+    ).toEqual([]);
+    expect(await stack.apply("web", fleet())).toMatchObject({ generation: 1, status: { phase: "active" } });
+    expect(stack.sent("CancelSpotFleetRequests")).toHaveLength(1);
+  });
+
+  test("sees a failure inside a successful reply, shows it and tries again", async () => {
+    const stack = await newStack();
+    await stack.apply("web", fleet());
+    const mend = stack.control.failCancels();
+    await stack.api("DELETE", "/fleets/web");
+    await stack.advance(10 * SECOND);
+    expect(condition(await stack.get("web"), "Ready")?.message).toContain("unexpectedError");
+    mend();
+    await stack.advance(2 * MINUTE);
+    expect(stack.live()).toEqual([]);
+    expect((await stack.api("GET", "/fleets/web")).status).toBe(404);
+  });
+
+  test.each([
+    {
+      when: "the fleet is not visible yet",
+      arrange: (stack: Stack) => stack.control.setTimings({ visibilityLagMs: MINUTE }),
+    },
+    {
+      when: "the reply to the request was lost",
+      arrange: (stack: Stack) => stack.control.addFault({ action: "RequestSpotFleet", lostReply: true }),
+    },
+    { when: "the role is still being waited for", arrange: (stack: Stack) => stack.control.delayRole(MINUTE) },
+    {
+      when: "EC2 will not cancel a submitted fleet",
+      arrange: (stack: Stack) => {
+        stack.control.setBehaviour({ refuseCancelWhileSubmitted: true });
+        stack.control.setTimings({ activationMs: 20 * SECOND });
+      },
+    },
+  ])("leaks nothing when $when", async ({ arrange }) => {
+    const stack = await newStack();
+    arrange(stack);
+    await stack.put("web", fleet());
+    await stack.advance(500);
+    await stack.remove("web");
+    await stack.advance(5 * MINUTE);
+    expect([stack.live(), stack.running()]).toEqual([[], []]);
+  });
+
+  test("in the middle of a replacement cancels both fleets", async () => {
+    const stack = await newStack();
+    await stack.apply("web", fleet());
+    stack.control.emptyPools();
+    await stack.put("web", fleet({}, { ami: OTHER_AMI }));
+    await stack.advance(3 * MINUTE);
+    const start = Date.now();
+    await stack.remove("web");
+    expect(Date.now() - start).toBeLessThanOrEqual(5 * SECOND);
+    expect(stack.simulator.fleets().map(({ state }) => state)).toEqual(["cancelled", "cancelled"]);
+  });
+
+  test("gives way to a newer submission", async () => {
+    const stack = await newStack();
+    await stack.apply("web", fleet());
+    stack.control.hold("cancelled_terminating");
+    await stack.api("DELETE", "/fleets/web");
+    await stack.advance(5 * SECOND);
+    const web = await stack.apply("web", fleet());
+    expect(stack.live()).toMatchObject([{ id: web.status.id }]);
+  });
+});
