@@ -99,6 +99,8 @@ test("a new name starts from a valid example, shows faults by line, and takes JS
   await editSpec(world, "allocation_strategy", "alocation_strategy");
   await world.button("Plan").click();
   await world.shows(/Line 6 spec.alocation_strategy.*allocation_strategy/, world.card("Plan"));
+  await world.button("Line 6").click();
+  expect(await world.page.evaluate(() => String(getSelection()))).toContain("alocation_strategy");
 
   const document = { kind: "instance", name: "bastion", spec: { ami: AMI, instance_type: "t3.micro" } };
   await world.page.getByRole("textbox", { name: "Spec" }).fill(JSON.stringify(document));

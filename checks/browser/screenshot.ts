@@ -36,7 +36,7 @@ try {
   stack.simulator.control.setTimings({ launchIntervalMs: 2500 });
   await client.fleets.put("web", spec("ami-0fedcba9876543210", 14));
 
-  const page = await browser.newPage({ viewport: { width: 1280, height: 760 } });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 752 } });
   await page.goto(`${dashboard.url}/#/fleets/web`);
   await page.locator(".legend li", { hasText: /candidate.*([6-9]|1[0-3]) \/ 14/ }).waitFor({ timeout: 120_000 });
   await page.waitForTimeout(3000);

@@ -63,6 +63,9 @@ export class World {
   async stop(): Promise<void> {
     await this.page.close();
     await this.dashboard.close();
+    // Work that a test left under way ends before its table goes.
+    this.stack.simulator.control.refillPools();
+    await expect.poll(() => this.stack.cloud.workflows.all().some(({ status }) => status === "RUNNING")).toBe(false);
     await this.stack.close();
   }
 

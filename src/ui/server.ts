@@ -39,10 +39,7 @@ export async function startDashboard(options: DashboardOptions): Promise<Dashboa
     );
     response.writeHead(reply.status, { ...reply.headers, ...SECURITY_HEADERS }).end(reply.body);
   });
-  await once(server.listen(options.port, "127.0.0.1"), "listening").catch((cause: NodeJS.ErrnoException) => {
-    if (cause.code !== "EADDRINUSE") throw cause;
-    throw new Error(`The dashboard's port ${options.port} is in use. Choose another.`, { cause });
-  });
+  await once(server.listen(options.port, "127.0.0.1"), "listening");
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     async close(): Promise<void> {

@@ -121,8 +121,8 @@ test("a file that is not built gets the command that builds it", async () => {
   expect(await ask("GET", "/app.js")).toMatchObject({ status: 503, body: expect.stringContaining("npm run build") });
 });
 
-test("a port in use is named", async () => {
+test("a port in use rejects with the code that callers look for", async () => {
   const { url, transport } = await dashboardFor();
   const port = Number(new URL(url).port);
-  await expect(startDashboard({ transport, port })).rejects.toThrow(`port ${port} is in use`);
+  await expect(startDashboard({ transport, port })).rejects.toMatchObject({ code: "EADDRINUSE" });
 });

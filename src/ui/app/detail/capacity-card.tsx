@@ -38,7 +38,7 @@ export function CapacityCard({ events, fleets, now }: Props): VNode {
   return (
     <Card title="Capacity over time" aside={spans}>
       {samples.length < 2 ? (
-        <p class="empty">No capacity has been recorded yet.</p>
+        <p class="empty">No change in capacity is on record.</p>
       ) : (
         <CapacityChart samples={samples} colourOf={colourOf} cursor={cursor} onCursor={setCursor} />
       )}

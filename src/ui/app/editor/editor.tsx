@@ -38,11 +38,6 @@ export function Editor({ target, original }: { target: Target | null; original: 
       write(null);
       location.assign(linkTo(planned.draft));
     });
-  const showLine = (line: number): void => {
-    const start = lines.slice(0, line - 1).reduce((length, each) => length + each.length + 1, 0);
-    field.current?.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
-    field.current?.focus();
-  };
 
   const discard = (
     <button type="button" class="quiet" disabled={text === original.text} onClick={() => edit(null)}>
@@ -83,7 +78,9 @@ export function Editor({ target, original }: { target: Target | null; original: 
             <p class="muted">Plan to see what would change and what it would cost. Nothing changes until you apply.</p>
           )}
           {planning.error !== undefined && <Refused error={planning.error} />}
-          {faults.length > 0 && <Faults faults={faults} onShow={showLine} />}
+          {faults.length > 0 && (
+            <Faults faults={faults} onShow={(line) => field.current && showLine(field.current, line)} />
+          )}
           {planned?.plan.etag && planned.plan.etag !== etag && (
             <Notice
               tone="warn"
@@ -113,20 +110,32 @@ export function Editor({ target, original }: { target: Target | null; original: 
   );
 }
 
+function showLine(field: HTMLTextAreaElement, line: number): void {
+  const lines = field.value.split("\n");
+  const start = lines.slice(0, line - 1).reduce((length, each) => length + each.length + 1, 0);
+  field.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
+  field.focus({ preventScroll: true });
+  // The field is as tall as its text, so it is the page that has to scroll.
+  const { top, height } = field.getBoundingClientRect();
+  scrollBy(0, top + (height * line) / field.rows - innerHeight / 2);
+}
+
 function Faults({ faults, onShow }: { faults: readonly Fault[]; onShow(line: number): void }): VNode {
   return (
     <Notice tone="bad" title={`The spec has ${plural(faults.length, "fault")}.`}>
       <ul>
-        {faults.map(({ line, path, message }) => (
-          <li key={`${line}${path}${message}`}>
-            {line !== undefined && (
-              <button type="button" class="link" onClick={() => onShow(line)}>
-                Line {line}
-              </button>
-            )}{" "}
-            {path && <code>{path}</code>} {message}
-          </li>
-        ))}
+        {faults
+          .toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0))
+          .map(({ line, path, message }) => (
+            <li key={`${line}${path}${message}`}>
+              {line !== undefined && (
+                <button type="button" class="link" onClick={() => onShow(line)}>
+                  Line {line}
+                </button>
+              )}{" "}
+              {path && <code>{path}</code>} {message}
+            </li>
+          ))}
       </ul>
     </Notice>
   );

@@ -14,6 +14,8 @@ export function Totals({ resources }: { resources: readonly Resource[] }): VNode
     `${number(count(isShort))} short`,
   ];
   const capacities = resources.filter(({ status }) => status.phase !== "ended").map(capacity);
+  // One fleet's surplus must not hide another's shortfall.
+  const covered = sum(capacities.map(({ fulfilled, target }) => Math.min(fulfilled, target)));
   const prices = resources.flatMap(({ status }) => status.cost?.hourly_usd ?? []);
   const unpriced = resources.length - prices.length;
 
@@ -28,9 +30,8 @@ export function Totals({ resources }: { resources: readonly Resource[] }): VNode
       <Stat label="Need attention" note={troubles.join(", ")}>
         <span class={troubled > 0 ? "ink bad" : undefined}>{number(troubled)}</span>
       </Stat>
-      <Stat label="Capacity" note="fulfilled against target">
-        {number(sum(capacities.map(({ fulfilled }) => fulfilled)))} /{" "}
-        {number(sum(capacities.map(({ target }) => target)))}
+      <Stat label="Capacity" note="of the target is fulfilled">
+        {number(covered)} / {number(sum(capacities.map(({ target }) => target)))}
       </Stat>
       <Stat label="Cost" note={unpriced > 0 ? `leaves out ${number(unpriced)} with no price` : monthly(sum(prices))}>
         {prices.length > 0 ? `${dollars(sum(prices))}/h` : "unknown"}
