@@ -29,8 +29,8 @@ spec:
     - { ami: ami-0123456789abcdef0, instance_type: m5.large }
 `;
 
-const USES_CLIENT = `import { connect } from "spotkeeper";
-const client = await connect({ endpoint: process.argv[2] });
+const USES_CLIENT = `import { Spotkeeper } from "spotkeeper";
+const client = new Spotkeeper({ endpoint: process.argv[2] });
 console.log(JSON.stringify(await client.fleets.get("web")));
 `;
 
