@@ -5,7 +5,15 @@ import type { Ports } from "../ports.ts";
 import type { Detail } from "../reconcile/inventory.ts";
 import { terminatesInstances } from "../reconcile/slot.ts";
 import { conditionsOf, failureOf, fleetCapacities, surplusOf } from "../reconcile/status.ts";
-import { inlineUserData, launchesOf, type Spec, TABLES, userDataHashes } from "../spec/index.ts";
+import {
+  amisNeedingRootDevice,
+  inlineUserData,
+  launchesOf,
+  nameRootDevices,
+  type Spec,
+  TABLES,
+  userDataHashes,
+} from "../spec/index.ts";
 import type { ResourceRecord } from "../store/record.ts";
 import type { Answer } from "./http.ts";
 import type { Observed, Resource } from "./model.ts";
@@ -27,7 +35,7 @@ export function resourceOf(record: ResourceRecord, spec: Spec, detail?: Detail):
       observed_generation: record.observedGeneration,
       id: serving?.id ?? null,
       conditions: conditionsOf(record),
-      observed: observedView(record, detail?.id === serving?.id ? detail : undefined),
+      observed: observedView(record, spec, detail?.id === serving?.id ? detail : undefined),
       paused: record.paused === true,
       step: lease?.step ?? null,
       fleets: fleetCapacities(record),
@@ -39,16 +47,24 @@ export function resourceOf(record: ResourceRecord, spec: Spec, detail?: Detail):
   };
 }
 
-function observedView({ kind, serving, pools }: ResourceRecord, detail: Detail | undefined): Observed | null {
+function observedView(
+  { kind, serving, pools }: ResourceRecord,
+  spec: Spec,
+  detail: Detail | undefined,
+): Observed | null {
   if (!serving?.seen) return null;
   const { seen } = serving;
   const { attributes } = TABLES[kind];
+  // A root disk is read back under the field that the spec uses for it.
+  const amis = amisNeedingRootDevice(spec);
+  const rootDevices = Object.fromEntries(Object.entries(serving.rootDevices).filter(([ami]) => amis.includes(ami)));
+  const fields = detail?.spec ? nameRootDevices(detail.spec, rootDevices) : {};
   // EC2 never sees the local fields, so it has nothing to say about them.
-  const readBack = Object.entries(detail?.spec ?? {}).filter(([field]) => attributes[field]?.class !== "local");
+  const readBack = Object.entries(fields).filter(([field]) => attributes[field]?.class !== "local");
   return {
     ...Object.fromEntries(readBack),
     spot_request_state: seen.reportedState,
-    client_token: serving.token,
+    client_token: detail?.spec ? detail.clientToken : serving.token,
     activity_status: seen.activity,
     target_capacity: seen.target,
     fulfilled_capacity: seen.fulfilled,

@@ -6,7 +6,7 @@ import type { Note } from "../store/draft.ts";
 import { digest } from "../store/format.ts";
 import { markAbandoned } from "../store/owners.ts";
 import type { ResourceRecord } from "../store/record.ts";
-import { saveDraft } from "../store/records.ts";
+import { readRecord, saveDraft } from "../store/records.ts";
 import { detailOf } from "./inventory.ts";
 import type { Pass } from "./world.ts";
 
@@ -37,9 +37,11 @@ export async function commitPass(
 
   const saved = await saveDraft(ports, before, pass);
   if (saved) await announce(ports, saved, pass.notes);
-  // After a conflict our copy is normally unused, but our write may have gone through and been followed by another.
-  const unused = saved ? before.detail?.key : undefined;
-  if (replacesDetail && unused) await ports.documents.remove(record, "observed", unused);
+  if (!replacesDetail) return saved;
+  // After a conflict, our write may still have gone through and been followed by another.
+  const inUse = (saved ?? (await readRecord(ports.table, record)))?.detail?.key;
+  const unused = inUse === key ? before.detail?.key : key;
+  if (unused) await ports.documents.remove(record, "observed", unused);
   return saved;
 }
 

@@ -15,6 +15,7 @@ const MAX_LISTED_INSTANCES = 2_000;
 /** The read-back that is too large for the record. */
 export interface Detail {
   id?: string;
+  clientToken?: string;
   spec?: Spec;
   tags: Tags;
   instances: Instance[];
@@ -135,5 +136,12 @@ export function detailOf(record: ResourceRecord, world: World, inventory: Invent
       .sort((a, b) => (a.id < b.id ? -1 : 1))
       .slice(0, MAX_LISTED_INSTANCES);
   const tags = Object.fromEntries(Object.entries(sighting?.tags ?? {}).sort(([a], [b]) => (a < b ? -1 : 1)));
-  return { id, spec: sighting?.spec, tags, instances: listed([id]), kept: listed(record.kept) };
+  return {
+    id,
+    clientToken: sighting?.clientToken,
+    spec: sighting?.spec,
+    tags,
+    instances: listed([id]),
+    kept: listed(record.kept),
+  };
 }

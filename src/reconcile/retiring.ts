@@ -19,7 +19,8 @@ export function tendRetiring(pass: Pass, successorEnded: boolean): Retirement {
   if (record.retiring.length === 0) record.backoffs.cancel = undefined;
   const held = heldUntil(record.backoffs.cancel, now);
   // Whatever went before, a fleet that serves is cancelled only on a read that shows its successor fulfilled.
-  const mayLoseCapacity = !record.deleting && !successorEnded && !isFulfilled(record.serving);
+  const successorServes = isFulfilled(record.serving) && record.serving?.missingSince === undefined;
+  const mayLoseCapacity = !record.deleting && !successorEnded && !successorServes;
 
   const moves = record.retiring.map((fleet): Retirement => {
     const holdsCapacity =

@@ -1,5 +1,6 @@
-import { type LaunchSpecification, launchTable } from "./attributes/launch.ts";
+import { launchTable } from "./attributes/launch.ts";
 import { pairMembers } from "./pairing.ts";
+import { withRootDevice } from "./root-device.ts";
 import { isFleetSpec, type Spec, tableOf } from "./spec.ts";
 import type { Attribute, ChangeClass, Fields, RootDevices, Table } from "./table.ts";
 import { isBlank, join, own, same, stableJson } from "./values.ts";
@@ -20,21 +21,6 @@ interface Walk {
   canModify: boolean;
   /** Overrides the class of everything below. */
   imposed?: ChangeClass;
-}
-
-/** Respells an `ebs_block_device` on the AMI's root device as the `root_block_device` it amounts to. */
-function withRootDevice(block: Fields, rootDevices: RootDevices): Fields {
-  const { ami, ebs_block_device: volumes, root_block_device: root } = block as Partial<LaunchSpecification>;
-  if (!volumes || root || !ami) return block;
-  const found = volumes.find((volume) => volume.device_name === own(rootDevices, ami) && !volume.snapshot_id);
-  if (!found) return block;
-  const { device_name: _, ...settings } = found;
-  const others = volumes.filter((volume) => volume !== found);
-  return {
-    ...block,
-    root_block_device: isBlank(settings) ? undefined : settings,
-    ebs_block_device: isBlank(others) ? undefined : others,
-  };
 }
 
 /** Keeps the user's spelling of the root volume in paths, unless the spelling is what differs. */

@@ -15,6 +15,7 @@ export {
   toTemplateConfigs,
 } from "./ec2/index.ts";
 export { type Parsed, parseSpec, upgradeSpec } from "./parse.ts";
+export { nameRootDevices } from "./root-device.ts";
 export {
   amisNeedingRootDevice,
   isFleetSpec,

@@ -218,6 +218,8 @@ describe("the AMI", () => {
     );
     expect(stack.running()[0]?.volumes).toMatchObject([{ deviceName: "/dev/sda1", sizeGiB: 40, encrypted: true }]);
     expect(stack.sent("DescribeImages")).toHaveLength(1);
+    const readBack = { root_block_device: { volume_size: 40, encrypted: true } };
+    expect((await stack.get("web")).status.observed?.launch_specification).toMatchObject([readBack, readBack]);
   });
 
   test("that is missing fails before any request", async () => {
