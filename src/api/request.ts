@@ -103,14 +103,17 @@ export function requiredBody(request: ApiRequest): unknown {
   return body;
 }
 
-/** The one field of a small body. Any other is refused, since ignoring a misspelt `generation` would pick another. */
-export function onlyField(body: unknown, field: string): unknown {
-  if (body === undefined) return undefined;
+/** A small body's fields. Any other is refused, since ignoring a misspelt `generation` would pick another. */
+export function fieldsOf<Name extends string>(body: unknown, names: readonly Name[]): Partial<Record<Name, unknown>> {
+  if (body === undefined) return {};
+  const known = `The fields here are: ${names.join(", ")}.`;
   if (typeof body !== "object" || body === null || Array.isArray(body))
-    throw invalidField(field, `Send an object, as {"${field}": ...}.`);
-  const other = Object.keys(body).find((key) => key !== field);
-  if (other !== undefined) throw invalidField(other.slice(0, 80), `Unknown field. The only one here is ${field}.`);
-  return (body as Record<string, unknown>)[field] ?? undefined;
+    throw invalidField(names[0] ?? "", `Send an object. ${known}`);
+  const other = Object.keys(body).find((key) => !names.includes(key as Name));
+  if (other !== undefined) throw invalidField(other.slice(0, 80), `Unknown field. ${known}`);
+  return Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null)) as Partial<
+    Record<Name, unknown>
+  >;
 }
 
 export function wholeNumber(value: unknown, path: string, least: number, most: number): number | undefined {

@@ -5,7 +5,7 @@ import { submit } from "../../commands/submit.ts";
 import type { StartingPorts } from "../../reconcile/lease.ts";
 import type { ResourceRecord } from "../../store/record.ts";
 import type { Answer, Operations } from "../http.ts";
-import { type ApiRequest, onlyField, requiredBody, wholeNumber } from "../request.ts";
+import { type ApiRequest, fieldsOf, requiredBody, wholeNumber } from "../request.ts";
 import { resourceAnswer } from "../views.ts";
 
 type Action = (ports: StartingPorts, command: Command) => Promise<ResourceRecord>;
@@ -24,7 +24,7 @@ export const writeOperations: Operations<StartingPorts> = {
     return resourceAnswer(ports, changed ? 202 : 200, record);
   },
   async rollback(ports: StartingPorts, request: ApiRequest): Promise<Answer> {
-    const generation = wholeNumber(onlyField(request.body(), "generation"), "generation", 1, 1e9);
+    const generation = wholeNumber(fieldsOf(request.body(), ["generation"]).generation, "generation", 1, 1e9);
     return resourceAnswer(ports, 202, await rollback(ports, request.command(), generation));
   },
   delete: accepted(remove),
