@@ -82,7 +82,7 @@ export const ROUTES = {
     ...command,
     served_by: "api-import",
     path: "/{name}/import",
-    summary: "Adopt a running fleet: `{id}`",
+    summary: "Adopt a running fleet",
     body: "import",
   },
   unmanaged: {

@@ -113,7 +113,16 @@ function declareResourceCommands(program: Command, perform: Perform): void {
 
   declare(program, "import", {
     summary: "Adopt a running fleet or instance, and print its spec file",
-    options: [new Option("--all", "adopt every unmanaged fleet in the region"), yesOption(), kindOption()],
+    options: [
+      new Option("--all", "adopt every unmanaged fleet in the region"),
+      new Option(
+        "--ignore-changes <fields>",
+        "fields that someone else owns, such as target_capacity; comma-separated",
+      ),
+      new Option("--drift-policy <policy>", "what to do about drift").choices(["heal", "report"]),
+      yesOption(),
+      kindOption(),
+    ],
     examples: ["import web sfr-12345678-1234-1234-1234-123456789012 > web.yaml", "import --all > fleets.yaml"],
   })
     .argument("[name]", "the name to manage it under")

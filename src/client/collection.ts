@@ -95,8 +95,12 @@ export class Collection {
     return this.#ask({ operation: "rollback", name, headers: { "if-match": ifMatch }, body: { generation } });
   }
 
-  import(name: string, id: string): Promise<Answer> {
-    return this.#ask({ operation: "import", name, body: { id } });
+  import(
+    name: string,
+    id: string,
+    policy: { ignore_changes?: string[]; drift_policy?: "heal" | "report" } = {},
+  ): Promise<Answer> {
+    return this.#ask({ operation: "import", name, body: { id, ...policy } });
   }
 
   reconcile(name: string): Promise<Answer> {

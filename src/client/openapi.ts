@@ -13,7 +13,11 @@ const BODIES = {
   spec: z
     .record(z.string(), z.unknown())
     .describe("The `spec` of a spec file, without `user_data_file`. The JSON Schema in `schema/` lists its fields."),
-  import: z.object({ id: z.string().describe("The Spot Fleet's or Spot Instance request's id.") }),
+  import: z.object({
+    id: z.string().describe("The Spot Fleet's or Spot Instance request's id."),
+    ignore_changes: z.array(z.string()).optional().describe("As in a spec. It holds from the moment of the import."),
+    drift_policy: z.enum(["heal", "report"]).optional(),
+  }),
   rollback: z.object({ generation: z.int().min(1).optional() }),
 };
 

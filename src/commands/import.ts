@@ -29,7 +29,7 @@ import type { Table } from "../store/table.ts";
 import { marksOf } from "../watch/orphans.ts";
 import type { Proposal } from "./assess.ts";
 import { type Command, newRecord, saveAndStart } from "./command.ts";
-import { invalidField, Refusal } from "./refusal.ts";
+import { invalidField, invalidSpec, Refusal } from "./refusal.ts";
 
 const ID_FORMS: Readonly<Record<Kind, { pattern: RegExp; example: string }>> = {
   fleet: { pattern: /^sfr-[0-9a-zA-Z-]{36}$/, example: "sfr- and 36 more characters" },
@@ -40,6 +40,9 @@ const CLAIM_MS = 60_000;
 const NEVER_SENT_TO_EC2 = ["wait_for_fulfillment", "timeouts", "terminate_instances_on_delete"];
 const GROUPS = "vpc_security_group_ids";
 
+/** Spec fields that must hold from the first moment, or an autoscaler's next change would be undone. */
+type Policy = Partial<Record<"ignore_changes" | "drift_policy", unknown>>;
+
 export interface Imported {
   record: ResourceRecord;
   notes: string[];
@@ -49,6 +52,7 @@ export async function importResource(
   ports: StartingPorts & { ec2: Ec2 },
   command: Command,
   id: string,
+  policy: Policy,
 ): Promise<Imported> {
   const { kind, name, caller } = command;
   if (!ID_FORMS[kind].pattern.test(id))
@@ -61,7 +65,7 @@ export async function importResource(
   const stale = await checkUnmanaged(ports, kind, id, tags["spotkeeper:name"], clientToken);
 
   const instances = await describeInstances(ports.ec2, kind, [id]);
-  const { proposal, rootDevices, notes, unread } = await readSpec(ports.ec2, kind, adoptee, instances);
+  const { proposal, rootDevices, notes, unread } = await readSpec(ports.ec2, kind, adoptee, instances, policy);
   const identity: Identity = { kind, name, uid: ports.randomId() };
   const now = ports.now();
   if (!(await claim(ports.table, id, identity, now, stale)))
@@ -145,7 +149,13 @@ interface ReadSpec {
   unread: string[];
 }
 
-async function readSpec(ec2: Ec2, kind: Kind, adoptee: Adoptee, instances: readonly LiveInstance[]): Promise<ReadSpec> {
+async function readSpec(
+  ec2: Ec2,
+  kind: Kind,
+  adoptee: Adoptee,
+  instances: readonly LiveInstance[],
+  policy: Policy,
+): Promise<ReadSpec> {
   const amis = distinct(launchesOf(adoptee.sighting.spec).map((launch) => launch.ami));
   const images = await pMap(amis, async (ami) => [ami, (await describeImage(ec2, ami))?.rootDevice] as const, {
     concurrency: 4,
@@ -153,9 +163,9 @@ async function readSpec(ec2: Ec2, kind: Kind, adoptee: Adoptee, instances: reado
   const rootDevices = Object.fromEntries(images.flatMap(([ami, device]) => (device ? [[ami, device]] : [])));
   const { spec, userData, unsupported, notes } = adoptee.readBack(rootDevices);
 
-  const whole = withGroupsOf(spec, instances);
-  const parsed = parseSpec(kind, whole);
+  const parsed = parseSpec(kind, { ...withGroupsOf(spec, instances), ...policy });
   const faults = [...unsupported, ...(parsed.ok ? [] : parsed.faults)];
+  if (faults.some(({ path }) => Object.keys(policy).some((field) => path.startsWith(field)))) throw invalidSpec(faults);
   if (!parsed.ok || faults.length > 0) {
     throw new Refusal(
       "invalid",

@@ -4,9 +4,8 @@ interface Signable {
   headers: Record<string, string>;
 }
 
-/** Settings of the SDK's own that take a third off the cost of a call, which is most of a busy stack's work. */
+/** Signing is much of the cost of a call, and calls are most of a busy stack's work. */
 interface QuickConnection extends Connection {
-  cacheMiddleware: true;
   signer: { sign(request: Signable): Promise<Signable> };
 }
 
@@ -20,7 +19,6 @@ export function internalConnection(endpoint: string, region: string, functionNam
   const authorization = `AWS4-HMAC-SHA256 Credential=${functionName}/local, SignedHeaders=host, Signature=unsigned`;
   return {
     ...signedConnection(endpoint, region, functionName),
-    cacheMiddleware: true,
     signer: {
       sign: async (request) => {
         Object.assign(request.headers, { authorization, "x-amz-date": "19700101T000000Z" });

@@ -1,6 +1,17 @@
 import { describe, expect, test } from "vitest";
-import { AMI, cancelOutside, fleet, GROUP, idOf, newStack, ROLE, type Stack, SUBNET_A } from "../support/fleets.ts";
-import { SECOND } from "../support/stack.ts";
+import {
+  AMI,
+  cancelOutside,
+  fleet,
+  GROUP,
+  idOf,
+  newStack,
+  ROLE,
+  resizeOutside,
+  type Stack,
+  SUBNET_A,
+} from "../support/fleets.ts";
+import { MINUTE, SECOND } from "../support/stack.ts";
 
 async function madeOutside(stack: Stack, launch: object = {}, config: object = {}) {
   const LaunchSpecifications = [{ ImageId: AMI, InstanceType: "m5.large" as const, SubnetId: SUBNET_A, ...launch }];
@@ -85,6 +96,18 @@ describe("an import", () => {
     expect(refusals[3]?.body.detail).toContain("already managed, as mine");
     expect(refusals[5]?.body.errors[0].path).toContain("KernelId");
     expect(stack.writes()).toEqual([]);
+  });
+
+  test("can leave capacity to an autoscaler from the first moment", async () => {
+    const stack = await newStack();
+    const id = await madeOutside(stack);
+    const misspelt = await stack.api("POST", "/fleets/web/import", { id, ignore_changes: ["capacity"] });
+    expect(misspelt.body.errors[0].path).toMatch(/^ignore_changes/);
+    await stack.api("POST", "/fleets/web/import", { id, ignore_changes: ["target_capacity"] });
+    resizeOutside(stack, id, 30);
+    await stack.advance(MINUTE);
+    await stack.reconcile("web");
+    expect(stack.live()).toMatchObject([{ targetCapacity: 30 }]);
   });
 
   test("under two names at once succeeds once", async () => {

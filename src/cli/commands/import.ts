@@ -18,6 +18,15 @@ export interface ImportOptions {
   all?: boolean;
   kind?: Kind;
   yes?: boolean;
+  ignoreChanges?: string;
+  driftPolicy?: "heal" | "report";
+}
+
+function policyOf({ ignoreChanges, driftPolicy }: ImportOptions): {
+  ignore_changes?: string[];
+  drift_policy?: "heal" | "report";
+} {
+  return { ignore_changes: ignoreChanges?.split(","), drift_policy: driftPolicy };
 }
 
 function importedLines(resource: Resource, id: string): Line[] {
@@ -51,7 +60,7 @@ async function importAll({ client, terminal }: Context, options: ImportOptions):
 
   async function importOne({ id, suggested_name }: Unmanaged): Promise<Resource[]> {
     try {
-      const { resource } = await client.fleets.import(suggested_name, id);
+      const { resource } = await client.fleets.import(suggested_name, id, policyOf(options));
       terminal.tell(importedLines(resource, id));
       return [resource];
     } catch (error) {
@@ -78,7 +87,7 @@ export async function importResources(
     throw new CliError("Give a name and an id (import web sfr-...), or --all.");
 
   const target = parseTarget(name, options.kind ?? (/^(sir|i)-/.test(id) ? "instance" : undefined));
-  const { resource } = await context.client.of(target.kind).import(target.name, id);
+  const { resource } = await context.client.of(target.kind).import(target.name, id, policyOf(options));
   printSpecFiles(context.terminal, toSpecFile(resource));
   context.terminal.tell(importedLines(resource, id));
   return 0;
