@@ -445,7 +445,7 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ApiWriteLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem]
                 - *startExecutions
 
     ApiImportRole:
@@ -459,7 +459,8 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ApiImportLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action:
+                    [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeSpotFleetRequests
@@ -481,7 +482,7 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ValidateLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem]
 
     DecideRole:
       Type: AWS::IAM::Role
@@ -494,7 +495,15 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [DecideLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action:
+                    [
+                      dynamodb:GetItem,
+                      dynamodb:BatchGetItem,
+                      dynamodb:Query,
+                      dynamodb:PutItem,
+                      dynamodb:UpdateItem,
+                      dynamodb:DeleteItem,
+                    ]
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeSpotFleetRequests
@@ -514,7 +523,7 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [BuildLaunchSpecsLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeImages
@@ -531,13 +540,11 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [RequestWithRetryLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
                   Action:
                     - ec2:RequestSpotFleet
                     - ec2:RequestSpotInstances
-                    - ec2:DescribeSpotFleetRequests
-                    - ec2:DescribeSpotInstanceRequests
                 - *launchInstances
                 - *passRoles
                 - *createSpotServiceRoles
@@ -553,7 +560,7 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ModifyLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
                   Action:
                     - ec2:ModifySpotFleetRequest
@@ -574,7 +581,7 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [DrainLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeInstances
@@ -592,7 +599,7 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [CancelLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
                   Action:
                     - ec2:CancelSpotFleetRequests
@@ -611,7 +618,7 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [TagInstancesLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeInstances
@@ -630,7 +637,15 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ReadBackLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action:
+                    [
+                      dynamodb:GetItem,
+                      dynamodb:BatchGetItem,
+                      dynamodb:Query,
+                      dynamodb:PutItem,
+                      dynamodb:UpdateItem,
+                      dynamodb:DeleteItem,
+                    ]
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeSpotFleetRequests
@@ -652,7 +667,7 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [RecordFailureLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action: [dynamodb:GetItem, dynamodb:PutItem]
                 - *publishEvents
 
     ScanRole:
@@ -666,7 +681,8 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ScanLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action:
+                    [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeSpotFleetRequests
@@ -675,6 +691,8 @@ resources:
                     - ec2:DescribeVolumes
                     - ec2:DescribeLaunchTemplates
                     - ec2:CancelSpotFleetRequests
+                    - ec2:CancelSpotInstanceRequests
+                    - ec2:TerminateInstances
                 - *startExecutions
                 - { Effect: Allow, Action: states:ListExecutions, Resource: { Ref: StateMachine } }
                 - *publishEvents
@@ -690,7 +708,7 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [OnEventLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                  Action: [dynamodb:GetItem, dynamodb:PutItem]
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeInstances

@@ -24,6 +24,9 @@ const BY_CODE: ReadonlyMap<string, Meaning> = new Map<string, Meaning>([
   ["UnfulfillableCapacity", "unavailable"],
   ["SpotMaxPriceTooLow", "unavailable"],
   ["RequestExpired", "unknown"],
+  // About our credentials at that moment, and not about the spec.
+  ["AuthFailure", "unavailable"],
+  ["ExpiredToken", "unavailable"],
 ]);
 
 const CONFIG_CODES = ["InvalidSpotFleetRequestConfig", "InvalidParameterValue"];

@@ -10,8 +10,18 @@ import {
 } from "@aws-sdk/client-dynamodb";
 import { marshall, unmarshall } from "@aws-sdk/util-dynamodb";
 import { chunks } from "../collections.ts";
+import { describeError } from "../log.ts";
 import { type Runtime, setting } from "../runtime.ts";
-import type { Condition, Item, Key, Page, Query, Range, Table } from "../store/table.ts";
+import {
+  type Condition,
+  type Item,
+  type Key,
+  type Page,
+  type Query,
+  type Range,
+  type Table,
+  TableError,
+} from "../store/table.ts";
 import { clientSettings } from "./connection.ts";
 
 type Attributes = Record<string, AttributeValue>;
@@ -31,7 +41,9 @@ export function connectTable(runtime: Runtime): Table {
 export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
   return {
     async get(key: Key): Promise<Item | undefined> {
-      const answer = await client.send(new GetItemCommand({ TableName, Key: marshall(key), ConsistentRead: true }));
+      const answer = await client
+        .send(new GetItemCommand({ TableName, Key: marshall(key), ConsistentRead: true }))
+        .catch(rethrow);
       return answer.Item && toItem(answer.Item);
     },
 
@@ -41,7 +53,7 @@ export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
         // Each answer holds at least one key's result, or the call throws, so this ends.
         for (let Keys = batch.map((key) => marshall(key)); Keys.length > 0; ) {
           const RequestItems = { [TableName]: { Keys, ConsistentRead: true } };
-          const answer = await client.send(new BatchGetItemCommand({ RequestItems }));
+          const answer = await client.send(new BatchGetItemCommand({ RequestItems })).catch(rethrow);
           items.push(...(answer.Responses?.[TableName] ?? []).map(toItem));
           Keys = answer.UnprocessedKeys?.[TableName]?.Keys ?? [];
         }
@@ -50,17 +62,19 @@ export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
     },
 
     async query({ pk, prefix, after, limit, descending }: Query): Promise<Page<Item>> {
-      const answer = await client.send(
-        new QueryCommand({
-          TableName,
-          KeyConditionExpression: prefix ? "pk = :pk AND begins_with(sk, :prefix)" : "pk = :pk",
-          ExpressionAttributeValues: marshall(prefix ? { ":pk": pk, ":prefix": prefix } : { ":pk": pk }),
-          ExclusiveStartKey: after === undefined ? undefined : marshall({ pk, sk: after }),
-          Limit: limit,
-          ScanIndexForward: !descending,
-          ConsistentRead: true,
-        }),
-      );
+      const answer = await client
+        .send(
+          new QueryCommand({
+            TableName,
+            KeyConditionExpression: prefix ? "pk = :pk AND begins_with(sk, :prefix)" : "pk = :pk",
+            ExpressionAttributeValues: marshall(prefix ? { ":pk": pk, ":prefix": prefix } : { ":pk": pk }),
+            ExclusiveStartKey: after === undefined ? undefined : marshall({ pk, sk: after }),
+            Limit: limit,
+            ScanIndexForward: !descending,
+            ConsistentRead: true,
+          }),
+        )
+        .catch(rethrow);
       return { items: (answer.Items ?? []).map(toItem), next: answer.LastEvaluatedKey?.sk?.S };
     },
 
@@ -110,6 +124,11 @@ async function ifConditionHolds<T>(write: Promise<T>): Promise<T | undefined> {
     return await write;
   } catch (error) {
     if (error instanceof Error && error.name === "ConditionalCheckFailedException") return undefined;
-    throw error;
+    return rethrow(error);
   }
+}
+
+/** DynamoDB throttles with a 400. Under its own name, that would pass for EC2 refusing a spec for good. */
+function rethrow(error: unknown): never {
+  throw new TableError(describeError(error), { cause: error });
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Resource } from "../api/model.ts";
-import type { Kind } from "../spec/index.ts";
+import type { Kind } from "../kind.ts";
 import type { Collection } from "./collection.ts";
 import { ApiError, ConnectionError, unlessMissing } from "./errors.ts";
 

@@ -42,9 +42,16 @@ export async function serveTable(manifest: Manifest, usage: Usage, directory?: s
 async function serveDynalite(manifest: Manifest, usage: Usage, path: string | undefined): Promise<TableServer> {
   const server = dynalite({ path, createTableMs: 0 });
   const [answer] = server.listeners("request");
+  const inFlight = new Set<Promise<unknown>>();
+  let closing = false;
   const { url, close } = await serve(
     0,
     (request, body, response) => {
+      if (closing) return void response.destroy();
+      const answered: Promise<unknown> = new Promise((resolve) => response.once("close", resolve)).then(() =>
+        inFlight.delete(answered),
+      );
+      inFlight.add(answered);
       const { headers, method } = request;
       const metered = meter(manifest, usage, request, body, response);
       answer?.(Object.assign(Readable.from([metered]), { headers, method, url: request.url }), response);
@@ -57,7 +64,10 @@ async function serveDynalite(manifest: Manifest, usage: Usage, path: string | un
     url,
     client,
     expire: () => expire(client, manifest.table),
-    close: () => {
+    close: async () => {
+      // dynalite throws outside any handler if its database closes under a request.
+      closing = true;
+      await Promise.all(inFlight);
       client.destroy();
       return close();
     },

@@ -32,6 +32,10 @@ export interface Page<T> {
   next?: string;
 }
 
+export class TableError extends Error {
+  override readonly name = "TableError";
+}
+
 /** The few things we ask of DynamoDB. Reads are strongly consistent; a write whose condition fails answers false. */
 export interface Table {
   get(key: Key): Promise<Item | undefined>;

@@ -7,6 +7,7 @@ import { type Deployment, deploy, TEMPLATE_FILE } from "../../src/deploy/index.t
 import { HANDLERS } from "../../src/local/handlers.ts";
 import { readManifest } from "../../src/local/manifest.ts";
 import { packageRoot } from "../../src/package-root.ts";
+import { GRANTS, grantsIn } from "../support/roles.ts";
 
 const passRoles = ["arn:aws:iam::111122223333:role/fleet", "arn:aws:iam::111122223333:role/web-*"];
 const outDir = await mkdtemp(join(tmpdir(), "spotkeeper-template-"));
@@ -54,6 +55,10 @@ test("no role has a wildcard action, and only the listed roles may be passed", (
   const passing = statements.filter(({ Action }) => [Action].flat().includes("iam:PassRole"));
   expect(passing.length).toBeGreaterThan(0);
   for (const { Resource } of passing) expect(Resource).toEqual({ "Fn::Split": [",", passRoles.join(",")] });
+});
+
+test("the packaged roles are the ones that the tests hold each handler's calls against", () => {
+  expect(grantsIn(template.Resources)).toEqual(GRANTS);
 });
 
 test("the table outlives the stack and can be restored", () => {

@@ -7,6 +7,7 @@ import { type LocalStackOptions, type SimulatedStack, startLocalStack } from "..
 import type { InvocationHook } from "../../src/local/lambdas.ts";
 import type { CallHook, ServiceCall } from "../../src/local/runtime.ts";
 import type { Item, Key } from "../../src/store/table.ts";
+import { expectCallsAllowed } from "./roles.ts";
 import { useVirtualTime } from "./virtual-time.ts";
 
 export const SECOND = 1000;
@@ -74,6 +75,11 @@ export async function startTestStack(options: TestStackOptions = {}) {
   const credentials = { accessKeyId: "test", secretAccessKey: "test" };
   const ec2 = new EC2Client({ endpoint: stack.ec2Url, region: simulator.region, credentials, maxAttempts: 1 });
   let closing: Promise<void> | undefined;
+  const resetUsage = cloud.usage.reset.bind(cloud.usage);
+  cloud.usage.reset = () => {
+    if (!options.handlers) expectCallsAllowed(cloud.usage);
+    resetUsage();
+  };
 
   const path = (name: string, { kind = options.kind ?? "fleet" }: Target = {}) =>
     `/${kind}s/${encodeURIComponent(name)}`;
@@ -207,6 +213,7 @@ export async function startTestStack(options: TestStackOptions = {}) {
         await time.quiet();
         ec2.destroy();
         await stack.close().finally(time.release);
+        if (!options.handlers) expectCallsAllowed(cloud.usage);
       })();
       return closing;
     },
