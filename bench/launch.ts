@@ -1,0 +1,64 @@
+// Each section runs in a process of its own, so that it inherits no heap or timers and a crash costs only itself.
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { forNode, substitute } from "../scripts/bundling.ts";
+import { packageRoot } from "../src/package-root.ts";
+import type { Context, Facts, Options, Result, SectionName } from "./section.ts";
+
+export interface Answer {
+  result?: Result;
+  error?: string;
+}
+
+export interface Outcome extends Answer {
+  name: SectionName;
+  seconds: number;
+}
+
+/** Bundles the worker the way `spotkeeper local` is bundled. Under tsx the stack would be slower than users have it. */
+export async function compileWorker(outdir: string): Promise<string> {
+  const localTasksOnly = substitute(/aws-local-stepfunctions/, {
+    "@aws-sdk/client-lambda": "export let LambdaClient, InvokeCommand",
+    "@aws-sdk/credential-providers": "export let fromCognitoIdentityPool",
+    "asl-validator": "export default undefined",
+  });
+  await build({
+    ...forNode(localTasksOnly),
+    absWorkingDir: packageRoot(),
+    entryPoints: ["bench/worker.ts", "bench/lambda-host.ts"],
+    bundle: true,
+    outdir,
+    outExtension: { ".js": ".mjs" },
+    target: "node20.19",
+    external: ["dynalite", "level"],
+    logLevel: "error",
+  });
+  return join(outdir, "worker.mjs");
+}
+
+export async function runSection(worker: string, name: SectionName, options: Options, facts: Facts): Promise<Outcome> {
+  const startedAt = performance.now();
+  const scratch = await mkdtemp(join(tmpdir(), `spotkeeper-${name}-`));
+  const context: Context = { ...options, facts, scratch };
+  let answer: Answer | undefined;
+  try {
+    const child = fork(worker, [name, JSON.stringify(context)], {
+      // BENCH_PROFILE=DIR writes a CPU profile of each section's local stack there.
+      execArgv: process.env.BENCH_PROFILE ? ["--cpu-prof", `--cpu-prof-dir=${process.env.BENCH_PROFILE}`] : [],
+      env: { ...process.env, AWS_EC2_METADATA_DISABLED: "true" },
+      stdio: ["ignore", 2, 2, "ipc"],
+    });
+    child.on("message", (message: Answer) => {
+      answer = message;
+    });
+    const [code, signal] = await once(child, "close");
+    answer ??= { error: `Its process ended with ${signal ?? `exit code ${code}`}.` };
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+  return { name, seconds: Math.round((performance.now() - startedAt) / 1000), ...answer };
+}

@@ -1,0 +1,129 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { FunctionUsage } from "../../src/local/usage.ts";
+import { packageRoot } from "../../src/package-root.ts";
+import type { Context, Result } from "../section.ts";
+import { cpuTimeOnLambda, declared, hostQuietScans } from "../support/lambda.ts";
+import { startPopulation } from "../support/population.ts";
+import { AT_ONCE, type Stack, settle, withStack } from "../support/stack.ts";
+import { count, duration, median, pluck, sum, type Table } from "../support/tables.ts";
+import { fleets } from "../support/workload.ts";
+
+/** Dollars a unit in us-east-1, with no free tier. The functions run on arm64. */
+const PRICES = {
+  "State transitions": 0.025 / 1e3,
+  "Lambda requests": 0.2 / 1e6,
+  "Lambda GB-seconds": 0.0000133334,
+  "API requests": 1 / 1e6,
+  "Table write units": 0.625 / 1e6,
+  "Table read units": 0.125 / 1e6,
+  "Events published": 1 / 1e6,
+  "Megabytes of logs": 0.5 / 1024,
+} as const;
+
+// The local stack cannot tell how long AWS takes, so these are assumed.
+const EC2_CALL_MS = 300;
+const OTHER_CALL_MS = 10;
+const STEP_CPU_MS = 25;
+const PLATFORM_LOG_BYTES = 400;
+
+const SECONDS_A_MONTH = 730 * 3600;
+const WATCHED = 100;
+
+type Quantities = Record<keyof typeof PRICES, number>;
+
+function lambdaMs(stack: Stack, name: string, { invocations, actions }: FunctionUsage, cpuMs: number): number {
+  const waits = Object.entries(actions).map(
+    ([action, calls]) => calls * (action.startsWith("ec2:") ? EC2_CALL_MS : OTHER_CALL_MS),
+  );
+  return invocations * cpuTimeOnLambda(cpuMs, declared(stack, name)) + sum(waits);
+}
+
+/** What has been used since the counts were reset, `times` over, if an invocation takes `cpuMs` of a whole processor. */
+function used(stack: Stack, cpuMs: number, times: number): Quantities {
+  const { usage } = stack.cloud;
+  const functions = Object.entries(usage.functions);
+  const invocations = sum(functions.map(([, each]) => each.invocations));
+  const gbSeconds = functions.map(
+    ([name, each]) => (lambdaMs(stack, name, each, cpuMs) / 1000) * (declared(stack, name).memoryMb / 1024),
+  );
+  return {
+    "State transitions": times * usage.transitions,
+    "Lambda requests": times * invocations,
+    "Lambda GB-seconds": times * sum(gbSeconds),
+    "API requests": times * usage.httpRequests,
+    "Table write units": times * usage.writeUnits,
+    "Table read units": times * usage.readUnits,
+    "Events published": times * usage.publishedEvents,
+    "Megabytes of logs": (times * (usage.logBytes + invocations * PLATFORM_LOG_BYTES)) / 2 ** 20,
+  };
+}
+
+const ITEMS = Object.keys(PRICES) as (keyof Quantities)[];
+
+function total(quantities: Quantities): number {
+  return sum(ITEMS.map((item) => quantities[item] * PRICES[item]));
+}
+
+function itemise(create: Quantities, month: Quantities): Table {
+  const row = (Item: string, createUsd: number, monthUsd: number, item?: keyof Quantities): Table[number] => ({
+    Item,
+    "One create": item && create[item],
+    "Its cost": `$${createUsd.toFixed(6)}`,
+    [`A month of watching ${WATCHED}`]: item && Math.round(month[item]),
+    "Their cost": `$${monthUsd.toFixed(3)}`,
+  });
+  return [
+    ...ITEMS.map((item) => row(item, create[item] * PRICES[item], month[item] * PRICES[item], item)),
+    row("**Total**", total(create), total(month)),
+  ];
+}
+
+async function alarmCount(): Promise<number> {
+  return (await readFile(join(packageRoot(), "serverless.yml"), "utf8")).split("AWS::CloudWatch::Alarm\n").length - 1;
+}
+
+export async function bill({ scratch }: Context): Promise<Result> {
+  const create = await withStack({ simulator: { timings: AT_ONCE } }, async (stack) => {
+    await settle(stack, fleets(1));
+    return used(stack, STEP_CPU_MS, 1);
+  });
+  const { month, scans, cpuMs, gigabytes } = await withStack({}, async (stack) => {
+    const growTo = await startPopulation(stack);
+    await growTo(WATCHED);
+    const cpuMs = median(pluck((await hostQuietScans(stack, scratch, 9)).warm, "cpuMs"));
+    const { scheduleSeconds = Number.NaN, memoryMb } = declared(stack, "scan");
+    const scans = SECONDS_A_MONTH / scheduleSeconds;
+    stack.resetCounts();
+    await stack.scan();
+    return { month: used(stack, cpuMs, scans), scans, cpuMs, gigabytes: memoryMb / 1024 };
+  });
+
+  const scanMs = (1000 * month["Lambda GB-seconds"]) / scans / gigabytes;
+  const breakEvenMs = scanMs + (1000 * (1 - total(month))) / (PRICES["Lambda GB-seconds"] * scans * gigabytes);
+  const transitions = create["State transitions"];
+  return {
+    verdicts: [
+      {
+        work: "One create, with EC2 ready at once",
+        ours: `${transitions} transitions, $${total(create).toFixed(5)} in all`,
+        target: "at most 15 transitions",
+        met: transitions <= 15,
+      },
+      {
+        work: `Watching ${WATCHED} quiet fleets`,
+        ours: `$${total(month).toFixed(2)} a month`,
+        target: "under $1",
+        met: total(month) < 1,
+      },
+    ],
+    tables: [itemise(create, month)],
+    notes: [
+      `Counts are measured; prices are us-east-1's, with no free tier. A create is one PUT and all that follows from it, events included. A month is ${count(scans)} warm scans.`,
+      `Lambda time is assumed: ${EC2_CALL_MS} ms for an EC2 call, ${OTHER_CALL_MS} ms for any other, and CPU time stretched to the function's share of a processor. That CPU time is ${STEP_CPU_MS} ms for each invocation of a create, and the measured ${duration(cpuMs)} for a scan. Lambda's own log lines are taken as ${PLATFORM_LOG_BYTES} bytes an invocation.`,
+      `A scan then lasts ${duration(scanMs)}. The month costs $1 if it lasts ${duration(Math.max(0, breakEvenMs))}.`,
+      `Not in these figures: the ${await alarmCount()} CloudWatch alarms; custom metrics, of which a quiet stack writes only \`ScanCompleted\`; the storage of the table, its backups and the logs; and the instances themselves.`,
+    ],
+    data: { create, month, scans, scanCpuMs: cpuMs, scanMs, breakEvenMs, prices: PRICES },
+  };
+}

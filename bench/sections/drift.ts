@@ -1,0 +1,78 @@
+import { type Context, ensure, type Result } from "../section.ts";
+import { startPopulation } from "../support/population.ts";
+import { callCount, type Stack, withStack } from "../support/stack.ts";
+import { count, listCounts, sum } from "../support/tables.ts";
+
+const PAGE_SIZE = 1000;
+const TABLE_WRITE = /^dynamodb:(Put|Update|Delete|BatchWrite|TransactWrite)/;
+
+interface Scan {
+  fleets: number;
+  calls: number;
+  byAction: Record<string, number | undefined>;
+  /** What it takes to list the fleets, their instances and the single Spot requests. */
+  pages: number;
+  executions: number;
+  writes: number;
+  readUnits: number;
+}
+
+async function countScan(stack: Stack, fleets: number): Promise<Scan> {
+  const { simulator, cloud } = stack;
+  stack.resetCounts();
+  await stack.scan();
+  await stack.untilIdle();
+  const actions = Object.values(cloud.usage.functions).flatMap((used) => Object.entries(used.actions));
+  return {
+    fleets,
+    calls: callCount(simulator),
+    byAction: { ...simulator.counts },
+    pages: Math.ceil(fleets / PAGE_SIZE) + Math.ceil(simulator.instances().length / PAGE_SIZE) + 1,
+    executions: cloud.usage.executions,
+    writes: sum(actions.filter(([action]) => TABLE_WRITE.test(action)).map(([, calls]) => calls)),
+    readUnits: cloud.usage.readUnits,
+  };
+}
+
+export function drift({ quick, facts }: Context): Promise<Result> {
+  return withStack({}, async (stack) => {
+    const growTo = await startPopulation(stack);
+    const few = await countScan(stack, (await growTo(10)).length);
+    const many = await countScan(stack, (await growTo(quick ? 100 : 1000)).length);
+
+    const Resources = stack.simulator
+      .instances()
+      .slice(-1)
+      .map(({ id }) => id);
+    stack.simulator.call("DeleteTags", { Resources, Tags: [{ Key: "service" }] });
+    const disturbed = await countScan(stack, many.fleets);
+    ensure(disturbed.executions > 0, "The scan missed a tag removed from an instance, so its quiet proves nothing.");
+
+    const peerCalls = facts.peerCallsPerFleet;
+    return {
+      verdicts: [
+        {
+          work: `Drift check, ${count(many.fleets)} quiet fleets`,
+          ours: `EC2 calls: ${many.calls}; executions: ${many.executions}; table writes: ${many.writes}`,
+          peer: peerCalls === undefined ? undefined : `${count(peerCalls)} EC2 calls a fleet`,
+          target: "one describe a page; no call, execution or write per fleet",
+          met: many.calls <= many.pages && many.executions === 0 && many.writes <= few.writes,
+        },
+      ],
+      tables: [
+        [few, many].map((scan) => ({
+          "Quiet fleets": scan.fleets,
+          "EC2 calls": listCounts(scan.byAction),
+          Executions: scan.executions,
+          "Table writes": scan.writes,
+          "Read units": scan.readUnits,
+        })),
+      ],
+      notes: [
+        "These calls also check the instances' tags: with one tag removed from one instance, the next scan found it.",
+        "OpenTofu's drift check is its `plan`, so its figure is from the plan of many fleets.",
+      ],
+      data: { few, many, disturbed },
+    };
+  });
+}

@@ -1,0 +1,22 @@
+// Runs one section and sends the answer to the parent. This process also hosts the local stack and the simulator.
+import type { Answer } from "./launch.ts";
+import type { Context, Result, SectionName } from "./section.ts";
+import { bill } from "./sections/bill.ts";
+import { bundles } from "./sections/bundles.ts";
+import { cancel } from "./sections/cancel.ts";
+import { drift } from "./sections/drift.ts";
+import { edits } from "./sections/edits.ts";
+import { growth } from "./sections/growth.ts";
+import { limits } from "./sections/limits.ts";
+import { hundred, one } from "./sections/speed.ts";
+
+type Section = (context: Context) => Promise<Result>;
+
+const SECTIONS: Record<SectionName, Section> = { one, hundred, drift, cancel, edits, limits, growth, bundles, bill };
+
+const [name, context = ""] = process.argv.slice(2);
+const answer: Answer = await SECTIONS[name as SectionName](JSON.parse(context)).then(
+  (result) => ({ result }),
+  (error: unknown) => ({ error: String(error) }),
+);
+process.send?.(answer, () => process.exit());
