@@ -46,10 +46,12 @@ export async function launcherOf(ec2: Ec2, instanceId: string): Promise<string |
 
 function liveInstanceOf(instance: Instance): LiveInstance {
   const tags = tagMap(instance.Tags);
+  const groups = instance.SecurityGroups ?? [];
   return {
     requestId: tags[FLEET_TAG] ?? instance.SpotInstanceRequestId ?? "",
     ami: instance.ImageId,
-    securityGroups: (instance.SecurityGroups ?? []).flatMap((group) => group.GroupId ?? []),
+    securityGroups:
+      groups.length === 1 && groups[0]?.GroupName === "default" ? [] : groups.flatMap((group) => group.GroupId ?? []),
     templateId: tags["aws:ec2launchtemplate:id"],
     tags,
     volumeIds: (instance.BlockDeviceMappings ?? []).flatMap((device) => device.Ebs?.VolumeId ?? []),

@@ -173,14 +173,19 @@ async function readSpec(
       faults,
     );
   }
-  const groupsUnknown = launchesOf(parsed.spec).some(hidesGroups);
+  const groupless = launchesOf(parsed.spec).filter(hidesGroups);
+  const groupsUnknown = groupless.some((launch) => !instances.some((instance) => couldHaveLaunched(launch, instance)));
   const groupsNote = `EC2 does not report the security groups of a launch specification with a public IP, and no instance shows them. If it has any, add ${GROUPS} and apply; that replaces nothing. Until then a new fleet would get the default group.`;
   return {
     proposal: { spec: parsed.spec, userData },
     rootDevices,
     notes: [...notes.map(({ path, message }) => `${path}: ${message}`), ...(groupsUnknown ? [groupsNote] : [])],
     // EC2 shows the On-Demand price on a single request that named none.
-    unread: [...NEVER_SENT_TO_EC2, ...(kind === "instance" ? ["spot_price"] : []), ...(groupsUnknown ? [GROUPS] : [])],
+    unread: [
+      ...NEVER_SENT_TO_EC2,
+      ...(kind === "instance" ? ["spot_price"] : []),
+      ...(groupless.length > 0 ? [GROUPS] : []),
+    ],
   };
 }
 

@@ -24,6 +24,7 @@ export interface LiveInstance {
   /** The fleet or single request that launched it. */
   requestId: string;
   ami?: string;
+  /** Empty for the VPC's default group alone, which is what asking for none gives. */
   securityGroups: string[];
   templateId?: string;
   tags: Tags;
