@@ -1,0 +1,51 @@
+import type { Services } from "../../src/runtime.ts";
+
+/** One run of one Lambda. A doubled delivery is two of these. */
+export interface Run {
+  function: string;
+  startedAt: number;
+  deadline: number;
+  /** For a workflow step. */
+  execution?: string;
+  resource?: string;
+  /** For an API call: the number that the user gave the request. */
+  request?: string;
+  /** It has returned, crashed or timed out, so no answer reaches it any more. */
+  over: boolean;
+  crash(): void;
+}
+
+export interface Call {
+  run: Run;
+  service: keyof Services;
+  /** An AWS action, or for the table a method. */
+  action: string;
+  /** The command's input, or the method's arguments. */
+  args: readonly unknown[];
+}
+
+/** Makes a call take effect, at once. */
+export type Effect = (call: Call) => unknown;
+
+export function isEc2Write({ service, action }: Call): boolean {
+  return (service === "ec2" || service === "elb") && !action.startsWith("Describe");
+}
+
+export function isTableWrite({ service, action }: Call): boolean {
+  return service === "table" && (action === "put" || action === "delete" || action === "add");
+}
+
+/** `fleet/web` if the call is about that resource's record. */
+export function recordOf({ service, action, args }: Call): string | undefined {
+  if (service !== "table" || action === "query" || action === "getMany") return undefined;
+  const { pk, sk } = args[0] as { pk: string; sk: string };
+  return pk === "fleet" || pk === "instance" ? `${pk}/${sk}` : undefined;
+}
+
+export function shortName(execution: string): string {
+  return execution.slice(0, -16);
+}
+
+export function nameOf({ function: name, execution }: Run): string {
+  return execution ? `${name} of ${shortName(execution)}` : name;
+}

@@ -1,0 +1,92 @@
+// Whether EC2 has come to what users last asked for.
+import { isDeepStrictEqual } from "node:util";
+import type { Resource } from "../../../src/api/model.ts";
+import type { Holding } from "../ledger.ts";
+import { imageOf, type Shape, STRATEGIES, scriptOf, TAG_KEYS, type Wish } from "../specs.ts";
+import type { Violation } from "../timeline.ts";
+import type { World } from "../world.ts";
+
+interface Comparison {
+  what: string;
+  actual: unknown;
+  wanted: unknown;
+  /** The outside edit that can explain a difference under `drift_policy: report`. */
+  excuse?: "capacity" | "tags" | "instance tags";
+}
+
+function unsettled(message: string): Violation {
+  return { invariant: "converges", message };
+}
+
+/** What is still wrong with a name, if anything is. */
+export async function findUnfinished(world: World, shape: Shape): Promise<Violation | undefined> {
+  const { resource: name } = shape;
+  const answer = await world.platform.cloud.gateway({ method: "GET", url: `/${name.replace("/", "s/")}` });
+  const intent = world.submissions.intent(name);
+  const wish = intent?.revisions.at(-1);
+  if (!intent || !wish || intent.deleting)
+    return answer.status === 404 ? findLeak(world, name, undefined) : unsettled(`${name} is not deleted.`);
+  if (answer.status !== 200) return unsettled(`Reading ${name} answers ${answer.status}.`);
+
+  const { status }: Resource = JSON.parse(answer.body.toString());
+  const summary = `${name} is ${status.phase} at generation ${status.observed_generation} of ${intent.revisions.length}`;
+  if (status.observed_generation !== intent.revisions.length) return unsettled(`${summary}.`);
+  const holding = world.ledger.of(name).find(({ id }) => id === status.id);
+  const drifted = status.conditions.some(({ type, status }) => type === "Drifted" && String(status) === "True");
+  const reports = wish.policy === "report" && drifted;
+
+  if (wish.broken || (reports && holding && !holding.live && holding.meddled.has("life")))
+    return status.phase === "failed" ? findLeak(world, name, holding) : unsettled(`${summary}, and should be failed.`);
+  if (status.phase !== "active") return unsettled(`${summary}: ${JSON.stringify(status.conditions)}`);
+  if (!holding?.fulfilled) return unsettled(`${summary}, and ${status.id} is not fulfilled.`);
+  if (holding.generation < intent.taintedAt) return unsettled(`${holding.id} was tainted and still serves.`);
+
+  const wrong = compare(world, holding, wish).find(
+    ({ actual, wanted, excuse }) =>
+      !isDeepStrictEqual(actual, wanted) && !(reports && excuse && holding.meddled.has(excuse)),
+  );
+  if (!wrong) return findLeak(world, name, holding);
+  const [actual, wanted] = [wrong.actual, wrong.wanted].map((value) => JSON.stringify(value));
+  return unsettled(`${summary}, but ${wrong.what} of ${holding.id} is ${actual} and should be ${wanted}.`);
+}
+
+function findLeak({ ledger }: World, resource: string, serving: Holding | undefined): Violation | undefined {
+  const leak = ledger.of(resource).find((one) => one !== serving && (one.live || ledger.running(one).length > 0));
+  if (!leak) return undefined;
+  return { invariant: "no-leak", message: `${leak.id} of ${resource} ${leak.live ? "is live" : "has instances"}.` };
+}
+
+function compare(world: World, holding: Holding, wish: Wish): Comparison[] {
+  const { simulator } = world.platform;
+  const { id, shape } = holding;
+  const fleet = simulator.fleet(id);
+  const tags = (fleet ?? simulator.spotRequests().find((request) => request.id === id))?.tags ?? {};
+  const ofTags = (what: string, actual: Record<string, string>, excuse: Comparison["excuse"]): Comparison[] =>
+    TAG_KEYS.map((key) => ({ what: `${what} ${key}`, actual: actual[key], wanted: wish.tags[key], excuse }));
+
+  const all = ofTags("the tag", tags, "tags");
+  if (holding.meddled.has("foreign tag")) all.push({ what: "a foreign tag", actual: tags.audit, wanted: "yes" });
+  for (const instance of shape.style === "template" ? [] : world.ledger.running(holding)) {
+    const excuse = "instance tags";
+    all.push(
+      { what: "the image", actual: instance.imageId, wanted: imageOf(wish) },
+      { what: "the user data", actual: atob(instance.userData ?? ""), wanted: scriptOf(wish) },
+      { what: "a volume's tag", actual: instance.volumes[0]?.tags.version, wanted: String(wish.version), excuse },
+    );
+    if (fleet) all.push({ what: "an instance's tag", actual: instance.tags.role, wanted: "server", excuse });
+    else all.push(...ofTags("the instance's tag", instance.tags, excuse));
+  }
+  if (!fleet) return all;
+
+  const { AllocationStrategy, ExcessCapacityTerminationPolicy: excess, LaunchTemplateConfigs } = fleet.config;
+  all.push(
+    { what: "the strategy", actual: AllocationStrategy, wanted: STRATEGIES[wish.model] },
+    { what: "keeping excess", actual: excess?.toLowerCase() === "notermination", wanted: wish.keepsExcess },
+    { what: "the On-Demand capacity", actual: fleet.onDemandTargetCapacity, wanted: shape.onDemand },
+  );
+  if (!shape.autoscaled)
+    all.push({ what: "the capacity", actual: fleet.targetCapacity, wanted: wish.capacity, excuse: "capacity" });
+  const version = LaunchTemplateConfigs?.[0]?.LaunchTemplateSpecification?.Version;
+  if (shape.style === "template") all.push({ what: "the version", actual: version, wanted: String(wish.version) });
+  return all;
+}

@@ -1,0 +1,59 @@
+// No live fleet is unknown to its record, and no generation makes two.
+import type { Input, Output } from "../../../src/simulator/index.ts";
+import type { ResourceRecord, Retiring, Slot } from "../../../src/store/record.ts";
+import type { Call } from "../call.ts";
+import type { Holding } from "../ledger.ts";
+import type { World } from "../world.ts";
+
+function entriesOf(record: ResourceRecord | undefined): (Slot | Retiring)[] {
+  return [record?.serving, record?.candidate, ...(record?.retiring ?? [])].filter((entry) => entry !== undefined);
+}
+
+export function checkKnown({ ledger, records, timeline }: World, resource: string): void {
+  const entries = entriesOf(records.current(resource)?.record);
+  for (const { id, token, live } of ledger.of(resource)) {
+    // An entry that has an id no longer looks for its token.
+    if (live && !entries.some((entry) => (entry.id ? entry.id === id : entry.token === token)))
+      timeline.fail("known-fleet", `${id} is live, and the record of ${resource} knows it by neither id nor token.`);
+  }
+}
+
+/** Enters a new fleet in the ledger. */
+export function checkRequest(world: World, { run, action, args }: Call, answer: unknown): void {
+  const { ledger, records, timeline } = world;
+  const [id = "", token = ""] =
+    action === "RequestSpotFleet"
+      ? [
+          (answer as Output<"RequestSpotFleet">).SpotFleetRequestId,
+          (args[0] as Input<"RequestSpotFleet">).SpotFleetRequestConfig?.ClientToken,
+        ]
+      : [
+          (answer as Output<"RequestSpotInstances">).SpotInstanceRequests?.[0]?.SpotInstanceRequestId,
+          (args[0] as Input<"RequestSpotInstances">).ClientToken,
+        ];
+  const repeated = ledger.behind(id) !== undefined;
+  timeline.add("ec2", `  ${repeated ? "answered again with" : "made"} ${id} for the token ${token.slice(0, 8)}`);
+  if (repeated) return;
+
+  const shape = world.shapes.find(({ resource }) => resource === run.resource);
+  const known = shape && records.knownTo(run, shape.resource)?.record;
+  if (!shape || !known) {
+    timeline.fail("known-fleet", `${run.function} made ${id} without reading a record.`);
+    return;
+  }
+  const generation = entriesOf(known).find((entry) => entry.token === token)?.generation ?? known.desired.generation;
+  const made = ledger.add({ id, shape, uid: known.uid, token, generation });
+  const record = records.current(shape.resource)?.record;
+  const twin = ledger.of(shape.resource).find((other) => isTwin(other, made, record));
+  if (twin)
+    timeline.fail("one-per-generation", `Generation ${generation} of ${shape.resource} made ${twin.id} and ${id}.`);
+  checkKnown(world, shape.resource);
+}
+
+/** A generation may try again once its fleet has died, has got stuck in error, or is listed by id to be cancelled. */
+function isTwin(other: Holding, made: Holding, record: ResourceRecord | undefined): boolean {
+  if (other === made || !other.live || other.uid !== made.uid) return false;
+  if (other.token === made.token) return true;
+  const givenUp = other.wasInError || record?.retiring.some(({ id }) => id === other.id);
+  return other.generation === made.generation && !givenUp;
+}

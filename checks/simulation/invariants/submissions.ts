@@ -1,0 +1,118 @@
+// No accepted command is lost. Keeps its own account of what users want, in the order in which their writes landed.
+import { isDeepStrictEqual } from "node:util";
+import type { ResourceRecord } from "../../../src/store/record.ts";
+import type { Run } from "../call.ts";
+import type { Rewrite } from "../records.ts";
+import type { Wish } from "../specs.ts";
+import type { Timeline } from "../timeline.ts";
+
+export type Command =
+  | { verb: "put"; wish: Wish }
+  | { verb: "rollback"; generation?: number }
+  | { verb: "delete" | "taint" | "pause" | "resume" | "reconcile" };
+
+/** One life of a name. */
+export interface Intent {
+  /** By generation, from the first. */
+  revisions: Wish[];
+  taintedAt: number;
+  deleting: boolean;
+  paused: boolean;
+}
+
+interface Request {
+  resource: string;
+  command: Command;
+  /** What it asked for was stored at some moment while it was open. */
+  honoured: boolean;
+  submitted?: Wish;
+}
+
+function commandsIn(record: ResourceRecord | undefined): unknown {
+  return record && [record.uid, record.desired, record.taintedAt, Boolean(record.deleting), Boolean(record.paused)];
+}
+
+export class Submissions {
+  private readonly intents = new Map<string, Intent>();
+  private readonly requests: Request[] = [];
+  private readonly timeline: Timeline;
+
+  constructor(timeline: Timeline) {
+    this.timeline = timeline;
+  }
+
+  /** Undefined if the name is not in use. */
+  intent(resource: string): Intent | undefined {
+    return this.intents.get(resource);
+  }
+
+  /** Answers the request's number. */
+  open(resource: string, command: Command): number {
+    const request = { resource, command, honoured: false };
+    request.honoured = this.isStored(request);
+    return this.requests.push(request) - 1;
+  }
+
+  close(number: number, status: number): void {
+    const request = this.requests[number];
+    if (!request || status >= 300) return;
+    this.timeline.count("checked", "accepted commands");
+    if (!request.honoured) this.lost(`Request ${number} was answered ${status}, and never stored.`);
+  }
+
+  follow(run: Run, { resource, before, after }: Rewrite): void {
+    const request = run.request === undefined ? undefined : this.requests[Number(run.request)];
+    if (!after) {
+      if (before && !this.intent(resource)?.deleting) this.lost(`${resource} was removed, and no delete was pending.`);
+      this.intents.delete(resource);
+    } else if (request) {
+      this.apply(request, before, after);
+    } else if (!isDeepStrictEqual(commandsIn(before), commandsIn(after))) {
+      this.lost(`${run.function} overwrote what users had asked of ${resource}.`);
+    }
+    for (const open of this.requests) open.honoured ||= this.isStored(open);
+  }
+
+  private isStored({ resource, command, submitted }: Request): boolean {
+    const intent = this.intent(resource);
+    if (!intent) return false;
+    if (command.verb === "put") return !intent.deleting && isDeepStrictEqual(intent.revisions.at(-1), command.wish);
+    if (command.verb === "delete") return intent.deleting;
+    if (command.verb === "pause" || command.verb === "resume") return intent.paused === (command.verb === "pause");
+    return command.verb === "reconcile" || submitted !== undefined;
+  }
+
+  private apply(request: Request, before: ResourceRecord | undefined, after: ResourceRecord): void {
+    const { resource, command } = request;
+    const intent = this.intent(resource) ?? { revisions: [], taintedAt: 0, deleting: false, paused: false };
+    this.intents.set(resource, intent);
+    const wish = wishOf(command, intent.revisions);
+    if (wish && !isDeepStrictEqual(before?.desired, after.desired)) {
+      if (request.submitted && !isDeepStrictEqual(request.submitted, wish) && command.verb === "rollback")
+        this.lost(`One rollback of ${resource} was stored twice, and the second undid the first.`);
+      request.submitted = wish;
+      intent.revisions.push(wish);
+      intent.deleting = false;
+      if (command.verb === "taint") intent.taintedAt = intent.revisions.length;
+    }
+    if (command.verb === "delete") intent.deleting = true;
+    if (command.verb === "pause" || command.verb === "resume") intent.paused = command.verb === "pause";
+
+    const stored = [after.desired.generation, Boolean(after.deleting), Boolean(after.paused)];
+    if (!isDeepStrictEqual(stored, [intent.revisions.length, intent.deleting, intent.paused]))
+      this.lost(`A ${command.verb} of ${resource} overwrote another command.`);
+  }
+
+  private lost(message: string): void {
+    this.timeline.fail("no-lost-submission", message);
+  }
+}
+
+function wishOf(command: Command, revisions: readonly Wish[]): Wish | undefined {
+  const current = revisions.at(-1);
+  if (command.verb === "put") return command.wish;
+  if (command.verb === "taint") return current;
+  if (command.verb !== "rollback") return undefined;
+  if (command.generation !== undefined) return revisions[command.generation - 1];
+  return revisions.findLast((wish) => !isDeepStrictEqual(wish, current));
+}

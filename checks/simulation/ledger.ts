@@ -1,0 +1,110 @@
+// The truth about every fleet and Spot request that the handlers made, kept from the simulator's side.
+import type { InstanceView, Simulator } from "../../src/simulator/index.ts";
+import type { Shape } from "./specs.ts";
+
+export interface Facts {
+  live: boolean;
+  fulfilled: boolean;
+  inError: boolean;
+  hasInstances: boolean;
+}
+
+/** A fleet, or a single instance's request. */
+export interface Holding extends Facts {
+  id: string;
+  shape: Shape;
+  uid: string;
+  /** As the handler sent it. */
+  token: string;
+  generation: number;
+  createdAt: number;
+  wasReady: boolean;
+  wasInError: boolean;
+  /** When it last stopped being fulfilled. */
+  fulfilledUntil?: number;
+  /** Since when it has had a running instance without a break. */
+  runningSince?: number;
+  deregisteredAt?: number;
+  cancelledByUs: boolean;
+  /** What others have changed. */
+  meddled: Set<"life" | "capacity" | "tags" | "foreign tag" | "instance tags">;
+}
+
+export type Origin = Pick<Holding, "id" | "shape" | "uid" | "token" | "generation">;
+
+const GONE: Facts = { live: false, fulfilled: false, inError: false, hasInstances: false };
+
+export class Ledger {
+  /** Oldest first. */
+  readonly holdings: Holding[] = [];
+  private readonly simulator: Simulator;
+
+  constructor(simulator: Simulator) {
+    this.simulator = simulator;
+    simulator.onChange(() => {
+      for (const holding of this.holdings) if (holding.live || holding.hasInstances) this.refresh(holding);
+    });
+  }
+
+  add(origin: Origin): Holding {
+    const past = { wasReady: false, wasInError: false, cancelledByUs: false };
+    const holding: Holding = { ...origin, ...GONE, ...past, createdAt: Date.now(), meddled: new Set() };
+    this.holdings.push(holding);
+    this.refresh(holding);
+    return holding;
+  }
+
+  of(resource: string): Holding[] {
+    return this.holdings.filter(({ shape }) => shape.resource === resource);
+  }
+
+  /** Whom a fleet, request, instance or volume belongs to. */
+  behind(id: string): Holding | undefined {
+    if (/^(sfr|sir)-/.test(id)) return this.holdings.find((holding) => holding.id === id);
+    const instance = id.startsWith("vol-")
+      ? this.simulator.instances().find(({ volumes }) => volumes.some((volume) => volume.id === id))
+      : this.simulator.instance(id);
+    const launcher = instance?.fleetId ?? instance?.spotRequestId;
+    return launcher === undefined ? undefined : this.behind(launcher);
+  }
+
+  running({ id }: Holding): InstanceView[] {
+    return this.simulator
+      .instances()
+      .filter(({ state, fleetId, spotRequestId }) => state === "running" && (fleetId ?? spotRequestId) === id);
+  }
+
+  private refresh(holding: Holding): void {
+    const facts = holding.shape.style === "instance" ? this.requestFacts(holding) : this.fleetFacts(holding);
+    if (holding.fulfilled && !facts.fulfilled) holding.fulfilledUntil = Date.now();
+    holding.runningSince = facts.hasInstances ? (holding.runningSince ?? Date.now()) : undefined;
+    holding.wasInError ||= facts.inError;
+    Object.assign(holding, facts);
+  }
+
+  private fleetFacts({ id, shape }: Holding): Facts {
+    const fleet = this.simulator.fleet(id);
+    if (!fleet) return GONE;
+    const working = fleet.state === "active" || fleet.state === "modifying";
+    // Fallback units are added on top of the target, to stand in for Spot units.
+    const cover = fleet.onDemandTargetCapacity - shape.onDemand;
+    return {
+      live: working || fleet.state === "submitted",
+      fulfilled: working && fleet.fulfilledCapacity >= fleet.targetCapacity - cover,
+      inError: fleet.activity === "error",
+      hasInstances: fleet.fulfilledCapacity > 0,
+    };
+  }
+
+  private requestFacts({ id }: Holding): Facts {
+    const request = this.simulator.spotRequests().find((one) => one.id === id);
+    if (!request) return GONE;
+    const hasInstances = this.simulator.instance(request.instanceId ?? "")?.state === "running";
+    return {
+      live: ["open", "active", "disabled"].includes(request.state),
+      fulfilled: request.state === "active" && hasInstances,
+      inError: false,
+      hasInstances,
+    };
+  }
+}

@@ -1,0 +1,70 @@
+import { fork } from "node:child_process";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { Report } from "./report.ts";
+import { type Outcome, type RunOptions, runSeed } from "./run.ts";
+import { SABOTAGES, type Sabotage } from "./sabotage.ts";
+
+interface Arguments {
+  seed?: number;
+  runs: number;
+  from: number;
+  workers: number;
+  verbose?: boolean;
+  sabotage?: Sabotage;
+}
+
+function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+function* count(from: number, runs: number): Generator<number> {
+  for (let seed = from; seed < from + runs; seed++) yield seed;
+}
+
+/** Takes seeds from the shared list until it is empty. */
+function runInChild(seeds: Iterator<number>, options: RunOptions, report: Report): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const child = fork(new URL("./worker.ts", import.meta.url));
+    let seed: number | undefined;
+    const sendNext = (): void => {
+      seed = seeds.next().value;
+      if (seed === undefined) child.disconnect();
+      else child.send({ seed, options });
+    };
+    child.on("message", (outcome: Outcome) => {
+      report.add(outcome);
+      sendNext();
+    });
+    child.on("error", reject);
+    child.on("exit", () => (seed === undefined ? resolve() : reject(new Error(`A worker died in seed ${seed}.`))));
+    sendNext();
+  });
+}
+
+const seedNumber = wholeNumber(0, 2 ** 31);
+const { seed, runs, from, workers, verbose, sabotage } = new Command("npm run simulate --")
+  .description("Runs the real workflow and handlers on a virtual clock, under faults that a seed picks.")
+  .addOption(
+    new Option("--seed <n>", "replay one seed and print its timeline")
+      .argParser(seedNumber)
+      .conflicts(["runs", "from"]),
+  )
+  .option("--runs <n>", "how many seeds to run", wholeNumber(1, 2 ** 31), 200)
+  .option("--from <n>", "the first seed", seedNumber, 1)
+  .option("--workers <n>", "how many processes share the seeds", wholeNumber(1, 64), 1)
+  .option("--verbose", "add every stored record and every disturbed event to timelines")
+  .addOption(new Option("--sabotage <name>", "take one safeguard away").choices(Object.keys(SABOTAGES)))
+  .parse()
+  .opts<Arguments>();
+
+const options: RunOptions = { sabotage, verbose, trace: seed !== undefined };
+const report = new Report(options, console.log);
+const seeds = seed === undefined ? count(from, runs) : count(seed, 1);
+const startedAt = performance.now();
+if (workers > 1) await Promise.all(Array.from({ length: workers }, () => runInChild(seeds, options, report)));
+else for (const next of seeds) report.add(await runSeed(next, options));
+report.finish((performance.now() - startedAt) / 1000);
+process.exitCode = report.failed > 0 ? 1 : 0;

@@ -1,0 +1,70 @@
+import type { Condition, Item, Key, Page, Query, Range } from "../../src/store/table.ts";
+
+const MAX_ITEM_BYTES = 400 * 1024;
+
+function sizeOf(item: Item): number {
+  return Object.entries(item).reduce((sum, [name, value]) => {
+    return sum + name.length + (value instanceof Uint8Array ? value.length : Buffer.byteLength(String(value)));
+  }, 0);
+}
+
+function holds(condition: Condition | undefined, item: Item | undefined): boolean {
+  if (!condition) return true;
+  if (condition.is === "absent") return !item;
+  if (condition.is === "equal") return item?.[condition.attribute] === condition.value;
+  return !item || Number(item[condition.attribute]) <= condition.value;
+}
+
+/** The `Table` of the store, answering at once. The platform adds the latency and the faults. */
+export class MemoryTable {
+  private readonly partitions = new Map<string, Map<string, Item>>();
+  private readonly pageSize: number;
+
+  /** DynamoDB may end a page before its limit. */
+  constructor(pageSize: number = Number.POSITIVE_INFINITY) {
+    this.pageSize = pageSize;
+  }
+
+  get({ pk, sk }: Key): Item | undefined {
+    const item = this.partitions.get(pk)?.get(sk);
+    return item && { ...item };
+  }
+
+  getMany(keys: readonly Key[]): Item[] {
+    return keys.flatMap((key) => this.get(key) ?? []).reverse();
+  }
+
+  query({ pk, prefix = "", after, limit = this.pageSize, descending }: Query): Page<Item> {
+    const keys = [...(this.partitions.get(pk)?.keys() ?? [])]
+      .filter((sk) => sk.startsWith(prefix) && (after === undefined || (descending ? sk < after : sk > after)))
+      .sort();
+    const size = Math.min(limit, this.pageSize);
+    const page = (descending ? keys.reverse() : keys).slice(0, size);
+    return { items: page.flatMap((sk) => this.get({ pk, sk }) ?? []), next: page[size - 1] };
+  }
+
+  put(item: Item, condition?: Condition): boolean {
+    if (sizeOf(item) > MAX_ITEM_BYTES) {
+      const error = new Error("Item size has exceeded the maximum allowed size");
+      throw Object.assign(error, { name: "ValidationException", $metadata: { httpStatusCode: 400 } });
+    }
+    const partition = this.partitions.get(item.pk) ?? new Map<string, Item>();
+    if (!holds(condition, partition.get(item.sk))) return false;
+    this.partitions.set(item.pk, partition.set(item.sk, { ...item }));
+    return true;
+  }
+
+  delete(key: Key, condition?: Condition): boolean {
+    if (!holds(condition, this.get(key))) return false;
+    this.partitions.get(key.pk)?.delete(key.sk);
+    return true;
+  }
+
+  add(key: Key, attribute: string, amount: number, { above, atMost }: Range): number | undefined {
+    const item = this.get(key);
+    const value = Number(item?.[attribute]);
+    if (!item || !(value > above && value <= atMost)) return undefined;
+    this.put({ ...item, [attribute]: value + amount });
+    return value + amount;
+  }
+}

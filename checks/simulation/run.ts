@@ -1,0 +1,130 @@
+// One seed: users and faults for a few virtual minutes, then calm, convergence and silence.
+import { installClock, MINUTE, SECOND, sleep } from "./clock.ts";
+import { Dice } from "./dice.ts";
+import { findUnfinished } from "./invariants/convergence.ts";
+import { checkOutput } from "./invariants/output.ts";
+import { furnish, Outside } from "./outside.ts";
+import type { Sabotage } from "./sabotage.ts";
+import { Timeline, type Totals, type Violation } from "./timeline.ts";
+import { act, send } from "./users.ts";
+import { createWorld, type World } from "./world.ts";
+
+/** Longer than any late event, second delivery or Lambda retry that the faults left behind. */
+const AFTERMATH_MS = 4 * MINUTE;
+/** The longest backoff is an hour. */
+const PATIENCE_MS = 150 * MINUTE;
+
+export interface RunOptions {
+  sabotage?: Sabotage;
+  /** Keeps the timeline of a seed that passes too. */
+  trace?: boolean;
+  verbose?: boolean;
+}
+
+export interface Outcome {
+  seed: number;
+  violation?: Violation;
+  totals: Totals;
+  timeline: string[];
+}
+
+export async function runSeed(seed: number, { sabotage, trace, verbose = false }: RunOptions = {}): Promise<Outcome> {
+  const dice = new Dice(seed);
+  const timeline = new Timeline();
+  const clock = installClock(dice.split());
+  try {
+    const world = createWorld(dice.split(), timeline, sabotage);
+    await clock
+      .drive(play(world, dice.split()), () => timeline.violation !== undefined)
+      .catch((error) => timeline.fail("harness", error instanceof Error ? String(error.stack) : String(error)));
+    timeline.close();
+    world.platform.close();
+  } finally {
+    await clock.uninstall();
+  }
+  const { violation, totals } = timeline;
+  return { seed, violation, totals, timeline: violation || trace ? timeline.lines(verbose) : [] };
+}
+
+async function play(world: World, dice: Dice): Promise<void> {
+  const { timeline, climate, platform } = world;
+  timeline.add("run", JSON.stringify(climate));
+  for (const shape of world.shapes) timeline.add("run", JSON.stringify(shape));
+  if (climate.timings.staleReadMs > 0) timeline.count("faults", "runs with stale reads");
+  if (climate.timings.visibilityLagMs > 0) timeline.count("faults", "runs with ids not yet visible");
+  furnish(platform.simulator);
+  await sleep(5 * MINUTE);
+
+  await storm(world, dice);
+  timeline.add("run", "The faults stop.");
+  for (const shape of world.shapes) {
+    if (world.submissions.intent(shape.resource)?.paused) await send(world, shape, "resume", { verb: "resume" });
+  }
+  await converge(world);
+  await stayQuiet(world);
+  checkOutput(timeline, "execution history", JSON.stringify(platform.executions()));
+  checkOutput(timeline, "published events", JSON.stringify(platform.cloud.publishedEvents));
+}
+
+async function storm(world: World, dice: Dice): Promise<void> {
+  const outside = new Outside(world, dice.split());
+  const requests: Promise<void>[] = [];
+  const scans: Promise<unknown>[] = [];
+  let schedule = setTimeout(
+    function scan(): void {
+      // A scan that a fault ends has no caller to tell.
+      scans.push(Promise.allSettled([world.platform.cloud.scan()]));
+      schedule = setTimeout(scan, MINUTE);
+    },
+    dice.between(0, MINUTE),
+  );
+
+  const outsideShare = dice.pick([0.2, 0.5, 0.6]);
+  for (let move = 0, moves = dice.between(4, 12); move < moves; move++) {
+    if (move > 0 && dice.chance(outsideShare)) outside.disturb();
+    else requests.push(act(world, dice, dice.pick(world.shapes)));
+    await sleep(dice.chance(0.45) ? dice.span(5, 3 * SECOND) : dice.span(3 * SECOND, 80 * SECOND));
+  }
+  if (dice.chance(0.05)) await sleep(dice.between(MINUTE, 8 * MINUTE));
+
+  clearTimeout(schedule);
+  world.faults.active = false;
+  outside.relent();
+  await Promise.all([...requests, ...scans]);
+}
+
+/** The scan's interval is a setting. Stretching it here skips the many scans that only sit out a backoff. */
+async function converge(world: World): Promise<void> {
+  const deadline = Date.now() + PATIENCE_MS;
+  await scanAndWait(world, AFTERMATH_MS);
+  for (let waitMs = MINUTE; ; waitMs = Math.min(2 * waitMs, 15 * MINUTE)) {
+    await scanAndWait(world, waitMs);
+    const unfinished = await firstUnfinished(world);
+    if (!unfinished) return;
+    if (Date.now() >= deadline) return world.timeline.fail(unfinished.invariant, unfinished.message);
+  }
+}
+
+async function stayQuiet(world: World): Promise<void> {
+  // One scan may still have to store what the last execution could not yet see.
+  await scanAndWait(world, MINUTE);
+  world.timeline.add("run", "Everything has converged, and must now be quiet.");
+  world.mustBeQuiet = true;
+  await scanAndWait(world, MINUTE);
+  const unfinished = await firstUnfinished(world);
+  if (unfinished) world.timeline.fail(unfinished.invariant, `After converging: ${unfinished.message}`);
+}
+
+async function scanAndWait({ platform }: World, ms: number): Promise<void> {
+  await platform.cloud.scan();
+  await sleep(ms);
+}
+
+async function firstUnfinished(world: World): Promise<Violation | undefined> {
+  for (const shape of world.shapes) {
+    const unfinished = await findUnfinished(world, shape);
+    if (unfinished) return unfinished;
+  }
+  const [busy] = world.platform.running();
+  return busy && { invariant: "quiet", message: `The execution ${busy.name} is still running.` };
+}

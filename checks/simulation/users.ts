@@ -1,0 +1,98 @@
+// What users do, through the HTTP API.
+import type { Dice } from "./dice.ts";
+import type { Command } from "./invariants/submissions.ts";
+import { REQUEST_HEADER } from "./sandboxes.ts";
+import { firstWish, type Shape, STRATEGIES, specOf, TAG_KEYS, type Wish } from "./specs.ts";
+import type { World } from "./world.ts";
+
+const WEIGHTS = {
+  replace: 7,
+  resize: 4,
+  retag: 2,
+  "edit version": 2,
+  "edit excess policy": 1,
+  "edit drift policy": 1,
+  "submit a missing image": 1,
+  resubmit: 1,
+  delete: 3,
+  taint: 2,
+  rollback: 2,
+  pause: 2,
+  reconcile: 1,
+} as const;
+
+type Action = keyof typeof WEIGHTS;
+
+export async function send(world: World, shape: Shape, label: string, command: Command): Promise<void> {
+  const { timeline, submissions, platform } = world;
+  const { verb } = command;
+  const number = submissions.open(shape.resource, command);
+  const detail = verb === "put" ? JSON.stringify(command.wish) : verb === "rollback" ? (command.generation ?? "") : "";
+  timeline.count("user actions", label);
+  timeline.add("user", `#${number} ${label} ${shape.resource} ${detail}`);
+
+  const path = `/${shape.resource.replace("/", "s/")}`;
+  const body =
+    verb === "put" ? specOf(shape, command.wish) : verb === "rollback" ? { generation: command.generation } : undefined;
+  const answer = await platform.cloud.gateway({
+    ...(verb === "put" || verb === "delete"
+      ? { method: verb.toUpperCase(), url: path }
+      : { method: "POST", url: `${path}/${verb}` }),
+    headers: { "content-type": "application/json", [REQUEST_HEADER]: String(number) },
+    body: body && JSON.stringify(body),
+  });
+  timeline.count("API answers", String(answer.status));
+  timeline.add("user", `#${number} is answered ${answer.status}`);
+  if (verb === "put" && answer.status >= 400 && answer.status < 500)
+    timeline.fail("harness", `A valid spec was refused: ${answer.body}`);
+  submissions.close(number, answer.status);
+}
+
+export function act(world: World, dice: Dice, shape: Shape): Promise<void> {
+  const intent = world.submissions.intent(shape.resource);
+  const last = intent?.revisions.at(-1);
+  if (!intent || !last) {
+    const label = world.ledger.of(shape.resource).length > 0 ? "recreate" : "create";
+    return send(world, shape, label, { verb: "put", wish: firstWish(dice) });
+  }
+  if (intent.paused && dice.chance(0.4)) return send(world, shape, "resume", { verb: "resume" });
+
+  const action = dice.weighted(WEIGHTS);
+  if (action === "delete" || action === "taint" || action === "pause" || action === "reconcile")
+    return send(world, shape, action, { verb: action });
+  if (action === "rollback") {
+    const generation = dice.chance(0.5) ? dice.between(1, intent.revisions.length) : undefined;
+    return send(world, shape, action, { verb: action, generation });
+  }
+  const wish = { ...last, broken: false, ...edit(world, dice, shape, action, last) };
+  return send(world, shape, action, { verb: "put", wish });
+}
+
+/** Changes only what shows in this shape's spec, so that two wishes are equal just when their specs are. */
+function edit({ climate }: World, dice: Dice, shape: Shape, action: Action, last: Wish): Partial<Wish> {
+  const isFleet = shape.style !== "instance";
+  const resized = isFleet ? { capacity: dice.between(shape.onDemand, 4) } : {};
+  switch (action) {
+    case "replace":
+      return { model: (last.model + dice.between(1, 2)) % STRATEGIES.length, ...(dice.chance(0.3) && resized) };
+    case "resize":
+      return resized;
+    case "retag":
+      return {
+        tags: Object.fromEntries(TAG_KEYS.filter(() => dice.chance(0.6)).map((key) => [key, dice.pick(["a", "b"])])),
+      };
+    case "edit version":
+      return { version: 3 - last.version };
+    case "edit excess policy":
+      // Where EC2 does not keep the policy that a Modify names, no reconciler could reach it.
+      return isFleet && !shape.fallback && climate.behaviour.modifyKeepsExcessPolicy
+        ? { keepsExcess: !last.keepsExcess }
+        : {};
+    case "edit drift policy":
+      return { policy: last.policy === "heal" ? "report" : "heal" };
+    case "submit a missing image":
+      return { broken: shape.style !== "template" };
+    default:
+      return {};
+  }
+}

@@ -1,0 +1,97 @@
+// Puts the platform together with the invariants that watch it.
+import { type Call, type Effect, isEc2Write, isTableWrite } from "./call.ts";
+import { type Climate, chooseClimate } from "./climate.ts";
+import type { Dice } from "./dice.ts";
+import { Faults } from "./faults.ts";
+import { checkKnown, checkRequest } from "./invariants/fleets.ts";
+import { checkOutput } from "./invariants/output.ts";
+import { Submissions } from "./invariants/submissions.ts";
+import { checkWrite, noteWrite } from "./invariants/writes.ts";
+import { Ledger } from "./ledger.ts";
+import { Platform } from "./platform.ts";
+import { Records } from "./records.ts";
+import { SABOTAGES, type Sabotage } from "./sabotage.ts";
+import { chooseShape, type Shape } from "./specs.ts";
+import type { Timeline } from "./timeline.ts";
+
+export interface World {
+  climate: Climate;
+  shapes: Shape[];
+  timeline: Timeline;
+  faults: Faults;
+  platform: Platform;
+  ledger: Ledger;
+  records: Records;
+  submissions: Submissions;
+  /** From now on, any work is a fault. */
+  mustBeQuiet: boolean;
+}
+
+export function createWorld(dice: Dice, timeline: Timeline, sabotage: Sabotage | undefined): World {
+  const climate = chooseClimate(dice);
+  const faults = new Faults(climate, dice.split(), timeline);
+  const platform = new Platform({
+    climate,
+    faults,
+    timeline,
+    dice: dice.split(),
+    intercept: (call, perform) => watch(world, call, sabotage ? (sent) => SABOTAGES[sabotage](sent, perform) : perform),
+    onLog: (line) => checkOutput(timeline, "a log line", line),
+  });
+  const world: World = {
+    climate,
+    shapes: (dice.chance(0.2) ? ["web", "jobs"] : ["web"]).map((name) => chooseShape(dice, name)),
+    timeline,
+    faults,
+    platform,
+    ledger: new Ledger(platform.simulator),
+    records: new Records(timeline),
+    submissions: new Submissions(timeline),
+    mustBeQuiet: false,
+  };
+  return world;
+}
+
+function watch(world: World, call: Call, perform: Effect): unknown {
+  const { timeline } = world;
+  // Thrown on, a check's own error would pass for one more fault of AWS.
+  const guarded = <T>(check: () => T): T | undefined => {
+    try {
+      return check();
+    } catch (error) {
+      timeline.fail("harness", error instanceof Error ? String(error.stack) : String(error));
+      return undefined;
+    }
+  };
+  if (world.mustBeQuiet) guarded(() => checkQuiet(world, call));
+  if (!isEc2Write(call)) {
+    const answer = perform(call);
+    guarded(() => checkRecords(world, call, answer));
+    return answer;
+  }
+  const targets = guarded(() => checkWrite(world, call)) ?? [];
+  try {
+    const answer = perform(call);
+    guarded(() => (call.action.startsWith("Request") ? checkRequest(world, call, answer) : noteWrite(call, targets)));
+    return answer;
+  } catch (error) {
+    timeline.add("ec2", `  refused: ${error}`);
+    throw error;
+  }
+}
+
+function checkRecords(world: World, call: Call, answer: unknown): void {
+  const rewrite = world.records.follow(call, answer);
+  if (!rewrite) return;
+  const serving = rewrite.after?.serving;
+  const ready = serving?.ready && serving.id ? world.ledger.behind(serving.id) : undefined;
+  if (ready) ready.wasReady = true;
+  world.submissions.follow(call.run, rewrite);
+  checkKnown(world, rewrite.resource);
+}
+
+function checkQuiet({ timeline }: World, call: Call): void {
+  const partition = isTableWrite(call) ? (call.args[0] as { pk: string }).pk : undefined;
+  if (isEc2Write(call) || call.action === "StartExecution" || (partition !== undefined && partition !== "scan"))
+    timeline.fail("quiet", `With nothing to do, ${call.run.function} made the call ${call.action} ${partition ?? ""}`);
+}
