@@ -32,6 +32,9 @@ export async function runSeed(seed: number, { sabotage, trace, verbose = false }
   const dice = new Dice(seed);
   const timeline = new Timeline();
   const clock = installClock(dice.split());
+  // The state machine's engine throws for every path that it reads. A replay keeps the stacks.
+  const { stackTraceLimit } = Error;
+  if (!trace) Error.stackTraceLimit = 0;
   try {
     const world = createWorld(dice.split(), timeline, sabotage);
     await clock
@@ -40,6 +43,7 @@ export async function runSeed(seed: number, { sabotage, trace, verbose = false }
     timeline.close();
     world.platform.close();
   } finally {
+    Error.stackTraceLimit = stackTraceLimit;
     await clock.uninstall();
   }
   const { violation, totals } = timeline;

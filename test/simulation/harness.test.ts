@@ -1,0 +1,31 @@
+import { expect, test } from "vitest";
+import { MemoryTable } from "../../checks/simulation/memory-table.ts";
+import { runSeed } from "../../checks/simulation/run.ts";
+
+test("a seed replays exactly, whatever ran in between", async () => {
+  const replay = (seed: number) => runSeed(seed, { trace: true, verbose: true });
+  const [first, other] = [await replay(12), await replay(13)];
+
+  expect(first.timeline.length).toBeGreaterThan(50);
+  expect(other.timeline).not.toEqual(first.timeline);
+  expect([await replay(12), await replay(13)]).toEqual([first, other]);
+});
+
+test.each([
+  { sabotage: "no-client-token", invariant: "one-per-generation" },
+  { sabotage: "no-fencing", invariant: "no-lost-submission" },
+  { sabotage: "no-fulfilment-wait", invariant: "no-gap" },
+] as const)("$sabotage breaks $invariant in a seed that passes without it", async ({ sabotage, invariant }) => {
+  let caught: number | undefined;
+  for (let seed = 1; seed <= 40 && caught === undefined; seed++) {
+    const { violation } = await runSeed(seed, { sabotage });
+    if (violation?.invariant === invariant && !(await runSeed(seed)).violation) caught = seed;
+  }
+  expect(caught).toBeDefined();
+});
+
+test("the table refuses an item over DynamoDB's size limit", () => {
+  const table = new MemoryTable();
+  expect(table.put({ pk: "a", sk: "b", body: "x".repeat(399 * 1024) })).toBe(true);
+  expect(() => table.put({ pk: "a", sk: "b", body: "x".repeat(400 * 1024) })).toThrow(/size/);
+});
