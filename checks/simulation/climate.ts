@@ -41,6 +41,15 @@ export function chooseClimate(dice: Dice): Climate {
   };
 }
 
+/** An EC2 that stays slower than the shortest timeout in a spec is a fault that has not stopped. */
+export function calmTimings({ visibilityLagMs, launchMs, launchIntervalMs }: Timings): Partial<Timings> {
+  return {
+    visibilityLagMs: Math.min(visibilityLagMs, 8 * SECOND),
+    launchMs: Math.min(launchMs, 5 * SECOND),
+    launchIntervalMs: Math.min(launchIntervalMs, SECOND),
+  };
+}
+
 function chooseTimings(dice: Dice): Timings {
   const sometimes = (probability: number, mostMs: number): number =>
     dice.chance(probability) ? dice.span(500, mostMs) : 0;

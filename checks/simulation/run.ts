@@ -1,4 +1,5 @@
 // One seed: users and faults for a few virtual minutes, then calm, convergence and silence.
+import { calmTimings } from "./climate.ts";
 import { installClock, MINUTE, SECOND, sleep } from "./clock.ts";
 import { Dice } from "./dice.ts";
 import { findUnfinished } from "./invariants/convergence.ts";
@@ -101,6 +102,7 @@ async function storm(world: World, dice: Dice): Promise<void> {
 async function converge(world: World): Promise<void> {
   const deadline = Date.now() + PATIENCE_MS;
   await scanAndWait(world, AFTERMATH_MS);
+  world.platform.simulator.control.setTimings(calmTimings(world.climate.timings));
   for (let waitMs = MINUTE; ; waitMs = Math.min(2 * waitMs, 15 * MINUTE)) {
     await scanAndWait(world, waitMs);
     const unfinished = await firstUnfinished(world);

@@ -50,11 +50,12 @@ export function chooseShape(dice: Dice, name: string): Shape {
   };
 }
 
-export function firstWish(dice: Dice): Wish {
+export function firstWish(dice: Dice, { style }: Shape): Wish {
+  const capacity = dice.between(1, 3);
   return {
     model: 0,
     version: 1,
-    capacity: dice.between(1, 3),
+    capacity: style === "instance" ? 1 : capacity,
     tags: { team: "a" },
     keepsExcess: false,
     policy: dice.chance(0.15) ? "report" : "heal",

@@ -53,7 +53,7 @@ export function act(world: World, dice: Dice, shape: Shape): Promise<void> {
   const last = intent?.revisions.at(-1);
   if (!intent || !last) {
     const label = world.ledger.of(shape.resource).length > 0 ? "recreate" : "create";
-    return send(world, shape, label, { verb: "put", wish: firstWish(dice) });
+    return send(world, shape, label, { verb: "put", wish: firstWish(dice, shape) });
   }
   if (intent.paused && dice.chance(0.4)) return send(world, shape, "resume", { verb: "resume" });
 
