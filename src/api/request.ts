@@ -45,6 +45,10 @@ function parseBody(bytes: Buffer): unknown {
   const text = decode(bytes);
   if (text.trim() === "") return undefined;
   checkStructure(text);
+  return parseJson(text);
+}
+
+function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -83,18 +87,19 @@ function checkStructure(text: string): void {
       if (open.push(new Set()) > MAX_BODY_DEPTH)
         throw new Refusal("too-large", `The body nests deeper than the limit of ${MAX_BODY_DEPTH} levels.`);
     } else if (character === "}" || character === "]") open.pop();
-    else if (
-      character === ":" &&
-      text
-        .slice(Math.max(0, at - 64), at)
-        .trimEnd()
-        .endsWith('"')
-    ) {
-      if (open.at(-1)?.has(lastString))
+    else if (character === ":" && lastString !== "") {
+      const key = keyOf(lastString);
+      if (open.at(-1)?.has(key))
         throw new Refusal("malformed", `The key ${lastString.slice(0, 80)} appears twice in one object. Keep one.`);
-      open.at(-1)?.add(lastString);
+      open.at(-1)?.add(key);
+      lastString = "";
     }
   }
+}
+
+/** One key can be escaped in several ways. */
+function keyOf(quoted: string): string {
+  return quoted.includes("\\") ? String(parseJson(quoted)) : quoted.slice(1, -1);
 }
 
 export function requiredBody(request: ApiRequest): unknown {
