@@ -2,6 +2,7 @@
 import type { BusEvent } from "../../src/local/event-bus.ts";
 import type { Invocation } from "../../src/local/lambdas.ts";
 import { Ec2Error, LostReply } from "../../src/simulator/errors.ts";
+import { TableError } from "../../src/store/table.ts";
 import { type Call, type Effect, isEc2Write, isTableWrite, nameOf, recordOf } from "./call.ts";
 import type { Climate, Rates } from "./climate.ts";
 import { MINUTE, SECOND, sleep } from "./clock.ts";
@@ -48,7 +49,8 @@ export class Faults {
       return call.run.over ? silence() : answer;
     } catch (error) {
       if (call.run.over) return silence();
-      throw error;
+      // The table's adapter, which the table in memory stands in for, wraps whatever DynamoDB throws.
+      throw call.service === "table" ? new TableError(String(error), { cause: error }) : error;
     }
   }
 
