@@ -1,0 +1,101 @@
+// moto is a second opinion on EC2 and DynamoDB, written by people who never saw our simulator.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import {
+  DescribeImagesCommand,
+  DescribeSpotFleetInstancesCommand,
+  DescribeSpotFleetRequestsCommand,
+  DescribeSubnetsCommand,
+  EC2Client,
+} from "@aws-sdk/client-ec2";
+import { packageRoot } from "../../src/package-root.ts";
+import { install } from "../tools/install.ts";
+import { mustRun, offlineEnvironment } from "../tools/process.ts";
+import type { Report } from "./report.ts";
+import { ROLE, settle, withStack } from "./stack.ts";
+
+/** Prints its port, and lives until its input closes, so it cannot outlast this process. */
+const SERVER = `
+import sys
+from moto.server import ThreadedMotoServer
+server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
+server.start()
+print(server.get_host_and_port()[1], flush=True)
+sys.stdin.read()
+`;
+
+export async function judgeWithMoto(report: Report, scratch: string): Promise<void> {
+  const python = join(await install("moto"), "bin", "python");
+  const server = spawn(python, ["-c", SERVER], { env: offlineEnvironment(scratch, "http://127.0.0.1:9") });
+  let log = "";
+  server.stderr.on("data", (text) => {
+    log += text;
+  });
+  try {
+    const port = await new Promise((resolve, reject) => {
+      createInterface(server.stdout).once("line", resolve);
+      server.on("error", reject).on("close", () => reject(new Error(`moto did not start:\n${log}`)));
+    });
+    const endpoint = `http://127.0.0.1:${port}`;
+    await report.check("the store's tests pass on moto's DynamoDB", async () => {
+      const results = join(scratch, "store.json");
+      const vitest = ["node_modules/vitest/vitest.mjs", "run", "test/store", "--maxWorkers=1", "--reporter=default"];
+      const env = { ...offlineEnvironment(scratch, endpoint), SPOTKEEPER_TEST_DYNAMODB: endpoint };
+      await mustRun(process.execPath, [...vitest, "--reporter=json", `--outputFile=${results}`], {
+        cwd: packageRoot(),
+        env,
+      });
+      assert(JSON.parse(await readFile(results, "utf8")).numPassedTests > 0, "No test ran.");
+      assert(log.includes("POST /"), "The tests never called moto.");
+    });
+    await checkLifecycle(report, endpoint);
+  } finally {
+    server.kill();
+  }
+}
+
+function checkLifecycle(report: Report, endpoint: string): Promise<void> {
+  return withStack({ ec2Endpoint: endpoint }, async ({ client }) => {
+    const credentials = { accessKeyId: "local", secretAccessKey: "local" };
+    const ec2 = new EC2Client({ endpoint, region: "us-east-1", credentials });
+    const { Images } = await ec2.send(new DescribeImagesCommand({ Owners: ["amazon"] }));
+    const { Subnets } = await ec2.send(new DescribeSubnetsCommand({}));
+    const launch = { ami: Images?.[0]?.ImageId, instance_type: "m5.large", subnet_id: Subnets?.[0]?.SubnetId };
+    const spec = {
+      iam_fleet_role: ROLE,
+      wait_for_fulfillment: true,
+      tags: { team: "web" },
+      launch_specification: [launch],
+    };
+
+    async function liveFleets(): Promise<unknown[]> {
+      const { SpotFleetRequestConfigs: all = [] } = await ec2.send(new DescribeSpotFleetRequestsCommand({}));
+      const active = all.filter((fleet) => fleet.SpotFleetRequestState === "active");
+      return Promise.all(
+        active.map(async ({ SpotFleetRequestId: id }) => {
+          const { ActiveInstances } = await ec2.send(new DescribeSpotFleetInstancesCommand({ SpotFleetRequestId: id }));
+          return { id, instances: ActiveInstances?.length };
+        }),
+      );
+    }
+
+    let id = "";
+    await report.check("a fleet is created on moto's EC2", async () => {
+      id = await settle(client, client.fleets.put("web", { ...spec, target_capacity: 2 }));
+      assert.deepEqual(await liveFleets(), [{ id, instances: 2 }]);
+    });
+    for (const target_capacity of [4, 1]) {
+      await report.check(`it is resized in place to ${target_capacity} on moto's EC2`, async () => {
+        await settle(client, client.fleets.put("web", { ...spec, target_capacity }));
+        assert.deepEqual(await liveFleets(), [{ id, instances: target_capacity }]);
+      });
+    }
+    await report.check("it is deleted on moto's EC2", async () => {
+      await settle(client, client.fleets.delete("web"), "deleted");
+      assert.deepEqual(await liveFleets(), []);
+    });
+  });
+}
