@@ -445,7 +445,8 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ApiWriteLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem]
+                  Action:
+                    [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
                 - *startExecutions
 
     ApiImportRole:

@@ -5,7 +5,7 @@ import { fromInstanceRequest } from "../spec/index.ts";
 import type { FleetState } from "../store/record.ts";
 import { type Ec2, readPages, tagMap } from "./ec2.ts";
 import { isConfigurationCause, safeText } from "./errors.ts";
-import { describeInstances } from "./instances.ts";
+import { describeInstanceStates } from "./instances.ts";
 
 const STILL_EVALUATING = ["pending-evaluation", "pending-fulfillment", "not-scheduled-yet"];
 
@@ -21,14 +21,11 @@ export function readSpotRequests(ec2: Ec2, ids: readonly string[] | "all"): Prom
 export async function describeSpotRequests(ec2: Ec2, ids: readonly string[] | "all"): Promise<Sighting[]> {
   const requests = await readSpotRequests(ec2, ids);
   // A request that is over does not say whether its instance is.
-  const over = requests.filter((request) => request.InstanceId && isOver(request));
-  const instances = await describeInstances(
+  const states = await describeInstanceStates(
     ec2,
-    "instance",
-    over.map((request) => request.SpotInstanceRequestId ?? ""),
+    requests.filter(isOver).flatMap((request) => request.InstanceId || []),
   );
-  const states = new Map(instances.map((instance) => [instance.requestId, instance.facts.state]));
-  return requests.map((request) => spotSightingOf(request, states.get(request.SpotInstanceRequestId ?? "")));
+  return requests.map((request) => spotSightingOf(request, states.get(request.InstanceId ?? "")));
 }
 
 function belongsToAFleet(request: SpotInstanceRequest): boolean {
@@ -45,7 +42,10 @@ function stateOf(request: SpotInstanceRequest, instanceState: string | undefined
   const code = request.Status?.Code ?? "";
   if (request.State === "failed") return "failed";
   if (!isOver(request)) return request.State === "open" && STILL_EVALUATING.includes(code) ? "submitted" : "active";
-  if (instanceState === undefined) return "cancelled";
+  // An instance that EC2 does not show may be too new to see, rather than long gone.
+  if (instanceState === undefined)
+    return code === "request-canceled-and-instance-running" ? "cancelled_running" : "cancelled";
+  if (instanceState === "terminated") return "cancelled";
   return instanceState === "shutting-down" ? "cancelled_terminating" : "cancelled_running";
 }
 

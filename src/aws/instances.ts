@@ -38,6 +38,16 @@ export async function describeInstances(ec2: Ec2, kind: Kind, ids: readonly stri
   return found.flat();
 }
 
+/** By instance id, terminated ones included. */
+export async function describeInstanceStates(ec2: Ec2, instanceIds: readonly string[]): Promise<Map<string, string>> {
+  const states = new Map<string, string>();
+  for (const Values of chunks(instanceIds, FILTER_VALUES)) {
+    const instances = await readInstances(ec2, [{ Name: "instance-id", Values }], liveInstanceOf);
+    for (const { facts } of instances) states.set(facts.id, facts.state);
+  }
+  return states;
+}
+
 /** The fleet, or else the single Spot request, that launched an instance. */
 export async function launcherOf(ec2: Ec2, instanceId: string): Promise<string | undefined> {
   const [instance] = await readInstances(ec2, [{ Name: "instance-id", Values: [instanceId] }], liveInstanceOf);

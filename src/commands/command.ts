@@ -2,8 +2,10 @@
 import { describeError } from "../log.ts";
 import { ensureRunning, requireLease, type StartingPorts } from "../reconcile/lease.ts";
 import { type Draft, draftOf, note } from "../store/draft.ts";
+import { purgeUnlessCreated } from "../store/purge.ts";
 import { hasSettled, type Identity, type Ref, type ResourceRecord, type Submission } from "../store/record.ts";
 import { readRecord, saveDraft, untilWritten } from "../store/records.ts";
+import type { Proposal } from "./assess.ts";
 import { notFound, Refusal } from "./refusal.ts";
 
 export interface Command extends Ref {
@@ -79,6 +81,23 @@ export async function saveAndStart(
     ports.log.error("Could not start the workflow", { ...fields, error: describeError(error) });
   }
   return saved;
+}
+
+/** Undefined if the name has been taken meanwhile. */
+export function createResource(
+  ports: StartingPorts,
+  identity: Identity,
+  { spec, userData }: Proposal,
+  origin: Pick<Submission, "by" | "cause">,
+  edit: (draft: Draft) => void,
+): Promise<ResourceRecord | undefined> {
+  return purgeUnlessCreated(ports, identity, userData, async () => {
+    const hash = await ports.documents.putSpec(identity, spec, userData);
+    const now = ports.now();
+    const draft = draftOf(newRecord(identity, { generation: 1, spec: hash, at: now, ...origin }), now);
+    edit(draft);
+    return saveAndStart(ports, undefined, draft);
+  });
 }
 
 /** Runs `edit` on a resource that must exist. It runs again if another writer came first. */

@@ -21,14 +21,14 @@ import {
   type RootDevices,
   type Spec,
 } from "../spec/index.ts";
-import { draftOf, note } from "../store/draft.ts";
+import { note } from "../store/draft.ts";
 import { claim, disclaim, findOwner, type Owner, ownedIds } from "../store/owners.ts";
-import type { Identity, ResourceRecord, Slot } from "../store/record.ts";
+import type { Identity, ResourceRecord } from "../store/record.ts";
 import { readRecord } from "../store/records.ts";
 import type { Table } from "../store/table.ts";
 import { marksOf } from "../watch/orphans.ts";
 import type { Proposal } from "./assess.ts";
-import { type Command, newRecord, saveAndStart } from "./command.ts";
+import { type Command, createResource } from "./command.ts";
 import { invalidField, invalidSpec, Refusal } from "./refusal.ts";
 
 const ID_FORMS: Readonly<Record<Kind, { pattern: RegExp; example: string }>> = {
@@ -75,31 +75,24 @@ export async function importResource(
   const token = clientToken ?? ports.randomId();
   try {
     await createTags(ports.ec2, [id], ownershipTags(identity, token));
-    const spec = await ports.documents.putSpec(identity, proposal.spec, proposal.userData);
-    const draft = draftOf(newRecord(identity, { generation: 1, spec, at: now, by: caller, cause: "import" }), now);
-    const taggedThrough = instances.reduce((latest, instance) => Math.max(latest, launchTime(instance)), 0);
-    const update = {
-      target: { spec, fallback: 0 },
-      writes: { setTags: { ...ownershipTags(identity, token) }, removeTags: [] },
-      sentAt: ports.now(),
-    };
-    const slot: Slot = {
-      token,
-      id,
-      generation: 1,
-      spec,
-      fallback: 0,
-      purpose: "create",
-      rootDevices,
-      calls: [],
-      unread,
-      seen,
-      taggedThrough,
-      update,
-    };
-    draft.record.serving = { ...slot, built: true, ready: true, everActive: true, calledAt: now };
-    note(draft, "Imported", `${caller} imported ${id}.`);
-    const record = await saveAndStart(ports, undefined, draft);
+    const record = await createResource(ports, identity, proposal, { by: caller, cause: "import" }, (draft) => {
+      const target = { spec: draft.record.desired.spec, fallback: 0 };
+      // Recorded as an update, so that a stale read without the tags is not taken for drift.
+      const update = { target, writes: { setTags: ownershipTags(identity, token), removeTags: [] }, sentAt: draft.now };
+      const taggedThrough = instances.reduce((latest, instance) => Math.max(latest, launchTime(instance)), 0);
+      const running = { id, seen, built: true, ready: true, everActive: true, calledAt: now, taggedThrough, update };
+      draft.record.serving = {
+        ...target,
+        ...running,
+        token,
+        generation: 1,
+        purpose: "create",
+        rootDevices,
+        calls: [],
+        unread,
+      };
+      note(draft, "Imported", `${caller} imported ${id}.`);
+    });
     if (!record) throw nameTaken(command);
     return { record, notes };
   } catch (error) {

@@ -3,7 +3,7 @@ import { draftOf, note } from "../store/draft.ts";
 import { hasSettled, type ResourceRecord } from "../store/record.ts";
 import { readRecord, untilWritten } from "../store/records.ts";
 import { assess, isRetry, type Proposal } from "./assess.ts";
-import { type Command, checkPreconditions, newRecord, nextGeneration, saveAndStart } from "./command.ts";
+import { type Command, checkPreconditions, createResource, nextGeneration, saveAndStart } from "./command.ts";
 
 export interface Submitted {
   record: ResourceRecord;
@@ -11,8 +11,6 @@ export interface Submitted {
 }
 
 export function submit(ports: StartingPorts, command: Command, proposal: Proposal): Promise<Submitted> {
-  const { kind, name, caller } = command;
-  const freshUid = ports.randomId();
   return untilWritten(command, async () => {
     const old = await readRecord(ports.table, command);
     checkPreconditions(command, old);
@@ -23,17 +21,35 @@ export function submit(ports: StartingPorts, command: Command, proposal: Proposa
       const record = await saveAndStart(ports, old, draftOf(old, ports.now()));
       return record && { record, changed: false };
     }
-
-    const identity = { kind, name, uid: old?.uid ?? freshUid };
-    const spec = await ports.documents.putSpec(identity, proposal.spec, proposal.userData);
-    const now = ports.now();
-    const draft = draftOf(
-      old ?? newRecord(identity, { generation: 1, spec, at: now, by: caller, cause: "submit" }),
-      now,
-    );
-    if (old) nextGeneration(draft, spec, "submit", caller);
-    else note(draft, "Submitted", `${caller} submitted generation 1.`);
-    const record = await saveAndStart(ports, old, draft);
+    const record = await (old ? revise(ports, old, command, proposal) : create(ports, command, proposal));
     return record && { record, changed: true };
   });
+}
+
+async function revise(
+  ports: StartingPorts,
+  old: ResourceRecord,
+  { caller }: Command,
+  { spec, userData }: Proposal,
+): Promise<ResourceRecord | undefined> {
+  const hash = await ports.documents.putSpec(old, spec, userData);
+  const draft = draftOf(old, ports.now());
+  nextGeneration(draft, hash, "submit", caller);
+  return saveAndStart(ports, old, draft);
+}
+
+function create(
+  ports: StartingPorts,
+  { kind, name, caller }: Command,
+  proposal: Proposal,
+): Promise<ResourceRecord | undefined> {
+  return createResource(
+    ports,
+    { kind, name, uid: ports.randomId() },
+    proposal,
+    { by: caller, cause: "submit" },
+    (draft) => {
+      note(draft, "Submitted", `${caller} submitted generation 1.`);
+    },
+  );
 }

@@ -6,12 +6,11 @@ import { durationMs } from "../spec/index.ts";
 import { draftOf, note, warn } from "../store/draft.ts";
 import { hasSettled, isAtRest, type ResourceRecord } from "../store/record.ts";
 import { converge } from "./converge.ts";
-import { discard, retire } from "./failures.ts";
+import { discard, retireServing } from "./failures.ts";
 import { isBlocked } from "./goal.ts";
 import { tendInstances, type Upkeep } from "./inventory.ts";
 import { tendRetiring } from "./retiring.ts";
 import { takeSightings } from "./sightings.ts";
-import { terminatesInstances } from "./slot.ts";
 import { fleetCapacities } from "./status.ts";
 import { earliest, TIMING } from "./timing.ts";
 import type { Pass, Progress, World } from "./world.ts";
@@ -81,8 +80,7 @@ function windDown(pass: Pass): Progress {
   const spec = world.spec(record.desired.spec);
   if (record.candidate) discard(pass, record.candidate);
   // While paused the fleet stays as it is, so that a new submission can still take the delete back.
-  if (record.serving && !record.paused)
-    retire(pass, record.serving, { terminate: terminatesInstances(spec), served: true });
+  if (record.serving && !record.paused) retireServing(pass, record.serving, spec, world.spec(record.serving.spec));
   if (
     record.deleting &&
     !record.deleting.overdue &&

@@ -1,14 +1,14 @@
 // Makes a new fleet, and lets it take over only when that loses no capacity.
-import { durationMs, isFleetSpec, type Spec } from "../spec/index.ts";
+import type { Spec } from "../spec/index.ts";
 import { note } from "../store/draft.ts";
-import type { Retiring, Slot } from "../store/record.ts";
+import type { Slot } from "../store/record.ts";
 import type { Decision } from "./decide.ts";
-import { discard, failNewFleet, retire } from "./failures.ts";
+import { discard, drainOf, failNewFleet, retireServing } from "./failures.ts";
 import { trackFallback } from "./fallback.ts";
 import { decideFor, type Goal } from "./goal.ts";
 import { align } from "./in-place.ts";
 import { takeSettings } from "./settings.ts";
-import { isAlive, isDead, isFulfilled, terminatesInstances } from "./slot.ts";
+import { isAlive, isDead, isFulfilled } from "./slot.ts";
 import { earliest, healAfter, heldUntil, nextPoll, TIMING } from "./timing.ts";
 import { beginWaiting, earlyEndCause, errorCause, isOverdue, pollTime, timeoutCause } from "./waiting.ts";
 import type { Pass, Progress } from "./world.ts";
@@ -63,12 +63,17 @@ function startCandidate(pass: Pass, goal: Goal, decision: Decision, phase: Progr
     return { phase: soon ? phase : isAlive(serving?.seen) ? "active" : "failed", wakeAt: held };
   }
   if (desired.hurried && now < desired.at + TIMING.burst) return { phase, wakeAt: desired.at + TIMING.burst };
-  // An earlier try for this generation may have made a fleet. It is found, or ruled out, before another is made.
-  if (record.retiring.some((fleet) => !fleet.id && fleet.generation === goal.generation)) return { phase };
+  const unresolved = record.retiring.find((fleet) => !fleet.id && fleet.generation === goal.generation);
+  // An earlier try for this generation may have made a fleet. Its token leads to that one; no other may be used.
+  if (unresolved && unresolved.spec !== goal.hash) return { phase };
+  record.retiring = record.retiring.filter((fleet) => fleet !== unresolved);
 
   if (purpose === "heal" && record.drift) record.backoffs.heal = healAfter(record.backoffs.heal, record.drift, now);
   const { generation, hash: spec } = goal;
-  record.candidate = { token: world.freshToken, generation, spec, fallback: 0, purpose, rootDevices: {}, calls: [] };
+  const attempt = unresolved
+    ? { token: unresolved.token, calls: ["earlier"], calledAt: unresolved.calledAt }
+    : { token: world.freshToken, calls: [] };
+  record.candidate = { ...attempt, generation, spec, fallback: 0, purpose, rootDevices: {} };
   const forcing = decision.changes.filter((change) => change.forces_replacement).map((change) => change.path);
   if (decision.action === "replace") {
     const why =
@@ -133,18 +138,10 @@ function promote(pass: Pass, slot: Slot, goal: Goal): void {
   const { record, world } = pass;
   const old = record.serving;
   if (old) {
-    const drain = isAlive(old.seen) ? drainOf(goal.spec, world.spec(old.spec)) : undefined;
-    retire(pass, old, { terminate: terminatesInstances(goal.spec), served: true, drain });
+    retireServing(pass, old, goal.spec, world.spec(old.spec));
     if (isAlive(old.seen)) note(pass, "Promoted", `${slot.id} takes over from ${old.id}.`);
   }
   slot.note = undefined;
   record.serving = slot;
   record.candidate = undefined;
-}
-
-/** How to drain the target groups of `attached`, if `spec` asks for draining. */
-function drainOf(spec: Spec, attached: Spec): Retiring["drain"] {
-  if (!isFleetSpec(spec) || !isFleetSpec(attached) || spec.draining_timeout === undefined) return undefined;
-  const targetGroups = [...(attached.target_group_arns ?? [])];
-  return targetGroups.length > 0 ? { targetGroups, timeoutMs: durationMs(spec.draining_timeout) } : undefined;
 }

@@ -1,6 +1,9 @@
 // How a failure is recorded, and what it gives up.
+
+import { durationMs, isFleetSpec, type Spec } from "../spec/index.ts";
 import { type Draft, warn } from "../store/draft.ts";
-import type { Chore, Reason, ResourceRecord, Slot } from "../store/record.ts";
+import type { Chore, Reason, Retiring, Slot } from "../store/record.ts";
+import { terminatesInstances } from "./slot.ts";
 import { setbackAfter } from "./timing.ts";
 
 export interface Cause extends Reason {
@@ -9,16 +12,25 @@ export interface Cause extends Reason {
 }
 
 /** Puts a fleet on the list to cancel, unless no call can have made it. */
-export function retire(
-  { record, now }: Draft,
-  slot: Slot,
-  how: Pick<ResourceRecord["retiring"][number], "terminate" | "served" | "drain">,
-): void {
+function retire({ record, now }: Draft, slot: Slot, how: Pick<Retiring, "terminate" | "served" | "drain">): void {
   if (record.serving === slot) record.serving = undefined;
   if (record.candidate === slot) record.candidate = undefined;
   if (!slot.id && slot.calls.length === 0) return;
   const { token, id, generation, seen } = slot;
-  record.retiring.push({ token, id, generation, since: now, calledAt: slot.calledAt ?? now, seen, ...how });
+  const spec = id || slot.tokenMismatch ? undefined : slot.spec;
+  record.retiring.push({ token, id, generation, spec, since: now, calledAt: slot.calledAt ?? now, seen, ...how });
+}
+
+/** The newest spec says what happens to the instances, and whether they are drained first. */
+export function retireServing(draft: Draft, slot: Slot, newest: Spec, applied: Spec): void {
+  retire(draft, slot, { terminate: terminatesInstances(newest), served: true, drain: drainOf(newest, applied) });
+}
+
+/** How to drain the target groups of `attached`, if `spec` asks for draining. */
+export function drainOf(spec: Spec, attached: Spec): Retiring["drain"] {
+  if (!isFleetSpec(spec) || !isFleetSpec(attached) || spec.draining_timeout === undefined) return undefined;
+  const targetGroups = [...(attached.target_group_arns ?? [])];
+  return targetGroups.length > 0 ? { targetGroups, timeoutMs: durationMs(spec.draining_timeout) } : undefined;
 }
 
 /** A fleet that never served has no instances worth keeping. */

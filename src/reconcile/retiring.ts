@@ -27,7 +27,7 @@ export function tendRetiring(pass: Pass, successorEnded: boolean): Retirement {
       fleet.seen?.state === "cancelled_running" || (isAlive(fleet.seen) && (fleet.seen?.fulfilled ?? 0) > 0);
     const spared = fleet.served && holdsCapacity && mayLoseCapacity && fleet.drain?.deregisteredAt === undefined;
     fleet.due = undefined;
-    if (!fleet.id) return { pending: false, wakeAt: now + 5_000 };
+    if (!fleet.id) return { pending: false, wakeAt: Math.max(now + 3_000, nextPoll(now, fleet.since)) };
     const refusedJustNow = fleet.refusal !== undefined && isAlive(fleet.seen) && now < fleet.since + TIMING.longestWait;
     if (spared || !needsCancel(fleet, now))
       return { pending: !spared && refusedJustNow, wakeAt: follow(now, fleet.cancelledAt ?? fleet.since) };
@@ -79,11 +79,13 @@ function isFinished(pass: Pass, fleet: Retiring): boolean {
     );
     return true;
   }
+  // A delete is not held up for the five minutes that a new fleet may stay invisible: the scan covers those.
+  const searchMs = TIMING.lostCall + (record.deleting ? 0 : TIMING.notYetVisible);
   const neverMade =
     !id &&
     world.byToken !== undefined &&
     fleet.since <= world.observedAt &&
-    world.observedAt >= fleet.calledAt + TIMING.lostCall;
+    world.observedAt >= fleet.calledAt + searchMs;
   const canBeInvisible = !seen && world.observedAt < fleet.calledAt + TIMING.notYetVisible;
   const cancelSent = fleet.cancelledAt !== undefined || seen?.state === "cancelled_terminating";
   const forgotten = sightingOf(pass, fleet) === null && cancelSent && !canBeInvisible;

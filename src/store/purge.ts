@@ -1,4 +1,6 @@
 import pMap from "p-map";
+import type { Ports } from "../ports.ts";
+import type { UserData } from "../spec/index.ts";
 import { DOCUMENT_TYPES, partitionOf } from "./documents.ts";
 import { contentOf, plainItem } from "./format.ts";
 import { disclaim, ownedIds } from "./owners.ts";
@@ -7,9 +9,10 @@ import { readRecord, recordKey } from "./records.ts";
 import { type Key, queryAll, type Table } from "./table.ts";
 
 const PURGES = "purge";
+const LONGEST_REQUEST_MS = 120_000;
 
-function markerKey(owner: Identity): Key {
-  return { pk: PURGES, sk: partitionOf(owner) };
+function markerKey(owner: Identity, during: "create" | "delete" = "delete"): Key {
+  return { pk: PURGES, sk: `${partitionOf(owner)}#${during}` };
 }
 
 /** Forgets a resource, its user data included. False if the record has changed since it was read. */
@@ -24,10 +27,28 @@ export async function removeRecord(table: Table, record: ResourceRecord): Promis
   return true;
 }
 
-export async function finishPurges(table: Table): Promise<void> {
+/** A new resource's user data is stored before its record. If the record never follows, a scan removes it. */
+export async function purgeUnlessCreated<T>(
+  { table, now }: Ports,
+  owner: Identity,
+  userData: UserData,
+  create: () => Promise<T | undefined>,
+): Promise<T | undefined> {
+  if (Object.keys(userData).length === 0) return create();
+  const key = markerKey(owner, "create");
+  await table.put(plainItem(key, { ...owner, notBefore: now() + LONGEST_REQUEST_MS }), { is: "absent" });
+  const created = await create();
+  if (created !== undefined) await table.delete(key);
+  return created;
+}
+
+export async function finishPurges(table: Table, now: number): Promise<void> {
   for (const marker of await queryAll(table, { pk: PURGES })) {
-    const owner = contentOf<Identity>(marker);
-    if ((await readRecord(table, owner))?.uid !== owner.uid) await purge(table, owner);
+    const { notBefore, ...owner } = contentOf<Identity & { notBefore?: number }>(marker);
+    if (now < (notBefore ?? 0)) continue;
+    const exists = (await readRecord(table, owner))?.uid === owner.uid;
+    if (!exists) await purge(table, owner);
+    if (notBefore !== undefined) await table.delete(markerKey(owner, "create"));
   }
 }
 

@@ -113,6 +113,8 @@ export interface Retiring {
   token: string;
   id?: string;
   generation: number;
+  /** While it has no id: a retry of this spec can take the token up again. */
+  spec?: string;
   since: number;
   calledAt: number;
   terminate: boolean;

@@ -42,7 +42,7 @@ export async function scan(ports: ScanPorts): Promise<void> {
   for (const kind of kinds) {
     if (!run.stoppedAt) await scanKind(run, kind, resumeAfter?.kind === kind ? resumeAfter.name : undefined);
   }
-  await guarded(run, {}, () => finishPurges(table));
+  await guarded(run, {}, () => finishPurges(table, ports.now()));
 
   const whole = !resumeAfter && !run.stoppedAt && run.errors === 0;
   const orphans = whole ? run.orphans.slice(0, MAX_ORPHANS_STORED) : previous.orphans;

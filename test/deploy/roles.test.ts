@@ -55,7 +55,7 @@ async function changeAndReplace(stack: Stack) {
     "lt",
     templateFleet({ drift_policy: "report" }, [{ instance_type: "m5.large", ...placed }], "$Latest"),
   );
-  await stack.apply("box", box, instance);
+  await stack.apply("box", { ...box, user_data: "#!/bin/sh\n" }, instance);
   await stack.remove("box", instance);
   await stack.api("GET", "/fleets");
 }

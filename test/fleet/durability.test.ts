@@ -11,6 +11,34 @@ describe("nothing is lost", () => {
     expect(stack.executions).toEqual([]);
   });
 
+  test("but user data is, when its submission was never stored", async () => {
+    const stack = await newStack();
+    const mend = stack.failTableWrites({ matches: ({ input }) => (input as { pk: string }).pk === "fleet" });
+    await stack.api("PUT", "/fleets/web", fleet({}, { user_data: "#!/bin/sh\n" }));
+    mend();
+    const scripts = async () => (await stack.table.items()).filter(({ sk }) => sk.startsWith("userdata#"));
+    expect(await scripts()).toHaveLength(1);
+    await stack.advance(3 * MINUTE);
+    await stack.scan();
+    expect((await stack.table.items()).map(({ pk }) => pk)).toEqual(["scan"]);
+  });
+
+  test("when EC2 never answers a whole round of retries: the next round uses the same token", async () => {
+    const stack = await newStack();
+    stack.control.setTimings({ visibilityLagMs: 4 * MINUTE });
+    const mend = stack.control.addFault({ action: "RequestSpotFleet", lostReply: true });
+    expect((await stack.apply("web", fleet())).status.phase).toBe("failed");
+    mend();
+    await stack.advance(10 * MINUTE);
+    expect((await stack.get("web")).status).toMatchObject({
+      phase: "active",
+      id: stack.simulator
+        .fleets()
+        .map(({ id }) => id)
+        .join(),
+    });
+  });
+
   test("when the table stays down for a whole execution: it fails aloud, and a later one finishes", async () => {
     const stack = await newStack();
     await stack.put("web", fleet());

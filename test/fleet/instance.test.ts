@@ -48,6 +48,16 @@ describe("a single Spot instance", () => {
     expect([stack.running(), open(stack)]).toEqual([[], []]);
   });
 
+  test("is not leaked by a delete that comes before EC2 shows the instance", async () => {
+    const stack = await newStack({ kind: "instance" });
+    stack.control.setTimings({ visibilityLagMs: MINUTE, launchMs: 50 * SECOND });
+    await stack.put("box", spec());
+    await stack.advance(65 * SECOND);
+    expect(stack.running()).toHaveLength(1);
+    await stack.remove("box");
+    expect(stack.running()).toEqual([]);
+  });
+
   test("is made once though the reply is lost, and found though the id never arrives", async () => {
     const stack = await newStack({ kind: "instance" });
     stack.control.addFault({ action: "RequestSpotInstances", lostReply: true, count: 2 });

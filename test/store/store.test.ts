@@ -118,7 +118,7 @@ describe("a record", () => {
     await expect(removeRecord({ ...table, query: () => Promise.reject(new Error("down")) }, record)).rejects.toThrow(
       "down",
     );
-    await finishPurges(table);
+    await finishPurges(table, Date.now());
     expect(await queryAll(table, { pk: partitionOf(record) })).toEqual([]);
   });
 });
