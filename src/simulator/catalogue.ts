@@ -63,9 +63,11 @@ export function spotPrice(world: World, instanceType: string, zone: string): num
 
 /** Goes by size, maker, name, burstiness and accelerators. Other requirements rule nothing out. */
 export function typesMeeting(wanted: InstanceRequirements): string[] {
-  // Terraform's provider sends a maximum of 0 where none was given. Only for accelerators does 0 mean none.
+  // Terraform's provider sends a maximum of 0 where none was given. Only for accelerators with no minimum
+  // does 0 mean none.
   const within = (value: number, range?: { Min?: number; Max?: number }): boolean =>
     value >= (range?.Min ?? 0) && value <= (range?.Max || value);
+  const accelerators = wanted.AcceleratorCount;
   const candidates = new Set([...CATALOGUE, ...(wanted.AllowedInstanceTypes?.filter(isInstanceType) ?? [])]);
   return [...candidates].filter((type) => {
     const { vcpus, memoryMiB } = hardwareOf(type);
@@ -75,7 +77,7 @@ export function typesMeeting(wanted: InstanceRequirements): string[] {
       within(vcpus, wanted.VCpuCount) &&
       within(memoryMiB, wanted.MemoryMiB) &&
       within(memoryMiB / 1024 / vcpus, wanted.MemoryGiBPerVCpu) &&
-      (type.startsWith("g") ? wanted.AcceleratorCount?.Max !== 0 : !wanted.AcceleratorCount?.Min) &&
+      (type.startsWith("g") ? accelerators?.Min || accelerators?.Max !== 0 : !accelerators?.Min) &&
       (burstable === "included" || (burstable === "required") === type.startsWith("t")) &&
       (wanted.CpuManufacturers?.includes(makerOf(type)) ?? true) &&
       (wanted.AllowedInstanceTypes?.some(named) ?? true) &&

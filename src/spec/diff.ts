@@ -1,4 +1,5 @@
 import { launchTable } from "./attributes/launch.ts";
+import { REPORTED_WHEN_UNSET } from "./attributes/requirements.ts";
 import { pairMembers } from "./pairing.ts";
 import { withRootDevice } from "./root-device.ts";
 import { isFleetSpec, type Spec, tableOf } from "./spec.ts";
@@ -113,4 +114,11 @@ export function diffSpecs(from: Spec | undefined, to: Spec, options: { rootDevic
   const walk: Walk = { changes: [], rootDevices: options.rootDevices ?? {}, canModify };
   diffBlock(tableOf(to), from, to, "", walk);
   return from ? walk.changes : walk.changes.map((change) => ({ ...change, forces_replacement: false }));
+}
+
+/** Whether a change from a spec that was read from EC2 only takes away a value that EC2 may have filled in. */
+export function removesReportedDefault({ path, from, to }: Change): boolean {
+  const isReported = ([name, value]: [string, number]): boolean =>
+    from === value && path.endsWith(`.instance_requirements.${name}`);
+  return to === null && Object.entries(REPORTED_WHEN_UNSET).some(isReported);
 }

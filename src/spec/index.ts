@@ -5,7 +5,7 @@ export type { LaunchSpecification } from "./attributes/launch.ts";
 export type { LaunchTemplateConfig } from "./attributes/templates.ts";
 export { durationMs } from "./codecs/time.ts";
 export { compactSpec, inlineUserData } from "./compact.ts";
-export { type Change, diffSpecs } from "./diff.ts";
+export { type Change, diffSpecs, removesReportedDefault } from "./diff.ts";
 export {
   fromFleetConfig,
   fromInstanceRequest,

@@ -128,6 +128,10 @@ function echoRequirements(
     BurstablePerformance: "excluded",
     LocalStorage: "included",
     RequireHibernateSupport: false,
+    OnDemandMaxPricePercentageOverLowestPrice: 20,
+    ...(sent.MaxSpotPriceAsPercentageOfOptimalOnDemandPrice === undefined && {
+      SpotMaxPricePercentageOverLowestPrice: 100,
+    }),
     ...sent,
   };
 }

@@ -1,21 +1,31 @@
 import { block } from "../codecs/blocks.ts";
 import { setOf } from "../codecs/collections.ts";
 import { boolean, decimal, integer, oneOf, text } from "../codecs/scalars.ts";
-import { type Attributes, type Canonical, table } from "../table.ts";
+import { type Attributes, type Canonical, type Fields, table } from "../table.ts";
 
 const inPlace = { class: "in-place" } as const;
 const min = { ...inPlace, doc: "The least; 0 means no minimum.", ec2: "Min", default: 0 } as const;
-const max = { ...inPlace, doc: "The most; unset means no maximum.", ec2: "Max" } as const;
+const max = { ...inPlace, doc: "The most; unset, or 0 beside a `min`, means no maximum.", ec2: "Max" } as const;
+
+const ranges = {
+  // Terraform's provider sends 0 for an omitted maximum. Below a minimum it can mean nothing else.
+  derive(range: Fields): void {
+    if (range.max === 0 && Number(range.min) > 0) range.max = undefined;
+  },
+};
 
 const wholeRange = block(
-  table("whole_range", { min: { ...min, codec: integer(0) }, max: { ...max, codec: integer(0) } }),
+  table("whole_range", { min: { ...min, codec: integer(0) }, max: { ...max, codec: integer(0) } }, ranges),
 );
 const decimalRange = block(
-  table("decimal_range", { min: { ...min, codec: decimal(0) }, max: { ...max, codec: decimal(0) } }),
+  table("decimal_range", { min: { ...min, codec: decimal(0) }, max: { ...max, codec: decimal(0) } }, ranges),
 );
-// EC2 insists on these ranges, so one with no limits must still be there.
+// EC2 insists on these ranges, so one with no limits must still be there. No type has 0 vCPUs or no memory.
 const requiredRange = block(
-  table("required_range", { min: { ...min, codec: integer(0), filled: true }, max: { ...max, codec: integer(0) } }),
+  table("required_range", {
+    min: { ...min, codec: integer(0), filled: true },
+    max: { ...max, doc: "The most; unset or 0 means no maximum.", codec: integer(0), default: 0 },
+  }),
 );
 
 const inclusion = oneOf("included", "excluded", "required");
@@ -132,19 +142,23 @@ const requirements = {
   },
   spot_max_price_percentage_over_lowest_price: {
     ...inPlace,
-    doc: "Leaves out types whose Spot price is this many percent above the cheapest match.",
+    doc: "Leaves out types whose Spot price is this many percent above the cheapest match. Unset, EC2 chooses a threshold.",
     codec: integer(0),
     ec2: "SpotMaxPricePercentageOverLowestPrice",
-    default: 100,
   },
   on_demand_max_price_percentage_over_lowest_price: {
     ...inPlace,
-    doc: "Leaves out types whose On-Demand price is this many percent above the cheapest match.",
+    doc: "Leaves out types whose On-Demand price is this many percent above the cheapest match. Unset, EC2 uses 20.",
     codec: integer(0),
     ec2: "OnDemandMaxPricePercentageOverLowestPrice",
-    default: 20,
   },
 } satisfies Attributes;
+
+/** The SDK's documented defaults. They are sent when written, and EC2 may also report them when they were not. */
+export const REPORTED_WHEN_UNSET: Partial<Record<keyof typeof requirements, number>> = {
+  spot_max_price_percentage_over_lowest_price: 100,
+  on_demand_max_price_percentage_over_lowest_price: 20,
+};
 
 export type InstanceRequirements = Canonical<typeof requirements>;
 
