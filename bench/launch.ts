@@ -47,7 +47,6 @@ export async function runSection(worker: string, name: SectionName, options: Opt
   let answer: Answer | undefined;
   try {
     const child = fork(worker, [name, JSON.stringify(context)], {
-      // BENCH_PROFILE=DIR writes a CPU profile of each section's local stack there.
       execArgv: process.env.BENCH_PROFILE ? ["--cpu-prof", `--cpu-prof-dir=${process.env.BENCH_PROFILE}`] : [],
       env: { ...process.env, AWS_EC2_METADATA_DISABLED: "true" },
       stdio: ["ignore", 2, 2, "ipc"],

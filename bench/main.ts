@@ -28,6 +28,7 @@ const { only = NAMES, ...options } = new Command("npm run bench --")
   .option("--quick", "small sizes and one run, to try the benchmark itself", false)
   .option("--runs <count>", "runs of each measurement (default: 3 for slow ones, more for cheap ones)", parseRuns)
   .option("--no-peer", "leave OpenTofu out")
+  .addHelpText("after", "\nBENCH_PROFILE=DIR writes a CPU profile of each section's local stack to DIR.")
   .parse()
   .opts<Options & { only?: SectionName[] }>();
 

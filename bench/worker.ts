@@ -14,6 +14,9 @@ type Section = (context: Context) => Promise<Result>;
 
 const SECTIONS: Record<SectionName, Section> = { one, hundred, drift, cancel, edits, limits, growth, bundles, bill };
 
+// A stopped benchmark must not leave its stack running.
+process.on("disconnect", () => process.exit(1));
+
 const [name, context = ""] = process.argv.slice(2);
 const answer: Answer = await SECTIONS[name as SectionName](JSON.parse(context)).then(
   (result) => ({ result }),

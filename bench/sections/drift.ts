@@ -1,20 +1,34 @@
+import type { Action, Simulator } from "../../src/simulator/index.ts";
 import { type Context, ensure, type Result } from "../section.ts";
 import { startPopulation } from "../support/population.ts";
 import { callCount, type Stack, withStack } from "../support/stack.ts";
 import { count, listCounts, sum } from "../support/tables.ts";
 
-const PAGE_SIZE = 1000;
 const TABLE_WRITE = /^dynamodb:(Put|Update|Delete|BatchWrite|TransactWrite)/;
 
 interface Scan {
   fleets: number;
   calls: number;
   byAction: Record<string, number | undefined>;
-  /** What it takes to list the fleets, their instances and the single Spot requests. */
+  /** What it takes to list the fleets, their instances and the Spot requests once each. */
   pages: number;
   executions: number;
   writes: number;
   readUnits: number;
+}
+
+/** At the page sizes that the scan asked for. Every instance of a fleet has a Spot request. */
+function pagesToList(simulator: Simulator): number {
+  const pages = (listing: Action, items: number): number => {
+    const input = simulator.calls.find(({ action }) => action === listing)?.input;
+    return input && "MaxResults" in input && input.MaxResults ? Math.ceil(items / input.MaxResults) : 0;
+  };
+  const instances = simulator.instances().length;
+  return (
+    pages("DescribeSpotFleetRequests", simulator.fleets().length) +
+    pages("DescribeInstances", instances) +
+    pages("DescribeSpotInstanceRequests", instances)
+  );
 }
 
 async function countScan(stack: Stack, fleets: number): Promise<Scan> {
@@ -27,7 +41,7 @@ async function countScan(stack: Stack, fleets: number): Promise<Scan> {
     fleets,
     calls: callCount(simulator),
     byAction: { ...simulator.counts },
-    pages: Math.ceil(fleets / PAGE_SIZE) + Math.ceil(simulator.instances().length / PAGE_SIZE) + 1,
+    pages: pagesToList(simulator),
     executions: cloud.usage.executions,
     writes: sum(actions.filter(([action]) => TABLE_WRITE.test(action)).map(([, calls]) => calls)),
     readUnits: cloud.usage.readUnits,
@@ -53,7 +67,7 @@ export function drift({ quick, facts }: Context): Promise<Result> {
       verdicts: [
         {
           work: `Drift check, ${count(many.fleets)} quiet fleets`,
-          ours: `EC2 calls: ${many.calls}; executions: ${many.executions}; table writes: ${many.writes}`,
+          ours: `EC2 calls: ${many.calls}, for ${many.pages} pages; executions: ${many.executions}; table writes: ${many.writes}`,
           peer: peerCalls === undefined ? undefined : `${count(peerCalls)} EC2 calls a fleet`,
           target: "one describe a page; no call, execution or write per fleet",
           met: many.calls <= many.pages && many.executions === 0 && many.writes <= few.writes,

@@ -5,12 +5,14 @@ import { type Peer, withPeer } from "../support/peer.ts";
 import type { Fleet } from "../support/workload.ts";
 
 export const OBSTACLES = {
+  padded: "the string is padded with spaces, which OpenTofu may fairly take as another value",
+  timeout: "timeouts are not part of an OpenTofu plan",
   invalid: "OpenTofu refuses the configuration",
   unapplied: "OpenTofu could not create or plan the fleet",
   unstable: "OpenTofu plans a change even with no edit",
 } as const;
 
-export type PeerAnswer = { action: string } | { obstacle: keyof typeof OBSTACLES; detail: string };
+export type PeerAnswer = { action: string } | { obstacle: keyof typeof OBSTACLES; detail?: string };
 
 interface Diagnostic {
   severity: string;
@@ -76,6 +78,11 @@ export function askPeer(scratch: string, samples: readonly Sample[]): Promise<Ma
       const detail = details.get(name) ?? details.get(`${name}-after`);
       if (detail !== undefined) answers.set(sample, { obstacle, detail });
     }
+  }
+
+  for (const sample of samples) {
+    if (sample.attribute.startsWith("timeouts.")) answers.set(sample, { obstacle: "timeout" });
+    else if (/" [^"]* "/.test(JSON.stringify(sample.after))) answers.set(sample, { obstacle: "padded" });
   }
 
   return withPeer(scratch, async (peer) => {

@@ -51,7 +51,7 @@ function judge(work: string, pairs: readonly Pair[], withPeer: boolean): Verdict
   const overAll = score(pairs, ({ ours }) => ours);
   return {
     work,
-    ours: withPeer ? `${score(shared, ({ ours }) => ours)} (${overAll} with those set apart)` : overAll,
+    ours: withPeer ? `${score(shared, ({ ours }) => ours)} (${overAll} counting those set apart)` : overAll,
     peer: withPeer ? score(shared, peerAction) : undefined,
     target: "all",
     met: pairs.every((pair) => isRight(pair, pair.ours)),
@@ -103,7 +103,7 @@ export async function edits(context: Context): Promise<Result> {
     notes: [
       "Each pair is a spec that is applied and a second that is then planned, over the attributes that both tools have. Any planned change counts as seen.",
       "Pairs that are set apart count neither for nor against OpenTofu. The JSON file has every pair, with OpenTofu's errors.",
-      "The pairs come from our own tests, so they follow our idea of the same value: a padded string counts as a respelling.",
+      "The pairs come from our own tests, so they follow our idea of the same value.",
     ],
     data: pairs,
   };
