@@ -9,7 +9,7 @@ export const Phase = z.enum(["pending", "creating", "active", "updating", "repla
 export type Phase = z.infer<typeof Phase>;
 
 export const Condition = z.object({
-  type: z.enum(["Ready", "Fulfilled", "Drifted", "Paused", "OnDemandFallback", "TemplateCurrent"]),
+  type: z.enum(["Ready", "Fulfilled", "Drifted", "Paused", "OnDemandFallback", "TemplateCurrent", "CleanedUp"]),
   status: z.enum(["True", "False", "Unknown"]),
   reason: z.string(),
   message: z.string(),

@@ -60,8 +60,8 @@ function liveInstanceOf(instance: Instance): LiveInstance {
   return {
     requestId: tags[FLEET_TAG] ?? instance.SpotInstanceRequestId ?? "",
     ami: instance.ImageId,
-    securityGroups:
-      groups.length === 1 && groups[0]?.GroupName === "default" ? [] : groups.flatMap((group) => group.GroupId ?? []),
+    securityGroups: groups.flatMap((group) => group.GroupId ?? []),
+    hasDefaultGroup: groups.length === 1 && groups[0]?.GroupName === "default",
     templateId: tags["aws:ec2launchtemplate:id"],
     tags,
     volumeIds: (instance.BlockDeviceMappings ?? []).flatMap((device) => device.Ebs?.VolumeId ?? []),

@@ -1,12 +1,13 @@
 // Checks a submitted spec against what is stored. A plan and a submission both begin here, so they cannot disagree.
 import type { Ports } from "../ports.ts";
-import { type Applied, type Decision, decide } from "../reconcile/decide.ts";
+import { type Applied, type Decision, decide, launchOf } from "../reconcile/decide.ts";
 import { isTainted } from "../reconcile/goal.ts";
 import type { Detail } from "../reconcile/inventory.ts";
-import { appliedOf, hasExpired, liveSettings, observedOf } from "../reconcile/slot.ts";
+import { appliedOf, hasExpired, isAlive, liveSettings, observedOf } from "../reconcile/slot.ts";
 import { type Kind, parseSpec, type Spec, type UserData, userDataHashes } from "../spec/index.ts";
 import { digest, pack } from "../store/format.ts";
 import { isAtRest, type ResourceRecord } from "../store/record.ts";
+import { dropsTaint } from "./command.ts";
 import { invalidField, invalidSpec, Refusal } from "./refusal.ts";
 
 // Half a table item: the read-back shares one with the list of instances.
@@ -20,6 +21,9 @@ export interface Proposal {
 export interface Assessment {
   decision: Decision;
   applied?: Applied;
+  /** What runs now, if anything does. */
+  running?: Spec;
+  tainted?: boolean;
   /** It is the spec that was last submitted. */
   isDesired: boolean;
 }
@@ -73,8 +77,11 @@ async function assessAgainst(ports: Ports, record: ResourceRecord, spec: Spec): 
   // While work is under way the stored read-back is older than the applied spec, and would look like drift.
   const current = isAtRest(record.phase) && detail?.id === slot.id && detail?.spec;
   const live = current ? liveSettings({ spec: current, tags: detail.tags }) : undefined;
-  const desired = { spec, fallback: slot.fallback, tainted: isTainted(record, slot) };
-  return { decision: decide(desired, applied, observedOf(slot, applied.spec, live, ports.now())), applied, isDesired };
+  const tainted = isTainted(record, slot) && !dropsTaint(record, isDesired);
+  const observed = observedOf(slot, applied.spec, live, ports.now());
+  const running = isAlive(slot.seen) ? launchOf(applied.spec, applied, observed.settings) : undefined;
+  const decision = decide({ spec, fallback: slot.fallback, tainted }, applied, observed);
+  return { decision, applied, running, tainted, isDesired };
 }
 
 async function checkScriptsExist(

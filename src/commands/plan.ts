@@ -4,8 +4,7 @@ import { estimateCost, instanceTypesOf, priceCeilings } from "../cost/estimate.t
 import type { PriceBook } from "../cost/price-book.ts";
 import type { Ports } from "../ports.ts";
 import { overlookedEdits } from "../reconcile/decide.ts";
-import { isTainted } from "../reconcile/goal.ts";
-import { isAlive, terminatesInstances } from "../reconcile/slot.ts";
+import { terminatesInstances } from "../reconcile/slot.ts";
 import type { Spec } from "../spec/index.ts";
 import { hasSettled, type Ref, type ResourceRecord } from "../store/record.ts";
 import { readRecord } from "../store/records.ts";
@@ -15,10 +14,9 @@ import { etagOf } from "./command.ts";
 export async function plan(ports: Ports & { prices: PriceBook }, ref: Ref, proposal: Proposal): Promise<Plan> {
   const record = await readRecord(ports.table, ref);
   const assessment = await assess(ports, record, proposal);
-  const { decision, applied, isDesired } = assessment;
-  const underWay = record !== undefined && isDesired && !hasSettled(record) && !isRetry(record);
+  const { decision, running, isDesired } = assessment;
+  const underWay = record !== undefined && isDesired && !hasSettled(record) && !isRetry(record) && !record.paused;
 
-  const running = record && isAlive(record.serving?.seen) ? applied?.spec : undefined;
   const prices = await ports.prices.lookUp(
     [running, decision.launch].flatMap((spec) => (spec ? instanceTypesOf(spec) : [])),
   );
@@ -37,7 +35,7 @@ export async function plan(ports: Ports & { prices: PriceBook }, ref: Ref, propo
 
 function notesOn(
   record: ResourceRecord,
-  { decision, applied, isDesired }: Assessment,
+  { decision, applied, tainted, isDesired }: Assessment,
   spec: Spec,
   underWay: boolean,
 ): string[] {
@@ -65,7 +63,10 @@ function notesOn(
       !record.deleting &&
       (!hasSettled(record) || failure) &&
       `It takes the place of generation ${desired.generation}, which has not been applied.`,
-    serving && isTainted(record, serving) && "It is tainted, so it is replaced whatever the changes.",
+    record.phase === "ended" &&
+      action === "update" &&
+      "It has ended, so this is only stored. Taint it to start a new one.",
+    tainted && "It is tainted, so it is replaced whatever the changes.",
     action === "replace" && `${serving?.id} serves until the new one is fulfilled. Then it is cancelled, and ${fate}.`,
     action === "replace" &&
       changes.some((change) => change.class === "in-place" && change.forces_replacement) &&

@@ -57,7 +57,7 @@ export function advance(before: ResourceRecord, world: World, now: number): Outc
 }
 
 function nextAfter(
-  { record, world, now }: Pass,
+  { record, world, now, needsInventory }: Pass,
   step: Step | undefined,
   wakeAt: number | undefined,
   canSettle: boolean,
@@ -68,7 +68,7 @@ function nextAfter(
   const mustReadBack =
     !world.inventory &&
     !record.deleting &&
-    (canSettle || !waits || (record.promptedAt !== undefined && hasSettled(record)));
+    (canSettle || needsInventory || !waits || (record.promptedAt !== undefined && hasSettled(record)));
   if (mustReadBack) return { do: "step", step: "ReadBack" };
   if (!prompted && (world.inventory || record.deleting)) record.promptedAt = undefined;
   if (prompted && !waits) return { do: "wait", seconds: 1 };

@@ -1,7 +1,14 @@
 // The one decision behind a plan, the workflow and the scan.
 import { distinct, sameJson } from "../collections.ts";
-import { type Change, diffSpecs, isFleetSpec, type RootDevices, type Spec } from "../spec/index.ts";
-import type { Writes } from "../store/record.ts";
+import {
+  type Change,
+  diffSpecs,
+  isFleetSpec,
+  type RootDevices,
+  removesReportedDefault,
+  type Spec,
+} from "../spec/index.ts";
+import type { Unread, Writes } from "../store/record.ts";
 import { OWNERSHIP_PREFIX } from "./ownership.ts";
 import {
   FLEET_SETTINGS,
@@ -14,6 +21,7 @@ import {
   takeSettings,
   withFallback,
 } from "./settings.ts";
+import { fillUnread } from "./unread.ts";
 import type { Tags } from "./world.ts";
 
 export interface Desired {
@@ -30,8 +38,8 @@ export interface Applied {
   ownership: Tags;
   /** Settings that we began to write but never saw done. Whatever is left of them is ours to undo. */
   attempts: readonly Settings[];
-  /** Fields that an import could not read. */
-  unread: readonly string[];
+  /** Present while the spec is still an import's. */
+  unread?: Unread;
 }
 
 export interface Observed {
@@ -89,7 +97,9 @@ export function decide(desired: Desired, applied: Applied | undefined, observed:
 
   const live = observed.steady ? observed.settings : undefined;
   const drift = live ? driftOf(desired.spec, applied, live) : [];
-  if (needsNewFleet || (observed.life === "stuck" && heals)) return { ...base, drift, action: "replace" };
+  // An edit may well be the remedy for an error, such as a smaller capacity for a quota.
+  if (needsNewFleet || (observed.life === "stuck" && heals && !edited && drift.length === 0))
+    return { ...base, drift, action: "replace" };
 
   const undone = heals ? drift.filter((change) => !edits.some((edit) => isSameSetting(edit, change))) : [];
   const changes = [...edits, ...undone];
@@ -113,11 +123,10 @@ export function overlookedEdits(spec: Spec, applied: Applied): Change[] {
 function editsOf(spec: Spec, applied: Applied): Change[] {
   if (spec === applied.spec) return [];
   const compared = takeSettings(spec, settingsOf(applied.spec), spec.ignore_changes);
-  const fillsInUnread = ({ path, from, to, class: kind }: Change): boolean =>
-    (kind === "local" || from === null || to === null) &&
-    path.split(/[.[]/).some((part) => applied.unread.includes(part));
-  return diffSpecs(applied.spec, compared, { rootDevices: applied.rootDevices }).filter(
-    (change) => !fillsInUnread(change),
+  const { unread, rootDevices } = applied;
+  if (!unread) return diffSpecs(applied.spec, compared, { rootDevices });
+  return diffSpecs(fillUnread(applied.spec, spec, unread), compared, { rootDevices }).filter(
+    (change) => !removesReportedDefault(change),
   );
 }
 
@@ -126,7 +135,7 @@ function isSameSetting(a: Change, b: Change): boolean {
   return a.path === b.path || (a.path.startsWith(templates) && b.path.startsWith(templates));
 }
 
-function launchOf(spec: Spec, applied: Applied, live: Settings | undefined): Spec {
+export function launchOf(spec: Spec, applied: Applied, live: Settings | undefined): Spec {
   if (!live) return spec;
   const usable = Object.entries(live.tags).filter(
     ([key]) => !key.startsWith("aws:") && !key.startsWith(OWNERSHIP_PREFIX),

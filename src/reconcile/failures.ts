@@ -3,7 +3,7 @@
 import { durationMs, isFleetSpec, type Spec } from "../spec/index.ts";
 import { type Draft, warn } from "../store/draft.ts";
 import type { Chore, Reason, Retiring, Slot } from "../store/record.ts";
-import { terminatesInstances } from "./slot.ts";
+import { isAlive, terminatesInstances } from "./slot.ts";
 import { setbackAfter } from "./timing.ts";
 
 export interface Cause extends Reason {
@@ -41,7 +41,12 @@ export function discard(draft: Draft, slot: Slot): void {
 export function failGeneration(draft: Draft, cause: Cause): void {
   const { record, now } = draft;
   const { generation } = record.desired;
-  const setback = setbackAfter(record.failure?.generation === generation ? record.failure : undefined, cause, now);
+  const setback = setbackAfter(
+    record.failure?.generation === generation ? record.failure : undefined,
+    cause,
+    now,
+    "slow",
+  );
   record.failure = { ...setback, generation, retryAt: cause.canPass ? setback.retryAt : undefined };
   const retry = cause.canPass
     ? `It is tried again at ${new Date(setback.retryAt ?? now).toISOString()}.`
@@ -50,14 +55,14 @@ export function failGeneration(draft: Draft, cause: Cause): void {
 }
 
 /** Upkeep is always tried again, whatever the cause: nobody is there to apply again. */
-export function failChore(draft: Draft, chore: Chore, cause: Reason): void {
+export function failChore(draft: Draft, chore: Chore, cause: Reason, pace: "slow" | "quick" = "quick"): void {
   const { backoffs } = draft.record;
-  backoffs[chore] = setbackAfter(backoffs[chore], cause, draft.now);
+  backoffs[chore] = setbackAfter(backoffs[chore], cause, draft.now, pace);
   warn(draft, "Failed", `${cause.reason}: ${cause.message} It is tried again later.`);
 }
 
 export function failNewFleet(draft: Draft, slot: Slot, cause: Cause): void {
   discard(draft, slot);
-  if (slot.purpose === "heal") failChore(draft, "heal", cause);
+  if (slot.purpose === "heal") failChore(draft, "heal", cause, isAlive(draft.record.serving?.seen) ? "slow" : "quick");
   else failGeneration(draft, cause);
 }

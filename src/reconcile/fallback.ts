@@ -19,11 +19,9 @@ export function trackFallback(slot: Slot, spec: Spec, now: number): number | und
     return undefined;
   }
 
-  const spotWanted = spec.target_capacity - spec.on_demand_target_capacity;
-  const missing =
-    slot.firstFulfilledAt === undefined && slot.shortSince === undefined
-      ? 0
-      : spotWanted - (seen.fulfilled - seen.onDemandFulfilled);
+  // EC2 is not short of capacity that nobody is asking it for, as after a scale-down behind our back.
+  const spotWanted = Math.min(spec.target_capacity - spec.on_demand_target_capacity, seen.target - seen.onDemandTarget);
+  const missing = spotWanted - (seen.fulfilled - seen.onDemandFulfilled);
   const needed = Math.min(most, Math.max(0, Math.ceil(missing - 1e-6)));
   const direction = needed > wanted ? "up" : "down";
   const since = trend?.direction === direction ? (trend.since ?? now) : now;

@@ -45,5 +45,11 @@ export function decideFor(
     fallback: slot.fallbackTrend?.wanted ?? 0,
     tainted: !goal.standIn && isTainted(record, slot),
   };
-  return decide(desired, applied, observedOf(slot, applied.spec, sighting ? liveSettings(sighting) : undefined, now));
+  const observed = observedOf(slot, applied.spec, sighting ? liveSettings(sighting) : undefined, now);
+  // The failed generation's own retries are already making new fleets.
+  return decide(
+    desired,
+    applied,
+    goal.standIn && observed.life === "stuck" ? { ...observed, life: "running" } : observed,
+  );
 }

@@ -49,6 +49,7 @@ export function align(pass: Pass, slot: Slot, goal: Goal, decision: Decision): A
 export function recordApplied(pass: Pass, slot: Slot, target: Target): void {
   const { spec } = pass.world;
   if (!sameJson(launchTagsOf(spec(slot.spec)), launchTagsOf(spec(target.spec)))) {
+    if (!isFleetSpec(spec(target.spec))) slot.adoptedThrough = undefined;
     slot.retagFrom = [...new Set([...(slot.retagFrom ?? []), slot.spec])];
   }
   if (slot.fallback !== target.fallback) {
@@ -58,7 +59,11 @@ export function recordApplied(pass: Pass, slot: Slot, target: Target): void {
         : "The On-Demand cover was handed back.";
     note(pass, "OnDemandFallback", message);
   }
-  if (slot.spec !== target.spec) slot.unread = undefined;
+  if (slot.spec !== target.spec) {
+    slot.unread = undefined;
+    // The edit gets its own time to clear an error.
+    slot.errorSince &&= pass.now;
+  }
   slot.spec = target.spec;
   slot.fallback = target.fallback;
   slot.attempts = undefined;

@@ -41,6 +41,7 @@ export function tagFaults(slot: Slot, lookup: SpecLookup, inventory: Inventory):
 
   return liveInstancesOf(inventory, slot.id).flatMap((instance) => {
     const isNew = launchTime(instance) > (slot.taggedThrough ?? -1);
+    const isAdopted = launchTime(instance) <= (slot.adoptedThrough ?? -1);
     const fault = (
       resource: string,
       live: Tags | undefined,
@@ -59,7 +60,7 @@ export function tagFaults(slot: Slot, lookup: SpecLookup, inventory: Inventory):
     // EC2 tags a fleet's instances at launch. It does not tag a single instance, or any volume.
     const instanceIsOurs = !isFleetSpec(spec) && (isNew || edited);
     return [
-      ...(ignoresTags && !isNew ? [] : fault(instance.facts.id, instance.tags, "tags", instanceIsOurs)),
+      ...((ignoresTags && !isNew) || isAdopted ? [] : fault(instance.facts.id, instance.tags, "tags", instanceIsOurs)),
       ...instance.volumeIds.flatMap((id) => fault(id, inventory.volumeTags.get(id), "volume_tags", isNew || edited)),
     ];
   });
@@ -83,6 +84,10 @@ function tagsFor(spec: Spec, instance: LiveInstance, field: "tags" | "volume_tag
     others.every((other) => tagValue(other[field] ?? {}, key) === value),
   );
   return Object.fromEntries(shared);
+}
+
+export function lacksTags(spec: Spec, instance: LiveInstance): boolean {
+  return Object.keys(missingTags(instance.tags, tagsFor(spec, instance, "tags"))).length > 0;
 }
 
 export function couldHaveLaunched(launch: LaunchSpecification, { ami, facts }: LiveInstance): boolean {

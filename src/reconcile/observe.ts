@@ -2,6 +2,7 @@
 import { explainFleet, listFleets } from "../aws/describe-fleets.ts";
 import { describeSpotRequests } from "../aws/describe-spot-requests.ts";
 import type { Ec2 } from "../aws/ec2.ts";
+import { describeError } from "../log.ts";
 import type { Ports } from "../ports.ts";
 import type { Kind } from "../spec/index.ts";
 import { fleetIdsOf, type ResourceRecord, slotsOf } from "../store/record.ts";
@@ -33,11 +34,20 @@ export async function observe(
   since: number | undefined,
 ): Promise<Observation | undefined> {
   const observation = await read(ports, record, since);
-  if (!observation || record.kind !== "fleet") return observation;
+  if (!observation || record.kind !== "fleet" || record.deleting) return observation;
   for (const slot of slotsOf(record)) {
     const sighting = observation.sightings.get(slot.id ?? "");
     if (!sighting || sighting.cause || !needsExplaining(slot, sighting.seen, ports.now())) continue;
-    sighting.cause = await explainFleet(ports.ec2, sighting.id, (slot.errorSince ?? ports.now()) - HISTORY_WINDOW_MS);
+    const from = (slot.errorSince ?? ports.now()) - HISTORY_WINDOW_MS;
+    sighting.cause = await explainFleet(ports.ec2, sighting.id, from).catch((error: unknown) => {
+      // The cause only improves a message, so it holds nothing up.
+      ports.log.warn("Could not read a fleet's history", {
+        kind: record.kind,
+        name: record.name,
+        error: describeError(error),
+      });
+      return undefined;
+    });
   }
   return observation;
 }

@@ -23,8 +23,11 @@ export function tendRetiring(pass: Pass, successorEnded: boolean): Retirement {
   const mayLoseCapacity = !record.deleting && !successorEnded && !successorServes;
 
   const moves = record.retiring.map((fleet): Retirement => {
+    // A fleet that EC2 stopped showing may be serving all the same.
     const holdsCapacity =
-      fleet.seen?.state === "cancelled_running" || (isAlive(fleet.seen) && (fleet.seen?.fulfilled ?? 0) > 0);
+      fleet.seen?.state === "cancelled_running" ||
+      fleet.seen?.state === "vanished" ||
+      (isAlive(fleet.seen) && (fleet.seen?.fulfilled ?? 0) > 0);
     const spared = fleet.served && holdsCapacity && mayLoseCapacity && fleet.drain?.deregisteredAt === undefined;
     fleet.due = undefined;
     if (!fleet.id) return { pending: false, wakeAt: Math.max(now + 3_000, nextPoll(now, fleet.since)) };
@@ -32,7 +35,7 @@ export function tendRetiring(pass: Pass, successorEnded: boolean): Retirement {
     if (spared || !needsCancel(fleet, now))
       return { pending: !spared && refusedJustNow, wakeAt: follow(now, fleet.cancelledAt ?? fleet.since) };
     if (record.paused) return { pending: false };
-    if (held !== undefined) return { pending: false, wakeAt: held };
+    if (held !== undefined) return { pending: now < fleet.since + TIMING.longestWait, wakeAt: held };
 
     const drain = record.deleting || fleet.cancelledAt !== undefined || !isAlive(fleet.seen) ? undefined : fleet.drain;
     const drainedAt = drain?.deregisteredAt === undefined ? undefined : drain.deregisteredAt + drain.timeoutMs;

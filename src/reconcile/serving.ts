@@ -41,7 +41,8 @@ export function trackTrouble(pass: Pass, slot: Slot): void {
     if (slot.errorSince === undefined && !slot.trouble?.timedOut) slot.trouble = undefined;
     return;
   }
-  const fatal = slot.firstFulfilledAt === undefined;
+  const awaited = slot.waiting !== undefined && pass.world.spec(slot.spec).wait_for_fulfillment;
+  const fatal = !isFulfilled(slot) && (slot.firstFulfilledAt === undefined || awaited);
   if (fatal && !slot.trouble?.fatal)
     warn(pass, "Failed", `${cause.reason}: ${cause.message} ${slot.id} is kept, in case the cause passes.`);
   slot.trouble = { reason: cause.reason, message: cause.message, fatal };

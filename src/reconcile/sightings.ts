@@ -1,6 +1,7 @@
 // Takes what EC2 described into the record.
 import { note } from "../store/draft.ts";
 import { type ResourceRecord, type Retiring, type Seen, type Slot, slotsOf } from "../store/record.ts";
+import { liveInstancesOf } from "./instance-tags.ts";
 import { isAlive, isDead, isFulfilled, startsAt } from "./slot.ts";
 import { TIMING } from "./timing.ts";
 import type { Pass, Sighting } from "./world.ts";
@@ -45,7 +46,7 @@ function seeSlot({ now, world }: Pass, slot: Slot, sighting: Sighting): void {
   slot.seen = seen;
   slot.missingSince = undefined;
   if (seen.state === "active") slot.everActive = true;
-  if (isFulfilled(slot)) slot.firstFulfilledAt ??= now;
+  if (isFulfilled(slot) && seen.fulfilled > 0) slot.firstFulfilledAt ??= now;
   // EC2 leaves the activity out while it modifies, which says nothing about an error.
   if (seen.state !== "modifying")
     slot.errorSince = seen.activity === "error" && isAlive(seen) ? (slot.errorSince ?? now) : undefined;
@@ -53,7 +54,8 @@ function seeSlot({ now, world }: Pass, slot: Slot, sighting: Sighting): void {
   slot.shortSince = isShort ? (slot.shortSince ?? now) : undefined;
 }
 
-function missSlot({ now, world }: Pass, slot: Slot): void {
+function missSlot(pass: Pass, slot: Slot): void {
+  const { now, world } = pass;
   const { seen } = slot;
   if (seen && isDead(seen)) {
     // EC2 forgets a cancelled fleet two days after its last instance.
@@ -64,6 +66,11 @@ function missSlot({ now, world }: Pass, slot: Slot): void {
   slot.missingSince ??= now;
   // Calling a fleet gone too early means paying for two.
   if (world.observedAt < slot.missingSince + (seen ? TIMING.vanished : TIMING.notYetVisible)) return;
+  if (world.observedAt < slot.missingSince + TIMING.notYetVisible) {
+    // Running instances speak against it, so they are looked at first.
+    pass.needsInventory = true;
+    if (!world.inventory || liveInstancesOf(world.inventory, slot.id).length > 0) return;
+  }
   const capacities = {
     target: seen?.target ?? 0,
     onDemandTarget: seen?.onDemandTarget ?? 0,

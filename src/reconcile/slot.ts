@@ -54,7 +54,7 @@ export function appliedOf(owner: Identity, slot: Slot, spec: SpecLookup): Applie
     rootDevices: slot.rootDevices,
     ownership: ownershipTags(owner, slot.token),
     attempts: (slot.attempts ?? []).map((attempt) => withFallback(settingsOf(spec(attempt.spec)), attempt.fallback)),
-    unread: slot.unread ?? [],
+    unread: slot.unread,
   };
 }
 

@@ -57,6 +57,7 @@ export function conditionsOf(record: ResourceRecord): Condition[] {
   }
   if (outdatedTemplates)
     conditions.push(condition("TemplateCurrent", false, { reason: "OlderVersion", message: outdatedTemplates }));
+  if (record.backoffs.cancel) conditions.push(condition("CleanedUp", false, record.backoffs.cancel));
   return conditions;
 }
 

@@ -33,10 +33,16 @@ export function nextPoll(now: number, since: number): number {
   return now + Math.min(20 * SECOND, Math.max(SECOND, Math.floor((now - since) / (4 * SECOND)) * SECOND));
 }
 
-/** Retried after 1, 2, 4... minutes, up to an hour. */
-export function setbackAfter(previous: Setback | undefined, cause: Reason, now: number): Setback {
+/** `slow` is for tries that each make a fleet: 1, 2, 4... minutes, up to an hour. `quick` is 2, 4, 8... seconds, up to 15 minutes. */
+export function setbackAfter(
+  previous: Setback | undefined,
+  cause: Reason,
+  now: number,
+  pace: "slow" | "quick",
+): Setback {
+  const [first, longest] = pace === "slow" ? [MINUTE, 60 * MINUTE] : [2 * SECOND, 15 * MINUTE];
   const attempts = (previous?.attempts ?? 0) + 1;
-  const retryAt = now + Math.min(60 * MINUTE, MINUTE * 2 ** (attempts - 1));
+  const retryAt = now + Math.min(longest, first * 2 ** (attempts - 1));
   return { reason: cause.reason, message: cause.message, attempts, at: now, retryAt };
 }
 

@@ -24,8 +24,9 @@ export interface LiveInstance {
   /** The fleet or single request that launched it. */
   requestId: string;
   ami?: string;
-  /** Empty for the VPC's default group alone, which is what asking for none gives. */
   securityGroups: string[];
+  /** It has the VPC's default group alone, which is also what asking for none gives. */
+  hasDefaultGroup: boolean;
   templateId?: string;
   tags: Tags;
   volumeIds: string[];
@@ -67,6 +68,8 @@ export interface Pass extends Draft {
   abandoned: Abandoned[];
   /** This pass found drift, or could not tell that earlier drift is over. */
   drifting?: boolean;
+  /** Something cannot be decided without the instances. */
+  needsInventory?: boolean;
 }
 
 export interface Progress {

@@ -12,7 +12,7 @@ import { findTemplate, findVersion } from "./templates.ts";
 import { commaList, orNone } from "./values.ts";
 import type { World } from "./world.ts";
 
-const DEFAULT_GROUP = "sg-0defa000000000000";
+export const DEFAULT_GROUP = "sg-0defa000000000000";
 
 /** A launch specification, or a template and one override written as if they were one. */
 export interface Launch extends SpotFleetLaunchSpecification {

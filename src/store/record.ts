@@ -60,6 +60,12 @@ export interface Target {
   fallback: number;
 }
 
+/** Marks an applied spec that came from an import. */
+export interface Unread {
+  /** For pools with a public IP and no known security groups: the VPC's default group if an instance showed it, or null. */
+  groups: Record<string, string | null>;
+}
+
 /** One request to EC2, from before it is sent until it is retired. Its `Target` is the applied state. */
 export interface Slot extends Target {
   token: string;
@@ -77,8 +83,7 @@ export interface Slot extends Target {
   /** EC2 knows the token under other parameters, so only a listing can tell the id. */
   tokenMismatch?: boolean;
   roleRefusedSince?: number;
-  /** Fields that an import could not read. The first submission supplies them. */
-  unread?: string[];
+  unread?: Unread;
 
   seen?: Seen;
   missingSince?: number;
@@ -105,6 +110,8 @@ export interface Slot extends Target {
   retagFrom?: string[];
   /** Instances launched up to this time have had their tags once; losing one after that is drift. */
   taggedThrough?: number;
+  /** Instances launched up to this time had other tags already when they were imported, and keep them. */
+  adoptedThrough?: number;
   lastTagging?: { digest: string; at: number };
 }
 

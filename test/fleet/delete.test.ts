@@ -88,6 +88,15 @@ describe("a delete", () => {
     expect(stack.simulator.fleets().map(({ state }) => state)).toEqual(["cancelled", "cancelled"]);
   });
 
+  test("does not need the fleet's history", async () => {
+    const stack = await newStack();
+    stack.control.failFleets({});
+    stack.control.addFault({ action: "DescribeSpotFleetRequestHistory", code: "UnauthorizedOperation", status: 403 });
+    expect((await stack.apply("web", fleet())).status.failure?.reason).toBe("FleetInError");
+    await stack.remove("web");
+    expect(stack.live()).toEqual([]);
+  });
+
   test("gives way to a newer submission", async () => {
     const stack = await newStack();
     await stack.apply("web", fleet());

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { condition, newStack, type Stack, templateFleet } from "../support/fleets.ts";
+import { condition, newStack, resizeOutside, type Stack, templateFleet } from "../support/fleets.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
 const spec = (fields: object = {}) =>
@@ -44,6 +44,13 @@ describe("On-Demand fallback", () => {
     expect(mix(stack)).toEqual([0, 2]);
     await stack.apply("web", spec({ on_demand_fallback: null }));
     expect(stack.live()).toMatchObject([{ targetCapacity: 4, onDemandTargetCapacity: 0 }]);
+  });
+
+  test("does not take a scale-down behind our back for a shortfall", async () => {
+    const { stack } = await shortOf(0, { drift_policy: "report" });
+    resizeOutside(stack, stack.live()[0]?.id ?? "", 1);
+    await stack.advance(10 * MINUTE);
+    expect(mix(stack)).toEqual([1, 0]);
   });
 
   test("does not flap when Spot comes and goes", async () => {

@@ -90,6 +90,36 @@ describe("the scan", () => {
     expect(stack.live()).toMatchObject([{ fulfilledCapacity: 2 }]);
   });
 
+  test("resizes a fleet that is stuck in error, rather than replace it", async () => {
+    const { stack, id, scan } = await scanned(fleet({ target_capacity: 4 }));
+    stack.control.failFleets({}, [{ subType: "spotInstanceCountLimitExceeded", description: "Over the quota." }]);
+    stack.control.interrupt(stack.running()[0]?.id ?? "");
+    await scan();
+    await stack.advance(10 * MINUTE);
+    expect((await stack.plan("web", fleet())).action).toBe("update");
+    await stack.apply("web", fleet());
+    expect(stack.simulator.fleets()).toMatchObject([{ id, targetCapacity: 2 }]);
+  });
+
+  test.each([
+    { minutes: 2, fleets: 1 },
+    { minutes: 7, fleets: 2 },
+  ])("keeps the instances of a fleet that EC2 denies knowing for $minutes minutes", async ({ minutes, fleets }) => {
+    const { stack, id } = await scanned(fleet());
+    const capacity = stack.watchCapacity();
+    stack.control.setTimings({ launchMs: MINUTE });
+    const show = stack.aroundCall(async (call, run) => {
+      const answer = (await run()) as { SpotFleetRequestConfigs?: { SpotFleetRequestId: string }[] };
+      const others = answer?.SpotFleetRequestConfigs?.filter((one) => one.SpotFleetRequestId !== id);
+      return call.action === "DescribeSpotFleetRequests" ? { SpotFleetRequestConfigs: others } : answer;
+    });
+    await stack.scan();
+    await stack.advance(minutes * MINUTE);
+    show();
+    await stack.idle();
+    expect([capacity.least, stack.simulator.fleets().length, stack.live().length]).toEqual([2, fleets, 1]);
+  });
+
   test("leaves capacity to an autoscaler, and a replacement starts at the live value and follows it", async () => {
     const owned = { target_capacity: 4, ignore_changes: ["target_capacity"] };
     const { stack, id, scan } = await scanned(fleet(owned));

@@ -110,6 +110,45 @@ describe("an import", () => {
     expect(stack.live()).toMatchObject([{ targetCapacity: 30 }]);
   });
 
+  test("leaves an instance that has renamed itself alone", async () => {
+    const stack = await newStack();
+    const id = await madeOutside(stack, {
+      TagSpecifications: [{ ResourceType: "instance", Tags: [{ Key: "Name", Value: "web" }] }],
+    });
+    stack.simulator.call("CreateTags", {
+      Resources: [stack.running()[0]?.id ?? ""],
+      Tags: [{ Key: "Name", Value: "web-01" }],
+    });
+    expect((await adopt(stack, id)).body.notes.join()).toContain("left as they are");
+    await stack.reconcile("web");
+    expect(stack.running()[0]?.tags.Name).toBe("web-01");
+  });
+
+  test("waits for a resize in flight, which it would otherwise undo", async () => {
+    const stack = await newStack();
+    const id = await madeOutside(stack);
+    resizeOutside(stack, id, 8);
+    expect((await adopt(stack, id)).body.detail).toContain("being modified");
+  });
+
+  test("takes the default group as none or as named, and sees any other as an edit", async () => {
+    const stack = await newStack();
+    await adopt(
+      stack,
+      await madeOutside(stack, {
+        ...publicIp,
+        NetworkInterfaces: [{ ...publicIp.NetworkInterfaces[0], Groups: undefined }],
+      }),
+    );
+    const actionFor = async (vpc_security_group_ids?: string[]) =>
+      (await stack.plan("web", fleet({}, { subnet_id: SUBNET_A, ...withPublicIp, vpc_security_group_ids }))).action;
+    expect([
+      await actionFor(),
+      await actionFor(stack.running()[0]?.securityGroupIds),
+      await actionFor([GROUP]),
+    ]).toEqual(["none", "none", "replace"]);
+  });
+
   test("under two names at once succeeds once", async () => {
     const stack = await newStack();
     const id = await madeOutside(stack);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { AMI, cancelOutside, fleet, idOf, newStack, OTHER_AMI, type Stack } from "../support/fleets.ts";
+import { AMI, cancelOutside, condition, fleet, idOf, newStack, OTHER_AMI, type Stack } from "../support/fleets.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
 const replaced = (fields: object = {}) => fleet(fields, { ami: OTHER_AMI });
@@ -116,6 +116,31 @@ describe("a replacement", () => {
     const web = await stack.apply("web", replaced(keep));
     expect(stack.simulator.fleet(old)?.state).toBe("cancelled_running");
     expect(web.status.observed?.kept_instances?.map(({ id }) => id)).toEqual(stack.simulator.fleet(old)?.instanceIds);
+  });
+
+  test("that a taint forced, and that failed, does not hold up the next edit", async () => {
+    const stack = await newStack();
+    const id = idOf(await stack.apply("web", fleet()));
+    stack.control.registerImage(AMI, { missing: true });
+    await stack.api("POST", "/fleets/web/taint");
+    expect((await stack.settle("web")).status.phase).toBe("failed");
+    expect((await stack.plan("web", fleet({ target_capacity: 1 }))).action).toBe("update");
+    expect((await stack.apply("web", fleet({ target_capacity: 1 }))).status).toMatchObject({ phase: "active", id });
+  });
+
+  test("has not settled while a cancel that failed is being tried again", async () => {
+    const stack = await newStack();
+    await stack.apply("web", fleet());
+    const mend = stack.control.failCancels();
+    await stack.put("web", replaced());
+    await stack.advance(5 * SECOND);
+    expect(condition(await stack.get("web"), "CleanedUp")).toMatchObject({
+      status: "False",
+      reason: "unexpectedError",
+    });
+    mend();
+    await stack.settle("web");
+    expect(stack.live()).toHaveLength(1);
   });
 
   test("is forced by taint, and undone by rollback", async () => {

@@ -1,5 +1,15 @@
 import { describe, expect, test } from "vitest";
-import { condition, fleet, idOf, newStack, OTHER_AMI, SUBNET_A, TEMPLATE, templateFleet } from "../support/fleets.ts";
+import {
+  condition,
+  fleet,
+  idOf,
+  newStack,
+  OTHER_AMI,
+  resizeOutside,
+  SUBNET_A,
+  TEMPLATE,
+  templateFleet,
+} from "../support/fleets.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
 describe("an in-place change", () => {
@@ -93,6 +103,22 @@ describe("an in-place change", () => {
     expect(stack.sent("ModifySpotFleetRequest")).toHaveLength(1);
   });
 
+  test("that waits for capacity which EC2 cannot launch has failed", async () => {
+    const stack = await newStack();
+    await stack.apply("web", fleet({ wait_for_fulfillment: true }));
+    stack.control.failFleets({});
+    expect((await stack.apply("web", fleet({ wait_for_fulfillment: true, target_capacity: 5 }))).status.phase).toBe(
+      "failed",
+    );
+  });
+
+  test("outlasts one refused read", async () => {
+    const stack = await newStack();
+    await stack.apply("web", fleet());
+    stack.control.addFault({ action: "DescribeSpotFleetRequests", code: "AuthFailure", status: 401, count: 1 });
+    expect((await stack.apply("web", fleet({ target_capacity: 5 }))).status.phase).toBe("active");
+  });
+
   test("that EC2 never sees writes nothing to it", async () => {
     const stack = await newStack();
     await stack.apply("web", fleet());
@@ -182,6 +208,23 @@ describe("a launch template change", () => {
 });
 
 describe("a plan", () => {
+  test("prices both sides at the capacity that an autoscaler set", async () => {
+    const stack = await newStack();
+    const owned = { ignore_changes: ["target_capacity"] };
+    resizeOutside(stack, idOf(await stack.apply("web", fleet(owned))), 20);
+    await stack.advance(10 * SECOND);
+    const { cost } = await stack.plan("web", fleet({ ...owned, tags: { a: "b" } }));
+    expect(cost.to).toEqual({ hourly_usd: cost.from.hourly_usd ?? "known" });
+  });
+
+  test("shows what a paused resource still has to do", async () => {
+    const stack = await newStack();
+    await stack.apply("web", fleet());
+    await stack.api("POST", "/fleets/web/pause");
+    await stack.put("web", fleet({}, { ami: OTHER_AMI }));
+    expect((await stack.plan("web", fleet({}, { ami: OTHER_AMI }))).action).toBe("replace");
+  });
+
   test("gives both reasons for replacing a one-time fleet, and none for a maintained one", async () => {
     const stack = await newStack();
     await stack.apply("once", fleet({ fleet_type: "request", valid_until: "2040-01-01T10:00:00Z" }));

@@ -5,7 +5,7 @@ import type { Spec } from "../../spec/index.ts";
 import { note } from "../../store/draft.ts";
 import { ownershipTags } from "../ownership.ts";
 import { checkZones, rootDevicesOf } from "../preflight.ts";
-import { hasExpired } from "../slot.ts";
+import { hasExpired, startsAt } from "../slot.ts";
 import { goTo, StepFailed, type StepResult, type Work } from "../step.ts";
 
 /** Fixes the exact request, so that every later attempt, even by a newer release, sends the same one. */
@@ -23,7 +23,9 @@ export async function buildLaunchSpecs(ports: Ports & { ec2: Ec2 }, work: Work):
     });
   }
   const [rootDevices] = await Promise.all([rootDevicesOf(ports.ec2, spec), checkZones(ports.ec2, spec)]);
-  const owned = { ...spec, tags: { ...spec.tags, ...ownershipTags(record, slot.token) } };
+  // EC2 refuses a single request that starts in the past, which every later heal of it would.
+  const valid_from = record.kind === "instance" && startsAt(spec) <= ports.now() ? undefined : spec.valid_from;
+  const owned = { ...spec, valid_from, tags: { ...spec.tags, ...ownershipTags(record, slot.token) } };
   const request: StoredRequest = buildRequest(owned, slot.token, rootDevices);
   await ports.documents.put(record, "request", slot.token, request);
 

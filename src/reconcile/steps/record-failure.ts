@@ -4,7 +4,10 @@ import { type AnnouncingPorts, announce } from "../commit.ts";
 import { type Cause, failChore, failGeneration, failNewFleet } from "../failures.ts";
 import { dueFor } from "../retiring.ts";
 import { goTo, type StepResult, type StepState, type Work } from "../step.ts";
+import { heldUntil } from "../timing.ts";
 import { slotToModify } from "./modify.ts";
+
+const TRIES_TO_SEE = 3;
 
 /** Every task's Catch leads here. */
 export async function recordFailure(ports: AnnouncingPorts, work: Work): Promise<StepResult> {
@@ -16,7 +19,9 @@ export async function recordFailure(ports: AnnouncingPorts, work: Work): Promise
     notes = draft.notes;
   });
   await announce(ports, saved, notes);
-  return { next: saved.lease ? "Decide" : "Done" };
+  if (!saved.lease) return { next: "Done" };
+  const heldMs = (heldUntil(saved.backoffs.observe, ports.now()) ?? 0) - ports.now();
+  return heldMs > 0 ? { next: "Wait", seconds: Math.ceil(heldMs / 1000) } : { next: "Decide" };
 }
 
 function blame(
@@ -54,10 +59,11 @@ function blameModify(draft: Draft, cause: Cause): void {
   if (slot.ready) slot.waiting = undefined;
 }
 
-/** We cannot read EC2 or our own documents, so nothing is decided. The scan starts the work again. */
+/** We cannot read EC2 or our own documents, so nothing is decided. After a few tries, that is left to the scan. */
 function loseSight(draft: Draft, cause: Cause): void {
   const { record } = draft;
   failChore(draft, "observe", cause);
+  if ((record.backoffs.observe?.attempts ?? 0) < TRIES_TO_SEE) return;
   record.lease = undefined;
   if (record.deleting) return;
   record.phase = "failed";

@@ -3,6 +3,7 @@ import type { Input, Output } from "../api.ts";
 import { imageOf, VPC_ID } from "../catalogue.ts";
 import { invalidValue, required } from "../errors.ts";
 import { terminateInstance } from "../lifecycle/instance.ts";
+import { DEFAULT_GROUP } from "../pools.ts";
 import type { InstanceRow } from "../rows.ts";
 import { describeTagList, isReserved } from "../tags.ts";
 import type { InstanceState } from "../types.ts";
@@ -96,7 +97,10 @@ function describeInstance(world: World, instance: InstanceRow): Instance {
 }
 
 function describeNetwork({ id, machine, privateIp, publicIp, state }: InstanceRow): Instance {
-  const groups = machine.groupIds.map((GroupId) => ({ GroupId }));
+  const groups = machine.groupIds.map((GroupId) => ({
+    GroupId,
+    GroupName: GroupId === DEFAULT_GROUP ? "default" : GroupId.replace("sg-", "group-"),
+  }));
   const PublicIp = state === "stopped" ? undefined : publicIp;
   const place = { SubnetId: machine.subnetId, VpcId: VPC_ID, PrivateIpAddress: privateIp };
   return {

@@ -9,6 +9,7 @@ const HEALTHY_WHEN: Readonly<Record<Condition["type"], Condition["status"]>> = {
   Ready: "True",
   Fulfilled: "True",
   TemplateCurrent: "True",
+  CleanedUp: "True",
   Drifted: "False",
   Paused: "False",
   OnDemandFallback: "False",

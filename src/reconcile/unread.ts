@@ -1,0 +1,31 @@
+// What an import could not read from EC2. The first submission supplies it, so that moving in replaces nothing.
+import { sameJson } from "../collections.ts";
+import { isFleetSpec, type LaunchSpecification, launchesOf, type Spec } from "../spec/index.ts";
+import type { Unread } from "../store/record.ts";
+
+export function poolOf({ ami, instance_type, subnet_id, availability_zone }: LaunchSpecification): string {
+  return [ami, instance_type, subnet_id, availability_zone].join(" ");
+}
+
+/** The imported spec, with the gaps in it filled from the desired one. */
+export function fillUnread(imported: Spec, desired: Spec, { groups }: Unread): Spec {
+  const withGroups = <T extends LaunchSpecification>(launch: T): T => {
+    const known = groups[poolOf(launch)];
+    const supplied = launchesOf(desired).find((other) => poolOf(other) === poolOf(launch))?.vpc_security_group_ids;
+    const fits = known === null || (known !== undefined && sameJson(supplied, [known]));
+    return fits && supplied ? { ...launch, vpc_security_group_ids: supplied } : launch;
+  };
+  const neverSent = { wait_for_fulfillment: desired.wait_for_fulfillment, timeouts: desired.timeouts };
+  if (isFleetSpec(imported) && isFleetSpec(desired)) {
+    const { terminate_instances_on_delete } = desired;
+    return {
+      ...imported,
+      ...neverSent,
+      terminate_instances_on_delete,
+      launch_specification: imported.launch_specification?.map(withGroups),
+    };
+  }
+  if (isFleetSpec(imported)) return imported;
+  // EC2 shows the On-Demand price on a single request that named none.
+  return { ...withGroups(imported), ...neverSent, spot_price: desired.spot_price && imported.spot_price };
+}
