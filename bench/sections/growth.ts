@@ -91,7 +91,10 @@ export function growth(context: Context): Promise<Result> {
     const growTo = await startPopulation(stack);
     const steps: Step[] = [];
     for (const size of context.quick ? [10, 100] : [100, 1000, 10_000]) {
-      steps.push(await measureStep(context, stack, await growTo(size)));
+      console.error(`  Making ${count(size)} records`);
+      const all = await growTo(size);
+      console.error("  Measuring them");
+      steps.push(await measureStep(context, stack, all));
     }
     return {
       verdicts: [
