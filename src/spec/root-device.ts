@@ -13,7 +13,7 @@ export function withRootDevice(block: Fields, rootDevices: RootDevices): Fields 
   const others = volumes.filter((volume) => volume !== found);
   return {
     ...block,
-    root_block_device: isBlank(settings) ? undefined : settings,
+    root_block_device: isBlank(settings) ? { delete_on_termination: true } : settings,
     ebs_block_device: isBlank(others) ? undefined : others,
   };
 }

@@ -67,7 +67,11 @@ test("an EBS device on the root device's name is the root device", () => {
   const asEbs = (volume_size?: number, device_name = "/dev/xvda") =>
     launching({ ebs_block_device: { device_name, volume_size } });
   const asRoot = launching({ root_block_device: { volume_size: 20 } });
-  expect([diff(asEbs(20), asRoot), diff(asRoot, asEbs(20)), diff(asEbs(), fleet)]).toEqual([[], [], []]);
+  expect([
+    diff(asEbs(20), asRoot),
+    diff(asRoot, asEbs(20)),
+    diff(asEbs(), launching({ root_block_device: { delete_on_termination: true } })),
+  ]).toEqual([[], [], []]);
   expect(summary(asEbs(10), asRoot)).toEqual([
     ["launch_specification[0].root_block_device.volume_size", 10, 20, "replace"],
   ]);

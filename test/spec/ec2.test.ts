@@ -228,3 +228,14 @@ test("a described one-time request loses the expiry EC2 gave it, but not one tha
     "2040-01-09T10:00:00Z",
   );
 });
+
+test("a root volume that only asks to be deleted with its instance is sent, since the AMI may say otherwise", () => {
+  const rootDevices = { [launch.ami]: "/dev/sda1" };
+  const launch_specification = { ...launch, root_block_device: { delete_on_termination: true } };
+  const { spec } = parsed("fleet", { ...fleet, launch_specification });
+  const config = toFleetConfig(spec, { rootDevices, userData: String });
+  expect(config.LaunchSpecifications[0].BlockDeviceMappings).toEqual([
+    { DeviceName: "/dev/sda1", Ebs: { DeleteOnTermination: true } },
+  ]);
+  expect(fromFleetConfig(config, { rootDevices }).spec).toEqual(spec);
+});

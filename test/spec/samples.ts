@@ -322,7 +322,7 @@ export const respellings: Sample[] = [
     `${LAUNCH}root_block_device`,
     "with only defaults",
     fleet,
-    pools({ root_block_device: [{ delete_on_termination: true }] }),
+    pools({ root_block_device: [{ encrypted: false }] }),
   ),
   sample("fleet", "spot_price", "as a number", { ...fleet, spot_price: "0.500" }, { ...fleet, spot_price: 0.5 }),
   sample(

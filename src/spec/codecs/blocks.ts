@@ -58,6 +58,11 @@ function canonicalise(table: Table, written: Fields): Fields {
     if (value !== undefined && (attribute.filled || !same(value, attribute.default))) block[name] = value;
     else if (attribute.filled) block[name] = copyOf(attribute.default);
   }
+  if (!isBlank(block)) return block;
+  // A default that EC2 does not share is a request, so a block that holds nothing else must not vanish.
+  for (const [name, { sendDefault }] of table.entries) {
+    if (sendDefault && written[name] !== undefined) block[name] = written[name];
+  }
   return block;
 }
 
