@@ -128,6 +128,11 @@ function adaptFleet(attributes: Tree, original: Tree, written: boolean): Note[] 
   for (const launch of itemsOf(fields.get("launch_specification"))) {
     // The provider sends only the ARN when it has both.
     if (get(launch, "iam_instance_profile_arn")) membersOf(launch).delete("iam_instance_profile");
+    if (!written && !isZero(get(launch, "associate_public_ip_address")) && !get(launch, "vpc_security_group_ids")) {
+      const message =
+        "With a public IP, Terraform's state can lose the security groups. If this launch specification has any, add vpc_security_group_ids, or its instances get the default group.";
+      notes.push(noteAt(launch, message));
+    }
   }
   for (const config of written ? [] : itemsOf(fields.get("launch_template_config"))) {
     const template = membersOf(get(config, "launch_template_specification", 0));
