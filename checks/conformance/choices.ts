@@ -29,3 +29,15 @@ export const CHOICES: readonly Choice[] = [
     covers: onlyOurs(/^\.LaunchSpecification\.NetworkInterfaces\[.*\]\.DeleteOnTermination$/),
   },
 ];
+
+/** Fields in which a converted spec truly differs from what Terraform made, so its plan must show them and no more. */
+export const PLANNED: Record<string, { from: ("configuration" | "state")[]; fields: string[] }> = {
+  // The provider never sends these.
+  requirements_general: { from: ["configuration"], fields: ["network_bandwidth_gbps"] },
+  single_server: { from: ["configuration", "state"], fields: ["volume_tags"] },
+  // The provider sends these, and leaves them out of its state.
+  placement: { from: ["state"], fields: ["placement_group", "placement_tenancy"] },
+  placement_without_zone: { from: ["state"], fields: ["placement_group", "placement_tenancy"] },
+  public_address: { from: ["state"], fields: ["vpc_security_group_ids"] },
+  public_address_without_subnet: { from: ["state"], fields: ["vpc_security_group_ids"] },
+};

@@ -75,9 +75,9 @@ function checkLifecycle(report: Report, endpoint: string): Promise<void> {
       const { SpotFleetRequestConfigs: all = [] } = await ec2.send(new DescribeSpotFleetRequestsCommand({}));
       const active = all.filter((fleet) => fleet.SpotFleetRequestState === "active");
       return Promise.all(
-        active.map(async ({ SpotFleetRequestId: id }) => {
+        active.map(async ({ SpotFleetRequestId: id, SpotFleetRequestConfig: config }) => {
           const { ActiveInstances } = await ec2.send(new DescribeSpotFleetInstancesCommand({ SpotFleetRequestId: id }));
-          return { id, instances: ActiveInstances?.length };
+          return { id, target: config?.TargetCapacity, instances: ActiveInstances?.length };
         }),
       );
     }
@@ -85,12 +85,13 @@ function checkLifecycle(report: Report, endpoint: string): Promise<void> {
     let id = "";
     await report.check("a fleet is created on moto's EC2", async () => {
       id = await settle(client, client.fleets.put("web", { ...spec, target_capacity: 2 }));
-      assert.deepEqual(await liveFleets(), [{ id, instances: 2 }]);
+      assert.deepEqual(await liveFleets(), [{ id, target: 2, instances: 2 }]);
     });
+    // moto terminates the excess only for the policy "Default", which the SDK spells "default". So 4 instances stay.
     for (const target_capacity of [4, 1]) {
       await report.check(`it is resized in place to ${target_capacity} on moto's EC2`, async () => {
         await settle(client, client.fleets.put("web", { ...spec, target_capacity }));
-        assert.deepEqual(await liveFleets(), [{ id, instances: target_capacity }]);
+        assert.deepEqual(await liveFleets(), [{ id, target: target_capacity, instances: 4 }]);
       });
     }
     await report.check("it is deleted on moto's EC2", async () => {

@@ -22,6 +22,9 @@ interface Properties {
   Definition?: object;
 }
 
+// The Serverless Framework writes a DependsOn beside each reference, which is redundant and harmless.
+const IGNORED = ["--ignore-checks", "W3005"];
+
 // The package ships no types.
 const validateMachine: (definition: object) => { isValid: boolean; errorsText(): string } = createRequire(
   import.meta.url,
@@ -35,9 +38,13 @@ export async function judgePackage(report: Report, scratch: string): Promise<voi
   const python = join(await install("cfn-lint"), "bin", "python");
   const options = { cwd: scratch, env: offlineEnvironment(scratch, "http://127.0.0.1:9") };
   const lint = (file: string): Promise<Finished> =>
-    run(python, ["-c", "import sys; from cfnlint.runner import main; sys.exit(main())", "--template", file], options);
+    run(
+      python,
+      ["-c", "import sys; from cfnlint.runner import main; sys.exit(main())", ...IGNORED, "--template", file],
+      options,
+    );
 
-  await report.check("cfn-lint has no error or warning for the packaged template", async () => {
+  await report.check("cfn-lint passes on the packaged template", async () => {
     const { code, stdout, stderr } = await lint(TEMPLATE_FILE);
     assert.equal(code, 0, stdout + stderr);
   });

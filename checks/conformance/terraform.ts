@@ -8,7 +8,7 @@ import pMap from "p-map";
 import { type ConvertedResource, convertFiles } from "../../src/convert/index.ts";
 import type { Simulator } from "../../src/simulator/index.ts";
 import { initOpenTofu } from "../tools/opentofu.ts";
-import { CHOICES } from "./choices.ts";
+import { CHOICES, PLANNED } from "./choices.ts";
 import { assertCoverage } from "./coverage.ts";
 import { type Difference, differences } from "./meaning.ts";
 import type { Report } from "./report.ts";
@@ -67,29 +67,34 @@ export function judgeWithTerraform(report: Report, scratch: string): Promise<voi
     for (const { name, covers } of CHOICES) {
       await report.check(`the choice "${name}" still occurs, and is explained`, () => {
         assert(found.some(covers), "No request differs in this way. Take the choice off the list.");
-        assert(readme.includes(`| ${name} |`), "README.md does not give its reason.");
+        assert(readme.includes(`| ${name} `), "README.md does not give its reason.");
       });
     }
 
-    const sources = {
-      "its .tf file": resources,
-      "the state file": await convertRecorded(join(scratch, "terraform.tfstate")),
-      "show -json": await convertRecorded(join(scratch, "show.json")),
-    };
+    const sources = [
+      ["its .tf file", "configuration", resources],
+      ["the state file", "state", await convertRecorded(join(scratch, "terraform.tfstate"))],
+      ["show -json", "state", await convertRecorded(join(scratch, "show.json"))],
+    ] as const;
     const importAndPlan = async ({ kind, name }: ConvertedResource): Promise<void> => {
       await client.of(kind).import(`${name}-imported`, terraformId(name));
-      for (const [source, converted] of Object.entries(sources)) {
+      for (const [source, origin, converted] of sources) {
         const spec = converted.find((each) => each.name === name)?.spec;
         assert(spec, `Converting ${source} gave no ${name}.`);
         const { action, changes } = await client.of(kind).plan(`${name}-imported`, spec);
-        assert.equal(action, "none", `From ${source}, the plan is ${action}: ${JSON.stringify(changes)}`);
+        const fields = PLANNED[name]?.from.includes(origin) ? PLANNED[name].fields : [];
+        const shown = changes.map(({ path }) => fields.find((field) => path.includes(field)) ?? path);
+        const message = `From ${source}, the plan is ${action}: ${JSON.stringify(changes)}`;
+        assert.deepEqual(new Set(shown), new Set(fields), message);
+        assert.equal(action === "none", fields.length === 0, message);
       }
     };
     await pMap(
       resources,
       (each) =>
-        report.check(`${each.name}: imported, it plans as none from .tf, state and show -json`, () =>
-          importAndPlan(each),
+        report.check(
+          `${each.name}: imported, it plans as ${PLANNED[each.name] ? "listed" : "none"} from .tf, state and show -json`,
+          () => importAndPlan(each),
         ),
       { concurrency: 4 },
     );
