@@ -1,5 +1,6 @@
 // A single instance's Spot request, told in a fleet's terms: a fleet of one. All else is then shared.
 import { DescribeSpotInstanceRequestsCommand, type SpotInstanceRequest } from "@aws-sdk/client-ec2";
+import { TOKEN_TAG } from "../reconcile/ownership.ts";
 import type { Sighting } from "../reconcile/world.ts";
 import { fromInstanceRequest } from "../spec/index.ts";
 import type { FleetState } from "../store/record.ts";
@@ -9,16 +10,19 @@ import { describeInstanceStates } from "./instances.ts";
 
 const STILL_EVALUATING = ["pending-evaluation", "pending-fulfillment", "not-scheduled-yet"];
 
-/** A filter, unlike a list of ids, does not fail on an id that EC2 does not know. */
-export function readSpotRequests(ec2: Ec2, ids: readonly string[] | "all"): Promise<SpotInstanceRequest[]> {
-  const Filters = ids === "all" ? undefined : [{ Name: "spot-instance-request-id", Values: [...ids] }];
+/** A filter, unlike a list of ids, does not fail on an id that EC2 does not know. Listing by our tag leaves out the request that each fleet instance has. */
+export function readSpotRequests(ec2: Ec2, ids: readonly string[] | "ours"): Promise<SpotInstanceRequest[]> {
+  const Filters =
+    ids === "ours"
+      ? [{ Name: "tag-key", Values: [TOKEN_TAG] }]
+      : [{ Name: "spot-instance-request-id", Values: [...ids] }];
   return readPages(
     (NextToken) => ec2.send(new DescribeSpotInstanceRequestsCommand({ Filters, MaxResults: 1000, NextToken })),
     (answer) => (answer.SpotInstanceRequests ?? []).filter((request) => !belongsToAFleet(request)),
   );
 }
 
-export async function describeSpotRequests(ec2: Ec2, ids: readonly string[] | "all"): Promise<Sighting[]> {
+export async function describeSpotRequests(ec2: Ec2, ids: readonly string[] | "ours"): Promise<Sighting[]> {
   const requests = await readSpotRequests(ec2, ids);
   // A request that is over does not say whether its instance is.
   const states = await describeInstanceStates(
@@ -58,7 +62,7 @@ export function spotSightingOf(request: SpotInstanceRequest, instanceState?: str
   return {
     id: request.SpotInstanceRequestId ?? "",
     // EC2 does not echo this kind of request's client token, so it travels as a tag.
-    clientToken: tags["spotkeeper:token"],
+    clientToken: tags[TOKEN_TAG],
     tags,
     spec: fromInstanceRequest(request, {}).spec,
     cause: fulfilled === 0 && code ? { reason: code, message: safeText(message || code) } : undefined,

@@ -18,7 +18,7 @@ type ReadingPorts = Ports & { ec2: Ec2 };
 export type Observation = Reading & Pick<World, "byToken">;
 
 export function listAll(ec2: Ec2, kind: Kind): Promise<Sighting[]> {
-  return kind === "fleet" ? listFleets(ec2) : describeSpotRequests(ec2, "all");
+  return kind === "fleet" ? listFleets(ec2) : describeSpotRequests(ec2, "ours");
 }
 
 export function byClientToken(sightings: readonly Sighting[]): Map<string, Sighting> {
@@ -69,7 +69,9 @@ async function read(
     const all = await listAll(ports.ec2, record.kind);
     const tokens = [...slotsOf(record), ...record.retiring].map((fleet) => fleet.token);
     const ours = all.filter((one) => ids.includes(one.id) || tokens.includes(one.clientToken ?? ""));
-    return { ...reading(ours), byToken: byClientToken(ours) };
+    // A single request that has lost our tag is not in the listing.
+    const byId = record.kind === "instance" && ids.length > 0 ? await describeSpotRequests(ports.ec2, ids) : [];
+    return { ...reading([...ours, ...byId]), byToken: byClientToken(ours) };
   }
   if (ids.length === 0) return reading([]);
   return record.kind === "fleet" ? readShared(ports, ids, since) : reading(await describeSpotRequests(ports.ec2, ids));

@@ -8,33 +8,45 @@ import { isAlive } from "../reconcile/slot.ts";
 import type { Sighting } from "../reconcile/world.ts";
 import type { Kind } from "../spec/index.ts";
 import { findAbandoned } from "../store/owners.ts";
-import { fleetIdsOf, type ResourceRecord, slotsOf } from "../store/record.ts";
+import { type ResourceRecord, slotsOf } from "../store/record.ts";
 import { readRecord } from "../store/records.ts";
 
-/** The ids and client tokens by which a record knows its fleets. */
+/** What a record knows its fleets by: the id or, until there is one, the client token. */
 export function marksOf(record: ResourceRecord): string[] {
-  return [
-    ...fleetIdsOf(record),
-    ...record.kept,
-    ...[...slotsOf(record), ...record.retiring].map((fleet) => fleet.token),
-  ];
+  return [...record.kept, ...[...slotsOf(record), ...record.retiring].map((fleet) => fleet.id ?? fleet.token)];
 }
 
 export function isKnown(sighting: Sighting, marks: ReadonlySet<string>): boolean {
   return marks.has(sighting.id) || marks.has(sighting.clientToken ?? "");
 }
 
+/** What the records of one kind account for. */
+export class Census {
+  readonly marks = new Set<string>();
+  /** Tokens that have their fleet. A second fleet with one of them is a double. */
+  readonly spentTokens = new Set<string>();
+
+  add(record: ResourceRecord): void {
+    for (const mark of marksOf(record)) this.marks.add(mark);
+    for (const slot of slotsOf(record)) if (slot.id) this.spentTokens.add(slot.token);
+  }
+}
+
 /**
- * Cancels the ones whose token we are on record as having given up, and reports the rest. Tags alone prove nothing:
- * after the table is restored from a backup, the fleet that serves production looks just like a leftover.
+ * Cancels the provable leftovers: we gave up on the token, or EC2 forgot it and a retry made a second fleet. The rest
+ * are reported. Tags alone prove nothing: after the table is restored from a backup, the fleet that serves production
+ * looks just like a leftover.
  */
 export async function sweepOrphans(
   ports: Ports & { ec2: Ec2 },
   kind: Kind,
   sightings: Iterable<Sighting>,
-  marks: ReadonlySet<string>,
+  census: Census,
 ): Promise<StackStatus["orphans"]> {
-  const suspects = [...sightings].filter((one) => isAlive(one.seen) && ownerNameIn(one.tags) && !isKnown(one, marks));
+  const isDouble = (one: Sighting): boolean => census.spentTokens.has(one.clientToken ?? "");
+  const mayRun = (one: Sighting): boolean =>
+    isAlive(one.seen) || (one.seen.state === "cancelled_running" && isDouble(one));
+  const suspects = [...sightings].filter((one) => mayRun(one) && ownerNameIn(one.tags) && !isKnown(one, census.marks));
   const abandoned = await findAbandoned(
     ports.table,
     suspects.flatMap((one) => one.clientToken ?? []),
@@ -43,7 +55,7 @@ export async function sweepOrphans(
   for (const suspect of suspects) {
     const { id } = suspect;
     const name = ownerNameIn(suspect.tags) ?? "";
-    const proof = abandoned.get(suspect.clientToken ?? "");
+    const proof = isDouble(suspect) ? { terminate: true } : abandoned.get(suspect.clientToken ?? "");
     if (proof && (await mayCancel(ports, kind, name, suspect))) {
       const answer = await (kind === "fleet" ? cancelFleet : cancelSpotRequest)(ports.ec2, id, proof.terminate);
       ports.log.warn("Cancelling a leftover", { kind, name, id, result: answer.result });

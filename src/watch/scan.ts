@@ -12,7 +12,7 @@ import { finishPurges } from "../store/purge.ts";
 import { type Ref, type ResourceRecord, specHashesOf } from "../store/record.ts";
 import { listRecords } from "../store/records.ts";
 import { checkResource } from "./check.ts";
-import { marksOf, sweepOrphans } from "./orphans.ts";
+import { Census, sweepOrphans } from "./orphans.ts";
 import { readScanState, saveScanState } from "./scan-state.ts";
 import { type Survey, takeSurvey } from "./survey.ts";
 
@@ -73,14 +73,14 @@ async function scanKind(run: Run, kind: Kind, resumeAfter: string | undefined): 
   const { ports } = run;
   // EC2 is read before the table: a fleet made in between is then in a record and not in the survey, never the reverse.
   const survey = await guarded(run, { kind }, () => takeSurvey(ports.ec2, kind, ports.now()));
-  const marks = new Set<string>();
+  const census = new Census();
   let everyRecordRead = resumeAfter === undefined;
   let after = resumeAfter;
   do {
     const page = await listRecords(ports.table, kind, after, RECORDS_PER_PAGE);
     for (const name of page.unreadable) ports.log.error("Skipping a record of a newer format", { kind, name });
     everyRecordRead &&= page.unreadable.length === 0;
-    for (const mark of page.items.flatMap(marksOf)) marks.add(mark);
+    for (const record of page.items) census.add(record);
     await scanPage(run, page.items, survey);
     after = page.next;
     if (after !== undefined && ports.now() > run.startedAt + TIME_BUDGET_MS) run.stoppedAt = { kind, name: after };
@@ -88,7 +88,7 @@ async function scanKind(run: Run, kind: Kind, resumeAfter: string | undefined): 
 
   if (!survey || !everyRecordRead || run.stoppedAt) return;
   run.orphans.push(
-    ...((await guarded(run, { kind }, () => sweepOrphans(ports, kind, survey.sightings.values(), marks))) ?? []),
+    ...((await guarded(run, { kind }, () => sweepOrphans(ports, kind, survey.sightings.values(), census))) ?? []),
   );
 }
 
@@ -114,6 +114,7 @@ async function scanPage(run: Run, records: readonly ResourceRecord[], survey: Su
   const spec = await ports.documents.specsOf(...idle);
   const readable: ResourceRecord[] = [];
   await each(idle, async (record) => specHashesOf(record).map(spec) && readable.push(record));
+  await guarded(run, {}, () => survey.include(readable));
   const inventory = await guarded(run, {}, () => survey.inventoryFor(readable, spec));
   await each(readable, (record) => checkResource(ports, record, survey, inventory, spec));
 }

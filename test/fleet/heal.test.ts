@@ -251,6 +251,16 @@ describe("the scan", () => {
     expect(stack.live()).toEqual([]);
   });
 
+  test("cancels the double that a retry makes when EC2 has forgotten the token", async () => {
+    const stack = await newStack();
+    stack.control.setBehaviour({ tokenLifetimeMs: 0 });
+    stack.control.addFault({ action: "RequestSpotFleet", lostReply: true, count: 1 });
+    const id = idOf(await stack.apply("web", fleet()));
+    expect(stack.live()).toHaveLength(2);
+    await stack.scan();
+    expect(stack.live()).toMatchObject([{ id }]);
+  });
+
   test("counts a lasting shortfall for the alarm", async () => {
     const { stack, scan } = await scanned(fleet());
     stack.control.emptyPools();

@@ -28,7 +28,7 @@ export async function requestWithRetry(ports: Ports & { ec2: Ec2 }, work: Work):
     candidate.calledAt = draft.now;
     goTo(draft, "RequestWithRetry");
   });
-  if (!marked.candidate?.calls.includes(call)) return { next: "Decide" };
+  if (!marked.candidate?.calls.includes(call) || !isStillWanted(marked, work.state)) return { next: "Decide" };
 
   let id: string;
   try {
