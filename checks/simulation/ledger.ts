@@ -38,10 +38,14 @@ export class Ledger {
   /** Oldest first. */
   readonly holdings: Holding[] = [];
   private readonly simulator: Simulator;
+  /** A volume goes with its instance, but was ours when a slow call set out to tag it. */
+  private readonly attachedTo = new Map<string, string>();
 
   constructor(simulator: Simulator) {
     this.simulator = simulator;
-    simulator.onChange(() => {
+    simulator.onChange(({ instanceIds }) => {
+      for (const id of instanceIds)
+        for (const volume of simulator.instance(id)?.volumes ?? []) this.attachedTo.set(volume.id, id);
       for (const holding of this.holdings) if (holding.live || holding.hasInstances) this.refresh(holding);
     });
   }
@@ -61,9 +65,7 @@ export class Ledger {
   /** Whom a fleet, request, instance or volume belongs to. */
   behind(id: string): Holding | undefined {
     if (/^(sfr|sir)-/.test(id)) return this.holdings.find((holding) => holding.id === id);
-    const instance = id.startsWith("vol-")
-      ? this.simulator.instances().find(({ volumes }) => volumes.some((volume) => volume.id === id))
-      : this.simulator.instance(id);
+    const instance = this.simulator.instance(this.attachedTo.get(id) ?? id);
     const launcher = instance?.fleetId ?? instance?.spotRequestId;
     return launcher === undefined ? undefined : this.behind(launcher);
   }
