@@ -5,7 +5,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { forNode, substitute } from "../scripts/bundling.ts";
+import { forLocalStack } from "../scripts/bundling.ts";
 import { packageRoot } from "../src/package-root.ts";
 import type { Context, Facts, Options, Result, SectionName } from "./section.ts";
 
@@ -21,20 +21,13 @@ export interface Outcome extends Answer {
 
 /** Bundles the worker the way `spotkeeper local` is bundled. Under tsx the stack would be slower than users have it. */
 export async function compileWorker(outdir: string): Promise<string> {
-  const localTasksOnly = substitute(/aws-local-stepfunctions/, {
-    "@aws-sdk/client-lambda": "export let LambdaClient, InvokeCommand",
-    "@aws-sdk/credential-providers": "export let fromCognitoIdentityPool",
-    "asl-validator": "export default undefined",
-  });
   await build({
-    ...forNode(localTasksOnly),
+    ...forLocalStack(),
     absWorkingDir: packageRoot(),
     entryPoints: ["bench/worker.ts", "bench/lambda-host.ts"],
     bundle: true,
     outdir,
     outExtension: { ".js": ".mjs" },
-    target: "node20.19",
-    external: ["dynalite", "level"],
     logLevel: "error",
   });
   return join(outdir, "worker.mjs");

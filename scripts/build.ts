@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { type BuildOptions, build } from "esbuild";
 import { packageRoot } from "../src/package-root.ts";
-import { forNode, substitute } from "./bundling.ts";
+import { forLocalStack, forNode, substitute } from "./bundling.ts";
 
 const MAX_LAMBDA_BYTES = 1_000_000;
 const root = packageRoot();
@@ -34,21 +34,12 @@ async function buildLambdas(outdir: string): Promise<void> {
 }
 
 async function buildCliAndClient(outdir: string): Promise<void> {
-  // The workflow engine can validate definitions and call Lambdas on AWS. Local mode does neither.
-  const localTasksOnly = substitute(/aws-local-stepfunctions/, {
-    "@aws-sdk/client-lambda": "export let LambdaClient, InvokeCommand",
-    "@aws-sdk/credential-providers": "export let fromCognitoIdentityPool",
-    "asl-validator": "export default undefined",
-  });
   await bundle({
-    ...forNode(localTasksOnly),
+    ...forLocalStack(),
     entryPoints: { cli: "src/cli/main.ts", client: "src/client/index.ts" },
     outdir,
-    target: "node20.19",
     splitting: true,
     chunkNames: "chunks/[name]-[hash]",
-    // These load native code or files of their own, and are installed as dependencies.
-    external: ["dynalite", "level"],
   });
   const cli = join(outdir, "cli.js");
   const code = (await readFile(cli, "utf8")).replace(/^#!.*\n/, "");

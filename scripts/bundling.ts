@@ -54,3 +54,19 @@ export function forNode(...plugins: Plugin[]): BuildOptions {
     plugins: [prunableSchemas, ...plugins],
   };
 }
+
+/** For a bundle that holds the local stack and runs on the user's own Node. */
+export function forLocalStack(): BuildOptions {
+  // The workflow engine can validate definitions and call Lambdas on AWS. Local mode does neither.
+  const localTasksOnly = substitute(/aws-local-stepfunctions/, {
+    "@aws-sdk/client-lambda": "export let LambdaClient, InvokeCommand",
+    "@aws-sdk/credential-providers": "export let fromCognitoIdentityPool",
+    "asl-validator": "export default undefined",
+  });
+  return {
+    ...forNode(localTasksOnly),
+    target: "node20.19",
+    // These load native code or files of their own, and are installed as dependencies.
+    external: ["dynalite", "level"],
+  };
+}
