@@ -1,9 +1,8 @@
 import { CloudFormationClient, DescribeStacksCommand } from "@aws-sdk/client-cloudformation";
 import { DescribeTableCommand, DynamoDBClient } from "@aws-sdk/client-dynamodb";
+import { STACK_NAME } from "../client/discovery.ts";
 import { DeployError } from "./errors.ts";
 import type { Outputs } from "./settings.ts";
-
-export const STACK_NAME = "spotkeeper";
 
 /** What a deployment reads from AWS, in one region. */
 export interface Account {

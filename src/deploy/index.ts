@@ -1,6 +1,7 @@
 import { cp, readdir, readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { type Account, connectAccount, STACK_NAME } from "./account.ts";
+import { STACK_NAME } from "../client/discovery.ts";
+import { type Account, connectAccount } from "./account.ts";
 import { DeployError } from "./errors.ts";
 import { inCopyOfStack, runServerless } from "./serverless.ts";
 import { checkSettings, type Outputs, type Parameters, type Settings, toParameters } from "./settings.ts";
