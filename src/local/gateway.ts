@@ -86,8 +86,9 @@ function splitUrl(url: string): [path: string, query: string] {
 function decodePath(url: string): string[] | undefined {
   try {
     return splitUrl(url)[0].split("/").map(decodeURIComponent);
-  } catch {
-    return undefined;
+  } catch (error) {
+    if (error instanceof URIError) return undefined;
+    throw error;
   }
 }
 

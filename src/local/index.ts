@@ -14,7 +14,6 @@ import { serveServices } from "./service-server.ts";
 import { serveTable, type TableServer } from "./table-server.ts";
 import { Usage } from "./usage.ts";
 
-export { LocalStackError } from "./errors.ts";
 export type { LocalStackOptions } from "./options.ts";
 
 export interface LocalStack {

@@ -5,6 +5,7 @@ import type {
   StartExecutionInput,
   StartExecutionOutput,
 } from "@aws-sdk/client-sfn";
+import { parseObject } from "../client/errors.ts";
 import { ServiceError } from "./errors.ts";
 import type { BusEvent, EventBus } from "./event-bus.ts";
 import { LIMITS } from "./limits.ts";
@@ -39,8 +40,8 @@ export function createServiceCalls({ manifest, workflows, bus, newId, publish }:
     if (entry.Source.startsWith("aws.")) {
       return { ErrorCode: "NotAuthorizedForSourceException", ErrorMessage: "Not authorized for the source." };
     }
-    const detail = parseDetail(entry.Detail);
-    if (!detail) return { ErrorCode: "MalformedDetail", ErrorMessage: "Detail is malformed." };
+    const detail = parseObject(entry.Detail);
+    if (!detail || Array.isArray(detail)) return { ErrorCode: "MalformedDetail", ErrorMessage: "Detail is malformed." };
     const resources = entry.Resources ?? [];
     const event = bus.envelope({ source: entry.Source, "detail-type": entry.DetailType, resources, detail });
     publish(event);
@@ -87,13 +88,4 @@ export function createServiceCalls({ manifest, workflows, bus, newId, publish }:
       return { Entries: results, FailedEntryCount: results.filter((result) => result.ErrorCode).length };
     },
   };
-}
-
-function parseDetail(text: string): Record<string, unknown> | undefined {
-  try {
-    const detail = JSON.parse(text);
-    return typeof detail === "object" && detail !== null && !Array.isArray(detail) ? detail : undefined;
-  } catch {
-    return undefined;
-  }
 }
