@@ -1,4 +1,4 @@
-import type { Condition, Resource } from "../../api/model.ts";
+import type { Condition, Pool, Resource } from "../../api/model.ts";
 
 export type Tone = "good" | "busy" | "warn" | "bad" | "idle";
 
@@ -24,6 +24,10 @@ export function capacity({ kind, spec, status }: Resource): { fulfilled: number;
     fulfilled: fleet?.fulfilled ?? status.observed?.fulfilled_capacity ?? 0,
     target: fleet?.target ?? status.observed?.target_capacity ?? wanted,
   };
+}
+
+export function instancesIn(pools: readonly Pool[]): number {
+  return pools.reduce((sum, pool) => sum + pool.count, 0);
 }
 
 /** A fleet that waits for its `valid_from` is active, and meant to be empty. */

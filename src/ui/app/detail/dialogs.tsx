@@ -7,6 +7,7 @@ import { useTask } from "../hooks/use-task.ts";
 import { PlanSummary } from "../shared/changes.tsx";
 import { Dialog } from "../shared/dialog.tsx";
 import { Loading, Notice, Refused } from "../shared/states.tsx";
+import { instancesIn } from "../status.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 interface Props {
@@ -105,7 +106,7 @@ export function RollbackDialog({ snapshot, onClose }: Props): VNode {
 export function DeleteDialog({ snapshot, onClose }: Props): VNode {
   const { kind, name, status } = snapshot.resource;
   const [typed, setTyped] = useState("");
-  const running = plural(status.observed?.pools.reduce((sum, pool) => sum + pool.count, 0) ?? 0, "instance");
+  const running = plural(instancesIn(status.observed?.pools ?? []), "instance");
   return (
     <Confirm
       title={`Delete ${name}?`}

@@ -1,37 +1,35 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Instance, Observed, Pool } from "../../../api/model.ts";
+import { distinct } from "../../../collections.ts";
 import { number, plural } from "../format.ts";
 import { Badge, Card, Table, Time } from "../shared/parts.tsx";
+import { instancesIn } from "../status.ts";
 
 const SHOWN_INSTANCES = 200;
 
-function total(pools: readonly Pool[]): number {
-  return pools.reduce((sum, pool) => sum + pool.count, 0);
-}
-
-function distinct(values: readonly string[]): string[] {
-  return [...new Set(values)].sort();
-}
-
 export function Pools({ pools }: { pools: readonly Pool[] }): VNode {
-  const zones = distinct(pools.map((pool) => pool.availability_zone));
+  const zones = distinct(pools.map((pool) => pool.availability_zone)).sort();
+  const types = distinct(pools.map((pool) => pool.instance_type)).sort();
   return (
-    <Card title="Instances by type and zone" aside={<span class="muted">{plural(total(pools), "instance")}</span>}>
+    <Card
+      title="Instances by type and zone"
+      aside={<span class="muted">{plural(instancesIn(pools), "instance")}</span>}
+    >
       {pools.length === 0 ? (
         <p class="empty">No instances are running.</p>
       ) : (
         <div class="pools">
           <Table columns={["Type", ...zones]}>
-            {distinct(pools.map((pool) => pool.instance_type)).map((type) => (
+            {types.map((type) => (
               <tr key={type}>
                 <th scope="row">{type}</th>
                 {zones.map((zone) => {
                   const here = pools.filter((pool) => pool.instance_type === type && pool.availability_zone === zone);
-                  const onDemand = total(here.filter((pool) => pool.lifecycle === "on-demand"));
+                  const onDemand = instancesIn(here.filter((pool) => pool.lifecycle === "on-demand"));
                   return (
-                    <td key={zone} style={{ "--share": total(here) / total(pools) }}>
-                      {here.length > 0 ? number(total(here)) : <span class="muted">–</span>}
+                    <td key={zone} style={{ "--share": instancesIn(here) / instancesIn(pools) }}>
+                      {here.length > 0 ? number(instancesIn(here)) : <span class="muted">–</span>}
                       {onDemand > 0 && <small>{number(onDemand)} On-Demand</small>}
                     </td>
                   );
