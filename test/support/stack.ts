@@ -1,21 +1,22 @@
-import { DeleteItemCommand, GetItemCommand, PutItemCommand, paginateScan } from "@aws-sdk/client-dynamodb";
 import { EC2Client } from "@aws-sdk/client-ec2";
-import { marshall, unmarshall } from "@aws-sdk/util-dynamodb";
 import type { Plan, Resource } from "../../src/api/model.ts";
+import type { Kind } from "../../src/kind.ts";
 import type { BusEvent, EventContent } from "../../src/local/event-bus.ts";
-import { type LocalStackOptions, type SimulatedStack, startLocalStack } from "../../src/local/index.ts";
+import { type LocalStackOptions, startLocalStack } from "../../src/local/index.ts";
 import type { InvocationHook } from "../../src/local/lambdas.ts";
 import type { CallHook, ServiceCall } from "../../src/local/runtime.ts";
-import type { Item, Key } from "../../src/store/table.ts";
+import { isSettled } from "../../src/ui/app/status.ts";
+import { rawTable } from "./raw-table.ts";
 import { expectCallsAllowed } from "./roles.ts";
 import { useVirtualTime } from "./virtual-time.ts";
+
+export { isSettled };
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
-type Kind = "fleet" | "instance";
 type Target = { kind?: Kind };
 // biome-ignore lint/suspicious/noExplicitAny: a test asserts on whatever came back
 type Loose = any;
@@ -25,17 +26,13 @@ export interface TestStackOptions
     LocalStackOptions,
     "simulator" | "dataDir" | "ec2Endpoint" | "scanIntervalSeconds" | "scanAtStart" | "handlers" | "keepExecutions"
   > {
-  /** What the helpers address unless told otherwise. Default `fleet`. */
+  /** The kind that `put`, `get` and the rest address unless told otherwise. Default `fleet`. */
   kind?: Kind;
   /** Where the clock starts. Default 2030-01-01. */
   now?: number;
 }
 
 export type TestStack = Awaited<ReturnType<typeof startTestStack>>;
-
-export function isSettled({ generation, status }: Resource) {
-  return status.observed_generation === generation && ["active", "ended", "failed"].includes(status.phase);
-}
 
 /**
  * The local stack on a fake clock. Work that needs no time to pass goes on by itself; time passes only inside
@@ -233,32 +230,5 @@ function hooks<Hook extends (subject: never, run: () => Promise<unknown>) => Pro
     },
     around: (subject: Parameters<Hook>[0], run: () => Promise<unknown>) =>
       [...active].reduce((inner, hook) => () => hook(subject, inner), run)(),
-  };
-}
-
-/** The table as it is stored, behind the handlers' backs. */
-function rawTable({ table: { client, url }, cloud }: SimulatedStack) {
-  const { TableName } = cloud.manifest.table;
-  return {
-    url,
-    client,
-    name: TableName,
-    async items() {
-      const items: Item[] = [];
-      for await (const page of paginateScan({ client }, { TableName })) {
-        items.push(...(page.Items ?? []).map((item) => unmarshall(item) as Item));
-      }
-      return items;
-    },
-    async get({ pk, sk }: Key) {
-      const { Item: item } = await client.send(new GetItemCommand({ TableName, Key: marshall({ pk, sk }) }));
-      return item && (unmarshall(item) as Item);
-    },
-    async put(item: Item) {
-      await client.send(new PutItemCommand({ TableName, Item: marshall(item, { removeUndefinedValues: true }) }));
-    },
-    async delete({ pk, sk }: Key) {
-      await client.send(new DeleteItemCommand({ TableName, Key: marshall({ pk, sk }) }));
-    },
   };
 }
