@@ -17,7 +17,10 @@ export interface Finished {
 export function run(program: string, args: readonly string[], options: RunOptions = {}): Promise<Finished> {
   const { timeoutMs = 10 * 60_000, ...rest } = options;
   return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { ...rest, timeout: timeoutMs, stdio: ["ignore", "pipe", "pipe"] });
+    const child = spawn(program, args, { ...rest, stdio: ["ignore", "pipe", "pipe"] });
+    // spawn's own `timeout` keeps this process alive until it fires, when the program is missing.
+    const timer = setTimeout(() => child.kill(), timeoutMs).unref();
+    child.on("exit", () => clearTimeout(timer));
     const output = { stdout: "", stderr: "" };
     for (const stream of ["stdout", "stderr"] as const) {
       child[stream].setEncoding("utf8").on("data", (text: string) => {
