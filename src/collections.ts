@@ -21,3 +21,7 @@ export function distinct<T>(items: Iterable<T | undefined>): T[] {
 export function sameJson(a: unknown, b: unknown): boolean {
   return a === b || JSON.stringify(a) === JSON.stringify(b);
 }
+
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}

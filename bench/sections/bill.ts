@@ -1,12 +1,13 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { sum } from "../../src/collections.ts";
 import type { FunctionUsage } from "../../src/local/usage.ts";
 import { packageRoot } from "../../src/package-root.ts";
 import type { Context, Result } from "../section.ts";
 import { cpuTimeOnLambda, declared, hostQuietScans } from "../support/lambda.ts";
 import { startPopulation } from "../support/population.ts";
 import { AT_ONCE, type Stack, settle, withStack } from "../support/stack.ts";
-import { count, duration, median, pluck, sum, type Table } from "../support/tables.ts";
+import { count, duration, median, pluck, type Table } from "../support/tables.ts";
 import { fleets } from "../support/workload.ts";
 
 /** Dollars a unit in us-east-1, with no free tier. The functions run on arm64. */

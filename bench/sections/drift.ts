@@ -1,8 +1,9 @@
+import { sum } from "../../src/collections.ts";
 import type { Action, Simulator } from "../../src/simulator/index.ts";
 import { type Context, ensure, type Result } from "../section.ts";
 import { startPopulation } from "../support/population.ts";
 import { callCount, type Stack, withStack } from "../support/stack.ts";
-import { count, listCounts, sum } from "../support/tables.ts";
+import { count, listCounts } from "../support/tables.ts";
 
 const TABLE_WRITE = /^dynamodb:(Put|Update|Delete|BatchWrite|TransactWrite)/;
 

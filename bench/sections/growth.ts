@@ -40,7 +40,7 @@ async function measureStep(context: Context, stack: Stack, all: readonly Fleet[]
   return {
     records: all.length,
     scan: await repeat(context, runs, scan),
-    list: await repeat(context, runs, () => command("list")),
+    list: await repeat(context, 3, () => command("list")),
     plan: await repeat(context, runs, () => command("plan", "--detailed-exitcode", "--json", files)),
   };
 }

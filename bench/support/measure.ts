@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { sum } from "./tables.ts";
+import { sum } from "../../src/collections.ts";
 
 const SAMPLE_MS = 10;
 

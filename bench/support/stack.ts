@@ -5,13 +5,13 @@ import { mustRun, offlineEnvironment } from "../../checks/tools/process.ts";
 import { createHandler as createApiRead } from "../../functions/api-read.ts";
 import type { Resource } from "../../src/api/model.ts";
 import { Spotkeeper } from "../../src/client/client.ts";
+import { sum } from "../../src/collections.ts";
 import { HANDLERS } from "../../src/local/handlers.ts";
 import { type LocalStackOptions, type SimulatedStack, startLocalStack } from "../../src/local/index.ts";
 import type { Handler } from "../../src/local/lambdas.ts";
 import { packageRoot } from "../../src/package-root.ts";
 import type { Simulator, SimulatorOptions } from "../../src/simulator/index.ts";
 import { ensure } from "../section.ts";
-import { sum } from "./tables.ts";
 import type { Fleet } from "./workload.ts";
 
 /** The same for us and for the peer. */

@@ -1,3 +1,4 @@
+import { sum } from "../../src/collections.ts";
 /** Rows by column heading. A column that is undefined in every row is left out. */
 export type Table = Record<string, string | number | undefined>[];
 
@@ -9,10 +10,6 @@ export function renderTable(rows: Table): string {
     typeof value === "number" ? count(value) : value.replaceAll("|", "\\|").replace(/\s+/g, " ");
   const body = rows.map((row) => line(columns.map((key) => cell(row[key]))));
   return [line(columns), `|${"---|".repeat(columns.length)}`, ...body].join("\n");
-}
-
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
 
 export function median(values: readonly number[]): number {

@@ -6,7 +6,7 @@ import { fromInstanceRequest } from "../spec/index.ts";
 import type { FleetState } from "../store/record.ts";
 import { type Ec2, readPages, tagMap } from "./ec2.ts";
 import { isConfigurationCause, safeText } from "./errors.ts";
-import { describeInstanceStates } from "./instances.ts";
+import { describeInstanceStates, FLEET_TAG } from "./instances.ts";
 
 const STILL_EVALUATING = ["pending-evaluation", "pending-fulfillment", "not-scheduled-yet"];
 
@@ -33,9 +33,7 @@ export async function describeSpotRequests(ec2: Ec2, ids: readonly string[] | "o
 }
 
 function belongsToAFleet(request: SpotInstanceRequest): boolean {
-  return (request.Tags ?? []).some(
-    (tag) => tag.Key === "aws:ec2spot:fleet-request-id" || tag.Key === "aws:ec2:fleet-id",
-  );
+  return (request.Tags ?? []).some((tag) => tag.Key === FLEET_TAG || tag.Key === "aws:ec2:fleet-id");
 }
 
 function isOver(request: SpotInstanceRequest): boolean {

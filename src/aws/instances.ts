@@ -10,7 +10,7 @@ import type { LiveInstance, Tags, TemplateVersions } from "../reconcile/world.ts
 import type { Kind } from "../spec/index.ts";
 import { type Ec2, FILTER_VALUES, readPages, tagMap } from "./ec2.ts";
 
-const FLEET_TAG = "aws:ec2spot:fleet-request-id";
+export const FLEET_TAG = "aws:ec2spot:fleet-request-id";
 const NOT_TERMINATED: Filter = {
   Name: "instance-state-name",
   Values: ["pending", "running", "stopping", "stopped", "shutting-down"],

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Resource } from "../api/model.ts";
 import type { Kind } from "../kind.ts";
+import { isAtRest } from "../phase.ts";
 import type { Collection } from "./collection.ts";
 import { ApiError, ConnectionError, unlessMissing } from "./errors.ts";
 
@@ -34,8 +35,7 @@ export function outcomeOf(submitted: Resource, current: Resource | null): Outcom
   if (phase === "deleting" && !deleting) return "deleted";
   if (phase !== "deleting" && current.generation > submitted.generation) return "superseded";
 
-  const atRest = phase === "active" || phase === "ended" || phase === "failed";
-  if (atRest && observed_generation === current.generation) return phase;
+  if (isAtRest(phase) && observed_generation === current.generation) return phase;
   if (paused) return "paused";
   return deleting && failure?.generation === current.generation ? "failed" : undefined;
 }

@@ -1,4 +1,5 @@
 // Checks a submitted spec against what is stored. A plan and a submission both begin here, so they cannot disagree.
+import { isAtRest } from "../phase.ts";
 import type { Ports } from "../ports.ts";
 import { type Applied, type Decision, decide, launchOf } from "../reconcile/decide.ts";
 import { isTainted } from "../reconcile/goal.ts";
@@ -6,7 +7,7 @@ import type { Detail } from "../reconcile/inventory.ts";
 import { appliedOf, hasExpired, isAlive, liveSettings, observedOf } from "../reconcile/slot.ts";
 import { type Kind, parseSpec, type Spec, type UserData, userDataHashes } from "../spec/index.ts";
 import { digest, pack } from "../store/format.ts";
-import { isAtRest, type ResourceRecord } from "../store/record.ts";
+import type { ResourceRecord } from "../store/record.ts";
 import { dropsTaint } from "./command.ts";
 import { invalidField, invalidSpec, Refusal } from "./refusal.ts";
 

@@ -53,14 +53,15 @@ export function newRecord({ kind, name, uid }: Identity, desired: Submission): R
 }
 
 /** A forced replacement that has failed must not make every later edit fail too. */
-export function dropsTaint(record: ResourceRecord, isSameSpec: boolean): boolean {
-  return record.failure !== undefined && !isSameSpec;
+export function dropsTaint(record: ResourceRecord, isRetry: boolean): boolean {
+  return record.failure !== undefined && !isRetry;
 }
 
 export function nextGeneration(draft: Draft, spec: string, cause: Submission["cause"], caller: string): void {
   const { record, now } = draft;
   const generation = record.desired.generation + 1;
-  if (cause === "rollback" || dropsTaint(record, spec === record.desired.spec)) record.taintedAt = undefined;
+  if (cause !== "taint" && dropsTaint(record, cause !== "rollback" && spec === record.desired.spec))
+    record.taintedAt = undefined;
   record.desired = { generation, spec, at: now, by: caller, cause, hurried: !hasSettled(record) || undefined };
   record.deleting = undefined;
   record.failure = undefined;

@@ -1,5 +1,5 @@
 import type { Cost, Pool } from "../api/model.ts";
-import { distinct } from "../collections.ts";
+import { distinct, sum } from "../collections.ts";
 import { isFleetSpec, launchesOf, type Spec } from "../spec/index.ts";
 import type { Prices } from "./price-book.ts";
 
@@ -17,10 +17,6 @@ function optionsOf(spec: Spec): Option[] {
 
 export function instanceTypesOf(spec: Spec): string[] {
   return distinct(optionsOf(spec).map((option) => option.instance_type));
-}
-
-function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
 
 function rounded(usd: number): number {

@@ -1,10 +1,12 @@
 // The pure core: from a record and a read of EC2 to the next record and the next thing to do. The workflow and the
 // scan both call it, and every write to EC2 is one that it asked for.
+
 import type { Phase, Step } from "../api/model.ts";
 import { sameJson } from "../collections.ts";
+import { isAtRest } from "../phase.ts";
 import { durationMs } from "../spec/index.ts";
 import { draftOf, note, warn } from "../store/draft.ts";
-import { hasSettled, isAtRest, type ResourceRecord } from "../store/record.ts";
+import { hasSettled, type ResourceRecord } from "../store/record.ts";
 import { converge } from "./converge.ts";
 import { discard, retireServing } from "./failures.ts";
 import { isBlocked } from "./goal.ts";

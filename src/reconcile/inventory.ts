@@ -81,7 +81,7 @@ function tendTags(pass: Pass, slot: Slot, instances: readonly LiveInstance[], in
   return {};
 }
 
-export function poolsOf(instances: readonly LiveInstance[]): Pool[] {
+function poolsOf(instances: readonly LiveInstance[]): Pool[] {
   const billed = instances.map(({ facts }) => facts).filter(({ state }) => state === "pending" || state === "running");
   const pools = groupBy(billed, (facts) => `${facts.instance_type} ${facts.availability_zone} ${facts.lifecycle}`);
   return [...pools.keys()].sort().flatMap((key) => {

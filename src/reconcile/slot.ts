@@ -27,7 +27,7 @@ export function isFulfilled(slot: Slot | undefined): boolean {
   return slot.seen.fulfilled + 1e-6 >= wantedCapacity(slot);
 }
 
-export function isOneTime(spec: Spec): boolean {
+function isOneTime(spec: Spec): boolean {
   return isFleetSpec(spec) ? spec.fleet_type === "request" : spec.spot_type === "one-time";
 }
 

@@ -1,5 +1,7 @@
 // The stored shape of one resource. Times are epoch milliseconds; a `spec` is the hash of a stored document.
+
 import type { Phase, Pool, ResourceEvent, Revision, Step } from "../api/model.ts";
+import { isAtRest } from "../phase.ts";
 import type { Kind, RootDevices } from "../spec/index.ts";
 
 export interface Ref {
@@ -209,10 +211,6 @@ export function specHashesOf(record: ResourceRecord): string[] {
     ...(slot.retagFrom ?? []),
   ]);
   return [...new Set([record.desired.spec, ...ofSlots])];
-}
-
-export function isAtRest(phase: Phase): boolean {
-  return phase === "active" || phase === "ended" || phase === "failed";
 }
 
 export function hasSettled(record: ResourceRecord): boolean {

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { unlessMissing } from "../../src/client/errors.ts";
 import { collect } from "../../src/client/index.ts";
+import { isSettled } from "../../src/phase.ts";
 import { fleet, idOf } from "../support/fleets.ts";
-import { isSettled } from "../support/stack.ts";
 import { type LocalProcess, startLocalProcess } from "./local-process.ts";
 
 const FIRST = fleet();

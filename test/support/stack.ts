@@ -5,7 +5,7 @@ import type { BusEvent, EventContent } from "../../src/local/event-bus.ts";
 import { type LocalStackOptions, startLocalStack } from "../../src/local/index.ts";
 import type { InvocationHook } from "../../src/local/lambdas.ts";
 import type { CallHook, ServiceCall } from "../../src/local/runtime.ts";
-import { isSettled } from "../../src/ui/app/status.ts";
+import { isSettled } from "../../src/phase.ts";
 import { rawTable } from "./raw-table.ts";
 import { expectCallsAllowed } from "./roles.ts";
 import { useVirtualTime } from "./virtual-time.ts";

@@ -91,6 +91,9 @@ export class Submissions {
       if (request.submitted && !isDeepStrictEqual(request.submitted, wish) && command.verb === "rollback")
         this.lost(`One rollback of ${resource} was stored twice, and the second undid the first.`);
       request.submitted = wish;
+      // A taint that has failed gives way to a rollback, or to another spec.
+      const movesOn = command.verb === "rollback" || !isDeepStrictEqual(wish, intent.revisions.at(-1));
+      if (before?.failure && movesOn) intent.taintedAt = 0;
       intent.revisions.push(wish);
       intent.deleting = false;
       if (command.verb === "taint") intent.taintedAt = intent.revisions.length;

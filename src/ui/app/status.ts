@@ -12,10 +12,6 @@ export function holding(resource: Resource, type: Condition["type"]): Condition 
   return found?.status === "True" ? found : undefined;
 }
 
-export function isSettled({ generation, status }: Resource): boolean {
-  return status.observed_generation === generation && ["active", "ended", "failed"].includes(status.phase);
-}
-
 /** The serving fleet's capacity; before there is one, the first fleet's or the spec's. */
 export function capacity({ kind, spec, status }: Resource): { fulfilled: number; target: number } {
   const fleet = status.fleets.find(({ role }) => role === "serving") ?? status.fleets[0];

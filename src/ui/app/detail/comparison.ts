@@ -1,8 +1,9 @@
 import type { Resource } from "../../../api/model.ts";
+import { isSettled } from "../../../phase.ts";
 import { pairMembers } from "../../../spec/pairing.ts";
 import type { Fields } from "../../../spec/table.ts";
 import { isFields, stableJson } from "../../../spec/values.ts";
-import { holding, isSettled } from "../status.ts";
+import { holding } from "../status.ts";
 
 export type Verdict = "same" | "differs" | "unread" | "added" | "ignored" | "fallback" | "respelt";
 

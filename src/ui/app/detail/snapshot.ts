@@ -1,8 +1,8 @@
 import type { ResourceEvent, Revision } from "../../../api/model.ts";
 import { unlessMissing } from "../../../client/errors.ts";
+import { isSettled } from "../../../phase.ts";
 import type { Target } from "../../protocol.ts";
 import { readEventsAfter, readNewest, readResource, type Versioned } from "../api.ts";
-import { isSettled } from "../status.ts";
 
 export const MAX_EVENTS = 1000;
 export const MAX_REVISIONS = 50;

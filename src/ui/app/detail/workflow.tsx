@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Resource, Step } from "../../../api/model.ts";
+import { isSettled } from "../../../phase.ts";
 import { Card } from "../shared/parts.tsx";
-import { isSettled } from "../status.ts";
 
 const STEPS: Readonly<Record<Step, { stage: string; doing: string }>> = {
   Validate: { stage: "Check", doing: "Checking the newest submission." },

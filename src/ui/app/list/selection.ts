@@ -1,5 +1,6 @@
 import type { Resource } from "../../../api/model.ts";
-import { capacity, holding, isSettled, needsAttention } from "../status.ts";
+import { isSettled } from "../../../phase.ts";
+import { capacity, holding, needsAttention } from "../status.ts";
 
 /** Higher comes first. Ties go by name. */
 const RANKS = {

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Resource } from "../../../api/model.ts";
+import { sum } from "../../../collections.ts";
 import { dollars, monthly, number, plural } from "../format.ts";
 import { Stat } from "../shared/parts.tsx";
 import { capacity, holding, isShort, needsAttention } from "../status.ts";
@@ -38,8 +39,4 @@ export function Totals({ resources }: { resources: readonly Resource[] }): VNode
       </Stat>
     </dl>
   );
-}
-
-function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
