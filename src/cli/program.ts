@@ -56,13 +56,18 @@ function declareFileCommands(program: Command, perform: Perform): void {
       new Option("--var <name=value>", "a Terraform variable or CloudFormation parameter; repeatable").argParser(
         repeated,
       ),
+      new Option("--var-file <file>", "a file of Terraform variables; repeatable").argParser(repeated),
       new Option("--name <name>", "the resource's name, or a prefix when there are several"),
       new Option("--out <directory>", "write one file a resource, instead of to stdout"),
       new Option("--force", "let --out overwrite files"),
     ],
-    examples: ["convert main.tf --var ami=ami-0abcdef1234567890 > web.yaml", "convert infra/ --out fleets/"],
+    examples: [
+      "convert main.tf --var ami=ami-0abcdef1234567890 > web.yaml",
+      "convert infra/ --var-file prod.tfvars --out fleets/",
+      "convert - --name web < request.json",
+    ],
   })
-    .argument("<paths...>", "files or directories")
+    .argument("<paths...>", "files, directories, or - for stdin")
     .action((paths, options) =>
       perform(async (context) => (await import("./commands/convert.ts")).convert(context, paths, options)),
     );

@@ -11,6 +11,21 @@ Examples:
   spotkeeper apply web.yaml --endpoint http://127.0.0.1:4590
   spotkeeper plan --help`;
 
+/** What Terraform users type out of habit, and the word for it here. */
+const TERRAFORM_WORDS = new Map([
+  ["destroy", "delete"],
+  ["show", "get"],
+  ["output", "get"],
+  ["state", "list"],
+  ["refresh", "reconcile"],
+  ["-auto-approve", "--yes"],
+  ["--auto-approve", "--yes"],
+  ["-detailed-exitcode", "--detailed-exitcode"],
+  ["-json", "--json"],
+  ["-var", "convert --var"],
+  ["-var-file", "convert --var-file"],
+]);
+
 function createProgram(terminal: Terminal): Command {
   const { stdout, stderr } = terminal.io;
   return new Command("spotkeeper")
@@ -31,6 +46,9 @@ function createProgram(terminal: Terminal): Command {
 
 function usageError({ code, message }: CommanderError): CliError {
   if (code === "commander.help") return new CliError("Name a command.");
+  const [, unknown, word = ""] = /^error: (unknown (?:command|option)) '([^'=]+)/.exec(message) ?? [];
+  const ours = TERRAFORM_WORDS.get(word);
+  if (ours) return new CliError(`${unknown} '${word}'. Here it is \`${ours}\`. See --help.`);
   return new CliError(
     `${message
       .replace(/^error: /, "")

@@ -10,14 +10,14 @@ import { Vars } from "./vars.ts";
 
 const MAX_MESSAGES = 1000;
 
-export async function convert(paths: string[], { vars, name }: ConvertOptions): Promise<Conversion> {
+export async function convert(paths: string[], { vars, name, ...sources }: ConvertOptions): Promise<Conversion> {
   const job: Job = { vars: new Vars(vars), drafts: [], problems: [], notes: [], skipped: 0 };
   const start = { file: paths[0] ?? "", line: 1 };
   const refuse = (message: string): Conversion => ({ resources: [], problems: [problemAt(start, message)], notes: [] });
   if (name !== undefined && !NAME_PATTERN.test(name)) {
     return refuse("The name must be 1 to 63 letters, digits, - and _, and start with a letter or digit.");
   }
-  await readInputs(paths, job);
+  await readInputs(paths, sources, job);
   if (job.drafts.length > MAX_RESOURCES)
     return refuse(`There are more than ${MAX_RESOURCES} resources. Convert fewer at a time.`);
 

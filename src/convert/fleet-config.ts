@@ -17,6 +17,11 @@ import {
 } from "./tree.ts";
 import type { Note, Place } from "./types.ts";
 
+const LAUNCH_TYPE = /^LaunchSpecifications\[\d+\]\.InstanceType$/;
+const LAUNCH_REQUIREMENTS = /^LaunchSpecifications\[\d+\]\.InstanceRequirements$/;
+const NEEDS_TEMPLATE =
+  "a spec takes instance requirements only with a launch template; move these settings to one and the requirements to its Overrides, or give an InstanceType instead";
+
 /** A fleet in EC2's own vocabulary, which the AWS CLI and CloudFormation share. */
 export interface FleetConfig {
   name: string;
@@ -44,8 +49,13 @@ function readConfig(source: FleetConfig): Draft {
     const { file, line } = nearestTo(config, path);
     return { file, line, path: formatPath([...source.path, ...path]) };
   };
-  const problems = read.unsupported.map(({ path, message }) => {
+  const requirementsBeside = (path: string): boolean =>
+    get(config, ...parsePath(path).slice(0, -1), "InstanceRequirements") !== undefined;
+  // The console writes requirements in place of a type, which is one problem and not two.
+  const unsupported = read.unsupported.filter(({ path }) => !(LAUNCH_TYPE.test(path) && requirementsBeside(path)));
+  const problems = unsupported.map(({ path, message }) => {
     const found = at(parsePath(path));
+    if (LAUNCH_REQUIREMENTS.test(path)) return problemAt(found, NEEDS_TEMPLATE, found.path);
     return problemAt(
       found,
       message.startsWith("has no equivalent")

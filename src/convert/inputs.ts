@@ -1,6 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { asFileError, FileError, readText } from "../files/text.ts";
+import { STDIN } from "../files/discover.ts";
+import { asFileError, decodeText, FileError, readStream, readText } from "../files/text.ts";
 import { readDocument } from "./detect.ts";
 import { parseJson, parseYaml } from "./documents.ts";
 import type { Job } from "./draft.ts";
@@ -10,7 +11,7 @@ import { Budget } from "./limits.ts";
 import { readConfiguration } from "./terraform/configuration.ts";
 import { Module, type ModuleFile, parseModuleFile, parseValuesFile } from "./terraform/module.ts";
 import { get } from "./tree.ts";
-import type { Problem } from "./types.ts";
+import type { ConvertOptions, Problem } from "./types.ts";
 
 /** State files and plans describe a whole account's resources, so they get more room than other files. */
 const MAX_DOCUMENT_BYTES = 32 * 1024 * 1024;
@@ -18,6 +19,7 @@ const TERRAFORM = /\.(tf|tofu)(\.json)?$/i;
 const VALUES = /\.tfvars(\.json)?$/i;
 const DOCUMENT = /\.(json|ya?ml|template|tfstate)$/i;
 const MENTIONS_FLEET = /SpotFleet|IamFleetRole|aws_spot_(fleet|instance)_request/;
+const PIPED = "<stdin>";
 const FORMATS =
   "a Spot Fleet request or describe output, a CloudFormation template, or Terraform files, plans or state";
 
@@ -42,7 +44,11 @@ async function filesIn(directory: string): Promise<string[]> {
   return files.map(({ name }) => join(directory, name)).sort();
 }
 
-export async function readInputs(paths: string[], job: Job): Promise<void> {
+export async function readInputs(
+  paths: string[],
+  { stdin, varFiles = [] }: Pick<ConvertOptions, "stdin" | "varFiles">,
+  job: Job,
+): Promise<void> {
   const selections = new Map<string, Selection>();
   const seen = new Set<string>();
   const valueFiles: string[] = [];
@@ -60,12 +66,15 @@ export async function readInputs(paths: string[], job: Job): Promise<void> {
     if (TERRAFORM.test(file)) return select(file);
     if (VALUES.test(file)) return void valueFiles.push(file);
     const text = await readText(file, MAX_DOCUMENT_BYTES);
-    if (!named && !MENTIONS_FLEET.test(text)) return;
+    if (named || MENTIONS_FLEET.test(text)) readContent(file, text, named);
+  }
+
+  function readContent(file: string, text: string, named: boolean): void {
     if (text.trim() === "") throw new Fault("The file is empty. Check the command that wrote it.");
     const json = /^\s*[[{/]/.test(text) && !/\.ya?ml$/i.test(file);
-    if (!/^\s*[[{]/.test(text) && /^resource[ \t]+"?aws_/m.test(text)) return select(file, text);
+    if (!/^\s*[[{]/.test(text) && /^resource[ \t]+"?aws_/m.test(text)) return void select(file, text);
     const document = json ? parseJson(text, file) : parseYaml(text, file, new Budget());
-    if (get(document, "resource")) return select(file, json ? text : undefined);
+    if (get(document, "resource")) return void select(file, json || file === PIPED ? text : undefined);
     if (readDocument(document, basename(file, extname(file)), job)) return;
     const message = get(document, "spec")
       ? "This is already a spec file."
@@ -96,7 +105,13 @@ export async function readInputs(paths: string[], job: Job): Promise<void> {
     }
   }
 
-  for (const path of paths) {
+  for (const path of new Set(paths)) {
+    if (path === STDIN && stdin) {
+      await guarded(PIPED, async () => {
+        readContent(PIPED, decodeText(PIPED, await readStream(PIPED, stdin, MAX_DOCUMENT_BYTES)), true);
+      });
+      continue;
+    }
     await guarded(path, async () => {
       const stats = await stat(path).catch((error) => Promise.reject(asFileError(path, error)));
       if (stats.isDirectory()) await readDirectory(path);
@@ -105,6 +120,9 @@ export async function readInputs(paths: string[], job: Job): Promise<void> {
       else await readFile(path, true);
     });
   }
+  valueFiles.push(...varFiles);
+  for (const file of selections.size === 0 ? valueFiles : [])
+    job.notes.push({ file, message: "These values were not used: they apply only to .tf files. Use --var." });
   for (const selection of selections.values())
     await guarded(selection.directory, () => readModule(selection, valueFiles, job));
 }
@@ -145,7 +163,7 @@ async function readModule({ directory, files: wanted }: Selection, valueFiles: s
   for (const file of neighbours.filter(
     (file) => valueFiles.length === 0 && VALUES.test(file) && !automatic.includes(file),
   )) {
-    job.notes.push({ file, message: "These values were not used. Name the file too, as you would with -var-file." });
+    job.notes.push({ file, message: "These values were not used. To use them, pass the file with --var-file." });
   }
   job.problems.push(...problems);
   if (problems.length === 0) readConfiguration(new Module(directory, files, values), job);

@@ -1,3 +1,5 @@
+import type { Readable } from "node:stream";
+
 export interface Place {
   file: string;
   line: number;
@@ -29,6 +31,10 @@ export interface ConvertOptions {
   vars: Record<string, string>;
   /** The resource's name, or a prefix when there are several. */
   name?: string;
+  /** What the path `-` reads. */
+  stdin?: Readable;
+  /** Files of Terraform variables, whatever their names. A later one wins. */
+  varFiles?: string[];
 }
 
 export interface Conversion {

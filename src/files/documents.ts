@@ -70,7 +70,7 @@ export function parseDocuments(file: string, text: string): Parsed {
     return { documents: [], faults: [{ file, message: `this is not a spec file: ${SHAPE}` }], bystander: true };
   }
 
-  const reader = new ValueReader(file, syntax);
+  const reader = new ValueReader(file, text, syntax);
   const documents = syntax.documents.flatMap((document) => {
     const error = syntaxError(document, text);
     if (error) {

@@ -12,6 +12,7 @@ import {
 } from "yaml";
 import { type Fault, isRecord, joinPath } from "./fault.ts";
 import { Lines } from "./lines.ts";
+import { scriptSlip } from "./script-slips.ts";
 import { MAX_DEPTH, type Syntax } from "./syntax.ts";
 import { FileError } from "./text.ts";
 
@@ -53,14 +54,16 @@ export class ValueReader {
   readonly lines: Lines = new Lines();
   readonly faults: Fault[] = [];
   readonly #file: string;
+  readonly #text: string;
   readonly #syntax: Syntax;
   readonly #targets = new Map<Alias, Node | undefined>();
   #values = 0;
   #characters = 0;
   #pastUserData = false;
 
-  constructor(file: string, syntax: Syntax) {
+  constructor(file: string, text: string, syntax: Syntax) {
     this.#file = file;
+    this.#text = text;
     this.#syntax = syntax;
   }
 
@@ -122,7 +125,8 @@ export class ValueReader {
     ) {
       this.#fault(node, path, "a value that starts with # is read as a comment; quote it, or write it under `|`");
     }
-    return scalarValue(node, path);
+    const slip = path.endsWith(".user_data") && !IN_TAGS.test(path) ? scriptSlip(node, this.#text) : undefined;
+    return slip ? this.#fault(node, path, slip) : scalarValue(node, path);
   }
 
   #record(node: YAMLMap, path: string, depth: number): Record<string, unknown> {

@@ -22,6 +22,7 @@ async function load(files: Parameters<typeof workspace>[0], paths = Object.keys(
 }
 
 const one = (text: string | Uint8Array) => load({ "a.yaml": text });
+const script = (written: string) => fleetYaml({ more: `      user_data: ${written}\n` });
 const starting = (...prefixes: string[]) =>
   prefixes.map((prefix) => expect.toSatisfy((text: string) => text.startsWith(prefix), prefix));
 
@@ -36,6 +37,8 @@ describe("as people save files", () => {
     ["UTF-16LE", Buffer.from(`\uFEFF${clean}`, "utf16le")],
     ["UTF-16BE without a mark", Buffer.from(clean, "utf16le").swap16()],
     ["empty documents around it", `---\n# nothing\n---\n${clean}---\n`],
+    ["a script folded by a YAML writer", script(">\n        #!/bin/sh\n\n        echo\n        é")],
+    ["a script quoted by a YAML writer", script("'#!/bin/sh\n\n        echo é\n\n        '")],
     ["JSON with tabs", json],
     ["a JSON list", `[${json}]`],
   ])("%s reads like the clean file", async (_, content) => {
@@ -103,6 +106,11 @@ test.each([
   ["an empty file", "# nothing\n", "it is empty"],
   ["a bare spec", "target_capacity: 1\niam_fleet_role: x\n", "under `spec:`"],
   ["a script read as a comment", fleetYaml({ more: "      user_data: #!/bin/sh" }), "read as a comment"],
+  ["a script with no |", script("\n        #!/bin/sh\n        echo hi"), "first line is read as a comment"],
+  ["a script that is not indented", script("|\n      #cloud-config\n      #include"), "indent them further"],
+  ["a folded script", script(">\n        #!/bin/sh\n        echo hi"), "joins these lines"],
+  ["a quoted script over several lines", script('"#!/bin/sh\n        echo hi"'), "joins these lines"],
+  ["a Terraform function", script('file("boot.sh")'), "user_data_file"],
   ["a CloudFormation tag", fleetYaml({ ami: "!Ref Image" }), "!Ref"],
   ["a placeholder", fleetYaml({ ami: "{{image}}" }), "placeholder"],
   ["a Markdown fence", `\`\`\`yaml\n${fleetYaml()}\`\`\``, "Markdown fence"],

@@ -7,6 +7,7 @@ import { printSpecFiles, saveSpecFiles } from "../spec-output.ts";
 
 export interface ConvertOptions {
   var?: string[];
+  varFile?: string[];
   name?: string;
   out?: string;
   force?: boolean;
@@ -20,7 +21,12 @@ function parseVariable(assignment: string): [string, string] {
 
 export async function convert({ terminal }: Context, paths: string[], options: ConvertOptions): Promise<number> {
   const vars = Object.fromEntries((options.var ?? []).map(parseVariable));
-  const { resources, problems, notes } = await convertFiles(paths, { vars, name: options.name });
+  const { resources, problems, notes } = await convertFiles(paths, {
+    vars,
+    varFiles: options.varFile,
+    name: options.name,
+    stdin: terminal.io.stdin,
+  });
   terminal.tell(notes.map((note) => `note: ${formatFault(note)}`));
   // Part of a conversion, piped into `apply`, would look like all of it.
   if (problems.length > 0)

@@ -14,6 +14,7 @@ import {
   describe,
   encode,
   entriesOf,
+  LIST_HINT,
   measure,
   Unknown,
   unknownAmong,
@@ -130,7 +131,8 @@ function member(value: Value, key: Value): Value {
   if (value instanceof Unknown)
     return value.follow ? value.follow(typeof key === "number" ? key : asString(key)) : value;
   if (!Array.isArray(value) && !(value instanceof Map)) {
-    throw new Fault(`Cannot look up a key in ${describe(value)}. Check the reference.`);
+    const hint = typeof value === "string" ? ` ${LIST_HINT}` : "";
+    throw new Fault(`Cannot look up a key in ${describe(value)}. Check the reference.${hint}`);
   }
   const found = Array.isArray(value) ? value[asInteger(key)] : value.get(asString(key));
   if (found !== undefined) return found;

@@ -66,8 +66,12 @@ export function describe(value: Value | undefined): string {
   return value instanceof Map ? "a map" : `a ${typeof value}`;
 }
 
+/** A reference has no declared type, so a list given for it as `a,b` arrives as text. */
+export const LIST_HINT = `With --var, write a list as '["a","b"]' and a map as '{a="b"}'.`;
+
 function mismatch(wanted: string, value: Value | undefined): never {
-  throw new Fault(`Expected ${wanted} here, but found ${describe(value)}.`);
+  const hint = typeof value === "string" && /list|map/.test(wanted) ? ` ${LIST_HINT}` : "";
+  throw new Fault(`Expected ${wanted} here, but found ${describe(value)}.${hint}`);
 }
 
 export function asString(value: Value | undefined): string {
