@@ -144,7 +144,7 @@ function declareResourceCommands(program: Command, perform: Perform): void {
   named(
     "rollback",
     {
-      summary: "Submit an earlier revision again",
+      summary: "Show the plan for an earlier revision, and submit it again",
       options: [
         new Option("--to <generation>", "default: the last one with another spec").argParser(wholeNumber(1)),
         yesOption(),

@@ -50,6 +50,21 @@ test("a fleet is created, left alone, replaced, rolled back, tainted and deleted
   expect((await spotkeeper(["get", "web", "--json"])).json().status).toBe(404);
 });
 
+test("rollback shows its plan before it asks, and refuses a revision that does not exist", async () => {
+  const { spotkeeper, live } = await start();
+  await spotkeeper(["apply", webFile({ more: "      user_data: echo one" })]);
+  expect((await spotkeeper(["rollback", "web"])).stderr).toContain("no earlier revision");
+  await spotkeeper(["apply", webFile({ more: "      user_data: echo two" })]);
+  await spotkeeper(["taint", "web"]);
+  expect((await spotkeeper(["rollback", "web", "--to", "9"])).stderr).toContain("from 1 to 3");
+
+  const script = () => atob(live()[0]?.config.LaunchSpecifications?.[0]?.UserData ?? "");
+  const { code, stdout } = await spotkeeper(["rollback", "web"], { terminal: true, stdin: "n\n" });
+  expect(stdout).toMatch(/generation 1\..*user_data.*forces replacement.*instances are terminated/s);
+  expect([code, script()]).toEqual([1, "echo two"]);
+  expect([(await spotkeeper(["rollback", "web", "--json"])).json().outcome, script()]).toEqual(["active", "echo one"]);
+});
+
 test("on a terminal only a yes goes ahead", async () => {
   const { spotkeeper, live } = await start();
   for (const stdin of ["", "\n", "no\n"])

@@ -1,7 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Revision } from "../../api/model.ts";
 import type { Answer } from "../../client/collection.ts";
 import { keyOf } from "../../client/waiting.ts";
 import { type Context, requireConsent, type Target } from "../context.ts";
+import { CliError } from "../errors.ts";
 import { type FollowOptions, follow, markEvents, type Result, resultLine } from "../follow.ts";
+import { entryLines } from "../format/plan.ts";
 import { capacityOf, fateOfInstances } from "../format/resource.ts";
 
 type Options = FollowOptions & { yes?: boolean };
@@ -32,15 +36,31 @@ export async function remove(context: Context, target: Target, options: Options)
   return sendAndFollow(context, target, options, () => collection.delete(target.name, { ifMatch: etag }));
 }
 
+/** By default, the newest revision with another spec than today's, as in the API. */
+async function findRevision({ client }: Context, target: Target, generation: number | undefined): Promise<Revision> {
+  let newest: Revision | undefined;
+  for await (const revision of client.of(target.kind).revisions(target.name, { order: "desc" })) {
+    newest ??= revision;
+    const wanted =
+      generation === undefined ? !isDeepStrictEqual(revision.spec, newest.spec) : revision.generation === generation;
+    if (wanted) return revision;
+  }
+  throw new CliError(
+    generation === undefined
+      ? `${keyOf(target)} has no earlier revision with another spec to roll back to.`
+      : `${keyOf(target)} has no generation ${generation}. Choose one from 1 to ${newest?.generation ?? 1}.`,
+  );
+}
+
 export async function rollback(context: Context, target: Target, options: Options & { to?: number }): Promise<number> {
   const collection = context.client.of(target.kind);
-  const { resource, etag } = await collection.get(target.name);
-  const to = options.to === undefined ? "the spec before" : `generation ${options.to}`;
-  const question = `Roll ${keyOf(target)} back from generation ${resource.generation} to ${to}? That may replace it.`;
-  await requireConsent(context.terminal, options, question);
-  return sendAndFollow(context, target, options, () =>
-    collection.rollback(target.name, { generation: options.to, ifMatch: etag }),
-  );
+  // Read first, so that the ETag covers both the choice of revision and its plan.
+  const { etag } = await collection.get(target.name);
+  const { generation, spec } = await findRevision(context, target, options.to);
+  const plan = await collection.plan(target.name, spec);
+  context.terminal.print([`Rolling back to generation ${generation}.`, ...entryLines({ ...target, ...plan })]);
+  await requireConsent(context.terminal, options, `Roll ${keyOf(target)} back?`);
+  return sendAndFollow(context, target, options, () => collection.rollback(target.name, { generation, ifMatch: etag }));
 }
 
 export async function taint(context: Context, target: Target, options: Options): Promise<number> {

@@ -42,7 +42,7 @@ function costLine({ action, cost: { from, to } }: Plan): string {
   return `${hourly(from)} -> ${hourly(to)}, ${move > 0 ? "+" : "-"}${dollars(Math.abs(move))}/h${note}`;
 }
 
-function entryLines(entry: PlanEntry): Line[] {
+export function entryLines(entry: Target & Plan): Line[] {
   const title = [styled("bold", keyOf(entry)), ": ", ACTIONS[entry.action]];
   const notes = entry.notes.map((note) => `  note: ${note}`);
   const changes = entry.changes.flatMap((change) => changeLines(change));
