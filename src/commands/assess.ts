@@ -30,6 +30,12 @@ export interface Assessment {
 }
 
 export function parseProposal(kind: Kind, body: unknown): Proposal {
+  if (typeof body === "object" && body !== null && "spec" in body) {
+    throw invalidField(
+      "spec",
+      "This looks like a whole spec file. Send only what is under `spec`; the name goes in the path.",
+    );
+  }
   const parsed = parseSpec(kind, body);
   if (!parsed.ok) throw invalidSpec(parsed.faults);
   const bytes = pack(parsed.spec).length;

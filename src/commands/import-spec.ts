@@ -35,6 +35,8 @@ interface ReadSpec {
 const GROUPS_NOTE =
   "EC2 does not report the security groups of a launch specification with a public IP, and no instance shows them. " +
   "If it has any, add vpc_security_group_ids and apply; that replaces nothing. Until then a new fleet would get the default group.";
+const SCRIPT_NOTE =
+  "No instance is running to show its user data. If it has any, add it and apply; that replaces nothing.";
 const TAGS_NOTE =
   "Some instances do not have the tags of the spec. The instances that run now are left as they are. " +
   "Later ones get their tags put back, unless drift_policy is report.";
@@ -65,6 +67,8 @@ export async function readSpec(
   const groups = Object.fromEntries(
     groupless.map((launch) => [poolOf(launch), witnessOf(launch, instances)?.securityGroups[0] ?? null]),
   );
+  const scriptUnknown =
+    !isFleetSpec(parsed.spec) && !parsed.spec.user_data_sha256 && adoptee.sighting.seen.fulfilled === 0;
   const hasOtherTags = instances.some((instance) => lacksTags(parsed.spec, instance));
   return {
     proposal: { spec: parsed.spec, userData },
@@ -72,9 +76,10 @@ export async function readSpec(
     notes: [
       ...notes.map(({ path, message }) => `${path}: ${message}`),
       ...(Object.values(groups).includes(null) ? [GROUPS_NOTE] : []),
+      ...(scriptUnknown ? [SCRIPT_NOTE] : []),
       ...(hasOtherTags ? [TAGS_NOTE] : []),
     ],
-    unread: { groups },
+    unread: { groups, userData: scriptUnknown || undefined },
     hasOtherTags,
   };
 }

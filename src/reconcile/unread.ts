@@ -8,7 +8,7 @@ export function poolOf({ ami, instance_type, subnet_id, availability_zone }: Lau
 }
 
 /** The imported spec, with the gaps in it filled from the desired one. */
-export function fillUnread(imported: Spec, desired: Spec, { groups }: Unread): Spec {
+export function fillUnread(imported: Spec, desired: Spec, { groups, userData }: Unread): Spec {
   const withGroups = <T extends LaunchSpecification>(launch: T): T => {
     const known = groups[poolOf(launch)];
     const supplied = launchesOf(desired).find((other) => poolOf(other) === poolOf(launch))?.vpc_security_group_ids;
@@ -17,15 +17,24 @@ export function fillUnread(imported: Spec, desired: Spec, { groups }: Unread): S
   };
   const neverSent = { wait_for_fulfillment: desired.wait_for_fulfillment, timeouts: desired.timeouts };
   if (isFleetSpec(imported) && isFleetSpec(desired)) {
-    const { terminate_instances_on_delete } = desired;
+    const { terminate_instances_on_delete, ignore_changes } = desired;
     return {
       ...imported,
       ...neverSent,
+      ignore_changes,
       terminate_instances_on_delete,
       launch_specification: imported.launch_specification?.map(withGroups),
     };
   }
-  if (isFleetSpec(imported)) return imported;
+  if (isFleetSpec(imported) || isFleetSpec(desired)) return imported;
+  const { ignore_changes } = desired;
+  const { user_data_sha256 } = userData ? desired : imported;
   // EC2 shows the On-Demand price on a single request that named none.
-  return { ...withGroups(imported), ...neverSent, spot_price: desired.spot_price && imported.spot_price };
+  return {
+    ...withGroups(imported),
+    ...neverSent,
+    ignore_changes,
+    user_data_sha256,
+    spot_price: desired.spot_price && imported.spot_price,
+  };
 }

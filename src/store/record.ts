@@ -66,6 +66,8 @@ export interface Target {
 export interface Unread {
   /** For pools with a public IP and no known security groups: the VPC's default group if an instance showed it, or null. */
   groups: Record<string, string | null>;
+  /** A single request shows its user data only through a running instance. */
+  userData?: true;
 }
 
 /** One request to EC2, from before it is sent until it is retired. Its `Target` is the applied state. */

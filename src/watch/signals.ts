@@ -54,7 +54,7 @@ const READERS: ReadonlyMap<string, Reader> = new Map([
   ["aws.ec2spotfleet/EC2 Spot Fleet Error", fleetChange],
   [
     "aws.ec2/EC2 Spot Instance Interruption Warning",
-    notice("InterruptionWarning", "is about to be interrupted by EC2."),
+    notice("InterruptionWarning", "has its two-minute notice: EC2 is reclaiming it, or scaling its fleet in."),
   ],
   [
     "aws.ec2/EC2 Instance Rebalance Recommendation",
