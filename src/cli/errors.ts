@@ -27,7 +27,7 @@ export function failureOf(error: unknown): Failure {
   return { error: messageOf(error), errors: error instanceof CliError ? error.faults : [] };
 }
 
-export function failureLines({ error, errors }: Failure): Line[] {
+function failureLines({ error, errors }: Failure): Line[] {
   // The API repeats a lone fault as the detail.
   const shown = errors
     .filter(({ file, message }) => file !== undefined || !error.endsWith(message))

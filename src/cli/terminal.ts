@@ -20,7 +20,7 @@ export function styled(style: Style, text: string): Span {
 }
 
 /** Shows control characters as escapes: a tag or one of EC2's messages cannot move the cursor or forge a line. */
-export function neutralise(text: string): string {
+function neutralise(text: string): string {
   return escapeInvisible(text).replace(/\p{Cc}/gu, (character) => JSON.stringify(character).slice(1, -1));
 }
 

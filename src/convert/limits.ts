@@ -3,7 +3,7 @@ import { HardFault } from "./fault.ts";
 export const MAX_NESTING = 64;
 export const MAX_RESOURCES = 1000;
 /** Characters in one computed value, counting each element as a few. */
-export const MAX_VALUE_SIZE = 4_000_000;
+const MAX_VALUE_SIZE = 4_000_000;
 const MAX_CALL_DEPTH = 400;
 const MAX_STEPS = 5_000_000;
 const CHARACTERS_PER_STEP = 32;

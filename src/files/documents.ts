@@ -23,7 +23,7 @@ export interface Parsed {
   bystander?: boolean;
 }
 
-export const NAME_RULE = "1 to 63 letters, digits, - and _, starting with a letter or digit";
+const NAME_RULE = "1 to 63 letters, digits, - and _, starting with a letter or digit";
 const SHAPE = "a document is `{kind, name, spec}`";
 /** `x-` keys are a place for anchors, as in Compose files. */
 const ENVELOPE_KEY = /^(kind|name|spec|\$schema|x-.*)$/;

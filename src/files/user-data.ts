@@ -1,11 +1,10 @@
 import { stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
+import { MAX_USER_DATA_BYTES } from "../spec/codecs/user-data.ts";
 import { identityOf } from "./discover.ts";
 import type { SpecDocument } from "./documents.ts";
 import { type Fault, isRecord, joinPath } from "./fault.ts";
 import { asFileError, FileError, readBytes } from "./text.ts";
-
-const MAX_USER_DATA_BYTES = 16 * 1024;
 
 const isGiven = (value: unknown): boolean => value != null && value !== "";
 

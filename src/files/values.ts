@@ -17,8 +17,8 @@ import { MAX_DEPTH, type Syntax } from "./syntax.ts";
 import { FileError } from "./text.ts";
 
 /** What one file may hold once its aliases are expanded. */
-export const MAX_VALUES = 250_000;
-export const MAX_EXPANDED_CHARACTERS: number = 16 * 1024 * 1024;
+const MAX_VALUES = 250_000;
+const MAX_EXPANDED_CHARACTERS: number = 16 * 1024 * 1024;
 
 const MAX_KEY_LENGTH = 512;
 const FIELD_NAME = /^[\w$-]{1,64}$/;

@@ -1,6 +1,5 @@
 // The spec layer: pure, and driven throughout by the tables in attributes/.
 export type { FleetSpec } from "./attributes/fleet.ts";
-export type { InstanceSpec } from "./attributes/instance.ts";
 export type { LaunchSpecification } from "./attributes/launch.ts";
 export type { LaunchTemplateConfig } from "./attributes/templates.ts";
 export { durationMs } from "./codecs/time.ts";
@@ -14,7 +13,7 @@ export {
   toInstanceRequest,
   toTemplateConfigs,
 } from "./ec2/index.ts";
-export { type Parsed, parseSpec, upgradeSpec } from "./parse.ts";
+export { parseSpec, upgradeSpec } from "./parse.ts";
 export { nameRootDevices } from "./root-device.ts";
 export {
   amisNeedingRootDevice,
@@ -22,14 +21,11 @@ export {
   launchesOf,
   NAME_PATTERN,
   type Spec,
-  type SpecOf,
   TABLES,
   userDataHashes,
 } from "./spec.ts";
 export {
-  type Attribute,
   type ChangeClass,
-  type Ec2Context,
   type Fault,
   type Kind,
   nestedTable,

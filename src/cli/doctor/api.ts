@@ -3,7 +3,7 @@ import type { Spotkeeper } from "../../client/client.ts";
 import { count } from "../format/text.ts";
 import { attempt, type Check, failed, ok, warning } from "./check.ts";
 
-export function scanChecks({ last_scan_at, orphans }: StackStatus, now: number, intervalMinutes?: number): Check[] {
+function scanChecks({ last_scan_at, orphans }: StackStatus, now: number, intervalMinutes?: number): Check[] {
   // The same silence raises the alarm on a deployed stack. With no interval to go by, it may be intended.
   const staleMinutes = Math.max(10, 3 * (intervalMinutes ?? 1));
   const stale = intervalMinutes === undefined ? warning : failed;

@@ -1,3 +1,4 @@
+import { chunks } from "../../collections.ts";
 import { Fault } from "../fault.ts";
 import { checkSize } from "../limits.ts";
 import type { Functions } from "./functions.ts";
@@ -30,9 +31,8 @@ function flatten(items: Value[]): Value[] {
   return items.flatMap((item) => (Array.isArray(item) ? flatten(item) : [item]));
 }
 
-function chunks(items: Value[], size: number): Value[][] {
-  if (size <= 0) return [items];
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+function chunkList(items: Value[], size: number): Value[][] {
+  return size <= 0 ? [items] : chunks(items, size);
 }
 
 function memberOf(items: Value | undefined): (item: Value) => boolean {
@@ -84,13 +84,14 @@ export const STRUCTURAL_FUNCTIONS: Functions = {
   },
   // Terraform 0.11 had no literals for these inside an interpolation.
   list: (items) => items,
-  map: (items) => new Map(chunks(items, 2).map(([key, value = fail("A key has no value.")]) => [asString(key), value])),
+  map: (items) =>
+    new Map(chunkList(items, 2).map(([key, value = fail("A key has no value.")]) => [asString(key), value])),
 };
 
 export const COLLECTION_FUNCTIONS: Functions = {
   alltrue: ([list]) => asList(list).every(asBoolean),
   anytrue: ([list]) => asList(list).some(asBoolean),
-  chunklist: ([list, size]) => chunks(asList(list), asInteger(size)),
+  chunklist: ([list, size]) => chunkList(asList(list), asInteger(size)),
   coalesce: (all) => all.find((value) => value !== null && value !== "") ?? fail("Every argument is empty."),
   coalescelist: (all) => all.find((list) => asList(list).length > 0) ?? fail("Every list is empty."),
   compact: ([list]) => asList(list).flatMap((item) => (item === null || item === "" ? [] : [asString(item)])),

@@ -41,7 +41,7 @@ function invalid(field: string): string {
   return `Parameter: SpotFleetRequestConfig.${field} is invalid.`;
 }
 
-export function isBadPrice(price: string | undefined): boolean {
+function isBadPrice(price: string | undefined): boolean {
   return Boolean(price) && !(/^(\d+\.?\d*|\.\d+)$/.test(price ?? "") && Number(price) > 0);
 }
 

@@ -19,7 +19,7 @@ export function isFleetId(id: string): boolean {
 }
 
 /** The refusal for an id that names nothing. */
-export function unknownId(prefix: IdPrefix, id: string): Ec2Error {
+function unknownId(prefix: IdPrefix, id: string): Ec2Error {
   const { code, noun } = KINDS[prefix];
   const wellFormed =
     prefix === "sfr" ? isFleetId(id) : prefix === "sir" ? /^sir-\w+$/.test(id) : isWellFormed(prefix, id);

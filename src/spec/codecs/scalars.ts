@@ -52,7 +52,7 @@ export function idFormat(prefix: string, what: string): Format {
 export function arn(service: string, resource: string, example: string): Codec<string> {
   return text({
     pattern: `arn:aws[a-z-]*:${service}:[a-z0-9-]*:\\d{12}:${resource}/\\S+`,
-    expected: `an ARN such as arn:aws:${service}:${example}`,
+    expected: `an ARN such as arn:aws:${service}:${example}, with a 12-digit account`,
   });
 }
 

@@ -6,7 +6,7 @@ import type { Codec } from "../table.ts";
 import { kindOf } from "../values.ts";
 import { text } from "./scalars.ts";
 
-const MAX_BYTES = 16 * 1024;
+export const MAX_USER_DATA_BYTES = 16 * 1024;
 
 /** Node's decoder skips what it does not understand, so the result is checked by encoding it again. */
 function decodeBase64(written: string): Buffer | undefined {
@@ -58,10 +58,10 @@ export function asPlainUserData(base64: string): string | undefined {
 
 function remember(bytes: Buffer, path: string, reading: Reading): string | undefined {
   if (bytes.length === 0) return undefined;
-  if (reading.strict && bytes.length > MAX_BYTES) {
+  if (reading.strict && bytes.length > MAX_USER_DATA_BYTES) {
     return reading.fault(
       path,
-      `is ${bytes.length} bytes, and EC2 allows 16 KiB (${MAX_BYTES} bytes); gzip it, or have a short script fetch the rest`,
+      `is ${bytes.length} bytes, and EC2 allows 16 KiB (${MAX_USER_DATA_BYTES} bytes); gzip it, or have a short script fetch the rest`,
     );
   }
   const sha256 = createHash("sha256").update(bytes).digest("hex");
@@ -74,8 +74,8 @@ function script(decode: (written: string) => Buffer | undefined, problem: string
     shape: { type: "script" },
     parse(input, path, reading): string | undefined {
       if (typeof input !== "string") return reading.fault(path, `must be text, not ${kindOf(input)}`);
-      if (reading.strict && input.length > 8 * MAX_BYTES) {
-        return reading.fault(path, `is far over the 16 KiB (${MAX_BYTES} bytes) that EC2 allows`);
+      if (reading.strict && input.length > 8 * MAX_USER_DATA_BYTES) {
+        return reading.fault(path, `is far over the 16 KiB (${MAX_USER_DATA_BYTES} bytes) that EC2 allows`);
       }
       const bytes = decode(input);
       return bytes ? remember(bytes, path, reading) : reading.fault(path, problem);

@@ -3,7 +3,7 @@ import type { Reading } from "../reading.ts";
 import type { Codec, Ec2Context, Fields, Mapping, Table } from "../table.ts";
 import { isBlank, isFields, join, kindOf, own, shorten } from "../values.ts";
 
-export const INEXPRESSIBLE = "has no equivalent in a spotkeeper spec";
+const INEXPRESSIBLE = "has no equivalent in a spotkeeper spec";
 
 // Only the tables' own paths get here, and a scan reads each of them for thousands of fleets.
 const splitPaths = new Map<string, string[]>();
