@@ -1,5 +1,6 @@
 // Follows the records through the table, and what each Lambda knew when it acted.
 import { contentOf } from "../../src/store/format.ts";
+import type { Abandoned } from "../../src/store/owners.ts";
 import type { ResourceRecord } from "../../src/store/record.ts";
 import type { Item } from "../../src/store/table.ts";
 import { type Call, type Run, recordOf } from "./call.ts";
@@ -29,6 +30,8 @@ export class Records {
   private readonly versions = new Map<string, Version>();
   private readonly knowledge = new WeakMap<Run, Knowledge>();
   private readonly timeline: Timeline;
+  /** Tokens that the table lists as given up, for the scan to cancel. */
+  readonly abandoned = new Set<string>();
 
   constructor(timeline: Timeline) {
     this.timeline = timeline;
@@ -52,6 +55,8 @@ export class Records {
       const times = (answer as Item[]).filter(({ sk }) => sk === "sighting").map(({ at }) => Number(at));
       if (times.length > 0) known.sharedAt = Math.min(...times);
     }
+    const stored = call.action === "put" && answer === true ? (call.args[0] as Item) : undefined;
+    if (stored?.sk === "abandoned") this.abandoned.add(contentOf<Abandoned>(stored).token);
     const resource = recordOf(call);
     if (!resource) return undefined;
     const old = this.versions.get(resource);

@@ -117,7 +117,7 @@ export function changeResource(
     const record = await readRecord(ports.table, command);
     if (!record) throw notFound(command);
     checkPreconditions(command, record);
-    // Refuses a spec of a newer format before any write. It also fills the cache, since a delete may purge it before we answer.
+    // Refuses a spec of a newer format before any write.
     (await ports.documents.specsOf(record))(record.desired.spec);
     const draft = draftOf(record, ports.now());
     await edit(draft);

@@ -201,7 +201,8 @@ function writesFor(desired: Desired, applied: Applied, live: Settings): Writes {
     if (liveChanges(spec, name, live, wanted).length > 0) return heals || edited;
     // Taking a value out of a template looks, in a read-back, like a default that EC2 filled in.
     const unsent = !applied.attempts.some((attempt) => sameJson(attempt[name], wanted[name]));
-    return edited && unsent && name === "launch_template_config" && !sameJson(live[name], wanted[name]);
+    const isEdit = !sameJson(earlier[0]?.[name], wanted[name]);
+    return isEdit && unsent && name === "launch_template_config" && !sameJson(live[name], wanted[name]);
   });
   const policy = changed.includes("excess_capacity_termination_policy") ? wanted : live;
 

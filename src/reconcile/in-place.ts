@@ -39,6 +39,7 @@ export function align(pass: Pass, slot: Slot, goal: Goal, decision: Decision): A
     return "modify";
   }
   slot.modifyCalls = undefined;
+  if (slot.strays?.every((stray) => stray.until < pass.world.observedAt)) slot.strays = undefined;
   if (slot.update?.sentAt === undefined) slot.update = undefined;
   // Reads can go back in time, so the distrust of older values starts again from the first good one.
   else if (slot.attempts) slot.update.sentAt = pass.now;
@@ -50,6 +51,7 @@ export function recordApplied(pass: Pass, slot: Slot, target: Target): void {
   const { spec } = pass.world;
   if (!sameJson(launchTagsOf(spec(slot.spec)), launchTagsOf(spec(target.spec)))) {
     if (!isFleetSpec(spec(target.spec))) slot.adoptedThrough = undefined;
+    slot.retagUntil = pass.now + TIMING.lostCall;
     slot.retagFrom = [...new Set([...(slot.retagFrom ?? []), slot.spec])];
   }
   if (slot.fallback !== target.fallback) {

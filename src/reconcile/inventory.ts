@@ -69,7 +69,7 @@ function tendTags(pass: Pass, slot: Slot, instances: readonly LiveInstance[], in
     return record.paused || held !== undefined ? { wakeAt: held } : { step: "TagInstances", pending: true };
   }
   record.backoffs.tag = undefined;
-  slot.retagFrom = undefined;
+  if (world.observedAt > (slot.retagUntil ?? 0)) Object.assign(slot, { retagFrom: undefined, retagUntil: undefined });
   // A pending instance may not have its volumes yet.
   const started = instances.filter(({ facts }) => facts.state !== "pending");
   if (started.length === instances.length && started.length > 0) {

@@ -15,7 +15,10 @@ export interface Retirement extends Omit<Progress, "phase"> {
 
 export function tendRetiring(pass: Pass, successorEnded: boolean): Retirement {
   const { record, now } = pass;
-  record.retiring = record.retiring.filter((fleet) => !isFinished(pass, fleet));
+  const finished = record.retiring.filter((fleet) => isFinished(pass, fleet));
+  record.retiring = record.retiring.filter((fleet) => !finished.includes(fleet));
+  // A fleet with this token may yet turn up: one we never saw end, or one made by a late call after EC2 forgot the token.
+  pass.abandoned.push(...finished.map(({ token, terminate }) => ({ token, terminate })));
   if (record.retiring.length === 0) record.backoffs.cancel = undefined;
   const held = heldUntil(record.backoffs.cancel, now);
   // Whatever went before, a fleet that serves is cancelled only on a read that shows its successor fulfilled.
@@ -68,7 +71,7 @@ function needsCancel({ seen, cancelledAt, refusal, since }: Retiring, now: numbe
 
 function isFinished(pass: Pass, fleet: Retiring): boolean {
   const { record, world } = pass;
-  const { id, seen, token, terminate } = fleet;
+  const { id, seen, terminate } = fleet;
   if (seen?.state === "cancelled" || seen?.state === "failed") {
     if (fleet.cancelledAt !== undefined) note(pass, "Cancelled", `${id} is cancelled and its instances are gone.`);
     return true;
@@ -92,7 +95,5 @@ function isFinished(pass: Pass, fleet: Retiring): boolean {
   const canBeInvisible = !seen && world.observedAt < fleet.calledAt + TIMING.notYetVisible;
   const cancelSent = fleet.cancelledAt !== undefined || seen?.state === "cancelled_terminating";
   const forgotten = sightingOf(pass, fleet) === null && cancelSent && !canBeInvisible;
-  // Should either turn up after all, the scan now has the proof it needs to cancel it.
-  if (neverMade || forgotten) pass.abandoned.push({ token, terminate });
   return neverMade || forgotten;
 }

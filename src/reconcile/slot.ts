@@ -1,7 +1,7 @@
 // Questions about one fleet, answered from its slot.
 import { isFleetSpec, type Spec } from "../spec/index.ts";
 import type { SpecLookup } from "../store/documents.ts";
-import type { Identity, Seen, Slot } from "../store/record.ts";
+import { attemptsOf, type Identity, type Seen, type Slot } from "../store/record.ts";
 import type { Applied, Observed } from "./decide.ts";
 import { ownershipTags } from "./ownership.ts";
 import { type Settings, settingsOf, withFallback } from "./settings.ts";
@@ -53,7 +53,7 @@ export function appliedOf(owner: Identity, slot: Slot, spec: SpecLookup): Applie
     fallback: slot.fallback,
     rootDevices: slot.rootDevices,
     ownership: ownershipTags(owner, slot.token),
-    attempts: (slot.attempts ?? []).map((attempt) => withFallback(settingsOf(spec(attempt.spec)), attempt.fallback)),
+    attempts: attemptsOf(slot).map((attempt) => withFallback(settingsOf(spec(attempt.spec)), attempt.fallback)),
     unread: slot.unread,
   };
 }

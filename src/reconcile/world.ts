@@ -64,7 +64,7 @@ export interface World {
 /** One run of the pure core over a draft of the record. */
 export interface Pass extends Draft {
   world: World;
-  /** Tokens given up without seeing their fleet cancelled. */
+  /** Tokens given up: the scan's proof that a fleet with one of them is a leftover. */
   abandoned: Abandoned[];
   /** This pass found drift, or could not tell that earlier drift is over. */
   drifting?: boolean;

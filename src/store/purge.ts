@@ -1,3 +1,5 @@
+// Removes what a resource stored besides its record, user data included. A marker asks the scan to do it, once no
+// request that began while the resource existed can still be running, and so still need it.
 import pMap from "p-map";
 import type { Ports } from "../ports.ts";
 import type { UserData } from "../spec/index.ts";
@@ -6,49 +8,50 @@ import { contentOf, plainItem } from "./format.ts";
 import { disclaim, ownedIds } from "./owners.ts";
 import type { Identity, ResourceRecord } from "./record.ts";
 import { readRecord, recordKey } from "./records.ts";
-import { type Key, queryAll, type Table } from "./table.ts";
+import { queryAll, type Table } from "./table.ts";
 
 const PURGES = "purge";
+const PURGES_PER_SCAN = 200;
 const LONGEST_REQUEST_MS = 120_000;
 
-function markerKey(owner: Identity, during: "create" | "delete" = "delete"): Key {
-  return { pk: PURGES, sk: `${partitionOf(owner)}#${during}` };
+/** Answers the way to take the marker back. */
+async function mark({ table, now }: Ports, { kind, name, uid }: Identity): Promise<() => Promise<boolean>> {
+  const key = { pk: PURGES, sk: partitionOf({ kind, name, uid }) };
+  const dueAt = now() + LONGEST_REQUEST_MS;
+  await table.put(plainItem(key, { kind, name, uid }, { dueAt }), { is: "atMost", attribute: "dueAt", value: dueAt });
+  return () => table.delete(key, { is: "equal", attribute: "dueAt", value: dueAt });
 }
 
-/** Forgets a resource, its user data included. False if the record has changed since it was read. */
-export async function removeRecord(table: Table, record: ResourceRecord): Promise<boolean> {
-  const { kind, name, uid } = record;
-  // The marker lets a scan finish the purge if we crash once the record is gone.
-  await table.put(plainItem(markerKey(record), { kind, name, uid }), { is: "absent" });
-  if (!(await table.delete(recordKey(record), { is: "equal", attribute: "writeId", value: record.writeId })))
-    return false;
-  await Promise.all(ownedIds(record).map((id) => disclaim(table, id, record)));
-  await purge(table, record);
-  return true;
+/** False if the record has changed since it was read. */
+export async function removeRecord(ports: Ports, record: ResourceRecord): Promise<boolean> {
+  const { table } = ports;
+  await mark(ports, record);
+  const removed = await table.delete(recordKey(record), { is: "equal", attribute: "writeId", value: record.writeId });
+  if (removed) await Promise.all(ownedIds(record).map((id) => disclaim(table, id, record)));
+  return removed;
 }
 
-/** A new resource's user data is stored before its record. If the record never follows, a scan removes it. */
+/** A new resource's user data is stored before its record, which may never follow. */
 export async function purgeUnlessCreated<T>(
-  { table, now }: Ports,
+  ports: Ports,
   owner: Identity,
   userData: UserData,
   create: () => Promise<T | undefined>,
 ): Promise<T | undefined> {
   if (Object.keys(userData).length === 0) return create();
-  const key = markerKey(owner, "create");
-  await table.put(plainItem(key, { ...owner, notBefore: now() + LONGEST_REQUEST_MS }), { is: "absent" });
+  const unmark = await mark(ports, owner);
   const created = await create();
-  if (created !== undefined) await table.delete(key);
+  if (created !== undefined) await unmark();
   return created;
 }
 
 export async function finishPurges(table: Table, now: number): Promise<void> {
-  for (const marker of await queryAll(table, { pk: PURGES })) {
-    const { notBefore, ...owner } = contentOf<Identity & { notBefore?: number }>(marker);
-    if (now < (notBefore ?? 0)) continue;
-    const exists = (await readRecord(table, owner))?.uid === owner.uid;
-    if (!exists) await purge(table, owner);
-    if (notBefore !== undefined) await table.delete(markerKey(owner, "create"));
+  const due = (await queryAll(table, { pk: PURGES })).filter((marker) => Number(marker.dueAt) <= now);
+  for (const marker of due.slice(0, PURGES_PER_SCAN)) {
+    const dueAt = Number(marker.dueAt);
+    const owner = contentOf<Identity>(marker);
+    if ((await readRecord(table, owner))?.uid !== owner.uid) await purge(table, owner);
+    await table.delete({ pk: marker.pk, sk: marker.sk }, { is: "equal", attribute: "dueAt", value: dueAt });
   }
 }
 
@@ -58,5 +61,4 @@ async function purge(table: Table, owner: Identity): Promise<void> {
     const items = await queryAll(table, { pk: partitionOf(owner), prefix: `${type}#` });
     await pMap(items, ({ pk, sk }) => table.delete({ pk, sk }), { concurrency: 8 });
   }
-  await table.delete(markerKey(owner));
 }

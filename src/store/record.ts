@@ -105,6 +105,8 @@ export interface Slot extends Target {
 
   /** Targets that may be partly written, though never confirmed. */
   attempts?: Target[];
+  /** Updates that got no answer. One may still land, after a later one, until its time is up. */
+  strays?: (Target & { until: number })[];
   update?: { target: Target; writes: Writes; sentAt?: number };
   /** Sent since the fleet was last in line. Bounds a change that never takes effect. */
   modifyCalls?: number;
@@ -112,6 +114,8 @@ export interface Slot extends Target {
 
   /** Earlier specs whose instance and volume tags may still be in place. */
   retagFrom?: string[];
+  /** Until then, a late call or a stale read could still bring those back. */
+  retagUntil?: number;
   /** Instances launched up to this time have had their tags once; losing one after that is drift. */
   taggedThrough?: number;
   /** Instances launched up to this time had other tags already when they were imported, and keep them. */
@@ -200,6 +204,10 @@ export function slotsOf(record: ResourceRecord): Slot[] {
   return [record.serving, record.candidate].filter((slot) => slot !== undefined);
 }
 
+export function attemptsOf({ attempts = [], strays = [] }: Slot): Target[] {
+  return [...attempts, ...strays];
+}
+
 /** Every fleet that the record is responsible for. */
 export function fleetIdsOf(record: ResourceRecord): string[] {
   return [...slotsOf(record), ...record.retiring].flatMap((fleet) => fleet.id ?? []);
@@ -208,7 +216,7 @@ export function fleetIdsOf(record: ResourceRecord): string[] {
 export function specHashesOf(record: ResourceRecord): string[] {
   const ofSlots = slotsOf(record).flatMap((slot) => [
     slot.spec,
-    ...(slot.attempts ?? []).map((attempt) => attempt.spec),
+    ...attemptsOf(slot).map((attempt) => attempt.spec),
     ...(slot.update ? [slot.update.target.spec] : []),
     ...(slot.retagFrom ?? []),
   ]);

@@ -80,7 +80,9 @@ function expectAtEc2({ kind, attribute, after }: Edit, id: string) {
     kind === "fleet"
       ? stack.simulator.fleet(id)?.config
       : stack.simulator.calls.find((call) => call.action === "RequestSpotInstances")?.input;
-  if (request) expect(request).toMatchObject(wanted);
+  // The samples' start time has passed, and EC2 refuses that for a single request.
+  const sendable = Object.entries(wanted).filter(([field]) => kind === "fleet" || field !== "ValidFrom");
+  if (request) expect(request).toMatchObject(Object.fromEntries(sendable));
 
   const tagged = {
     tags: [stack.simulator.fleet(id) ?? stack.simulator.spotRequests().find((one) => one.id === id)],

@@ -27,9 +27,12 @@ const plan = (rest: Partial<Plan> = {}): Plan => ({
 test.each(commands)("%s has an example in its help, and it and its options are in the manual", async (name) => {
   const { code, stdout } = await cli([name, "--help"]);
   expect([code, stdout]).toEqual([0, expect.stringContaining(`Examples:\n  spotkeeper ${name}`)]);
-  const manual = readFileSync(new URL("../../docs/cli.md", import.meta.url), "utf8");
+  const manual = readFileSync(
+    new URL(`../../docs/${name === "deploy" ? "deploy" : "cli"}.md`, import.meta.url),
+    "utf8",
+  );
   for (const word of [
-    `\`${name}`,
+    name === "deploy" ? "spotkeeper deploy" : `\`${name}`,
     ...(program.commands[commands.indexOf(name)]?.options.map(({ long }) => long) ?? []),
   ]) {
     expect(manual).toContain(word);

@@ -29,6 +29,8 @@ describe("a delete", () => {
     release();
     await stack.advance(10 * SECOND);
     expect((await stack.api("GET", "/fleets/web")).status).toBe(404);
+    await stack.advance(3 * MINUTE);
+    await stack.scan();
     expect(
       (await stack.table.items()).filter((item) => item.expires === undefined && !/^(scan|pace)/.test(item.pk)),
     ).toEqual([]);

@@ -29,10 +29,14 @@ describe("a single Spot instance", () => {
     expect(stack.running().map(({ tags }) => tags)).toEqual([{ team: "red" }]);
   });
 
-  test("is requested without a start time that has passed", async () => {
+  test("is requested with its start time, unless that has passed", async () => {
     const stack = await newStack({ kind: "instance" });
     await stack.apply("box", spec({ valid_from: "2020-01-01T00:00:00Z" }));
-    expect(stack.sent("RequestSpotInstances").map((call) => call.ValidFrom)).toEqual([undefined]);
+    await stack.apply("later", spec({ valid_from: "2040-01-01T00:00:00Z" }));
+    expect(stack.sent("RequestSpotInstances").map((call) => call.ValidFrom)).toEqual([
+      undefined,
+      new Date("2040-01-01"),
+    ]);
   });
 
   test("is replaced with no gap", async () => {

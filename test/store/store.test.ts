@@ -64,7 +64,7 @@ describe("a record", () => {
     expect(await create("once")).toBeUndefined();
     expect(await saveDraft(ports, record, edited(record))).toBeDefined();
     expect(await saveDraft(ports, record, edited(record))).toBeUndefined();
-    expect(await removeRecord(table, record)).toBe(false);
+    expect(await removeRecord(ports, record)).toBe(false);
   });
 
   test("knows its own write when the SDK has sent it twice", async () => {
@@ -108,17 +108,17 @@ describe("a record", () => {
     expect([...first.items, ...second.items].map(({ name }) => name)).toEqual(["a", "b", "c"]);
   });
 
-  test("takes its user data with it, even if the first purge is cut short", async () => {
+  test("takes its user data with it, once no request can still need that", async () => {
     const record = await create("secret", "fleet");
     const parsed = parseSpec("instance", { ami: "ami-12345678", instance_type: "m5.large", user_data: "#!/bin/sh\n" });
     if (!parsed.ok) throw new Error("The sample is invalid.");
     await ports.documents.putSpec(record, parsed.spec, parsed.userData);
     expect(await ports.documents.userData(record, Object.keys(parsed.userData))).toEqual(parsed.userData);
 
-    await expect(removeRecord({ ...table, query: () => Promise.reject(new Error("down")) }, record)).rejects.toThrow(
-      "down",
-    );
+    await removeRecord(ports, record);
     await finishPurges(table, Date.now());
+    expect(await queryAll(table, { pk: partitionOf(record) })).toHaveLength(2);
+    await finishPurges(table, Date.now() + 180_000);
     expect(await queryAll(table, { pk: partitionOf(record) })).toEqual([]);
   });
 });

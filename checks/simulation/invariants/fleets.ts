@@ -12,8 +12,8 @@ function entriesOf(record: ResourceRecord | undefined): (Slot | Retiring)[] {
 export function checkKnown({ ledger, records, timeline }: World, resource: string): void {
   const entries = entriesOf(records.current(resource)?.record);
   for (const { id, token, live } of ledger.of(resource)) {
-    // An entry that has an id no longer looks for its token.
-    if (live && !entries.some((entry) => (entry.id ? entry.id === id : entry.token === token)))
+    // A late call can make a second fleet with a token that EC2 forgot. The leak check sees that the scan cancels it.
+    if (live && !records.abandoned.has(token) && !entries.some((entry) => entry.id === id || entry.token === token))
       timeline.fail("known-fleet", `${id} is live, and the record of ${resource} knows it by neither id nor token.`);
   }
 }

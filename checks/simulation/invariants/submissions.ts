@@ -65,10 +65,9 @@ export class Submissions {
     if (!after) {
       if (before && !this.intent(resource)?.deleting) this.lost(`${resource} was removed, and no delete was pending.`);
       this.intents.delete(resource);
-    } else if (request) {
-      this.apply(request, before, after);
     } else if (!isDeepStrictEqual(commandsIn(before), commandsIn(after))) {
-      this.lost(`${run.function} overwrote what users had asked of ${resource}.`);
+      if (request) this.apply(request, before, after);
+      else this.lost(`${run.function} overwrote what users had asked of ${resource}.`);
     }
     for (const open of this.requests) open.honoured ||= this.isStored(open);
   }

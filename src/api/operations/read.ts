@@ -65,16 +65,12 @@ function withCost(resource: Resource, record: ResourceRecord, prices: Prices): R
 
 async function get(ports: ReadPorts, request: ApiRequest, isRetry = false): Promise<Answer> {
   const record = await existing(ports, request);
-  try {
-    const [{ complete, ...resource }, prices] = await Promise.all([
-      wholeResource(ports, record),
-      pricesFor(ports, [record]),
-    ]);
-    if (complete || isRetry) return { ...ok(withCost(resource, record, prices)), etag: etagOf(record) };
-  } catch (error) {
-    if (isRetry || !(error instanceof MissingDocument)) throw error;
-  }
-  // A newer read-back, or the end of a delete, removed a document between our two reads.
+  const [{ complete, ...resource }, prices] = await Promise.all([
+    wholeResource(ports, record),
+    pricesFor(ports, [record]),
+  ]);
+  if (complete || isRetry) return { ...ok(withCost(resource, record, prices)), etag: etagOf(record) };
+  // A newer read-back took the place of this record's between our two reads.
   return get(ports, request, true);
 }
 
@@ -105,7 +101,6 @@ async function list(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
     try {
       return [withCost(resourceOf(record, spec(record.desired.spec)), record, prices)];
     } catch (error) {
-      if (error instanceof MissingDocument && record.deleting) return [];
       if (!(error instanceof NewerFormat || error instanceof MissingDocument)) throw error;
       unreadable.push(record.name);
       return [];

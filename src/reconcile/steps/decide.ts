@@ -65,7 +65,7 @@ async function decideOnce(
 
   if (next.do === "remove") {
     await keepProofs(ports, pass);
-    if (!(await removeRecord(ports.table, record))) return undefined;
+    if (!(await removeRecord(ports, record))) return undefined;
     const { kind, name, desired, lease } = record;
     ports.log.info("Deleted", {
       kind,

@@ -9,6 +9,7 @@ import { type ResourceRecord, type Slot, slotsOf, type Writes } from "../../stor
 import { checkZones } from "../preflight.ts";
 import { isModification, settingsOf } from "../settings.ts";
 import { goTo, isStillWanted, StepFailed, type StepResult, type Work } from "../step.ts";
+import { TIMING } from "../timing.ts";
 
 const MAX_CALLS = 10;
 
@@ -30,6 +31,7 @@ export async function modify(ports: Ports & { ec2: Ec2 }, work: Work): Promise<S
   const spec = (await ports.documents.specsOf(work.record))(target.spec);
   if (writes.templates) await checkZones(ports.ec2, spec);
 
+  const until = ports.now() + TIMING.lostCall;
   let cleared = false;
   await work.edit((draft) => {
     const current = slotToModify(draft.record);
@@ -37,6 +39,7 @@ export async function modify(ports: Ports & { ec2: Ec2 }, work: Work): Promise<S
     if (!cleared || !current?.update) return;
     current.update.sentAt = draft.now;
     current.attempts = [...(current.attempts ?? []).filter((attempt) => !sameJson(attempt, target)), target];
+    current.strays = [...(current.strays ?? []).filter((stray) => stray.until !== until), { ...target, until }];
     current.modifyCalls = (current.modifyCalls ?? 0) + 1;
     if (current.modifyCalls === 1) note(draft, "Modifying", `Changing ${slot.id} in place: ${describe(writes)}.`);
     goTo(draft, "Modify");
@@ -51,6 +54,7 @@ export async function modify(ports: Ports & { ec2: Ec2 }, work: Work): Promise<S
       const current = slotToModify(draft.record);
       if (current) current.note = meaning === "throttled" ? undefined : wordsOf(error);
       if (meaning !== "unknown") forgetSend(current, slot, meaning === "throttled");
+      else noteAnswer(current, undefined, draft.now);
     });
     if (meaning === "busy" || meaning === "not-found") return { next: "Wait", seconds: 2 };
     throw error;
@@ -58,7 +62,16 @@ export async function modify(ports: Ports & { ec2: Ec2 }, work: Work): Promise<S
   // Removing first keeps a fleet that is near EC2's tag limit under it.
   await deleteTags(ports.ec2, [slot.id], writes.removeTags);
   await createTags(ports.ec2, [slot.id], writes.setTags);
+  await work.edit((draft) => noteAnswer(slotToModify(draft.record), until, draft.now));
   return { next: "WaitForActive" };
+}
+
+/** Reads lag from when a call ended, however long it took. */
+function noteAnswer(slot: Slot | undefined, answeredUntil: number | undefined, now: number): void {
+  if (slot?.update?.sentAt === undefined) return;
+  slot.update.sentAt = now;
+  const strays = slot.strays?.filter((stray) => stray.until !== answeredUntil);
+  slot.strays = strays?.length ? strays : undefined;
 }
 
 /** EC2 clearly refused, so there is no change to wait for. */
@@ -66,6 +79,7 @@ function forgetSend(slot: Slot | undefined, before: Slot, throttled: boolean): v
   if (!slot?.update) return;
   slot.update.sentAt = undefined;
   slot.attempts = before.attempts;
+  slot.strays = before.strays;
   if (throttled) slot.modifyCalls = before.modifyCalls;
 }
 
