@@ -50,8 +50,15 @@ export async function findUnfinished(world: World, shape: Shape): Promise<Violat
   return unsettled(`${summary}, but ${wrong.what} of ${holding.id} is ${actual} and should be ${wanted}.`);
 }
 
-function findLeak({ ledger }: World, resource: string, serving: Holding | undefined): Violation | undefined {
-  const leak = ledger.of(resource).find((one) => one !== serving && (one.live || ledger.running(one).length > 0));
+function findLeak({ ledger, records }: World, resource: string, serving: Holding | undefined): Violation | undefined {
+  // Its successor died first and is not to be healed, so cancelling it would be the gap. The record must still list it.
+  const isSpared = ({ id, wasReady }: Holding): boolean =>
+    wasReady &&
+    serving?.live === false &&
+    records.current(resource)?.record.retiring.some((fleet) => fleet.id === id) === true;
+  const leak = ledger
+    .of(resource)
+    .find((one) => one !== serving && (one.live || ledger.running(one).length > 0) && !isSpared(one));
   if (!leak) return undefined;
   return { invariant: "no-leak", message: `${leak.id} of ${resource} ${leak.live ? "is live" : "has instances"}.` };
 }
