@@ -72,7 +72,11 @@ function ready(record: ResourceRecord): Condition {
   }
   const failure = failureOf(record);
   if (failure && phase === "failed") {
-    const kept = record.failure && serving?.ready && isAlive(serving.seen) ? ` ${serving.id} keeps serving.` : "";
+    const spared = record.retiring.find(
+      (fleet) => fleet.served && isAlive(fleet.seen) && fleet.cancelledAt === undefined,
+    );
+    const standIn = record.failure && serving?.ready && isAlive(serving.seen) ? serving : spared;
+    const kept = standIn ? ` ${standIn.id} keeps serving.` : "";
     return not(failure.reason, `${failure.message}${kept}`);
   }
   if (phase === "ended") return not("Ended", `${serving?.id} has expired or finished. It is not recreated.`);

@@ -99,6 +99,19 @@ describe("a delete", () => {
     expect(stack.live()).toEqual([]);
   });
 
+  test("that a failing submission takes back leaves the old fleet serving, and says so", async () => {
+    const stack = await newStack();
+    await stack.apply("web", fleet());
+    const mend = stack.control.addFault({ action: "CancelSpotFleetRequests" });
+    await stack.api("DELETE", "/fleets/web");
+    await stack.advance(SECOND);
+    const web = await stack.apply("web", fleet({}, { instance_type: "m5.enormous" }));
+    mend();
+    expect(condition(web, "Ready")?.message).toContain(`${stack.live()[0]?.id} keeps serving`);
+    await stack.remove("web");
+    expect(stack.live()).toEqual([]);
+  });
+
   test("gives way to a newer submission", async () => {
     const stack = await newStack();
     await stack.apply("web", fleet());

@@ -51,11 +51,9 @@ export async function findUnfinished(world: World, shape: Shape): Promise<Violat
 }
 
 function findLeak({ ledger, records }: World, resource: string, serving: Holding | undefined): Violation | undefined {
-  // Its successor died first and is not to be healed, so cancelling it would be the gap. The record must still list it.
+  // Its successor failed, or died and is not to be healed, so cancelling it would be the gap. The record must still list it.
   const isSpared = ({ id, wasReady }: Holding): boolean =>
-    wasReady &&
-    serving?.live === false &&
-    records.current(resource)?.record.retiring.some((fleet) => fleet.id === id) === true;
+    wasReady && !serving?.live && records.current(resource)?.record.retiring.some((fleet) => fleet.id === id) === true;
   const leak = ledger
     .of(resource)
     .find((one) => one !== serving && (one.live || ledger.running(one).length > 0) && !isSpared(one));
