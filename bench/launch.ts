@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { forLocalStack } from "../scripts/bundling.ts";
-import { packageRoot } from "../src/package-root.ts";
+import { packageRoot } from "../src/lib/package-root.ts";
 import type { Context, Facts, Options, Result, SectionName } from "./section.ts";
 
 export interface Answer {

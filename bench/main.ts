@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { install } from "../checks/tools/install.ts";
-import { packageRoot } from "../src/package-root.ts";
+import { packageRoot } from "../src/lib/package-root.ts";
 import { compileWorker, type Outcome, runSection } from "./launch.ts";
 import { describeMachine, renderMachine, renderOutcome, renderSummary } from "./report.ts";
 import { type Facts, type Options, type SectionName, TITLES } from "./section.ts";

@@ -1,7 +1,7 @@
 import { availableParallelism, cpus, loadavg, release, totalmem } from "node:os";
 import { TOOLS } from "../checks/tools/install.ts";
 import { run } from "../checks/tools/process.ts";
-import { packageRoot } from "../src/package-root.ts";
+import { packageRoot } from "../src/lib/package-root.ts";
 import { DEFAULT_TIMINGS } from "../src/simulator/settings.ts";
 import type { Outcome } from "./launch.ts";
 import { type Options, TITLES, type Verdict } from "./section.ts";

@@ -1,9 +1,9 @@
 import { type ApiHandler, apiHandler } from "../src/api/http.ts";
 import { writeOperations } from "../src/api/operations/write.ts";
 import { connectWorkflow } from "../src/aws/executions.ts";
-import { onLambda } from "../src/lambda.ts";
-import { connectPorts } from "../src/ports.ts";
-import type { Runtime } from "../src/runtime.ts";
+import { onLambda } from "../src/runtime/lambda.ts";
+import type { Runtime } from "../src/runtime/runtime.ts";
+import { connectPorts } from "../src/workflow/ports.ts";
 
 export function createHandler(runtime: Runtime): ApiHandler {
   return apiHandler({ ...connectPorts(runtime), workflow: connectWorkflow(runtime) }, writeOperations);

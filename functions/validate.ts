@@ -1,8 +1,8 @@
-import { type Handler, onLambda } from "../src/lambda.ts";
-import { connectPorts } from "../src/ports.ts";
 import { type StepState, stepHandler } from "../src/reconcile/step.ts";
 import { validate } from "../src/reconcile/steps/validate.ts";
-import type { Runtime } from "../src/runtime.ts";
+import { type Handler, onLambda } from "../src/runtime/lambda.ts";
+import type { Runtime } from "../src/runtime/runtime.ts";
+import { connectPorts } from "../src/workflow/ports.ts";
 
 export function createHandler(runtime: Runtime): Handler<StepState, StepState> {
   return stepHandler(connectPorts(runtime), validate);

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { BuildOptions, Plugin, PluginBuild } from "esbuild";
-import { packageRoot } from "../src/package-root.ts";
+import { packageRoot } from "../src/lib/package-root.ts";
 
 /**
  * The SDK's schemas use computed keys, as in `{[_xN]: _k}`. Those could have side effects, so esbuild would keep all

@@ -2,7 +2,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { DeployError, deploy } from "../src/deploy/index.ts";
-import { packageRoot } from "../src/package-root.ts";
+import { packageRoot } from "../src/lib/package-root.ts";
 
 const outDir = join(packageRoot(), ".serverless");
 await rm(outDir, { recursive: true, force: true });

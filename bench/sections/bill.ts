@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { sum } from "../../src/collections.ts";
+import { sum } from "../../src/lib/collections.ts";
+import { packageRoot } from "../../src/lib/package-root.ts";
 import type { FunctionUsage } from "../../src/local/usage.ts";
-import { packageRoot } from "../../src/package-root.ts";
 import type { Context, Result } from "../section.ts";
 import { cpuTimeOnLambda, declared, hostQuietScans } from "../support/lambda.ts";
 import { startPopulation } from "../support/population.ts";

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { parse } from "yaml";
-import { distinct } from "../../src/collections.ts";
-import { packageRoot } from "../../src/package-root.ts";
+import { distinct } from "../../src/lib/collections.ts";
+import { packageRoot } from "../../src/lib/package-root.ts";
 import { type Context, ensure, type Result, repeat } from "../section.ts";
 import { bundlePath, hostLambda } from "../support/lambda.ts";
 import { count, duration, median, spread } from "../support/tables.ts";

@@ -1,4 +1,4 @@
-import { sum } from "../../src/collections.ts";
+import { sum } from "../../src/lib/collections.ts";
 import type { Action, Simulator } from "../../src/simulator/index.ts";
 import { type Context, ensure, type Result } from "../section.ts";
 import { startPopulation } from "../support/population.ts";

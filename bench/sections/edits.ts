@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { distinct, groupBy } from "../../src/collections.ts";
+import { distinct, groupBy } from "../../src/lib/collections.ts";
 import { edits as allEdits, respellings as allRespellings, type Sample } from "../../test/spec/samples.ts";
 import { type Context, ensure, type Result, type Verdict } from "../section.ts";
 import { AT_ONCE, listFleets, submit, withStack } from "../support/stack.ts";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../src/collections.ts";
+import { groupBy } from "../../src/lib/collections.ts";
 import { DEFAULT_TIMINGS } from "../../src/simulator/index.ts";
 import type { Context, Result } from "../section.ts";
 import { measure } from "../support/measure.ts";

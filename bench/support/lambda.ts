@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { mustRun, offlineEnvironment } from "../../checks/tools/process.ts";
+import { packageRoot } from "../../src/lib/package-root.ts";
 import type { FunctionManifest } from "../../src/local/manifest.ts";
 import { serveServices } from "../../src/local/service-server.ts";
-import { packageRoot } from "../../src/package-root.ts";
 import type { Hosted, Invoked } from "../lambda-host.ts";
 import { ensure } from "../section.ts";
 import { measure } from "./measure.ts";

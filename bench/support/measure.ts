@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { sum } from "../../src/collections.ts";
+import { sum } from "../../src/lib/collections.ts";
 
 const SAMPLE_MS = 10;
 

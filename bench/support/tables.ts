@@ -1,4 +1,4 @@
-import { sum } from "../../src/collections.ts";
+import { sum } from "../../src/lib/collections.ts";
 /** Rows by column heading. A column that is undefined in every row is left out. */
 export type Table = Record<string, string | number | undefined>[];
 

@@ -2,7 +2,7 @@
 import { mkdtemp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { chunks } from "../../src/collections.ts";
+import { chunks } from "../../src/lib/collections.ts";
 
 const SIZES = ["large", "xlarge", "2xlarge"];
 const FLEETS_PER_FILE = 500;

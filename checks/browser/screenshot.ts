@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { Spotkeeper } from "../../src/client/client.ts";
 import { httpTransport } from "../../src/client/http.ts";
+import { packageRoot } from "../../src/lib/package-root.ts";
 import { startLocalStack } from "../../src/local/index.ts";
-import { packageRoot } from "../../src/package-root.ts";
 import { startDashboard } from "../../src/ui/server.ts";
 import { launchChromium } from "./chromium.ts";
 

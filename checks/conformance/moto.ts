@@ -11,7 +11,7 @@ import {
   DescribeSubnetsCommand,
   EC2Client,
 } from "@aws-sdk/client-ec2";
-import { packageRoot } from "../../src/package-root.ts";
+import { packageRoot } from "../../src/lib/package-root.ts";
 import { install } from "../tools/install.ts";
 import { mustRun, offlineEnvironment } from "../tools/process.ts";
 import type { Report } from "./report.ts";

@@ -4,7 +4,7 @@ import { cp, readFile, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import { TEMPLATE_FILE } from "../../src/deploy/index.ts";
-import { packageRoot } from "../../src/package-root.ts";
+import { packageRoot } from "../../src/lib/package-root.ts";
 import { install } from "../tools/install.ts";
 import { type Finished, mustRun, offlineEnvironment, run } from "../tools/process.ts";
 import type { Report } from "./report.ts";

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import type { Handler } from "../../src/local/lambdas.ts";
 import { serveServices } from "../../src/local/service-server.ts";
-import type { Runtime } from "../../src/runtime.ts";
+import type { Runtime } from "../../src/runtime/runtime.ts";
 import { install } from "../tools/install.ts";
 import { offlineEnvironment } from "../tools/process.ts";
 import type { Report } from "./report.ts";

@@ -1,4 +1,4 @@
-import type { Services } from "../../src/runtime.ts";
+import type { Services } from "../../src/runtime/runtime.ts";
 
 /** One run of one Lambda. A doubled delivery is two of these. */
 export interface Run {

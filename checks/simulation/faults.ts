@@ -1,8 +1,8 @@
 // What can go wrong between a handler and AWS, and between a trigger and its handler.
 import type { BusEvent } from "../../src/local/event-bus.ts";
 import type { Invocation } from "../../src/local/lambdas.ts";
+import { TableError } from "../../src/runtime/table.ts";
 import { Ec2Error, LostReply } from "../../src/simulator/errors.ts";
-import { TableError } from "../../src/store/table.ts";
 import { type Call, type Effect, isEc2Write, isTableWrite, nameOf, recordOf } from "./call.ts";
 import type { Climate, Rates } from "./climate.ts";
 import { MINUTE, SECOND, sleep } from "./clock.ts";

@@ -1,4 +1,4 @@
-import type { Condition, Item, Key, Page, Query, Range } from "../../src/store/table.ts";
+import type { Condition, Item, Key, Page, Query, Range } from "../../src/runtime/table.ts";
 
 const MAX_ITEM_BYTES = 400 * 1024;
 

@@ -1,8 +1,9 @@
 // Follows the records through the table, and what each Lambda knew when it acted.
+
+import type { Item } from "../../src/runtime/table.ts";
 import { contentOf } from "../../src/store/format.ts";
 import type { Abandoned } from "../../src/store/owners.ts";
 import type { ResourceRecord } from "../../src/store/record.ts";
-import type { Item } from "../../src/store/table.ts";
 import { type Call, type Run, recordOf } from "./call.ts";
 import type { Timeline } from "./timeline.ts";
 

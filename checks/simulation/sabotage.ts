@@ -1,8 +1,9 @@
 // Takes one safeguard away, by rewriting calls or answers at the services' door, to show that the invariants notice.
+
+import type { Item } from "../../src/runtime/table.ts";
 import type { Output } from "../../src/simulator/index.ts";
 import { contentOf } from "../../src/store/format.ts";
 import type { ResourceRecord } from "../../src/store/record.ts";
-import type { Item } from "../../src/store/table.ts";
 import { type Call, type Effect, recordOf } from "./call.ts";
 
 function noClientToken(call: Call, perform: Effect): unknown {

@@ -2,7 +2,7 @@
 import { ServiceError } from "../../src/local/errors.ts";
 import { HANDLERS } from "../../src/local/handlers.ts";
 import type { Handler, HandlerFactories } from "../../src/local/lambdas.ts";
-import type { Runtime, Services } from "../../src/runtime.ts";
+import type { Runtime, Services } from "../../src/runtime/runtime.ts";
 import type { Call, Run } from "./call.ts";
 
 export const REQUEST_HEADER = "x-request-number";

@@ -2,11 +2,11 @@
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from "aws-lambda";
 import { meaningOf, wordsOf } from "../aws/errors.ts";
 import { Refusal, type RefusalKind } from "../commands/refusal.ts";
-import { type Handler, middyHandler } from "../lambda.ts";
-import { describeError } from "../log.ts";
-import type { Ports } from "../ports.ts";
+import { type Handler, middyHandler } from "../runtime/lambda.ts";
+import { describeError } from "../runtime/log.ts";
 import { NewerFormat } from "../store/format.ts";
 import { Contention } from "../store/records.ts";
+import type { Ports } from "../workflow/ports.ts";
 import type { Problem } from "./model.ts";
 import { type ApiRequest, requestOf } from "./request.ts";
 import { allRoutes, type Operation } from "./routes.ts";

@@ -1,4 +1,4 @@
-import type { Kind } from "../kind.ts";
+import type { Kind } from "../spec/kind.ts";
 
 export const MAX_BODY_BYTES: number = 4 * 1024 * 1024;
 export const MAX_BODY_DEPTH: number = 16;

@@ -1,7 +1,6 @@
 // Stored records, in the API's shapes.
 import { readDetail } from "../commands/assess.ts";
 import { etagOf } from "../commands/command.ts";
-import type { Ports } from "../ports.ts";
 import type { Detail } from "../reconcile/inventory.ts";
 import { terminatesInstances } from "../reconcile/slot.ts";
 import { conditionsOf, failureOf, fleetCapacities, surplusOf } from "../reconcile/status.ts";
@@ -15,6 +14,7 @@ import {
   userDataHashes,
 } from "../spec/index.ts";
 import type { ResourceRecord } from "../store/record.ts";
+import type { Ports } from "../workflow/ports.ts";
 import type { Answer } from "./http.ts";
 import type { Observed, Resource } from "./model.ts";
 

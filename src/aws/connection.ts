@@ -1,4 +1,4 @@
-import type { Connection } from "../runtime.ts";
+import type { Connection } from "../runtime/runtime.ts";
 
 export interface ClientSettings extends Connection {
   maxAttempts: number;

@@ -5,7 +5,7 @@ import {
   type HistoryRecord,
   type SpotFleetRequestConfig,
 } from "@aws-sdk/client-ec2";
-import { distinct } from "../collections.ts";
+import { distinct } from "../lib/collections.ts";
 import type { Sighting } from "../reconcile/world.ts";
 import { fromFleetConfig, type RootDevices } from "../spec/index.ts";
 import type { FleetState, Reason } from "../store/record.ts";

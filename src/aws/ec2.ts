@@ -1,5 +1,5 @@
 import { EC2Client, type Tag } from "@aws-sdk/client-ec2";
-import type { Runtime, Services } from "../runtime.ts";
+import type { Runtime, Services } from "../runtime/runtime.ts";
 import { clientSettings } from "./connection.ts";
 
 export type Ec2 = Services["ec2"];

@@ -1,5 +1,5 @@
 import { EventBridgeClient, PutEventsCommand } from "@aws-sdk/client-eventbridge";
-import type { Runtime, Services } from "../runtime.ts";
+import type { Runtime, Services } from "../runtime/runtime.ts";
 import { clientSettings } from "./connection.ts";
 
 export type EventBus = Services["events"];

@@ -1,5 +1,5 @@
 import { ListExecutionsCommand, SFNClient, StartExecutionCommand } from "@aws-sdk/client-sfn";
-import { type Runtime, type Services, setting } from "../runtime.ts";
+import { type Runtime, type Services, setting } from "../runtime/runtime.ts";
 import type { Ref } from "../store/record.ts";
 import { clientSettings } from "./connection.ts";
 

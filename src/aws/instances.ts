@@ -5,7 +5,7 @@ import {
   type Filter,
   type Instance,
 } from "@aws-sdk/client-ec2";
-import { chunks } from "../collections.ts";
+import { chunks } from "../lib/collections.ts";
 import type { LiveInstance, Tags, TemplateVersions } from "../reconcile/world.ts";
 import type { Kind } from "../spec/index.ts";
 import { type Ec2, FILTER_VALUES, readPages, tagMap } from "./ec2.ts";

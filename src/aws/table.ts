@@ -9,9 +9,9 @@ import {
   UpdateItemCommand,
 } from "@aws-sdk/client-dynamodb";
 import { marshall, unmarshall } from "@aws-sdk/util-dynamodb";
-import { chunks } from "../collections.ts";
-import { describeError } from "../log.ts";
-import { type Runtime, setting } from "../runtime.ts";
+import { chunks } from "../lib/collections.ts";
+import { describeError } from "../runtime/log.ts";
+import { type Runtime, setting } from "../runtime/runtime.ts";
 import {
   type Condition,
   type Item,
@@ -21,7 +21,7 @@ import {
   type Range,
   type Table,
   TableError,
-} from "../store/table.ts";
+} from "../runtime/table.ts";
 import { clientSettings } from "./connection.ts";
 
 type Attributes = Record<string, AttributeValue>;

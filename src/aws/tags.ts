@@ -1,5 +1,5 @@
 import { CreateTagsCommand, DeleteTagsCommand } from "@aws-sdk/client-ec2";
-import { chunks } from "../collections.ts";
+import { chunks } from "../lib/collections.ts";
 import type { Tags } from "../reconcile/world.ts";
 import type { Ec2 } from "./ec2.ts";
 

@@ -3,8 +3,8 @@ import {
   DescribeTargetHealthCommand,
   ElasticLoadBalancingV2Client,
 } from "@aws-sdk/client-elastic-load-balancing-v2";
-import { chunks } from "../collections.ts";
-import type { Runtime, Services } from "../runtime.ts";
+import { chunks } from "../lib/collections.ts";
+import type { Runtime, Services } from "../runtime/runtime.ts";
 import { clientSettings } from "./connection.ts";
 
 export type Elb = Services["elb"];

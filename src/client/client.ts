@@ -1,5 +1,5 @@
 import type { Resource, StackStatus, Unmanaged } from "../api/model.ts";
-import type { Kind } from "../kind.ts";
+import type { Kind } from "../spec/kind.ts";
 import { Collection } from "./collection.ts";
 import { type ConnectOptions, connectLazily } from "./connect.ts";
 import { createSend, paged, type RetryOptions, type Send } from "./requests.ts";

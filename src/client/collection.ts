@@ -1,5 +1,5 @@
 import type { Plan, Resource, ResourceEvent, Revision } from "../api/model.ts";
-import type { Kind } from "../kind.ts";
+import type { Kind } from "../spec/kind.ts";
 import { hasStatus } from "./errors.ts";
 import { type Call, paged, type Send } from "./requests.ts";
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { COLLECTIONS, type Operation, ROUTES, type RouteDefinition } from "../api/routes.ts";
-import type { Kind } from "../kind.ts";
+import type { Kind } from "../spec/kind.ts";
 import { ApiError, ConnectionError, parseObject, problemOf } from "./errors.ts";
 import type { Transport, TransportRequest, TransportResponse } from "./transport.ts";
 

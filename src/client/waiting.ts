@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Resource } from "../api/model.ts";
-import type { Kind } from "../kind.ts";
-import { isAtRest } from "../phase.ts";
+import { isAtRest } from "../api/settled.ts";
+import type { Kind } from "../spec/kind.ts";
 import type { Collection } from "./collection.ts";
 import { ApiError, ConnectionError, unlessMissing } from "./errors.ts";
 

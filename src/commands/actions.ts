@@ -1,9 +1,10 @@
 // The commands that take no spec.
-import type { Ports } from "../ports.ts";
+
 import type { StartingPorts } from "../reconcile/lease.ts";
 import { type Draft, note } from "../store/draft.ts";
 import { readRevisions } from "../store/history.ts";
 import { type ResourceRecord, type Submission, slotsOf } from "../store/record.ts";
+import type { Ports } from "../workflow/ports.ts";
 import { assess } from "./assess.ts";
 import { type Command, changeResource, nextGeneration } from "./command.ts";
 import { invalidField, Refusal } from "./refusal.ts";

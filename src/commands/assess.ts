@@ -1,6 +1,5 @@
 // Checks a submitted spec against what is stored. A plan and a submission both begin here, so they cannot disagree.
-import { isAtRest } from "../phase.ts";
-import type { Ports } from "../ports.ts";
+import { isAtRest } from "../api/settled.ts";
 import { type Applied, type Decision, decide, launchOf } from "../reconcile/decide.ts";
 import { isTainted } from "../reconcile/goal.ts";
 import type { Detail } from "../reconcile/inventory.ts";
@@ -8,6 +7,7 @@ import { appliedOf, hasExpired, isAlive, liveSettings, observedOf } from "../rec
 import { type Kind, parseSpec, type Spec, type UserData, userDataHashes } from "../spec/index.ts";
 import { digest, pack } from "../store/format.ts";
 import type { ResourceRecord } from "../store/record.ts";
+import type { Ports } from "../workflow/ports.ts";
 import { dropsTaint } from "./command.ts";
 import { invalidField, invalidSpec, Refusal } from "./refusal.ts";
 

@@ -1,6 +1,7 @@
 // What the commands that change a resource share.
-import { describeError } from "../log.ts";
+
 import { ensureRunning, requireLease, type StartingPorts } from "../reconcile/lease.ts";
+import { describeError } from "../runtime/log.ts";
 import { type Draft, draftOf, note } from "../store/draft.ts";
 import { purgeUnlessCreated } from "../store/purge.ts";
 import { hasSettled, type Identity, type Ref, type ResourceRecord, type Submission } from "../store/record.ts";

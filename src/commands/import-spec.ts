@@ -3,7 +3,7 @@ import pMap from "p-map";
 import type { Adoptee } from "../aws/adopt.ts";
 import type { Ec2 } from "../aws/ec2.ts";
 import { describeImage } from "../aws/lookups.ts";
-import { distinct } from "../collections.ts";
+import { distinct } from "../lib/collections.ts";
 import { couldHaveLaunched, lacksTags } from "../reconcile/instance-tags.ts";
 import { poolOf } from "../reconcile/unread.ts";
 import type { LiveInstance } from "../reconcile/world.ts";

@@ -1,13 +1,13 @@
 import type { Plan } from "../api/model.ts";
-import { distinct } from "../collections.ts";
 import { estimateCost, instanceTypesOf, priceCeilings } from "../cost/estimate.ts";
 import type { PriceBook } from "../cost/price-book.ts";
-import type { Ports } from "../ports.ts";
+import { distinct } from "../lib/collections.ts";
 import { overlookedEdits } from "../reconcile/decide.ts";
 import { terminatesInstances } from "../reconcile/slot.ts";
 import type { Spec } from "../spec/index.ts";
 import { hasSettled, type Ref, type ResourceRecord } from "../store/record.ts";
 import { readRecord } from "../store/records.ts";
+import type { Ports } from "../workflow/ports.ts";
 import { type Assessment, assess, isRetry, type Proposal } from "./assess.ts";
 import { etagOf } from "./command.ts";
 

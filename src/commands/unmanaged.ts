@@ -1,12 +1,12 @@
 import type { Unmanaged } from "../api/model.ts";
 import { listFleets } from "../aws/describe-fleets.ts";
 import type { Ec2 } from "../aws/ec2.ts";
-import type { Ports } from "../ports.ts";
 import { ownerNameIn } from "../reconcile/ownership.ts";
 import { isAlive } from "../reconcile/slot.ts";
 import type { Sighting } from "../reconcile/world.ts";
 import { listRecords } from "../store/records.ts";
 import { isKnown, marksOf } from "../watch/orphans.ts";
+import type { Ports } from "../workflow/ports.ts";
 
 export async function listUnmanaged(ports: Ports & { ec2: Ec2 }): Promise<Unmanaged[]> {
   const running = (await listFleets(ports.ec2)).filter((fleet) => isAlive(fleet.seen));

@@ -1,5 +1,5 @@
 import type { Cost, Pool } from "../api/model.ts";
-import { distinct, sum } from "../collections.ts";
+import { distinct, sum } from "../lib/collections.ts";
 import { isFleetSpec, launchesOf, type Spec } from "../spec/index.ts";
 import type { Prices } from "./price-book.ts";
 

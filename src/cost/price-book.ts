@@ -1,8 +1,8 @@
 import type { Ec2 } from "../aws/ec2.ts";
 import { describeSpotPrices, type SpotPrice } from "../aws/prices.ts";
-import { distinct, groupBy } from "../collections.ts";
-import { describeError } from "../log.ts";
-import type { Ports } from "../ports.ts";
+import { distinct, groupBy } from "../lib/collections.ts";
+import { describeError } from "../runtime/log.ts";
+import type { Ports } from "../workflow/ports.ts";
 
 /** By instance type. A type with no known price has an empty list. */
 export type Prices = ReadonlyMap<string, readonly SpotPrice[]>;

@@ -8,8 +8,8 @@ import { follow, markEvents } from "../cli/follow.ts";
 import { run } from "../cli/run.ts";
 import { styled, type Terminal } from "../cli/terminal.ts";
 import { Spotkeeper } from "../client/index.ts";
+import { packageRoot } from "../lib/package-root.ts";
 import type { SimulatedStack } from "../local/index.ts";
-import { packageRoot } from "../package-root.ts";
 import { activeFleets, lowestCapacityDuring, runningCapacity, writesDuring } from "./measure.ts";
 
 const STEP_TIMEOUT_SECONDS = 30;

@@ -1,4 +1,4 @@
-import type { Connection } from "../runtime.ts";
+import type { Connection } from "../runtime/runtime.ts";
 
 interface Signable {
   headers: Record<string, string>;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { promisify } from "node:util";
-import { isLocalRequest } from "../loopback.ts";
+import { isLocalRequest } from "../lib/loopback.ts";
 import { asError, LocalStackError } from "./errors.ts";
 import { type HttpResponse, refusal } from "./gateway.ts";
 import { LIMITS } from "./limits.ts";

@@ -1,4 +1,4 @@
-import type { Connection, Services } from "../runtime.ts";
+import type { Connection, Services } from "../runtime/runtime.ts";
 import { createSimulator, type Simulator, serveSimulator } from "../simulator/index.ts";
 import { type Cloud, createCloud } from "./cloud.ts";
 import { internalConnection, signedConnection } from "./connection.ts";

@@ -1,6 +1,6 @@
 import type { Context } from "aws-lambda";
 import pLimit from "p-limit";
-import type { Runtime } from "../runtime.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 import { asError, ServiceError } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
 import type { FunctionManifest, Manifest } from "./manifest.ts";

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { StateMachineDefinition } from "aws-local-stepfunctions";
 import { parse } from "yaml";
-import { packageRoot } from "../package-root.ts";
+import { packageRoot } from "../lib/package-root.ts";
 import type { EventPattern } from "./event-pattern.ts";
 
 export interface Place {

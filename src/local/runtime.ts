@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { Connection, Runtime, Services } from "../runtime.ts";
+import type { Connection, Runtime, Services } from "../runtime/runtime.ts";
 import type { FunctionManifest } from "./manifest.ts";
 import type { Usage } from "./usage.ts";
 

@@ -2,8 +2,8 @@
 // scan both call it, and every write to EC2 is one that it asked for.
 
 import type { Phase, Step } from "../api/model.ts";
-import { sameJson } from "../collections.ts";
-import { isAtRest } from "../phase.ts";
+import { isAtRest } from "../api/settled.ts";
+import { sameJson } from "../lib/collections.ts";
 import { durationMs } from "../spec/index.ts";
 import { draftOf, note, warn } from "../store/draft.ts";
 import { hasSettled, type ResourceRecord } from "../store/record.ts";

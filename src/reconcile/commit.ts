@@ -1,12 +1,12 @@
 // Stores what a pass of the pure core decided.
 import { type EventBus, putEvents } from "../aws/event-bus.ts";
-import { describeError } from "../log.ts";
-import type { Ports } from "../ports.ts";
+import { describeError } from "../runtime/log.ts";
 import type { Note } from "../store/draft.ts";
 import { digest } from "../store/format.ts";
 import { markAbandoned } from "../store/owners.ts";
 import type { ResourceRecord } from "../store/record.ts";
 import { readRecord, saveDraft } from "../store/records.ts";
+import type { Ports } from "../workflow/ports.ts";
 import { detailOf } from "./inventory.ts";
 import type { Pass } from "./world.ts";
 

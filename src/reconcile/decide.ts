@@ -1,5 +1,5 @@
 // The one decision behind a plan, the workflow and the scan.
-import { distinct, sameJson } from "../collections.ts";
+import { distinct, sameJson } from "../lib/collections.ts";
 import {
   type Change,
   diffSpecs,

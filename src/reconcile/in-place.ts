@@ -1,5 +1,5 @@
 // Brings a fleet that stays into line.
-import { sameJson } from "../collections.ts";
+import { sameJson } from "../lib/collections.ts";
 import { isFleetSpec, launchesOf, type Spec } from "../spec/index.ts";
 import { note } from "../store/draft.ts";
 import type { Slot, Target } from "../store/record.ts";

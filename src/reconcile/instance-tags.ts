@@ -1,5 +1,5 @@
 // Which tags are missing from a fleet's instances and volumes.
-import { distinct, groupBy } from "../collections.ts";
+import { distinct, groupBy } from "../lib/collections.ts";
 import { isFleetSpec, type LaunchSpecification, launchesOf, type Spec } from "../spec/index.ts";
 import type { SpecLookup } from "../store/documents.ts";
 import type { Slot } from "../store/record.ts";

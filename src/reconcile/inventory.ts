@@ -1,6 +1,6 @@
 // What follows from the list of a fleet's instances.
 import type { Instance, Pool } from "../api/model.ts";
-import { groupBy } from "../collections.ts";
+import { groupBy } from "../lib/collections.ts";
 import { isFleetSpec, type Spec } from "../spec/index.ts";
 import { digest } from "../store/format.ts";
 import type { ResourceRecord, Slot } from "../store/record.ts";

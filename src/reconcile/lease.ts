@@ -1,9 +1,9 @@
 // One execution at a time works on a resource. The lease is taken in the same write that gives it work to do.
 import { startExecution, type Workflow } from "../aws/executions.ts";
-import type { Ports } from "../ports.ts";
 import { type Draft, draftOf, warn } from "../store/draft.ts";
 import type { ResourceRecord } from "../store/record.ts";
 import { readRecord, saveDraft, untilWritten } from "../store/records.ts";
+import type { Ports } from "../workflow/ports.ts";
 
 export type StartingPorts = Ports & { workflow: Workflow };
 

@@ -2,10 +2,10 @@
 import { explainFleet, listFleets } from "../aws/describe-fleets.ts";
 import { describeSpotRequests } from "../aws/describe-spot-requests.ts";
 import type { Ec2 } from "../aws/ec2.ts";
-import { describeError } from "../log.ts";
-import type { Ports } from "../ports.ts";
+import { describeError } from "../runtime/log.ts";
 import type { Kind } from "../spec/index.ts";
 import { fleetIdsOf, type ResourceRecord, slotsOf } from "../store/record.ts";
+import type { Ports } from "../workflow/ports.ts";
 import { type Reading, readShared } from "./shared-reads.ts";
 import { hasLostIds } from "./sightings.ts";
 import { needsExplaining } from "./waiting.ts";

@@ -2,7 +2,7 @@
 import pMap from "p-map";
 import type { Ec2 } from "../aws/ec2.ts";
 import { describeImage, describeSubnetZones } from "../aws/lookups.ts";
-import { distinct } from "../collections.ts";
+import { distinct } from "../lib/collections.ts";
 import { amisNeedingRootDevice, isFleetSpec, launchesOf, type RootDevices, type Spec } from "../spec/index.ts";
 import { StepFailed } from "./step.ts";
 

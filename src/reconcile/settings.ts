@@ -1,5 +1,5 @@
 // The part of a spec that can change on a live fleet, by our hand or behind our back.
-import { sameJson } from "../collections.ts";
+import { sameJson } from "../lib/collections.ts";
 import {
   type Change,
   diffSpecs,

@@ -3,11 +3,11 @@
 import pMap from "p-map";
 import { describeFleets } from "../aws/describe-fleets.ts";
 import type { Ec2 } from "../aws/ec2.ts";
-import { distinct } from "../collections.ts";
-import type { Ports } from "../ports.ts";
+import { distinct } from "../lib/collections.ts";
+import type { Key } from "../runtime/table.ts";
 import { contentOf, expiring, FORMAT, packedItem } from "../store/format.ts";
 import { takeToken } from "../store/pacing.ts";
-import type { Key } from "../store/table.ts";
+import type { Ports } from "../workflow/ports.ts";
 import type { Sighting } from "./world.ts";
 
 // Half of EC2's refill and well under half of its burst: the rest is for the scan and the account's other tools.

@@ -1,13 +1,13 @@
 // What all workflow steps share: the reference they pass on, the fence around their writes, and how errors leave them.
 import type { Step } from "../api/model.ts";
 import { meaningOf, wordsOf } from "../aws/errors.ts";
-import { type Handler, middyHandler } from "../lambda.ts";
-import { describeError } from "../log.ts";
-import type { Ports } from "../ports.ts";
+import { type Handler, middyHandler } from "../runtime/lambda.ts";
+import { describeError } from "../runtime/log.ts";
 import type { Draft } from "../store/draft.ts";
 import { joinQueue } from "../store/pacing.ts";
 import type { Ref, ResourceRecord } from "../store/record.ts";
 import { editRecord, readRecord } from "../store/records.ts";
+import type { Ports } from "../workflow/ports.ts";
 import type { Cause } from "./failures.ts";
 
 /** The whole state of an execution. It holds nothing from the spec. */

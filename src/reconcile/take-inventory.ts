@@ -1,6 +1,6 @@
 import type { Ec2 } from "../aws/ec2.ts";
 import { describeInstances, describeTemplateVersions, describeVolumeTags } from "../aws/instances.ts";
-import { groupBy } from "../collections.ts";
+import { groupBy } from "../lib/collections.ts";
 import type { SpecLookup } from "../store/documents.ts";
 import type { ResourceRecord } from "../store/record.ts";
 import { hasVolumeTags } from "./instance-tags.ts";

@@ -1,5 +1,5 @@
 // What an import could not read from EC2. The first submission supplies it, so that moving in replaces nothing.
-import { sameJson } from "../collections.ts";
+import { sameJson } from "../lib/collections.ts";
 import { isFleetSpec, type LaunchSpecification, launchesOf, type Spec } from "../spec/index.ts";
 import type { Unread } from "../store/record.ts";
 

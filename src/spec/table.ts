@@ -1,7 +1,7 @@
 // The vocabulary in which attributes are declared. The declarations themselves are in attributes/.
 import type { Reading } from "./reading.ts";
 
-export type { Kind } from "../kind.ts";
+export type { Kind } from "./kind.ts";
 export type Fields = Record<string, unknown>;
 /** Base64 user data, by the SHA-256 of its bytes. */
 export type UserData = Record<string, string>;

@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 import pMap from "p-map";
+import type { Key, Table } from "../runtime/table.ts";
 import { type Spec, type UserData, upgradeSpec } from "../spec/index.ts";
 import { contentOf, digest, packedItem } from "./format.ts";
 import { type Identity, type ResourceRecord, specHashesOf } from "./record.ts";
-import type { Key, Table } from "./table.ts";
 
 export const DOCUMENT_TYPES = ["spec", "userdata", "request", "observed"] as const;
 type DocumentType = (typeof DOCUMENT_TYPES)[number];

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
-import type { Item, Key } from "./table.ts";
+import type { Item, Key } from "../runtime/table.ts";
 
 /** Stamped on every item. A change that an older release would misread needs a new number and a migration. */
 export const FORMAT: number = 1;

@@ -1,8 +1,8 @@
 import type { ResourceEvent } from "../api/model.ts";
+import type { Page, Table } from "../runtime/table.ts";
 import { partitionOf } from "./documents.ts";
 import { contentOf, expiring, plainItem } from "./format.ts";
 import type { ResourceRecord, Submission } from "./record.ts";
-import type { Page, Table } from "./table.ts";
 
 const EVENT_DAYS = 30;
 

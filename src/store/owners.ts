@@ -1,8 +1,8 @@
 // Small items that lead from what EC2 names (an id, a client token) back to us.
-import { distinct } from "../collections.ts";
+import { distinct } from "../lib/collections.ts";
+import type { Key, Table } from "../runtime/table.ts";
 import { contentOf, expiring, plainItem } from "./format.ts";
 import { fleetIdsOf, type Identity, type ResourceRecord } from "./record.ts";
-import type { Key, Table } from "./table.ts";
 
 export interface Owner extends Identity {
   claimedAt: number;

@@ -1,7 +1,8 @@
 // EC2's rate limits are per account, so all our Lambdas share one schedule for each call. An item holds the time at
 // which the schedule is next free; a caller moves it on with one atomic write.
+
+import type { Table } from "../runtime/table.ts";
 import { FORMAT } from "./format.ts";
-import type { Table } from "./table.ts";
 
 async function book(
   table: Table,

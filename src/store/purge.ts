@@ -1,14 +1,14 @@
 // Removes what a resource stored besides its record, user data included. A marker asks the scan to do it, once no
 // request that began while the resource existed can still be running, and so still need it.
 import pMap from "p-map";
-import type { Ports } from "../ports.ts";
+import { queryAll, type Table } from "../runtime/table.ts";
 import type { UserData } from "../spec/index.ts";
+import type { Ports } from "../workflow/ports.ts";
 import { DOCUMENT_TYPES, partitionOf } from "./documents.ts";
 import { contentOf, plainItem } from "./format.ts";
 import { disclaim, ownedIds } from "./owners.ts";
 import type { Identity, ResourceRecord } from "./record.ts";
 import { readRecord, recordKey } from "./records.ts";
-import { queryAll, type Table } from "./table.ts";
 
 const PURGES = "purge";
 const PURGES_PER_SCAN = 200;

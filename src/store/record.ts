@@ -1,7 +1,7 @@
 // The stored shape of one resource. Times are epoch milliseconds; a `spec` is the hash of a stored document.
 
 import type { Phase, Pool, ResourceEvent, Revision, Step } from "../api/model.ts";
-import { isAtRest } from "../phase.ts";
+import { isAtRest } from "../api/settled.ts";
 import type { Kind, RootDevices } from "../spec/index.ts";
 
 export interface Ref {

@@ -1,13 +1,13 @@
 import type { ResourceEvent } from "../api/model.ts";
-import { sameJson } from "../collections.ts";
-import type { Ports } from "../ports.ts";
+import { sameJson } from "../lib/collections.ts";
+import type { Key, Page, Table } from "../runtime/table.ts";
 import type { Kind } from "../spec/index.ts";
+import type { Ports } from "../workflow/ports.ts";
 import { type Draft, draftOf } from "./draft.ts";
 import { contentOf, isReadable, plainItem } from "./format.ts";
 import { archive } from "./history.ts";
 import { claim, disclaim, ownedIds } from "./owners.ts";
 import type { Ref, ResourceRecord } from "./record.ts";
-import type { Key, Page, Table } from "./table.ts";
 
 const MAX_CONFLICTS = 50;
 

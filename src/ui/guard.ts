@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { isLocalRequest } from "../loopback.ts";
+import { isLocalRequest } from "../lib/loopback.ts";
 import { DASHBOARD_HEADER } from "./protocol.ts";
 import { Refusal } from "./reply.ts";
 

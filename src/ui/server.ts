@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { MAX_BODY_BYTES } from "../api/routes.ts";
 import { messageOf } from "../client/errors.ts";
 import type { Transport } from "../client/transport.ts";
-import { packageRoot } from "../package-root.ts";
+import { packageRoot } from "../lib/package-root.ts";
 import { review, source } from "./editor.ts";
 import { forward } from "./forward.ts";
 import { refuseOtherSites, SECURITY_HEADERS } from "./guard.ts";

@@ -2,7 +2,6 @@
 import type { StackStatus } from "../api/model.ts";
 import { cancelFleet, cancelSpotRequest } from "../aws/cancel.ts";
 import type { Ec2 } from "../aws/ec2.ts";
-import type { Ports } from "../ports.ts";
 import { ownerNameIn } from "../reconcile/ownership.ts";
 import { isAlive } from "../reconcile/slot.ts";
 import type { Sighting } from "../reconcile/world.ts";
@@ -10,6 +9,7 @@ import type { Kind } from "../spec/index.ts";
 import { findAbandoned } from "../store/owners.ts";
 import { type ResourceRecord, slotsOf } from "../store/record.ts";
 import { readRecord } from "../store/records.ts";
+import type { Ports } from "../workflow/ports.ts";
 
 /** What a record knows its fleets by: the id or, until there is one, the client token. */
 export function marksOf(record: ResourceRecord): string[] {

@@ -1,7 +1,7 @@
 import type { StackStatus } from "../api/model.ts";
+import type { Table } from "../runtime/table.ts";
 import { contentOf, plainItem } from "../store/format.ts";
 import type { Ref } from "../store/record.ts";
-import type { Table } from "../store/table.ts";
 
 const KEY = { pk: "scan", sk: "state" };
 

@@ -2,7 +2,7 @@
 import { describeSpotRequests } from "../aws/describe-spot-requests.ts";
 import { type Ec2, FILTER_VALUES } from "../aws/ec2.ts";
 import { describeInstances, describeTemplateVersions } from "../aws/instances.ts";
-import { chunks } from "../collections.ts";
+import { chunks } from "../lib/collections.ts";
 import { byClientToken, listAll } from "../reconcile/observe.ts";
 import { byLauncher, needsTemplates, volumeTagsFor } from "../reconcile/take-inventory.ts";
 import type { Inventory, Sighting, TemplateVersions } from "../reconcile/world.ts";

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { isSettled } from "../../src/api/settled.ts";
 import { unlessMissing } from "../../src/client/errors.ts";
 import { collect } from "../../src/client/index.ts";
-import { isSettled } from "../../src/phase.ts";
 import { fleet, idOf } from "../support/fleets.ts";
 import { type LocalProcess, startLocalProcess } from "./local-process.ts";
 

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { packageRoot } from "../../src/lib/package-root.ts";
 import { readManifest } from "../../src/local/manifest.ts";
-import { packageRoot } from "../../src/package-root.ts";
 import { startTestStack } from "../support/stack.ts";
 
 const bundleOf = (name: string) => join(packageRoot(), "dist", "functions", `${name}.mjs`);

@@ -4,9 +4,9 @@ import { basename, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { allRoutes } from "../../src/api/routes.ts";
 import { type Deployment, deploy, TEMPLATE_FILE } from "../../src/deploy/index.ts";
+import { packageRoot } from "../../src/lib/package-root.ts";
 import { HANDLERS } from "../../src/local/handlers.ts";
 import { readManifest } from "../../src/local/manifest.ts";
-import { packageRoot } from "../../src/package-root.ts";
 import { GRANTS, grantsIn } from "../support/roles.ts";
 
 const passRoles = ["arn:aws:iam::111122223333:role/fleet", "arn:aws:iam::111122223333:role/web-*"];

@@ -2,7 +2,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { type Cloud, createCloud } from "../../src/local/cloud.ts";
 import { matchesPattern } from "../../src/local/event-pattern.ts";
 import { readManifest } from "../../src/local/manifest.ts";
-import type { Runtime } from "../../src/runtime.ts";
+import type { Runtime } from "../../src/runtime/runtime.ts";
 
 const manifest = readManifest();
 const stateMachineArn = manifest.stateMachine.arn;

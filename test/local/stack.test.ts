@@ -9,7 +9,7 @@ import { ListExecutionsCommand, SFNClient, StartExecutionCommand } from "@aws-sd
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { type LocalStackOptions, startLocalStack } from "../../src/local/index.ts";
 import { readManifest } from "../../src/local/manifest.ts";
-import type { Runtime } from "../../src/runtime.ts";
+import type { Runtime } from "../../src/runtime/runtime.ts";
 import { DAY, HOUR, MINUTE, startTestStack, type TestStackOptions } from "../support/stack.ts";
 
 type Given = Record<string, (runtime: Runtime, event: never) => unknown>;

@@ -1,6 +1,6 @@
 import { request as httpRequest, type OutgoingHttpHeaders } from "node:http";
 import { expect, test } from "vitest";
-import { isLocalRequest } from "../../src/loopback.ts";
+import { isLocalRequest } from "../../src/lib/loopback.ts";
 import { MAX_BODY_BYTES } from "../../src/simulator/wire/server.ts";
 import { AMI, LAUNCH, ROLE, start } from "./harness.ts";
 

@@ -7,7 +7,7 @@ import { newRecord, nextGeneration } from "../../src/commands/command.ts";
 import { readManifest } from "../../src/local/manifest.ts";
 import { serveTable } from "../../src/local/table-server.ts";
 import { Usage } from "../../src/local/usage.ts";
-import type { Ports } from "../../src/ports.ts";
+import { queryAll, type Table } from "../../src/runtime/table.ts";
 import { parseSpec } from "../../src/spec/index.ts";
 import { Documents, partitionOf } from "../../src/store/documents.ts";
 import { draftOf, note } from "../../src/store/draft.ts";
@@ -17,7 +17,7 @@ import { joinQueue, takeToken } from "../../src/store/pacing.ts";
 import { finishPurges, removeRecord } from "../../src/store/purge.ts";
 import type { ResourceRecord } from "../../src/store/record.ts";
 import { editRecord, listRecords, readRecord, saveDraft } from "../../src/store/records.ts";
-import { queryAll, type Table } from "../../src/store/table.ts";
+import type { Ports } from "../../src/workflow/ports.ts";
 
 let ports: Ports;
 let table: Table;

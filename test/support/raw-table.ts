@@ -1,7 +1,7 @@
 import { DeleteItemCommand, GetItemCommand, PutItemCommand, paginateScan } from "@aws-sdk/client-dynamodb";
 import { marshall, unmarshall } from "@aws-sdk/util-dynamodb";
 import type { SimulatedStack } from "../../src/local/index.ts";
-import type { Item, Key } from "../../src/store/table.ts";
+import type { Item, Key } from "../../src/runtime/table.ts";
 
 /** The table as it is stored, behind the handlers' backs. */
 export function rawTable({ table: { client, url }, cloud }: SimulatedStack) {

@@ -1,11 +1,11 @@
 import { EC2Client } from "@aws-sdk/client-ec2";
 import type { Plan, Resource } from "../../src/api/model.ts";
-import type { Kind } from "../../src/kind.ts";
+import { isSettled } from "../../src/api/settled.ts";
 import type { BusEvent, EventContent } from "../../src/local/event-bus.ts";
 import { type LocalStackOptions, startLocalStack } from "../../src/local/index.ts";
 import type { InvocationHook } from "../../src/local/lambdas.ts";
 import type { CallHook, ServiceCall } from "../../src/local/runtime.ts";
-import { isSettled } from "../../src/phase.ts";
+import type { Kind } from "../../src/spec/kind.ts";
 import { rawTable } from "./raw-table.ts";
 import { expectCallsAllowed } from "./roles.ts";
 import { useVirtualTime } from "./virtual-time.ts";

@@ -4,7 +4,6 @@ import { plan } from "../../commands/plan.ts";
 import { invalidField, notFound } from "../../commands/refusal.ts";
 import { runningCost } from "../../cost/estimate.ts";
 import type { PriceBook, Prices } from "../../cost/price-book.ts";
-import type { Ports } from "../../ports.ts";
 import { diffSpecs, NAME_PATTERN } from "../../spec/index.ts";
 import { MissingDocument } from "../../store/documents.ts";
 import { NewerFormat } from "../../store/format.ts";
@@ -12,6 +11,7 @@ import { type HistoryQuery, readEvents, readRevisions } from "../../store/histor
 import type { ResourceRecord } from "../../store/record.ts";
 import { listRecords, readRecord } from "../../store/records.ts";
 import { readScanState } from "../../watch/scan-state.ts";
+import type { Ports } from "../../workflow/ports.ts";
 import type { Answer, Operations } from "../http.ts";
 import type { List, Resource, Revision, StackStatus } from "../model.ts";
 import { type ApiRequest, requiredBody, wholeNumber } from "../request.ts";

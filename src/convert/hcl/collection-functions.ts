@@ -1,4 +1,4 @@
-import { chunks } from "../../collections.ts";
+import { chunks } from "../../lib/collections.ts";
 import { Fault } from "../fault.ts";
 import { checkSize } from "../limits.ts";
 import type { Functions } from "./functions.ts";

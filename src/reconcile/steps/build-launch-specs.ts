@@ -1,8 +1,8 @@
 import type { Ec2 } from "../../aws/ec2.ts";
 import { buildRequest, type StoredRequest } from "../../aws/request.ts";
-import type { Ports } from "../../ports.ts";
 import type { Spec } from "../../spec/index.ts";
 import { note } from "../../store/draft.ts";
+import type { Ports } from "../../workflow/ports.ts";
 import { ownershipTags } from "../ownership.ts";
 import { checkZones, rootDevicesOf } from "../preflight.ts";
 import { hasExpired, startsAt } from "../slot.ts";

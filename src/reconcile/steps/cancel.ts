@@ -1,7 +1,7 @@
 import { cancelFleet, cancelSpotRequest } from "../../aws/cancel.ts";
 import type { Ec2 } from "../../aws/ec2.ts";
-import type { Ports } from "../../ports.ts";
 import { note } from "../../store/draft.ts";
+import type { Ports } from "../../workflow/ports.ts";
 import { dueFor } from "../retiring.ts";
 import { goTo, StepFailed, type StepResult, type Work } from "../step.ts";
 

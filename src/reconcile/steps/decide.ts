@@ -1,5 +1,5 @@
 import type { Ec2 } from "../../aws/ec2.ts";
-import { sameJson } from "../../collections.ts";
+import { sameJson } from "../../lib/collections.ts";
 import type { SpecLookup } from "../../store/documents.ts";
 import { removeRecord } from "../../store/purge.ts";
 import { fleetIdsOf, type ResourceRecord } from "../../store/record.ts";

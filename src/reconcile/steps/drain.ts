@@ -1,10 +1,10 @@
 import type { Ec2 } from "../../aws/ec2.ts";
 import { describeInstances } from "../../aws/instances.ts";
 import { deregisterTargets, describeTargets, type Elb } from "../../aws/target-groups.ts";
-import type { Ports } from "../../ports.ts";
 import { isFleetSpec } from "../../spec/index.ts";
 import { note } from "../../store/draft.ts";
 import type { Retiring, Slot } from "../../store/record.ts";
+import type { Ports } from "../../workflow/ports.ts";
 import { dueFor } from "../retiring.ts";
 import { goTo, type StepResult, type Work } from "../step.ts";
 

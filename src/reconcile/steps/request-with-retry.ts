@@ -1,11 +1,11 @@
 import type { Ec2 } from "../../aws/ec2.ts";
 import { meaningOf, wordsOf } from "../../aws/errors.ts";
 import { type StoredRequest, sendRequest, userDataHashesIn } from "../../aws/request.ts";
-import type { Ports } from "../../ports.ts";
 import type { UserData } from "../../spec/index.ts";
 import { MissingDocument } from "../../store/documents.ts";
 import { note, warn } from "../../store/draft.ts";
 import type { ResourceRecord, Slot } from "../../store/record.ts";
+import type { Ports } from "../../workflow/ports.ts";
 import { goTo, isStillWanted, StepFailed, type StepResult, type Work } from "../step.ts";
 import { TIMING } from "../timing.ts";
 

@@ -1,9 +1,9 @@
 import type { Ec2 } from "../../aws/ec2.ts";
 import { meaningOf } from "../../aws/errors.ts";
 import { createTags, deleteTags } from "../../aws/tags.ts";
-import type { Ports } from "../../ports.ts";
 import { note } from "../../store/draft.ts";
 import { digest } from "../../store/format.ts";
+import type { Ports } from "../../workflow/ports.ts";
 import { repairsFor, tagFaults } from "../instance-tags.ts";
 import { isStillWanted, type StepResult, type Work } from "../step.ts";
 import { instancesAndVolumes } from "../take-inventory.ts";

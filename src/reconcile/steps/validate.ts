@@ -1,6 +1,6 @@
-import type { Ports } from "../../ports.ts";
 import { parseSpec } from "../../spec/index.ts";
 import { note } from "../../store/draft.ts";
+import type { Ports } from "../../workflow/ports.ts";
 import { goTo, StepFailed, type StepResult, type Work } from "../step.ts";
 
 /** The API has checked the spec already, but a rollback or an upgrade can put an old spec before newer rules. */

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { isLocalRequest } from "../../loopback.ts";
+import { isLocalRequest } from "../../lib/loopback.ts";
 import { checkAction } from "../actions/index.ts";
 import type { Action, Input } from "../api.ts";
 import { Ec2Error, LostReply } from "../errors.ts";

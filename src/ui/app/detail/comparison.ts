@@ -1,5 +1,5 @@
 import type { Resource } from "../../../api/model.ts";
-import { isSettled } from "../../../phase.ts";
+import { isSettled } from "../../../api/settled.ts";
 import { pairMembers } from "../../../spec/pairing.ts";
 import type { Fields } from "../../../spec/table.ts";
 import { isFields, stableJson } from "../../../spec/values.ts";

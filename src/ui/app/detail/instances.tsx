@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Instance, Observed, Pool } from "../../../api/model.ts";
-import { distinct } from "../../../collections.ts";
+import { distinct } from "../../../lib/collections.ts";
 import { number, plural } from "../format.ts";
 import { Badge, Card, Table, Time } from "../shared/parts.tsx";
 import { instancesIn } from "../status.ts";

@@ -1,6 +1,6 @@
 import type { ResourceEvent, Revision } from "../../../api/model.ts";
+import { isSettled } from "../../../api/settled.ts";
 import { unlessMissing } from "../../../client/errors.ts";
-import { isSettled } from "../../../phase.ts";
 import type { Target } from "../../protocol.ts";
 import { readEventsAfter, readNewest, readResource, type Versioned } from "../api.ts";
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Resource, Step } from "../../../api/model.ts";
-import { isSettled } from "../../../phase.ts";
+import { isSettled } from "../../../api/settled.ts";
 import { Card } from "../shared/parts.tsx";
 
 const STEPS: Readonly<Record<Step, { stage: string; doing: string }>> = {

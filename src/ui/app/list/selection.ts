@@ -1,5 +1,5 @@
 import type { Resource } from "../../../api/model.ts";
-import { isSettled } from "../../../phase.ts";
+import { isSettled } from "../../../api/settled.ts";
 import { capacity, holding, needsAttention } from "../status.ts";
 
 /** Higher comes first. Ties go by name. */

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Resource } from "../../../api/model.ts";
-import { sum } from "../../../collections.ts";
+import { sum } from "../../../lib/collections.ts";
 import { dollars, monthly, number, plural } from "../format.ts";
 import { Stat } from "../shared/parts.tsx";
 import { capacity, holding, isShort, needsAttention } from "../status.ts";

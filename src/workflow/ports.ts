@@ -1,8 +1,8 @@
-import { connectTable } from "./aws/table.ts";
-import { createLog, type Log } from "./log.ts";
-import type { Runtime } from "./runtime.ts";
-import { Documents } from "./store/documents.ts";
-import type { Table } from "./store/table.ts";
+import { connectTable } from "../aws/table.ts";
+import { createLog, type Log } from "../runtime/log.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import type { Table } from "../runtime/table.ts";
+import { Documents } from "../store/documents.ts";
 
 /** What every handler needs. Each adds the AWS clients of its own job. */
 export interface Ports {
