@@ -37,7 +37,7 @@ beforeAll(async () => {
     table = dynamoTable(server.client, manifest.table.TableName);
   }
   const quiet = () => undefined;
-  const log = { info: quiet, warn: quiet, error: quiet, count: quiet };
+  const log = { info: quiet, warn: quiet, error: quiet, count: quiet, about: () => log };
   ports = { table, documents: new Documents(table), log, now: () => Date.now(), randomId: randomUUID };
 });
 afterAll(() => close());
