@@ -1,5 +1,6 @@
 // The commands that take no spec.
 
+import { findRevision } from "../lib/revisions.ts";
 import type { StartingPorts } from "../reconcile/lease.ts";
 import { type Draft, note } from "../store/draft.ts";
 import { readRevisions } from "../store/history.ts";
@@ -61,7 +62,12 @@ export function rollback(
   generation: number | undefined,
 ): Promise<ResourceRecord> {
   return changeResource(ports, command, async (draft) => {
-    const revision = await findRevision(ports, draft.record, generation);
+    const revision = await findRevision(
+      command.name,
+      revisionsOf(ports, draft.record, generation),
+      generation,
+      (why) => (generation === undefined ? new Refusal("conflict", why) : invalidField("generation", why)),
+    );
     await resubmit(ports, draft, revision.spec, "rollback", command.caller);
   });
 }
@@ -79,26 +85,18 @@ async function resubmit(
   nextGeneration(draft, hash, cause, caller);
 }
 
-/** By default, the newest revision with another spec than today's. */
-async function findRevision(
+/** Today's revision, then the earlier ones. With a `generation` it skips to that one, to save reading those between. */
+async function* revisionsOf(
   { table }: Ports,
   record: ResourceRecord,
   generation: number | undefined,
-): Promise<Submission> {
-  const current = record.desired;
-  if (generation !== undefined) {
-    const [found] = (await readRevisions(table, record, { after: generation - 1, limit: 1, descending: false })).items;
-    if (found?.generation === generation) return found;
-    throw invalidField(
-      "generation",
-      `${record.name} has no generation ${generation}. Choose one from 1 to ${current.generation}.`,
-    );
-  }
-  for (let after: number | undefined = current.generation; after !== undefined; ) {
-    const page = await readRevisions(table, record, { after, limit: 100, descending: true });
-    const found = page.items.find((revision) => revision.spec !== current.spec);
-    if (found) return found;
+): AsyncGenerator<Submission> {
+  yield record.desired;
+  const limit = generation === undefined ? 100 : 1;
+  let after: number | undefined = generation === undefined ? record.desired.generation : generation + 1;
+  while (after !== undefined) {
+    const page = await readRevisions(table, record, { after, limit, descending: true });
+    yield* page.items;
     after = page.next === undefined ? undefined : Number(page.next);
   }
-  throw new Refusal("conflict", `${record.name} has no earlier revision with another spec to roll back to.`);
 }

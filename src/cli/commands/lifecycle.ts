@@ -1,7 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
-import type { Revision } from "../../api/model.ts";
 import type { Answer } from "../../client/collection.ts";
 import { keyOf } from "../../client/waiting.ts";
+import { findRevision } from "../../lib/revisions.ts";
 import { type Context, requireConsent, type Target } from "../context.ts";
 import { CliError } from "../errors.ts";
 import { type FollowOptions, follow, markEvents, type Result, resultLine } from "../follow.ts";
@@ -37,26 +36,12 @@ export async function remove(context: Context, target: Target, options: Options)
 }
 
 /** By default, the newest revision with another spec than today's, as in the API. */
-async function findRevision({ client }: Context, target: Target, generation: number | undefined): Promise<Revision> {
-  let newest: Revision | undefined;
-  for await (const revision of client.of(target.kind).revisions(target.name, { order: "desc" })) {
-    newest ??= revision;
-    const wanted =
-      generation === undefined ? !isDeepStrictEqual(revision.spec, newest.spec) : revision.generation === generation;
-    if (wanted) return revision;
-  }
-  throw new CliError(
-    generation === undefined
-      ? `${keyOf(target)} has no earlier revision with another spec to roll back to.`
-      : `${keyOf(target)} has no generation ${generation}. Choose one from 1 to ${newest?.generation ?? 1}.`,
-  );
-}
-
 export async function rollback(context: Context, target: Target, options: Options & { to?: number }): Promise<number> {
   const collection = context.client.of(target.kind);
   // Read first, so that the ETag covers both the choice of revision and its plan.
   const { etag } = await collection.get(target.name);
-  const { generation, spec } = await findRevision(context, target, options.to);
+  const revisions = collection.revisions(target.name, { order: "desc" });
+  const { generation, spec } = await findRevision(keyOf(target), revisions, options.to, (why) => new CliError(why));
   const plan = await collection.plan(target.name, spec);
   context.terminal.print([`Rolling back to generation ${generation}.`, ...entryLines({ ...target, ...plan })]);
   await requireConsent(context.terminal, options, `Roll ${keyOf(target)} back?`);

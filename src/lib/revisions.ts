@@ -1,0 +1,25 @@
+import { same } from "../spec/values.ts";
+
+/**
+ * The revision that a rollback returns to: `generation`, or by default the newest with another spec than today's.
+ * `newestFirst` starts with today's, and is read no further than needed.
+ */
+export async function findRevision<Revision extends { generation: number; spec: unknown }>(
+  name: string,
+  newestFirst: AsyncIterable<Revision>,
+  generation: number | undefined,
+  refuse: (message: string) => Error,
+): Promise<Revision> {
+  let newest: Revision | undefined;
+  for await (const revision of newestFirst) {
+    newest ??= revision;
+    if (generation === undefined ? !same(revision.spec, newest.spec) : revision.generation === generation)
+      return revision;
+    if (generation !== undefined && revision.generation < generation) break;
+  }
+  throw refuse(
+    generation === undefined
+      ? `${name} has no earlier revision with another spec to roll back to.`
+      : `${name} has no generation ${generation}. Choose one from 1 to ${newest?.generation ?? 1}.`,
+  );
+}
