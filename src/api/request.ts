@@ -3,6 +3,7 @@ import type { APIGatewayProxyEventV2 } from "aws-lambda";
 import type { Command } from "../commands/command.ts";
 import { invalidField, Refusal } from "../commands/refusal.ts";
 import { type Kind, NAME_PATTERN } from "../spec/index.ts";
+import { isFields } from "../spec/values.ts";
 import { MAX_BODY_BYTES, MAX_BODY_DEPTH } from "./routes.ts";
 
 export interface ApiRequest {
@@ -112,8 +113,7 @@ export function requiredBody(request: ApiRequest): unknown {
 export function fieldsOf<Name extends string>(body: unknown, names: readonly Name[]): Partial<Record<Name, unknown>> {
   if (body === undefined) return {};
   const known = `The fields here are: ${names.join(", ")}.`;
-  if (typeof body !== "object" || body === null || Array.isArray(body))
-    throw invalidField(names[0] ?? "", `Send an object. ${known}`);
+  if (!isFields(body)) throw invalidField(names[0] ?? "", `Send an object. ${known}`);
   const other = Object.keys(body).find((key) => !names.includes(key as Name));
   if (other !== undefined) throw invalidField(other.slice(0, 80), `Unknown field. ${known}`);
   return Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null)) as Partial<

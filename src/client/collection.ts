@@ -1,5 +1,6 @@
 import type { Plan, Resource, ResourceEvent, Revision } from "../api/model.ts";
 import type { Kind } from "../spec/kind.ts";
+import { same } from "../spec/values.ts";
 import { hasStatus } from "./errors.ts";
 import { type Call, paged, type Send } from "./requests.ts";
 
@@ -81,7 +82,7 @@ export class Collection {
       // The write that came first may be our own, whose reply was lost. It is if the stored spec is ours.
       const current = await this.get(name);
       const [stored, ours] = await Promise.all([this.plan(name, current.resource.spec), this.plan(name, spec)]);
-      if (JSON.stringify(stored.changes) !== JSON.stringify(ours.changes)) throw error;
+      if (!same(stored.changes, ours.changes)) throw error;
       return { ...current, changed: true };
     }
   }

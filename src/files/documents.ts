@@ -1,5 +1,6 @@
 import { type Kind, NAME_PATTERN } from "../spec/index.ts";
-import { type Fault, isRecord } from "./fault.ts";
+import { isFields } from "../spec/values.ts";
+import type { Fault } from "./fault.ts";
 import { foreignFormat, isBystander } from "./foreign.ts";
 import { parseSyntax, syntaxError } from "./syntax.ts";
 import { FileError } from "./text.ts";
@@ -33,7 +34,7 @@ function toDocument(file: string, reader: ValueReader, value: unknown, line: num
   const fault = (path: string, message: string): undefined => {
     reader.faults.push({ file, line: lineOf(path), path, message });
   };
-  if (!isRecord(value)) return fault("", `${SHAPE}, and this is ${Array.isArray(value) ? "a list" : "a single value"}`);
+  if (!isFields(value)) return fault("", `${SHAPE}, and this is ${Array.isArray(value) ? "a list" : "a single value"}`);
 
   const strangers = Object.keys(value).filter((key) => !ENVELOPE_KEY.test(key));
   if (value.spec === undefined && strangers.length > 1) {
@@ -47,9 +48,9 @@ function toDocument(file: string, reader: ValueReader, value: unknown, line: num
 
   const kind = typeof value.kind === "string" ? value.kind.toLowerCase() : (value.kind ?? "fleet");
   const { spec } = value;
-  if (!isRecord(spec)) fault("spec", spec == null ? "is required" : "must be a block of fields");
+  if (!isFields(spec)) fault("spec", spec == null ? "is required" : "must be a block of fields");
   if (kind !== "fleet" && kind !== "instance") return fault("kind", "must be fleet or instance");
-  if (!isRecord(spec)) return undefined;
+  if (!isFields(spec)) return undefined;
 
   const faultAt = (path: string, message: string): Fault => {
     const full = path === "" || path.startsWith("[") ? `spec${path}` : `spec.${path}`;

@@ -1,4 +1,4 @@
-import { isRecord } from "./fault.ts";
+import { isFields } from "../spec/values.ts";
 
 interface Step {
   key: string | number;
@@ -33,7 +33,7 @@ export class Lines {
 
   /** The line of the deepest part of `path` that the file has: for a missing field, that of its block. */
   find(value: unknown, path: string, line: number): number {
-    if (path === "" || !(isRecord(value) || Array.isArray(value))) return line;
+    if (path === "" || !(isFields(value) || Array.isArray(value))) return line;
     const step = nextStep(value, path);
     if (!step) return line;
     return this.find(Reflect.get(value, step.key), step.rest, this.get(value, step.key) ?? line);

@@ -1,9 +1,10 @@
 import { stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { MAX_USER_DATA_BYTES } from "../spec/codecs/user-data.ts";
+import { isFields, join } from "../spec/values.ts";
 import { identityOf } from "./discover.ts";
 import type { SpecDocument } from "./documents.ts";
-import { type Fault, isRecord, joinPath } from "./fault.ts";
+import type { Fault } from "./fault.ts";
 import { asFileError, FileError, readBytes } from "./text.ts";
 
 const isGiven = (value: unknown): boolean => value != null && value !== "";
@@ -13,7 +14,7 @@ function launchBlocks({ kind, spec }: SpecDocument): [path: string, block: unkno
   if (kind === "instance") return [["", spec]];
   const blocks = spec.launch_specification;
   if (!Array.isArray(blocks)) return [["launch_specification", blocks]];
-  return blocks.map((block, index) => [joinPath("launch_specification", index), block]);
+  return blocks.map((block, index) => [join("launch_specification", index), block]);
 }
 
 /** Reads the `user_data_file`s of one run, each once. */
@@ -26,9 +27,9 @@ export class UserDataFiles {
   async inline(document: SpecDocument): Promise<Fault[]> {
     const faults: Fault[] = [];
     for (const [path, block] of launchBlocks(document)) {
-      if (!isRecord(block) || !("user_data_file" in block)) continue;
+      if (!isFields(block) || !("user_data_file" in block)) continue;
       const problem = await this.#inlineBlock(block, dirname(document.file));
-      if (problem) faults.push(document.faultAt(joinPath(path, "user_data_file"), problem));
+      if (problem) faults.push(document.faultAt(join(path, "user_data_file"), problem));
       delete block.user_data_file;
     }
     return faults;

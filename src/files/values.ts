@@ -10,7 +10,8 @@ import {
   visit,
   type YAMLMap,
 } from "yaml";
-import { type Fault, isRecord, joinPath } from "./fault.ts";
+import { isFields, join } from "../spec/values.ts";
+import type { Fault } from "./fault.ts";
 import { Lines } from "./lines.ts";
 import { scriptSlip } from "./script-slips.ts";
 import { MAX_DEPTH, type Syntax } from "./syntax.ts";
@@ -113,7 +114,7 @@ export class ValueReader {
     }
     if (isMap(node)) return this.#record(node, path, depth + 1);
     if (isSeq(node)) {
-      const list = node.items.map((item, index) => this.#value(item, joinPath(path, index), depth + 1));
+      const list = node.items.map((item, index) => this.#value(item, join(path, index), depth + 1));
       for (const [index, item] of node.items.entries()) this.lines.set(list, index, this.lineOf(item));
       return list;
     }
@@ -148,7 +149,7 @@ export class ValueReader {
       if (key === "<<" && keyNode.type === "PLAIN") {
         const sources = isSeq(pair.value) ? pair.value.items : [pair.value];
         const blocks = sources.flatMap((source) => this.#value(source, path, depth));
-        if (!blocks.every(isRecord)) this.#fault(keyNode, path, "<< takes a block or a list of blocks");
+        if (!blocks.every(isFields)) this.#fault(keyNode, path, "<< takes a block or a list of blocks");
         for (const block of blocks) merged.push(block);
       } else if (mistake) {
         this.#fault(keyNode, path, mistake);
@@ -156,14 +157,14 @@ export class ValueReader {
         // Reported without its text, which may be a line of the launch script.
         this.#fault(keyNode, path, "this is not a field name; if the line belongs to user_data, indent it further");
       } else if (Object.hasOwn(record, key)) {
-        this.#fault(pair.key, joinPath(path, key), `is also set on line ${this.lines.get(record, key)}; keep one`);
+        this.#fault(pair.key, join(path, key), `is also set on line ${this.lines.get(record, key)}; keep one`);
       } else {
         this.#pastUserData ||= key.startsWith("user_data");
-        define(record, key, this.#value(pair.value, joinPath(path, key), depth));
+        define(record, key, this.#value(pair.value, join(path, key), depth));
         this.lines.set(record, key, this.lineOf(pair.key));
       }
     }
-    for (const block of merged.filter(isRecord)) this.#merge(record, block);
+    for (const block of merged.filter(isFields)) this.#merge(record, block);
     return record;
   }
 

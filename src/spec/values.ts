@@ -20,13 +20,14 @@ export function own<T>(record: Record<string, T> | undefined, key: string): T | 
   return record !== undefined && Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
-export function join(path: string, key: string): string {
+export function join(path: string, key: string | number): string {
+  if (typeof key === "number") return `${path}[${key}]`;
   return path === "" ? key : `${path}.${key}`;
 }
 
 /** The members of a list with their paths. Anything else is a list of one, whose path has no index. */
 export function members(input: unknown, path: string): [unknown, string][] {
-  if (Array.isArray(input)) return Array.from(input, (member, index) => [member, `${path}[${index}]`]);
+  if (Array.isArray(input)) return Array.from(input, (member, index) => [member, join(path, index)]);
   return isBlank(input) ? [] : [[input, path]];
 }
 
@@ -43,9 +44,20 @@ export function stableJson(value: unknown): string {
   return `{${keys.sort().map((key) => `${JSON.stringify(key)}:${stableJson(value[key])}`)}}`;
 }
 
+/** Equality of plain data and dates. The order of keys does not count, nor does a member that is undefined. */
 export function same(left: unknown, right: unknown): boolean {
   if (left === right) return true;
-  return typeof left === "object" && typeof right === "object" && stableJson(left) === stableJson(right);
+  if (typeof left !== "object" || typeof right !== "object") return Object.is(left, right);
+  if (Array.isArray(left) && Array.isArray(right)) {
+    return left.length === right.length && left.every((item, index) => same(item, right[index]));
+  }
+  if (isFields(left) && isFields(right)) {
+    return (
+      Object.keys(left).every((key) => same(left[key], own(right, key))) &&
+      Object.keys(right).every((key) => right[key] === undefined || Object.hasOwn(left, key))
+    );
+  }
+  return left instanceof Date && right instanceof Date && left.getTime() === right.getTime();
 }
 
 export function shorten(text: string, length: number): string {

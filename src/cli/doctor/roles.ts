@@ -1,7 +1,7 @@
 import { GetInstanceProfileCommand, GetRoleCommand, type IAMClient, type Role } from "@aws-sdk/client-iam";
 import { messageOf } from "../../client/errors.ts";
 import type { SpecDocument } from "../../files/documents.ts";
-import { isRecord } from "../../files/fault.ts";
+import { isFields } from "../../spec/values.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
 import { matches, trusts } from "./policy.ts";
 
@@ -81,7 +81,7 @@ export async function roleChecks(
   for (const arn of distinct(documents.map(({ spec }) => spec.iam_fleet_role))) {
     checks.push(await fleetRoleCheck(iam, arn, passRoles));
   }
-  const launches = documents.flatMap(({ spec }) => spec.launch_specification ?? spec).filter(isRecord);
+  const launches = documents.flatMap(({ spec }) => spec.launch_specification ?? spec).filter(isFields);
   const profiles = distinct(launches.flatMap((each) => [each.iam_instance_profile, each.iam_instance_profile_arn]));
   for (const name of distinct(profiles.map(lastPart))) checks.push(await profileCheck(iam, name, passRoles));
   return checks;

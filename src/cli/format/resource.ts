@@ -1,7 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Instance, Observed, Resource, ResourceEvent, Revision } from "../../api/model.ts";
 import { keyOf } from "../../client/waiting.ts";
-import { isRecord } from "../../files/fault.ts";
+import { isFields, same } from "../../spec/values.ts";
 import { type Line, type Span, styled } from "../terminal.ts";
 import { changeLines } from "./plan.ts";
 import { heading, hourly, pairs, phaseSpan, table } from "./text.ts";
@@ -45,18 +44,17 @@ function instanceLines(instances: readonly Instance[] = []): Line[] {
 }
 
 function brief(value: unknown): string {
-  if (Array.isArray(value)) return value.map(brief).join(value.some(isRecord) ? "; " : ", ");
-  if (!isRecord(value)) return `${value}`;
+  if (Array.isArray(value)) return value.map(brief).join(value.some(isFields) ? "; " : ", ");
+  if (!isFields(value)) return `${value}`;
   return Object.entries(value)
-    .map(([key, inner]) => `${key}=${isRecord(inner) ? `{${brief(inner)}}` : brief(inner)}`)
+    .map(([key, inner]) => `${key}=${isFields(inner) ? `{${brief(inner)}}` : brief(inner)}`)
     .join(" ");
 }
 
 /** Launch specifications mostly repeat each other, so what they share is shown once. */
 function launchLines(observed: Observed | null): Line[] {
-  const launches = [observed?.launch_specification ?? observed?.launch_template_config].flat().filter(isRecord);
-  const isShared = ([key, value]: [string, unknown]): boolean =>
-    launches.every((each) => isDeepStrictEqual(each[key], value));
+  const launches = [observed?.launch_specification ?? observed?.launch_template_config].flat().filter(isFields);
+  const isShared = ([key, value]: [string, unknown]): boolean => launches.every((each) => same(each[key], value));
   const shared = Object.entries(launches[0] ?? {}).filter(isShared);
   const own =
     launches.length > 1 ? launches.map((each) => Object.entries(each).filter((entry) => !isShared(entry))) : [];

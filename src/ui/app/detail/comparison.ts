@@ -2,7 +2,7 @@ import type { Resource } from "../../../api/model.ts";
 import { isSettled } from "../../../api/settled.ts";
 import { pairMembers } from "../../../spec/pairing.ts";
 import type { Fields } from "../../../spec/table.ts";
-import { isFields, stableJson } from "../../../spec/values.ts";
+import { isFields, same, stableJson } from "../../../spec/values.ts";
 import { holding } from "../status.ts";
 
 export type Verdict = "same" | "differs" | "unread" | "added" | "ignored" | "fallback" | "respelt";
@@ -33,7 +33,7 @@ function judge(resource: Resource, name: string, { desired, observed }: Pair): V
   if (desired === undefined) return "added";
   // A request's own tags are read back whole, so one that is absent was removed.
   if (observed === undefined && !(name === "tags" && resource.status.observed?.tags_all)) return "unread";
-  if (name === "tags" ? desired === observed : isSame(desired, observed)) return "same";
+  if (name === "tags" ? same(desired, observed) : spelling(desired) === spelling(observed)) return "same";
   if ([resource.spec.ignore_changes].flat().includes(name)) return "ignored";
   if (CAPACITIES.includes(name) && holding(resource, "OnDemandFallback")) return "fallback";
   // Once the spec is running, a field that nobody can change differs only in how EC2 writes it.
@@ -57,9 +57,9 @@ function pairUp(path: string, desired: unknown, observed: unknown): Pair[] {
   return either === undefined || either === null ? [] : [{ path, desired, observed: observed ?? undefined }];
 }
 
-function isSame(left: unknown, right: unknown): boolean {
-  if (Array.isArray(left) && Array.isArray(right)) return String(left.toSorted()) === String(right.toSorted());
-  return String(left) === String(right);
+/** EC2 may report a number as text, and a list in any order. */
+function spelling(value: unknown): string {
+  return String(Array.isArray(value) ? value.toSorted() : value);
 }
 
 function entriesOf(value: unknown): Map<string, unknown> {

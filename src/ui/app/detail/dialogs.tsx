@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Plan, Revision } from "../../../api/model.ts";
+import { same } from "../../../spec/values.ts";
 import { command, plan, remove, rollBack } from "../api.ts";
 import { clock, plural } from "../format.ts";
 import { useTask } from "../hooks/use-task.ts";
@@ -65,10 +66,8 @@ export function PauseDialog({ snapshot: { resource }, onClose }: Props): VNode {
 }
 
 export function rollbackChoices({ resource, revisions }: Snapshot): Revision[] {
-  const current = JSON.stringify(revisions.find(({ generation }) => generation === resource.generation)?.spec);
-  return revisions.filter(
-    ({ generation, spec }) => generation < resource.generation && JSON.stringify(spec) !== current,
-  );
+  const current = revisions.find(({ generation }) => generation === resource.generation)?.spec;
+  return revisions.filter(({ generation, spec }) => generation < resource.generation && !same(spec, current));
 }
 
 export function RollbackDialog({ snapshot, onClose }: Props): VNode {
