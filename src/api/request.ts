@@ -1,7 +1,10 @@
 // Reads an API Gateway event. All that it refuses, it refuses before anything is stored.
 import type { APIGatewayProxyEventV2 } from "aws-lambda";
+import { visit } from "jsonc-parser";
 import type { Command } from "../commands/command.ts";
 import { invalidField, Refusal } from "../commands/refusal.ts";
+import { Keys } from "../lib/keys.ts";
+import { bytesToText, NotText } from "../lib/text.ts";
 import { type Kind, NAME_PATTERN } from "../spec/index.ts";
 import { isFields } from "../spec/values.ts";
 import { MAX_BODY_BYTES, MAX_BODY_DEPTH } from "./routes.ts";
@@ -62,45 +65,39 @@ function parseJson(text: string): unknown {
   }
 }
 
-/** Windows tools save JSON with a byte order mark, and often as UTF-16. The decoder drops the mark. */
 function decode(bytes: Buffer): string {
-  const mark = bytes.subarray(0, 2).toString("hex");
-  const encoding = mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8";
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return bytesToText(bytes);
   } catch (error) {
-    if (!(error instanceof TypeError)) throw error;
-    throw new Refusal("malformed", "The body is not UTF-8 text. Send JSON, with binary user data as user_data_base64.");
+    if (!(error instanceof NotText)) throw error;
+    const cause = error.line === undefined ? `: ${error.message}` : "";
+    throw new Refusal(
+      "malformed",
+      `The body is not UTF-8 text${cause}. Send JSON, with binary user data as user_data_base64.`,
+    );
   }
 }
 
-/** One pass for what JSON.parse lets through: deep nesting, and a repeated key, of which it would silently keep the last. */
+/** Refuses what JSON.parse lets through. It builds no tree, which for the largest body would take 600 MB. */
 function checkStructure(text: string): void {
-  const open: Set<string>[] = [];
-  let lastString = "";
-  for (let at = 0; at < text.length; at++) {
-    const character = text[at];
-    if (character === '"') {
-      const start = at++;
-      while (at < text.length && text[at] !== '"') at += text[at] === "\\" ? 2 : 1;
-      lastString = text.slice(start, at + 1);
-    } else if (character === "{" || character === "[") {
-      if (open.push(new Set()) > MAX_BODY_DEPTH)
-        throw new Refusal("too-large", `The body nests deeper than the limit of ${MAX_BODY_DEPTH} levels.`);
-    } else if (character === "}" || character === "]") open.pop();
-    else if (character === ":" && lastString !== "") {
-      const key = keyOf(lastString);
-      if (open.at(-1)?.has(key))
-        throw new Refusal("malformed", `The key ${lastString.slice(0, 80)} appears twice in one object. Keep one.`);
-      open.at(-1)?.add(key);
-      lastString = "";
-    }
+  const open: Keys[] = [];
+  function enter(): void {
+    if (open.push(new Keys()) > MAX_BODY_DEPTH)
+      throw new Refusal("too-large", `The body nests deeper than the limit of ${MAX_BODY_DEPTH} levels.`);
   }
-}
-
-/** One key can be escaped in several ways. */
-function keyOf(quoted: string): string {
-  return quoted.includes("\\") ? String(parseJson(quoted)) : quoted.slice(1, -1);
+  visit(text, {
+    onObjectBegin: enter,
+    onArrayBegin: enter,
+    onObjectEnd: () => open.pop(),
+    onArrayEnd: () => open.pop(),
+    onObjectProperty(key: string, offset: number, length: number, line: number): void {
+      if (open.at(-1)?.repeats(key, line) === undefined) return;
+      const written = text.slice(offset, offset + Math.min(length, 80));
+      throw new Refusal("malformed", `The key ${written} appears twice in one object. Keep one.`);
+    },
+    // Past a syntax error the visitor guesses, and could take a piece of a script for a key.
+    onError: () => parseJson(text),
+  });
 }
 
 export function requiredBody(request: ApiRequest): unknown {

@@ -1,5 +1,6 @@
 import { parse, type ValueNode } from "@humanwhocodes/momoa";
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
+import { Keys } from "../lib/keys.ts";
 import { Fault, HardFault, pasteHint } from "./fault.ts";
 import { type Budget, checkNesting } from "./limits.ts";
 import { itemsOf, membersOf, type Scalar, type Tree, textOf, treeAt } from "./tree.ts";
@@ -19,10 +20,10 @@ function checkValueCount(text: string): void {
   }
 }
 
-function addMember(members: Map<string, Tree>, key: string, member: Tree): void {
+function checkKey(keys: Keys, key: string, place: Place): void {
   // "//" is a comment in Terraform's JSON, and may repeat.
-  if (members.has(key) && key !== "//") throw new Fault("This key appears twice in one object. Keep one.", member);
-  members.set(key, member);
+  if (key !== "//" && keys.repeats(key, place.line) !== undefined)
+    throw new Fault("This key appears twice in one object. Keep one.", place);
 }
 
 export function parseJson(text: string, file: string): Tree {
@@ -34,8 +35,12 @@ export function parseJson(text: string, file: string): Tree {
     }
     if (node.type !== "Object") return { file, line, value: "value" in node ? node.value : null };
     const members = new Map<string, Tree>();
+    const keys = new Keys();
     for (const { name, value } of node.members) {
-      addMember(members, "value" in name ? name.value : name.name, build(value, name.loc.start.line, depth + 1));
+      const key = "value" in name ? name.value : name.name;
+      const member = build(value, name.loc.start.line, depth + 1);
+      checkKey(keys, key, member);
+      members.set(key, member);
     }
     return { file, line, value: members };
   };
@@ -68,6 +73,7 @@ export function parseYaml(text: string, file: string, budget: Budget, numeric: b
     if (isScalar(node)) return scalar(node.value, node.source ?? "", numeric, budget);
     if (!isMap(node)) return null;
     const members = new Map<string, Tree>();
+    const keys = new Keys();
     const merged: Tree[] = [];
     for (const pair of node.items) {
       const key = build(pair.key, place, depth + 1);
@@ -75,7 +81,10 @@ export function parseYaml(text: string, file: string, budget: Budget, numeric: b
       const name = textOf(key);
       if (name === undefined) throw new Fault("A key must be text. Quote it, or render the template first.", key);
       if (name === "<<") merged.push(member);
-      else addMember(members, name, member);
+      else {
+        checkKey(keys, name, member);
+        members.set(name, member);
+      }
     }
     const inherited = merged
       .flatMap((source) => [source, ...itemsOf(source)])

@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import type { Readable } from "node:stream";
+import { bytesToText, NotText } from "../lib/text.ts";
 
 export const MAX_FILE_BYTES: number = 4 * 1024 * 1024;
 
@@ -57,29 +58,15 @@ export async function readBytes(path: string, maxBytes: number = MAX_FILE_BYTES)
   return readStream(path, createReadStream(path), maxBytes);
 }
 
-/** Without a byte order mark, UTF-16 shows in the zero half of the first character, which is ASCII in our formats. */
-function detectEncoding(bytes: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return "utf-16be";
-  return "utf-8";
-}
-
-/** Text as editors save it (UTF-8 or UTF-16, any byte order mark, any line ending), with `\n` line endings. */
+/** Text as editors save it (UTF-8, or UTF-16 with a byte order mark; any line ending), with `\n` line endings. */
 export function decodeText(file: string, bytes: Uint8Array): string {
-  const encoding = detectEncoding(bytes);
   let text: string;
   try {
-    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    text = bytesToText(bytes);
   } catch (cause) {
-    const lossy = new TextDecoder(encoding).decode(bytes);
-    const line = lossy.slice(0, lossy.indexOf("\uFFFD")).split("\n").length;
-    throw new FileError(file, `this is not valid ${encoding.toUpperCase()} text; save the file as UTF-8`, {
-      cause,
-      line,
-    });
+    if (!(cause instanceof NotText)) throw cause;
+    throw new FileError(file, `${cause.message}; save the file as UTF-8`, { cause, line: cause.line });
   }
-  if (text.includes("\0")) throw new FileError(file, "it holds NUL bytes, so it is binary or UTF-32; save it as UTF-8");
   return text
     .replace(/^\uFEFF+/, "")
     .replace(/\r+\n|\r+/g, (ending) => (ending.endsWith("\n") ? "\n" : "\n".repeat(ending.length)));

@@ -10,6 +10,7 @@ import {
   visit,
   type YAMLMap,
 } from "yaml";
+import { Keys } from "../lib/keys.ts";
 import { isFields, join } from "../spec/values.ts";
 import type { Fault } from "./fault.ts";
 import { Lines } from "./lines.ts";
@@ -132,6 +133,7 @@ export class ValueReader {
 
   #record(node: YAMLMap, path: string, depth: number): Record<string, unknown> {
     const record: Record<string, unknown> = {};
+    const keys = new Keys();
     const merged: unknown[] = [];
     for (const pair of node.items) {
       const keyNode = isAlias(pair.key) ? this.#targets.get(pair.key) : pair.key;
@@ -156,12 +158,16 @@ export class ValueReader {
       } else if (this.#pastUserData && !FIELD_NAME.test(key) && !IN_TAGS.test(path) && !/(^|\.)x-/.test(path)) {
         // Reported without its text, which may be a line of the launch script.
         this.#fault(keyNode, path, "this is not a field name; if the line belongs to user_data, indent it further");
-      } else if (Object.hasOwn(record, key)) {
-        this.#fault(pair.key, join(path, key), `is also set on line ${this.lines.get(record, key)}; keep one`);
       } else {
+        const line = this.lineOf(pair.key);
+        const first = keys.repeats(key, line);
+        if (first !== undefined) {
+          this.#fault(pair.key, join(path, key), `is also set on line ${first}; keep one`);
+          continue;
+        }
         this.#pastUserData ||= key.startsWith("user_data");
         define(record, key, this.#value(pair.value, join(path, key), depth));
-        this.lines.set(record, key, this.lineOf(pair.key));
+        this.lines.set(record, key, line);
       }
     }
     for (const block of merged.filter(isFields)) this.#merge(record, block);

@@ -47,6 +47,9 @@ describe("400", () => {
     ["a body cut short", JSON_TEXT.slice(0, -9), /not JSON/],
     ["two objects", JSON_TEXT + JSON_TEXT, /not JSON/],
     ["Latin-1", Buffer.from('{"tags":{"a":"é"}}', "latin1"), /UTF-8/],
+    ["UTF-16 without a mark", Buffer.from(JSON_TEXT, "utf16le"), /without a byte order mark/],
+    ["a comment", `// web\n${JSON_TEXT}`, /not JSON/],
+    ["a trailing comma", '{"target_capacity":2,}', /not JSON/],
     ["a repeated key", startingWith('"target_capacity":9'), /target_capacity.*twice/],
     ["a repeated key in a block", startingWith('"tags":{"a":"1","a":"2"}'), /"a".*twice/],
     ["a repeated key that is escaped once", startingWith('"tags":{"é":"1","\\u00e9":"2"}'), /twice/],
@@ -57,6 +60,8 @@ describe("400", () => {
 
   test("never quotes the body, which may hold a secret", async () => {
     expect(JSON.stringify(await refused(400, '{"user_data": hunter2}'))).not.toContain("hunter2");
+    const unescaped = '{"user_data": "echo {"hunter2": 1, "hunter2": 2, "hunter2": 3}"}';
+    expect(JSON.stringify(await refused(400, unescaped))).not.toContain("hunter2");
   });
 });
 

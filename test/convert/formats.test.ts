@@ -227,3 +227,11 @@ test.each([
 ])("%s holding %j gets a message that names the cause", async (file, text, cause) => {
   expect(said((await convert({ [file]: text }, { paths: [file] })).problems)).toContain(cause);
 });
+
+test.each([
+  ["a.json", '{"TargetCapacity": 1,\n"TargetCapacity": 2}'],
+  ["a.yaml", "TargetCapacity: 1\nTargetCapacity: 2\n"],
+])("a key that %s sets twice is a problem at its second line", async (file, text) => {
+  const { problems } = await convert({ [file]: text });
+  expect(problems).toMatchObject([{ line: 2, message: expect.stringContaining("appears twice") }]);
+});

@@ -35,7 +35,9 @@ describe("as people save files", () => {
     ["CRLF", clean.replaceAll("\n", "\r\n")],
     ["CR", clean.replaceAll("\n", "\r")],
     ["UTF-16LE", Buffer.from(`\uFEFF${clean}`, "utf16le")],
-    ["UTF-16BE without a mark", Buffer.from(clean, "utf16le").swap16()],
+    ["UTF-16BE", Buffer.from(`\uFEFF${clean}`, "utf16le").swap16()],
+    ["U+FFFD in a comment", `# \uFFFD\n${clean}`],
+    ["U+FFFD in a comment, in UTF-16", Buffer.from(`\uFEFF# \uFFFD\n${clean}`, "utf16le")],
     ["empty documents around it", `---\n# nothing\n---\n${clean}---\n`],
     ["a script folded by a YAML writer", script(">\n        #!/bin/sh\n\n        echo\n        é")],
     ["a script quoted by a YAML writer", script("'#!/bin/sh\n\n        echo é\n\n        '")],
@@ -43,6 +45,21 @@ describe("as people save files", () => {
     ["a JSON list", `[${json}]`],
   ])("%s reads like the clean file", async (_, content) => {
     expect(await one(content)).toEqual({ ...(await one(clean)), faults: [] });
+  });
+
+  test.each([
+    ["UTF-16LE", Buffer.from(clean, "utf16le")],
+    ["UTF-16BE", Buffer.from(clean, "utf16le").swap16()],
+    ["UTF-16 that is all ASCII", Buffer.from(fleetYaml(), "utf16le")],
+  ])("%s without a mark is refused, with the cause and the fix", async (_, content) => {
+    expect((await one(content)).faults).toEqual([
+      expect.stringMatching(/^a\.yaml: .*UTF-16 without a byte order mark; save the file as UTF-8$/),
+    ]);
+  });
+
+  test("UTF-16 that is cut short is refused", async () => {
+    const { faults } = await one(Buffer.from(`\uFEFF${clean}`, "utf16le").subarray(0, -1));
+    expect(faults).toEqual([expect.stringContaining("not valid UTF-16LE")]);
   });
 
   test("another encoding is refused at its line", async () => {
