@@ -232,6 +232,6 @@ test.each([
   ["a.json", '{"TargetCapacity": 1,\n"TargetCapacity": 2}'],
   ["a.yaml", "TargetCapacity: 1\nTargetCapacity: 2\n"],
 ])("a key that %s sets twice is a problem at its second line", async (file, text) => {
-  const { problems } = await convert({ [file]: text });
+  const { problems } = await convert({ [file]: text }, { paths: [file] });
   expect(problems).toMatchObject([{ line: 2, message: expect.stringContaining("appears twice") }]);
 });
