@@ -1,0 +1,30 @@
+import type { APIGatewayProxyEventV2 } from "aws-lambda";
+import { Refusal } from "../../commands/refusal.ts";
+import type { LoggedContext } from "../../runtime/lambda.ts";
+import type { Ports } from "../../workflow/ports.ts";
+import { type ApiRequest, requestOf } from "../request.ts";
+import { allRoutes, type Operation } from "../routes.ts";
+import type { Reply } from "./reply.ts";
+
+export interface Answer {
+  status: number;
+  body: unknown;
+  etag?: string;
+}
+
+export type Operations<P> = Partial<Record<Operation, (ports: P, request: ApiRequest) => Promise<Answer>>>;
+
+/** Runs the operation of the route that API Gateway has already matched. */
+export function router<P extends Ports>(
+  ports: P,
+  operations: Operations<P>,
+): (event: APIGatewayProxyEventV2, context: LoggedContext) => Promise<Reply> {
+  const routes = new Map(allRoutes().map((route) => [route.routeKey, route]));
+  return async (event, { log }) => {
+    const route = routes.get(event.routeKey);
+    const operation = route && operations[route.operation];
+    if (!route || !operation) throw new Refusal("not-found", "There is no such route.");
+    const { status, body, etag } = await operation({ ...ports, log }, requestOf(event, route.kind));
+    return { statusCode: status, headers: etag ? { etag } : undefined, data: body };
+  };
+}
