@@ -49,7 +49,7 @@ export function createCloud(options: CloudOptions): Cloud {
 
   function report(message: string, thrown: unknown, fields?: Record<string, unknown>): void {
     if (closed) return;
-    options.write?.(JSON.stringify({ level: "error", message, ...fields, error: String(asError(thrown)) }));
+    options.write?.(JSON.stringify({ level: "ERROR", message, ...fields, error: String(asError(thrown)) }));
   }
 
   function deliver(event: BusEvent): void {

@@ -22,12 +22,13 @@ test("the pruned bundles create, resize, scan and delete a fleet", async () => {
   await stack.scan();
   expect(stack.simulator.fleets()).toMatchObject([{ targetCapacity: 3, tags: { team: "web" } }]);
   await stack.remove("web");
-  expect(stack.logs.filter(({ level }) => level === "error")).toEqual([]);
+  expect(stack.errors()).toEqual([]);
 });
 
 test("a bundle holds no client or EC2 operation that its handler does not use", async () => {
   const cancel = await readFile(bundleOf("cancel"), "utf8");
   expect(cancel.includes('"CancelSpotFleetRequests"')).toBe(true);
+  expect(cancel.includes("AmazonEC2")).toBe(true);
   expect(cancel.includes("CreateTransitGateway")).toBe(false);
   expect((await readFile(bundleOf("validate"), "utf8")).includes("AmazonEC2")).toBe(false);
 });

@@ -148,6 +148,8 @@ export async function startTestStack(options: TestStackOptions = {}) {
     usage: cloud.usage,
     /** Every log line, parsed. */
     logs,
+    /** The lines that report an error, whether a handler or the local host wrote them. */
+    errors: () => logs.filter(({ level }) => level === "ERROR"),
     publishedEvents: cloud.publishedEvents,
     deadLetters: cloud.bus.deadLetters,
     table: rawTable(stack),

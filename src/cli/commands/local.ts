@@ -22,7 +22,7 @@ export async function local({ terminal }: Context, options: LocalOptions): Promi
     dataDir: options.data,
     scanIntervalSeconds: options.scanInterval,
     onLog: (line) => {
-      if (verbose || /"level":"(warn|warning|error)"/i.test(line)) terminal.tell([line.trimEnd()]);
+      if (verbose || /"level":"(WARN|ERROR)"/.test(line)) terminal.tell([line.trimEnd()]);
     },
   });
   const interrupted = untilInterrupted();
