@@ -96,18 +96,7 @@ functions:
     role: ApiReadRole
     timeout: 29
     memorySize: 1024
-    events:
-      - httpApi: { method: GET, path: "/status", authorizer: *iam }
-      - httpApi: { method: GET, path: "/fleets", authorizer: *iam }
-      - httpApi: { method: GET, path: "/fleets/{name}", authorizer: *iam }
-      - httpApi: { method: GET, path: "/fleets/{name}/events", authorizer: *iam }
-      - httpApi: { method: GET, path: "/fleets/{name}/revisions", authorizer: *iam }
-      - httpApi: { method: POST, path: "/fleets/{name}/plan", authorizer: *iam }
-      - httpApi: { method: GET, path: "/instances", authorizer: *iam }
-      - httpApi: { method: GET, path: "/instances/{name}", authorizer: *iam }
-      - httpApi: { method: GET, path: "/instances/{name}/events", authorizer: *iam }
-      - httpApi: { method: GET, path: "/instances/{name}/revisions", authorizer: *iam }
-      - httpApi: { method: POST, path: "/instances/{name}/plan", authorizer: *iam }
+    events: ${file(serverless.routes.yml):api-read}
 
   apiWrite:
     handler: dist/functions/api-write.handler
@@ -116,21 +105,7 @@ functions:
     timeout: 29
     memorySize: 1024
     environment: *startsExecutions
-    events:
-      - httpApi: { method: PUT, path: "/fleets/{name}", authorizer: *iam }
-      - httpApi: { method: DELETE, path: "/fleets/{name}", authorizer: *iam }
-      - httpApi: { method: POST, path: "/fleets/{name}/reconcile", authorizer: *iam }
-      - httpApi: { method: POST, path: "/fleets/{name}/taint", authorizer: *iam }
-      - httpApi: { method: POST, path: "/fleets/{name}/pause", authorizer: *iam }
-      - httpApi: { method: POST, path: "/fleets/{name}/resume", authorizer: *iam }
-      - httpApi: { method: POST, path: "/fleets/{name}/rollback", authorizer: *iam }
-      - httpApi: { method: PUT, path: "/instances/{name}", authorizer: *iam }
-      - httpApi: { method: DELETE, path: "/instances/{name}", authorizer: *iam }
-      - httpApi: { method: POST, path: "/instances/{name}/reconcile", authorizer: *iam }
-      - httpApi: { method: POST, path: "/instances/{name}/taint", authorizer: *iam }
-      - httpApi: { method: POST, path: "/instances/{name}/pause", authorizer: *iam }
-      - httpApi: { method: POST, path: "/instances/{name}/resume", authorizer: *iam }
-      - httpApi: { method: POST, path: "/instances/{name}/rollback", authorizer: *iam }
+    events: ${file(serverless.routes.yml):api-write}
 
   apiImport:
     handler: dist/functions/api-import.handler
@@ -139,10 +114,7 @@ functions:
     timeout: 29
     memorySize: 1024
     environment: *startsExecutions
-    events:
-      - httpApi: { method: GET, path: "/unmanaged", authorizer: *iam }
-      - httpApi: { method: POST, path: "/fleets/{name}/import", authorizer: *iam }
-      - httpApi: { method: POST, path: "/instances/{name}/import", authorizer: *iam }
+    events: ${file(serverless.routes.yml):api-import}
 
   validate:
     handler: dist/functions/validate.handler

@@ -9,7 +9,7 @@ import { packageRoot } from "../lib/package-root.ts";
 import { DeployError } from "./errors.ts";
 import type { Parameters } from "./settings.ts";
 
-const STACK_FILES = ["serverless.yml", "statemachines", join("dist", "functions")];
+const STACK_FILES = ["serverless.yml", "serverless.routes.yml", "statemachines", join("dist", "functions")];
 
 export interface ServerlessRun {
   command: "package" | "deploy";

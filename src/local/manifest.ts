@@ -77,6 +77,8 @@ export function readManifest(place: Place = LOCAL_PLACE, root: string = packageR
   const source: Source = JSON.parse(JSON.stringify(raw), (_key, value) => {
     if (value?.Ref === "StateMachine") return arn;
     if (typeof value !== "string") return value;
+    const [, file, key] = /^\$\{file\((.+)\):(.+)\}$/.exec(value) ?? [];
+    if (file && key) return found(parse(readFileSync(join(root, file), "utf8"))[key], `${key} in ${file}`);
     return value.replace(/\$\{param:(\w+)\}/g, (_all, name) =>
       String(found(raw.params.default[name], `param ${name}`)),
     );

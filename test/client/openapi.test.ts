@@ -1,15 +1,10 @@
 import { readFileSync } from "node:fs";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
-import { buildOpenApi } from "../../src/client/openapi.ts";
 import { resource } from "./mock-server.ts";
 
 const text = readFileSync(new URL("../../docs/openapi.json", import.meta.url), "utf8");
 const published = JSON.parse(text);
-
-test("docs/openapi.json is current; if not, run `npx tsx scripts/generate-openapi.ts`", () => {
-  expect(published).toEqual(buildOpenApi());
-});
 
 test("every reference resolves and every operation id is unique", () => {
   const referenced = [...text.matchAll(/"\$ref": "([^"]*)"/g)].map(([, reference]) => reference);

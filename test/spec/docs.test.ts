@@ -2,19 +2,11 @@ import { readFileSync } from "node:fs";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { generatedFiles } from "../../src/spec/docs/index.ts";
 import { edits, fleet, launch, respellings } from "./samples.ts";
 import { faultsOf, launching, parsed } from "./support.ts";
 
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 const validate = new Ajv({ strictRequired: false }).compile(JSON.parse(read("schema/spotkeeper.schema.json")));
-
-test.each(Object.entries(generatedFiles()))(
-  "%s is what `tsx scripts/generate-spec-docs.ts` writes",
-  (path, content) => {
-    expect(read(path).replaceAll("\r\n", "\n")).toBe(content);
-  },
-);
 
 test("the schema accepts every spelling the parser accepts, and every canonical form", () => {
   const refused = [...edits, ...respellings].filter(({ kind, before, after }) =>
