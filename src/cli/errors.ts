@@ -22,7 +22,7 @@ export interface Failure {
   errors: readonly (Omit<Fault, "file"> & { file?: string })[];
 }
 
-export function failureOf(error: unknown): Failure {
+function failureOf(error: unknown): Failure {
   if (error instanceof ApiError) return { error: error.message, status: error.status, errors: error.problem.errors };
   return { error: messageOf(error), errors: error instanceof CliError ? error.faults : [] };
 }

@@ -15,7 +15,7 @@ export interface Call {
   onDoubt?: () => void;
 }
 
-export interface Reply<T> {
+interface Reply<T> {
   status: number;
   etag: string | undefined;
   value: T;

@@ -1,6 +1,6 @@
 import type { Conversion, ConvertOptions } from "./types.ts";
 
-export type { Conversion, ConvertedResource, ConvertOptions, Note, Problem } from "./types.ts";
+export type { Conversion, ConvertedResource, ConvertOptions } from "./types.ts";
 
 /** Turns AWS CLI, CloudFormation and Terraform files into specs. Bad input is a problem in the result, never a throw. */
 export async function convertFiles(paths: string[], options: ConvertOptions): Promise<Conversion> {

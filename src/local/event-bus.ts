@@ -18,7 +18,7 @@ export interface BusEvent {
 
 export type EventContent = Pick<BusEvent, "source" | "detail-type" | "resources" | "detail">;
 
-export interface DeadLetter {
+interface DeadLetter {
   function: string;
   event: BusEvent;
   error: string;

@@ -2,9 +2,9 @@ import { StateMachine, type StateMachineDefinition } from "aws-local-stepfunctio
 import { asError } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
 
-export type ExecutionStatus = "RUNNING" | "SUCCEEDED" | "FAILED" | "TIMED_OUT" | "ABORTED";
+type ExecutionStatus = "RUNNING" | "SUCCEEDED" | "FAILED" | "TIMED_OUT" | "ABORTED";
 
-export interface StateVisit {
+interface StateVisit {
   name: string;
   enteredAt: number;
   input: unknown;

@@ -6,7 +6,7 @@ import { LIMITS } from "./limits.ts";
 import type { Manifest } from "./manifest.ts";
 import type { Usage } from "./usage.ts";
 
-export interface HttpRequest {
+interface HttpRequest {
   method: string;
   /** The path and the query, as sent. */
   url: string;

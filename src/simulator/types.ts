@@ -224,7 +224,7 @@ export interface InstanceView {
   volumes: VolumeView[];
 }
 
-export interface VolumeView {
+interface VolumeView {
   id: string;
   deviceName: string;
   sizeGiB: number;

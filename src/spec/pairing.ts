@@ -2,7 +2,7 @@
 import type { Fields } from "./table.ts";
 import { isFields } from "./values.ts";
 
-export interface Member {
+interface Member {
   value: Fields;
   index: number;
 }

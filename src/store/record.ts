@@ -153,7 +153,7 @@ export interface Setback extends Reason {
 
 export type Chore = "observe" | "heal" | "cancel" | "tag";
 
-export interface Lease {
+interface Lease {
   execution: string;
   since: number;
   step: Step;

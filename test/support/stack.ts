@@ -10,8 +10,6 @@ import { rawTable } from "./raw-table.ts";
 import { expectCallsAllowed } from "./roles.ts";
 import { useVirtualTime } from "./virtual-time.ts";
 
-export { isSettled };
-
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;

@@ -10,7 +10,7 @@ import { isEnding, launchInstance, restartInstance, terminateInstance } from "./
 /** EC2 API reference, `DescribeSpotInstanceRequests`. */
 const ENDED_KEPT_MS = 4 * HOUR_MS;
 
-export function hasEnded({ state }: SpotRequestRow): boolean {
+function hasEnded({ state }: SpotRequestRow): boolean {
   return state === "closed" || state === "cancelled" || state === "failed";
 }
 
