@@ -35,7 +35,6 @@ package:
 
 # Fragments that the functions, roles and alarms below share.
 custom:
-  iam: &iam { type: aws_iam }
   startsExecutions: &startsExecutions
     STATE_MACHINE_ARN: { Ref: StateMachine }
   trustLambda: &trustLambda

@@ -1,10 +1,10 @@
 import { type ApiHandler, apiHandler } from "../src/api/http.ts";
 import { readOperations } from "../src/api/operations/read.ts";
 import { connectEc2 } from "../src/aws/ec2.ts";
-import { PriceBook } from "../src/cost/price-book.ts";
+import { PriceBook } from "../src/commands/cost/price-book.ts";
 import { onLambda } from "../src/runtime/lambda.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
-import { connectPorts } from "../src/workflow/ports.ts";
+import { connectPorts } from "./wiring/ports.ts";
 
 export function createHandler(runtime: Runtime): ApiHandler {
   const ports = connectPorts(runtime);

@@ -1,12 +1,15 @@
 import { connectEc2 } from "../src/aws/ec2.ts";
-import { type StepState, stepHandler } from "../src/reconcile/step.ts";
-import { buildLaunchSpecs } from "../src/reconcile/steps/build-launch-specs.ts";
-import { type Handler, onLambda } from "../src/runtime/lambda.ts";
+import { connectWriters } from "../src/backends/index.ts";
+import { onLambda } from "../src/runtime/lambda.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
-import { connectPorts } from "../src/workflow/ports.ts";
+import { type StepHandler, stepHandler } from "../src/workflow/step.ts";
+import { buildLaunchSpecs } from "../src/workflow/steps/build-launch-specs.ts";
+import { connectPorts } from "./wiring/ports.ts";
 
-export function createHandler(runtime: Runtime): Handler<StepState, StepState> {
-  return stepHandler({ ...connectPorts(runtime), ec2: connectEc2(runtime, "patient") }, buildLaunchSpecs);
+export function createHandler(runtime: Runtime): StepHandler {
+  const ec2 = connectEc2(runtime, "patient");
+  const ports = { ...connectPorts(runtime), ec2, writers: connectWriters(ec2) };
+  return stepHandler("BuildLaunchSpecs", ports, buildLaunchSpecs);
 }
 
-export const handler: Handler<StepState, StepState> = onLambda(createHandler);
+export const handler: StepHandler = onLambda(createHandler);

@@ -1,16 +1,16 @@
 import { connectEc2 } from "../src/aws/ec2.ts";
 import { connectEventBus } from "../src/aws/event-bus.ts";
-import { type StepState, stepHandler } from "../src/reconcile/step.ts";
-import { decideNext } from "../src/reconcile/steps/decide.ts";
-import { type Handler, onLambda } from "../src/runtime/lambda.ts";
+import { connectReaders } from "../src/backends/index.ts";
+import { onLambda } from "../src/runtime/lambda.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
-import { connectPorts } from "../src/workflow/ports.ts";
+import { type StepHandler, stepHandler } from "../src/workflow/step.ts";
+import { decide } from "../src/workflow/steps/decide.ts";
+import { connectPorts } from "./wiring/ports.ts";
 
-export function createHandler(runtime: Runtime): Handler<StepState, StepState> {
-  return stepHandler(
-    { ...connectPorts(runtime), ec2: connectEc2(runtime, "patient"), bus: connectEventBus(runtime) },
-    decideNext,
-  );
+export function createHandler(runtime: Runtime): StepHandler {
+  const ec2 = connectEc2(runtime, "patient");
+  const ports = { ...connectPorts(runtime), readers: connectReaders(ec2), bus: connectEventBus(runtime) };
+  return stepHandler("Decide", ports, decide);
 }
 
-export const handler: Handler<StepState, StepState> = onLambda(createHandler);
+export const handler: StepHandler = onLambda(createHandler);

@@ -1,12 +1,13 @@
 import { connectEventBus } from "../src/aws/event-bus.ts";
-import { type StepState, stepHandler } from "../src/reconcile/step.ts";
-import { recordFailure } from "../src/reconcile/steps/record-failure.ts";
-import { type Handler, onLambda } from "../src/runtime/lambda.ts";
+import { onLambda } from "../src/runtime/lambda.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
-import { connectPorts } from "../src/workflow/ports.ts";
+import { type StepHandler, stepHandler } from "../src/workflow/step.ts";
+import { recordFailure } from "../src/workflow/steps/record-failure.ts";
+import { connectPorts } from "./wiring/ports.ts";
 
-export function createHandler(runtime: Runtime): Handler<StepState, StepState> {
-  return stepHandler({ ...connectPorts(runtime), bus: connectEventBus(runtime) }, recordFailure);
+export function createHandler(runtime: Runtime): StepHandler {
+  const ports = { ...connectPorts(runtime), bus: connectEventBus(runtime) };
+  return stepHandler("RecordFailure", ports, recordFailure);
 }
 
-export const handler: Handler<StepState, StepState> = onLambda(createHandler);
+export const handler: StepHandler = onLambda(createHandler);

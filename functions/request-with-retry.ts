@@ -1,12 +1,15 @@
 import { connectEc2 } from "../src/aws/ec2.ts";
-import { type StepState, stepHandler } from "../src/reconcile/step.ts";
-import { requestWithRetry } from "../src/reconcile/steps/request-with-retry.ts";
-import { type Handler, onLambda } from "../src/runtime/lambda.ts";
+import { connectWriters } from "../src/backends/index.ts";
+import { onLambda } from "../src/runtime/lambda.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
-import { connectPorts } from "../src/workflow/ports.ts";
+import { type StepHandler, stepHandler } from "../src/workflow/step.ts";
+import { requestWithRetry } from "../src/workflow/steps/request-with-retry.ts";
+import { connectPorts } from "./wiring/ports.ts";
 
-export function createHandler(runtime: Runtime): Handler<StepState, StepState> {
-  return stepHandler({ ...connectPorts(runtime), ec2: connectEc2(runtime, "once") }, requestWithRetry);
+export function createHandler(runtime: Runtime): StepHandler {
+  const ec2 = connectEc2(runtime, "once");
+  const ports = { ...connectPorts(runtime), writers: connectWriters(ec2) };
+  return stepHandler("RequestWithRetry", ports, requestWithRetry);
 }
 
-export const handler: Handler<StepState, StepState> = onLambda(createHandler);
+export const handler: StepHandler = onLambda(createHandler);

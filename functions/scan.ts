@@ -1,19 +1,27 @@
 import { connectEc2 } from "../src/aws/ec2.ts";
 import { connectEventBus } from "../src/aws/event-bus.ts";
 import { connectWorkflow } from "../src/aws/executions.ts";
-import { type Handler, middyHandler, onLambda } from "../src/runtime/lambda.ts";
+import { connectReaders, connectWriters } from "../src/backends/index.ts";
+import { type Handler, lambda, onLambda } from "../src/runtime/lambda.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
 import { scan } from "../src/watch/scan.ts";
-import { connectPorts } from "../src/workflow/ports.ts";
+import { connectPorts } from "./wiring/ports.ts";
 
 export function createHandler(runtime: Runtime): Handler<unknown, void> {
+  const ec2 = connectEc2(runtime, "patient");
   const ports = {
     ...connectPorts(runtime),
-    ec2: connectEc2(runtime, "patient"),
+    ec2,
+    readers: connectReaders(ec2),
+    writers: connectWriters(ec2),
     bus: connectEventBus(runtime),
     workflow: connectWorkflow(runtime),
   };
-  return middyHandler(() => scan(ports));
+  return lambda(
+    ports.log,
+    () => ({}),
+    (_, log) => scan({ ...ports, log }),
+  );
 }
 
 export const handler: Handler<unknown, void> = onLambda(createHandler);

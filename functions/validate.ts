@@ -1,11 +1,12 @@
-import { type StepState, stepHandler } from "../src/reconcile/step.ts";
-import { validate } from "../src/reconcile/steps/validate.ts";
-import { type Handler, onLambda } from "../src/runtime/lambda.ts";
+import { onLambda } from "../src/runtime/lambda.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
-import { connectPorts } from "../src/workflow/ports.ts";
+import { type StepHandler, stepHandler } from "../src/workflow/step.ts";
+import { validate } from "../src/workflow/steps/validate.ts";
+import { connectPorts } from "./wiring/ports.ts";
 
-export function createHandler(runtime: Runtime): Handler<StepState, StepState> {
-  return stepHandler(connectPorts(runtime), validate);
+export function createHandler(runtime: Runtime): StepHandler {
+  const ports = connectPorts(runtime);
+  return stepHandler("Validate", ports, validate);
 }
 
-export const handler: Handler<StepState, StepState> = onLambda(createHandler);
+export const handler: StepHandler = onLambda(createHandler);

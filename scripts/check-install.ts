@@ -97,7 +97,10 @@ async function check(source: (work: string) => Promise<string>, work: string): P
     assert.match(await run(project, process.execPath, "client.mjs", url), /"phase":"active"/);
   });
   const deployment = JSON.parse(await run(project, bin, "deploy", "--dry-run", "--json"));
-  assert.equal(deployment.zips.length, (await readdir(join(root, "functions"))).length);
+  assert.equal(
+    deployment.zips.length,
+    (await readdir(join(root, "functions"))).filter((name) => name.endsWith(".ts")).length,
+  );
   assert.deepEqual(await readdir(installed, { recursive: true }), before, "The package wrote into itself.");
 }
 

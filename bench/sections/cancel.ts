@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { TIMING } from "../../src/reconcile/timing.ts";
+import { TIMING } from "../../src/core/timing.ts";
 import { type Context, ensure, type Result, repeat } from "../section.ts";
 import { declared } from "../support/lambda.ts";
 import { type Stack, settle, waitFor, withStack } from "../support/stack.ts";

@@ -1,5 +1,5 @@
 import { dynamoTable } from "../../src/aws/table.ts";
-import { readScanState } from "../../src/watch/scan-state.ts";
+import { readScanState } from "../../src/store/scan-state.ts";
 import { type Context, ensure, type Result, repeat, type Verdict } from "../section.ts";
 import { cpuTimeOnLambda, declared, hostQuietScans } from "../support/lambda.ts";
 import { type Measured, measure } from "../support/measure.ts";

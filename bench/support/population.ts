@@ -4,11 +4,12 @@ import { BatchWriteItemCommand } from "@aws-sdk/client-dynamodb";
 import { marshall } from "@aws-sdk/util-dynamodb";
 import { dynamoTable } from "../../src/aws/table.ts";
 import { chunks } from "../../src/lib/collections.ts";
+import { digest } from "../../src/lib/digest.ts";
+import { type Resource, servingOf } from "../../src/model/resource.ts";
 import { type Item, queryAll } from "../../src/runtime/table.ts";
 import type { Simulator } from "../../src/simulator/index.ts";
 import { partitionOf } from "../../src/store/documents.ts";
-import { contentOf, digest, pack } from "../../src/store/format.ts";
-import type { ResourceRecord } from "../../src/store/record.ts";
+import { contentOf, pack } from "../../src/store/format.ts";
 import { recordKey } from "../../src/store/records.ts";
 import { ensure } from "../section.ts";
 import { AT_ONCE, ensureActive, type Stack, settle } from "./stack.ts";
@@ -19,7 +20,7 @@ const MAX_SETTLING_SCANS = 3;
 type Swaps = (readonly [from: string, to: string])[];
 
 interface Original {
-  record: ResourceRecord;
+  record: Resource;
   id: string;
   token: string;
   request: object;
@@ -57,17 +58,18 @@ async function readOriginal({ table: server, cloud, simulator }: Stack): Promise
   const table = dynamoTable(server.client, cloud.manifest.table.TableName);
   const item = await table.get(recordKey({ kind: "fleet", name: fleetAt(0).name }));
   ensure(item, "The first fleet has no record.");
-  const record = contentOf<ResourceRecord>(item);
+  const record = contentOf<Resource>(item);
   const [fleet] = simulator.fleets();
   const pk = partitionOf(record);
   const [spec] = await queryAll(table, { pk, prefix: "spec#" });
-  const detail = await table.get({ pk, sk: `observed#${record.detail?.key}` });
+  const detail = await table.get({ pk, sk: `observed#${record.readBack?.key}` });
   const [owner] = await queryAll(table, { pk: `owner#${fleet?.id}` });
-  ensure(fleet && record.serving && spec && detail && owner, "The first fleet is not stored as the benchmark expects.");
+  const serving = servingOf(record);
+  ensure(fleet && serving && spec && detail && owner, "The first fleet is not stored as the benchmark expects.");
   return {
     record,
     id: fleet.id,
-    token: record.serving.token,
+    token: serving.token,
     request: fleet.config,
     items: [item, spec, detail, owner],
     spec: contentOf(spec),
@@ -106,7 +108,8 @@ function copy(simulator: Simulator, original: Original, name: string): Item[] {
   );
   swaps.push([digest(original.spec), digest(swapped(original.spec, swaps))]);
   swaps.push([digest(original.detail), digest(swapped(original.detail, swaps))]);
-  if (record.serving?.taggedThrough) swaps.push([String(record.serving.taggedThrough), String(Date.now())]);
+  const taggedThrough = servingOf(record)?.tagging.taggedThrough;
+  if (taggedThrough) swaps.push([String(taggedThrough), String(Date.now())]);
   return original.items.map(({ body, ...keys }) => {
     const content = swapped(contentOf({ ...keys, body }), swaps);
     return { ...swapped(keys, swaps), body: typeof body === "string" ? JSON.stringify(content) : pack(content) };

@@ -1,14 +1,13 @@
 // Follows the records through the table, and what each Lambda knew when it acted.
 
+import type { Abandoned, Resource } from "../../src/model/resource.ts";
 import type { Item } from "../../src/runtime/table.ts";
 import { contentOf } from "../../src/store/format.ts";
-import type { Abandoned } from "../../src/store/owners.ts";
-import type { ResourceRecord } from "../../src/store/record.ts";
 import { type Call, type Run, recordOf } from "./call.ts";
 import type { Timeline } from "./timeline.ts";
 
 export interface Version {
-  record: ResourceRecord;
+  record: Resource;
   pausedSince?: number;
   /** What the last decision in it rests on: when EC2 was read, and whether a delete was asked for then. */
   basis?: { readAt: number; deleting: boolean };
@@ -16,8 +15,8 @@ export interface Version {
 
 export interface Rewrite {
   resource: string;
-  before?: ResourceRecord;
-  after?: ResourceRecord;
+  before?: Resource;
+  after?: Resource;
 }
 
 interface Knowledge {
@@ -53,7 +52,7 @@ export class Records {
     if (call.action === "DescribeSpotFleetRequests" || call.action === "DescribeSpotInstanceRequests")
       known.describedAt ??= Date.now();
     if (call.action === "getMany") {
-      const times = (answer as Item[]).filter(({ sk }) => sk === "sighting").map(({ at }) => Number(at));
+      const times = (answer as Item[]).filter(({ sk }) => sk === "observation").map(({ at }) => Number(at));
       if (times.length > 0) known.sharedAt = Math.min(...times);
     }
     const stored = call.action === "put" && answer === true ? (call.args[0] as Item) : undefined;
@@ -70,7 +69,7 @@ export class Records {
       return { resource, before: old?.record };
     }
     const item = call.args[0] as Item;
-    const record = contentOf<ResourceRecord>(item);
+    const record = contentOf<Resource>(item);
     const readAt = known.describedAt ?? known.sharedAt;
     const version: Version = {
       record,
@@ -84,7 +83,7 @@ export class Records {
     return { resource, before: old?.record, after: record };
   }
 
-  private narrate(resource: string, old: ResourceRecord | undefined, record: ResourceRecord): void {
+  private narrate(resource: string, old: Resource | undefined, record: Resource): void {
     const told = old?.journal.at(-1)?.sequence ?? 0;
     for (const { reason, message } of record.journal.filter(({ sequence }) => sequence > told)) {
       this.timeline.count("resource events", reason);

@@ -1,9 +1,9 @@
 // Takes one safeguard away, by rewriting calls or answers at the services' door, to show that the invariants notice.
 
+import type { Resource } from "../../src/model/resource.ts";
 import type { Item } from "../../src/runtime/table.ts";
 import type { Output } from "../../src/simulator/index.ts";
 import { contentOf } from "../../src/store/format.ts";
-import type { ResourceRecord } from "../../src/store/record.ts";
 import { type Call, type Effect, recordOf } from "./call.ts";
 
 function noClientToken(call: Call, perform: Effect): unknown {
@@ -19,7 +19,7 @@ function noFencing(call: Call, perform: Effect): unknown {
   const item = perform(call) as Item | undefined;
   const { execution } = call.run;
   if (!item || !execution) return item;
-  const record = contentOf<ResourceRecord>(item);
+  const record = contentOf<Resource>(item);
   return { ...item, body: JSON.stringify({ ...record, lease: record.lease && { ...record.lease, execution } }) };
 }
 

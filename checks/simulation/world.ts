@@ -1,4 +1,7 @@
 // Puts the platform together with the invariants that watch it.
+
+import { hasBeenReady } from "../../src/model/fleet.ts";
+import { servingOf } from "../../src/model/resource.ts";
 import { type Call, type Effect, isEc2Write, isTableWrite } from "./call.ts";
 import { type Climate, chooseClimate } from "./climate.ts";
 import type { Dice } from "./dice.ts";
@@ -83,8 +86,8 @@ function watch(world: World, call: Call, perform: Effect): unknown {
 function checkRecords(world: World, call: Call, answer: unknown): void {
   const rewrite = world.records.follow(call, answer);
   if (!rewrite) return;
-  const serving = rewrite.after?.serving;
-  const ready = serving?.ready && serving.id ? world.ledger.behind(serving.id) : undefined;
+  const serving = rewrite.after && servingOf(rewrite.after);
+  const ready = serving && hasBeenReady(serving) ? world.ledger.behind(serving.id) : undefined;
   if (ready) ready.wasReady = true;
   world.submissions.follow(call.run, rewrite);
   checkKnown(world, rewrite.resource);

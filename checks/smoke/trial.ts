@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type EC2Client, paginateDescribeSpotFleetRequests, type SpotFleetRequestConfig } from "@aws-sdk/client-ec2";
 import { tagMap } from "../../src/aws/ec2.ts";
 import type { Spotkeeper } from "../../src/client/index.ts";
-import { ownerNameIn } from "../../src/reconcile/ownership.ts";
+import { ownerNameIn } from "../../src/model/tags.ts";
 
 export interface Trial {
   client: Spotkeeper;

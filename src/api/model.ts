@@ -1,11 +1,13 @@
 // The shapes of the HTTP API. Lambdas import only the types; the OpenAPI document is built from the schemas.
 import { z } from "zod";
+import { PHASES } from "../model/phase.ts";
+import { STEPS } from "../model/step.ts";
 
 const time = z.string().describe("An ISO 8601 time in UTC.");
 const json = z.record(z.string(), z.unknown());
 const tags = z.record(z.string(), z.string());
 
-export const Phase = z.enum(["pending", "creating", "active", "updating", "replacing", "deleting", "ended", "failed"]);
+export const Phase = z.enum(PHASES);
 export type Phase = z.infer<typeof Phase>;
 
 export const Condition = z.object({
@@ -62,18 +64,7 @@ export const Cost = z.object({
 });
 export type Cost = z.infer<typeof Cost>;
 
-export const Step = z.enum([
-  "Validate",
-  "Decide",
-  "BuildLaunchSpecs",
-  "RequestWithRetry",
-  "WaitForActive",
-  "Modify",
-  "Drain",
-  "Cancel",
-  "TagInstances",
-  "ReadBack",
-]);
+export const Step = z.enum(STEPS);
 export type Step = z.infer<typeof Step>;
 
 export const FleetCapacity = z.object({

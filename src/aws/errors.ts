@@ -1,17 +1,10 @@
 // The only place that knows EC2's error codes.
 
-export type Meaning =
-  | "throttled"
-  /** IAM has not propagated a role or profile yet, or never will: EC2 words both alike. */
-  | "role"
-  | "busy"
-  | "not-found"
-  | "token-mismatch"
-  /** Refused for now: a quota, or no capacity. */
-  | "unavailable"
-  | "refused"
-  /** No clear answer, so the call may have taken effect. */
-  | "unknown";
+import type { Answer, RefusalMeaning } from "../model/backend.ts";
+import type { Reason } from "../model/reason.ts";
+
+/** `unknown` is no clear answer, so the call may have taken effect. */
+type Meaning = RefusalMeaning | "unknown";
 
 const BY_CODE: ReadonlyMap<string, Meaning> = new Map<string, Meaning>([
   ["RequestLimitExceeded", "throttled"],
@@ -54,9 +47,9 @@ export function isMalformedId(error: unknown): boolean {
 }
 
 /** What one fleet's entry in a cancel reply means. */
-export function cancelResult(code: string | undefined): "no-such-fleet" | "not-yet" | "failed" {
-  if (code === "fleetRequestIdDoesNotExist") return "no-such-fleet";
-  return code === "fleetRequestNotInCancellableState" ? "not-yet" : "failed";
+export function cancelMeaning(code: string | undefined): RefusalMeaning {
+  if (code === "fleetRequestIdDoesNotExist") return "not-found";
+  return code === "fleetRequestNotInCancellableState" ? "busy" : "unavailable";
 }
 
 /** Whether a cause from a fleet's history or a Spot request's status is down to the configuration. */
@@ -80,7 +73,17 @@ export function safeText(message: string, secrets: readonly string[] = []): stri
   return hidden.replace(/[A-Za-z0-9+/]{120,}={0,2}/g, "[user data]").slice(0, MAX_MESSAGE_LENGTH);
 }
 
-export function wordsOf(error: unknown): { reason: string; message: string } {
-  if (!(error instanceof Error)) return { reason: "Error", message: safeText(String(error)) };
-  return { reason: error.name, message: safeText(error.message) };
+export function wordsOf(error: unknown, secrets: readonly string[] = []): Reason {
+  if (!(error instanceof Error)) return { reason: "Error", message: safeText(String(error), secrets) };
+  return { reason: error.name, message: safeText(error.message, secrets) };
+}
+
+/** What became of a write. `secrets` are cut from whatever EC2 says about it. */
+export async function answerTo<T>(write: Promise<T>, secrets: readonly string[] = []): Promise<Answer<T>> {
+  try {
+    return { is: "done", value: await write };
+  } catch (error) {
+    const [meaning, cause] = [meaningOf(error), wordsOf(error, secrets)];
+    return meaning === "unknown" ? { is: "unknown", cause } : { is: "refused", meaning, cause };
+  }
 }

@@ -1,6 +1,5 @@
 import { ListExecutionsCommand, SFNClient, StartExecutionCommand } from "@aws-sdk/client-sfn";
 import { type Runtime, type Services, setting } from "../runtime/runtime.ts";
-import type { Ref } from "../store/record.ts";
 import { clientSettings } from "./connection.ts";
 
 export interface Workflow {
@@ -18,12 +17,11 @@ export function connectWorkflow(runtime: Runtime): Workflow {
 /** Safe to repeat: an execution of that name that is still running counts as started. */
 export async function startExecution(
   { sfn, stateMachineArn }: Workflow,
-  { kind, name }: Ref,
-  execution: string,
+  name: string,
+  state: object,
 ): Promise<"running" | "closed"> {
-  const input = JSON.stringify({ kind, name, execution });
   try {
-    await sfn.send(new StartExecutionCommand({ stateMachineArn, name: execution, input }));
+    await sfn.send(new StartExecutionCommand({ stateMachineArn, name, input: JSON.stringify(state) }));
     return "running";
   } catch (error) {
     if (error instanceof Error && error.name === "ExecutionAlreadyExists") return "closed";

@@ -2,64 +2,45 @@ import {
   DescribeInstancesCommand,
   DescribeLaunchTemplatesCommand,
   DescribeVolumesCommand,
+  type Instance as Ec2Instance,
   type Filter,
-  type Instance,
 } from "@aws-sdk/client-ec2";
 import { chunks } from "../lib/collections.ts";
-import type { LiveInstance, Tags, TemplateVersions } from "../reconcile/world.ts";
-import type { Kind } from "../spec/index.ts";
+import type { Instance, TemplateVersions } from "../model/observation.ts";
+import type { Tags } from "../model/tags.ts";
 import { type Ec2, FILTER_VALUES, readPages, tagMap } from "./ec2.ts";
 
-export const FLEET_TAG = "aws:ec2spot:fleet-request-id";
-const NOT_TERMINATED: Filter = {
+export const NOT_TERMINATED: Filter = {
   Name: "instance-state-name",
   Values: ["pending", "running", "stopping", "stopped", "shutting-down"],
 };
 
-function readInstances<T>(ec2: Ec2, Filters: Filter[], convert: (instance: Instance) => T): Promise<T[]> {
+export function describeInstances(ec2: Ec2, Filters: Filter[]): Promise<Instance[]> {
   return readPages(
     (NextToken) => ec2.send(new DescribeInstancesCommand({ Filters, MaxResults: 1000, NextToken })),
-    (answer) => (answer.Reservations ?? []).flatMap((reservation) => reservation.Instances ?? []).map(convert),
+    (answer) => (answer.Reservations ?? []).flatMap((reservation) => reservation.Instances ?? []).map(instanceOf),
   );
 }
 
-/** The instances, short of terminated, of these fleets or single requests. */
-export async function describeInstances(ec2: Ec2, kind: Kind, ids: readonly string[] | "all"): Promise<LiveInstance[]> {
-  if (ids === "all") {
-    const every =
-      kind === "fleet" ? { Name: "tag-key", Values: [FLEET_TAG] } : { Name: "instance-lifecycle", Values: ["spot"] };
-    return readInstances(ec2, [every, NOT_TERMINATED], liveInstanceOf);
-  }
-  const Name = kind === "fleet" ? `tag:${FLEET_TAG}` : "spot-instance-request-id";
-  const found: LiveInstance[][] = [];
-  for (const Values of chunks(ids, FILTER_VALUES)) {
-    found.push(await readInstances(ec2, [{ Name, Values }, NOT_TERMINATED], liveInstanceOf));
-  }
+/** The instances that match any of `values`, however many those are, and all the `others`. */
+export async function instancesWhere(
+  ec2: Ec2,
+  Name: string,
+  values: readonly string[],
+  ...others: Filter[]
+): Promise<Instance[]> {
+  const found: Instance[][] = [];
+  for (const Values of chunks(values, FILTER_VALUES))
+    found.push(await describeInstances(ec2, [{ Name, Values }, ...others]));
   return found.flat();
 }
 
-/** By instance id, terminated ones included. */
-export async function describeInstanceStates(ec2: Ec2, instanceIds: readonly string[]): Promise<Map<string, string>> {
-  const states = new Map<string, string>();
-  for (const Values of chunks(instanceIds, FILTER_VALUES)) {
-    const instances = await readInstances(ec2, [{ Name: "instance-id", Values }], liveInstanceOf);
-    for (const { facts } of instances) states.set(facts.id, facts.state);
-  }
-  return states;
-}
-
-/** The fleet, or else the single Spot request, that launched an instance. */
-export async function launcherOf(ec2: Ec2, instanceId: string): Promise<string | undefined> {
-  const [instance] = await readInstances(ec2, [{ Name: "instance-id", Values: [instanceId] }], liveInstanceOf);
-  return instance?.requestId || undefined;
-}
-
-function liveInstanceOf(instance: Instance): LiveInstance {
+function instanceOf(instance: Ec2Instance): Instance {
   const tags = tagMap(instance.Tags);
   const groups = instance.SecurityGroups ?? [];
   return {
-    requestId: tags[FLEET_TAG] ?? instance.SpotInstanceRequestId ?? "",
     ami: instance.ImageId,
+    spotRequestId: instance.SpotInstanceRequestId,
     securityGroups: groups.flatMap((group) => group.GroupId ?? []),
     hasDefaultGroup: groups.length === 1 && groups[0]?.GroupName === "default",
     templateId: tags["aws:ec2launchtemplate:id"],

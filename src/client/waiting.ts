@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Resource } from "../api/model.ts";
-import { isAtRest } from "../api/settled.ts";
+import { isAtRest } from "../model/phase.ts";
 import type { Kind } from "../spec/kind.ts";
 import type { Collection } from "./collection.ts";
 import { ApiError, ConnectionError, unlessMissing } from "./errors.ts";

@@ -1,94 +1,69 @@
 // The commands that take no spec.
 
-import { findRevision } from "../lib/revisions.ts";
-import type { StartingPorts } from "../reconcile/lease.ts";
-import { type Draft, note } from "../store/draft.ts";
+import { deleted, paused, resumed, submitted } from "../core/commands.ts";
+import { deleteFailure } from "../core/status/failure.ts";
+import type { Resource, Submission } from "../model/resource.ts";
+import { findRevision } from "../model/revisions.ts";
+import { policyOf } from "../spec/index.ts";
 import { readRevisions } from "../store/history.ts";
-import { type ResourceRecord, type Submission, slotsOf } from "../store/record.ts";
-import type { Ports } from "../workflow/ports.ts";
-import { assess } from "./assess.ts";
-import { type Command, changeResource, nextGeneration } from "./command.ts";
+import type { Ports } from "../store/ports.ts";
+import { type Command, type CommandPorts, changeResource } from "./command.ts";
+import { preview } from "./preview.ts";
 import { invalidField, Refusal } from "./refusal.ts";
 
-export function remove(ports: StartingPorts, command: Command): Promise<ResourceRecord> {
-  return changeResource(ports, command, (draft) => {
-    const { record, now } = draft;
-    if (!record.deleting) note(draft, "Deleting", `${command.caller} asked for the delete.`);
-    record.deleting ??= { since: now };
-    record.phase = "deleting";
-    record.backoffs = {};
+export function remove(ports: CommandPorts, command: Command): Promise<Resource> {
+  return changeResource(ports, command, (resource, desired) => {
+    const now = ports.now();
+    return deleted(resource, command.caller, deleteFailure(resource, policyOf(desired), now) !== undefined, now);
   });
 }
 
 /** Looks at EC2 now. It does not try a failed generation again; submitting its spec again does. */
-export function reconcile(ports: StartingPorts, command: Command): Promise<ResourceRecord> {
-  return changeResource(ports, command, ({ record, now }) => {
-    record.promptedAt = now;
+export function reconcile(ports: CommandPorts, command: Command): Promise<Resource> {
+  return changeResource(ports, command, (resource) => ({ ...resource, promptedAt: ports.now() }));
+}
+
+export function pause(ports: CommandPorts, command: Command): Promise<Resource> {
+  return changeResource(ports, command, (resource) => paused(resource, command.caller));
+}
+
+export function resume(ports: CommandPorts, command: Command): Promise<Resource> {
+  return changeResource(ports, command, (resource) => resumed(resource, command.caller, ports.now()));
+}
+
+export function taint(ports: CommandPorts, command: Command): Promise<Resource> {
+  return changeResource(ports, command, (resource) => {
+    if (resource.deleting) throw new Refusal("conflict", `${command.name} is being deleted. Apply a spec to keep it.`);
+    return resubmit(ports, command, resource, resource.desired.spec, "taint");
   });
 }
 
-export function pause(ports: StartingPorts, command: Command): Promise<ResourceRecord> {
-  return changeResource(ports, command, (draft) => {
-    if (!draft.record.paused) note(draft, "Paused", `${command.caller} paused all writes to EC2.`);
-    draft.record.paused = true;
-  });
-}
-
-export function resume(ports: StartingPorts, command: Command): Promise<ResourceRecord> {
-  return changeResource(ports, command, (draft) => {
-    const { record, now } = draft;
-    if (!record.paused) return;
-    note(draft, "Resumed", `${command.caller} allowed writes to EC2 again.`);
-    record.paused = undefined;
-    record.promptedAt = now;
-    // Time spent paused does not count against a timeout.
-    for (const { waiting } of slotsOf(record)) if (waiting) waiting.since = Math.max(waiting.since, now);
-    if (record.deleting) record.deleting = { since: now };
-  });
-}
-
-export function taint(ports: StartingPorts, command: Command): Promise<ResourceRecord> {
-  return changeResource(ports, command, async (draft) => {
-    const { record } = draft;
-    if (record.deleting) throw new Refusal("conflict", `${command.name} is being deleted. Apply a spec to keep it.`);
-    record.taintedAt = record.desired.generation + 1;
-    await resubmit(ports, draft, record.desired.spec, "taint", command.caller);
-  });
-}
-
-export function rollback(
-  ports: StartingPorts,
-  command: Command,
-  generation: number | undefined,
-): Promise<ResourceRecord> {
-  return changeResource(ports, command, async (draft) => {
-    const revision = await findRevision(
-      command.name,
-      revisionsOf(ports, draft.record, generation),
-      generation,
-      (why) => (generation === undefined ? new Refusal("conflict", why) : invalidField("generation", why)),
-    );
-    await resubmit(ports, draft, revision.spec, "rollback", command.caller);
+export function rollback(ports: CommandPorts, command: Command, generation: number | undefined): Promise<Resource> {
+  const refuse = (why: string): Refusal =>
+    generation === undefined ? new Refusal("conflict", why) : invalidField("generation", why);
+  return changeResource(ports, command, async (resource) => {
+    const revision = await findRevision(command.name, revisionsOf(ports, resource, generation), generation, refuse);
+    return resubmit(ports, command, resource, revision.spec, "rollback");
   });
 }
 
 async function resubmit(
-  ports: Ports,
-  draft: Draft,
+  ports: CommandPorts,
+  command: Command,
+  resource: Resource,
   hash: string,
   cause: Submission["cause"],
-  caller: string,
-): Promise<void> {
-  const spec = (await ports.documents.loadSpecs([[draft.record, hash]]))(hash);
+): Promise<Resource> {
+  const spec = (await ports.documents.loadSpecs([[resource, hash]]))(hash);
   // Refuses, for one, a spec that has expired since.
-  await assess(ports, draft.record, { spec, userData: {} });
-  nextGeneration(draft, hash, cause, caller);
+  await preview(ports, command, resource, { spec, userData: {} }, cause);
+  return submitted(resource, hash, { by: command.caller, cause, at: ports.now() });
 }
 
 /** Today's revision, then the earlier ones. With a `generation` it skips to that one, to save reading those between. */
 async function* revisionsOf(
   { table }: Ports,
-  record: ResourceRecord,
+  record: Resource,
   generation: number | undefined,
 ): AsyncGenerator<Submission> {
   yield record.desired;

@@ -1,13 +1,18 @@
 // What the commands that change a resource share.
 
-import { ensureRunning, requireLease, type StartingPorts } from "../reconcile/lease.ts";
+import { newResource, type Origin } from "../core/commands.ts";
+import type { Identity, Ref, Resource } from "../model/resource.ts";
 import { describeError } from "../runtime/log.ts";
-import { type Draft, draftOf, note } from "../store/draft.ts";
+import type { Spec } from "../spec/index.ts";
 import { purgeUnlessCreated } from "../store/purge.ts";
-import { hasSettled, type Identity, type Ref, type ResourceRecord, type Submission } from "../store/record.ts";
-import { readRecord, saveDraft, untilWritten } from "../store/records.ts";
-import type { Proposal } from "./assess.ts";
+import { readRecord, saveRecord, untilWritten } from "../store/records.ts";
+import { leased, withdrawn } from "../workflow/lease.ts";
+import { ensureRunning, type StartingPorts } from "../workflow/start.ts";
+import type { CorePorts } from "../workflow/world.ts";
+import type { Proposal } from "./proposal.ts";
 import { notFound, Refusal } from "./refusal.ts";
+
+export type CommandPorts = StartingPorts & CorePorts;
 
 export interface Command extends Ref {
   /** Who asks. */
@@ -17,14 +22,11 @@ export interface Command extends Ref {
 }
 
 /** Changes with each submission and not with the status, so that a guarded PUT fails only for another's edit. */
-export function etagOf({ uid, desired, deleting }: ResourceRecord): string {
+export function etagOf({ uid, desired, deleting }: Resource): string {
   return `"${uid.slice(0, 12)}-${desired.generation}${deleting ? "-deleting" : ""}"`;
 }
 
-export function checkPreconditions(
-  { kind, name, ifMatch, ifNoneMatch }: Command,
-  record: ResourceRecord | undefined,
-): void {
+export function checkPreconditions({ kind, name, ifMatch, ifNoneMatch }: Command, record: Resource | undefined): void {
   const matches = (header: string): boolean =>
     record !== undefined &&
     header
@@ -35,50 +37,13 @@ export function checkPreconditions(
   }
 }
 
-export function newRecord({ kind, name, uid }: Identity, desired: Submission): ResourceRecord {
-  const progress = { validatedGeneration: 0, observedGeneration: 0, phase: "pending" } as const;
-  return {
-    kind,
-    name,
-    uid,
-    writeId: "",
-    writtenAt: desired.at,
-    desired,
-    ...progress,
-    retiring: [],
-    kept: [],
-    backoffs: {},
-    pools: [],
-    journal: [],
-  };
-}
-
-/** A forced replacement that has failed must not make every later edit fail too. */
-export function dropsTaint(record: ResourceRecord, isRetry: boolean): boolean {
-  return record.failure !== undefined && !isRetry;
-}
-
-export function nextGeneration(draft: Draft, spec: string, cause: Submission["cause"], caller: string): void {
-  const { record, now } = draft;
-  const generation = record.desired.generation + 1;
-  if (cause !== "taint" && dropsTaint(record, cause !== "rollback" && spec === record.desired.spec))
-    record.taintedAt = undefined;
-  record.desired = { generation, spec, at: now, by: caller, cause, hurried: !hasSettled(record) || undefined };
-  record.deleting = undefined;
-  record.failure = undefined;
-  record.backoffs = {};
-  record.phase = "pending";
-  note(draft, "Submitted", `${caller} submitted generation ${generation}${cause === "submit" ? "" : ` (${cause})`}.`);
-}
-
-/** Saves the draft with a lease on it, and starts the workflow. Undefined if the record has changed since it was read. */
+/** Saves the edit with a lease on it, and starts the workflow. Undefined if the record has changed since it was read. */
 export async function saveAndStart(
   ports: StartingPorts,
-  old: ResourceRecord | undefined,
-  draft: Draft,
-): Promise<ResourceRecord | undefined> {
-  requireLease(draft, ports.randomId(), true);
-  const saved = await saveDraft(ports, old, draft);
+  old: Resource | undefined,
+  edited: Resource,
+): Promise<Resource | undefined> {
+  const saved = await saveRecord(ports, old, leased(withdrawn(edited), "urgent", ports.randomId(), ports.now()));
   if (!saved) return undefined;
   try {
     await ensureRunning(ports, saved);
@@ -96,15 +61,12 @@ export function createResource(
   ports: StartingPorts,
   identity: Identity,
   { spec, userData }: Proposal,
-  origin: Pick<Submission, "by" | "cause">,
-  edit: (draft: Draft) => void,
-): Promise<ResourceRecord | undefined> {
+  origin: Pick<Origin, "by" | "cause">,
+  edit: (resource: Resource) => Resource,
+): Promise<Resource | undefined> {
   return purgeUnlessCreated(ports, identity, userData, async () => {
     const hash = await ports.documents.putSpec(identity, spec, userData);
-    const now = ports.now();
-    const draft = draftOf(newRecord(identity, { generation: 1, spec: hash, at: now, ...origin }), now);
-    edit(draft);
-    return saveAndStart(ports, undefined, draft);
+    return saveAndStart(ports, undefined, edit(newResource(identity, hash, { ...origin, at: ports.now() })));
   });
 }
 
@@ -112,16 +74,14 @@ export function createResource(
 export function changeResource(
   ports: StartingPorts,
   command: Command,
-  edit: (draft: Draft) => void | Promise<void>,
-): Promise<ResourceRecord> {
+  edit: (resource: Resource, desired: Spec) => Resource | Promise<Resource>,
+): Promise<Resource> {
   return untilWritten(command, async () => {
-    const record = await readRecord(ports.table, command);
-    if (!record) throw notFound(command);
-    checkPreconditions(command, record);
-    // Refuses a spec of a newer format before any write.
-    (await ports.documents.specsOf(record))(record.desired.spec);
-    const draft = draftOf(record, ports.now());
-    await edit(draft);
-    return saveAndStart(ports, record, draft);
+    const stored = await readRecord(ports.table, command);
+    if (!stored) throw notFound(command);
+    checkPreconditions(command, stored);
+    // This also refuses a spec of a newer format, before any write.
+    const desired = (await ports.documents.specsOf(stored))(stored.desired.spec);
+    return saveAndStart(ports, stored, await edit(stored, desired));
   });
 }

@@ -1,23 +1,23 @@
 // Turns a running fleet into the spec that would make it.
 import pMap from "p-map";
-import type { Adoptee } from "../aws/adopt.ts";
 import type { Ec2 } from "../aws/ec2.ts";
 import { describeImage } from "../aws/lookups.ts";
+import { couldHaveLaunched, lacksTags } from "../core/fleet/instance-tags.ts";
 import { distinct } from "../lib/collections.ts";
-import { couldHaveLaunched, lacksTags } from "../reconcile/instance-tags.ts";
-import { poolOf } from "../reconcile/unread.ts";
-import type { LiveInstance } from "../reconcile/world.ts";
+import type { Adoptee } from "../model/backend.ts";
+import type { Instance } from "../model/observation.ts";
 import {
-  isFleetSpec,
   type Kind,
   type LaunchSpecification,
   launchesOf,
+  mapLaunches,
   parseSpec,
+  poolOf,
   type RootDevices,
   type Spec,
+  type Unread,
 } from "../spec/index.ts";
-import type { Unread } from "../store/record.ts";
-import type { Proposal } from "./assess.ts";
+import type { Proposal } from "./proposal.ts";
 import { invalidSpec, Refusal } from "./refusal.ts";
 
 /** Spec fields that must hold from the first moment, or an autoscaler's next change would be undone. */
@@ -45,10 +45,10 @@ export async function readSpec(
   ec2: Ec2,
   kind: Kind,
   adoptee: Adoptee,
-  instances: readonly LiveInstance[],
+  instances: readonly Instance[],
   policy: Policy,
 ): Promise<ReadSpec> {
-  const amis = distinct(launchesOf(adoptee.sighting.spec).map((launch) => launch.ami));
+  const amis = distinct(launchesOf(adoptee.observation.spec).map((launch) => launch.ami));
   const images = await pMap(amis, async (ami) => [ami, (await describeImage(ec2, ami))?.rootDevice] as const, {
     concurrency: 4,
   });
@@ -59,7 +59,7 @@ export async function readSpec(
   const faults = [...unsupported, ...(parsed.ok ? [] : parsed.faults)];
   if (faults.some(({ path }) => Object.keys(policy).some((field) => path.startsWith(field)))) throw invalidSpec(faults);
   if (!parsed.ok || faults.length > 0) {
-    const message = `${adoptee.sighting.id} has settings that a spec cannot hold, so a healed fleet would differ. Nothing was changed.`;
+    const message = `${adoptee.observation.id} has settings that a spec cannot hold, so a healed fleet would differ. Nothing was changed.`;
     throw new Refusal("invalid", message, faults);
   }
 
@@ -67,8 +67,7 @@ export async function readSpec(
   const groups = Object.fromEntries(
     groupless.map((launch) => [poolOf(launch), witnessOf(launch, instances)?.securityGroups[0] ?? null]),
   );
-  const scriptUnknown =
-    !isFleetSpec(parsed.spec) && !parsed.spec.user_data_sha256 && adoptee.sighting.seen.fulfilled === 0;
+  const scriptUnknown = adoptee.hidesUserData;
   const hasOtherTags = instances.some((instance) => lacksTags(parsed.spec, instance));
   return {
     proposal: { spec: parsed.spec, userData },
@@ -88,15 +87,14 @@ function hidesGroups(launch: LaunchSpecification): boolean {
   return Boolean(launch.associate_public_ip_address) && !launch.vpc_security_group_ids?.length;
 }
 
-function witnessOf(launch: LaunchSpecification, instances: readonly LiveInstance[]): LiveInstance | undefined {
+function witnessOf(launch: LaunchSpecification, instances: readonly Instance[]): Instance | undefined {
   return instances.find((instance) => couldHaveLaunched(launch, instance));
 }
 
 /** EC2 never returns the groups of a network interface, but an instance launched from it shows them. */
-function withGroupsOf(spec: Spec, instances: readonly LiveInstance[]): Spec {
-  const fill = <T extends LaunchSpecification>(launch: T): T => {
+function withGroupsOf(spec: Spec, instances: readonly Instance[]): Spec {
+  return mapLaunches(spec, (launch) => {
     const witness = hidesGroups(launch) ? witnessOf(launch, instances) : undefined;
     return witness && !witness.hasDefaultGroup ? { ...launch, vpc_security_group_ids: witness.securityGroups } : launch;
-  };
-  return isFleetSpec(spec) ? { ...spec, launch_specification: spec.launch_specification?.map(fill) } : fill(spec);
+  });
 }

@@ -1,55 +1,45 @@
-import { readAdoptee } from "../aws/adopt.ts";
-import type { Ec2 } from "../aws/ec2.ts";
-import { describeInstances } from "../aws/instances.ts";
-import { createTags } from "../aws/tags.ts";
+import { isMalformedId, meaningOf } from "../aws/errors.ts";
+import { changeTags } from "../aws/tags.ts";
+import { imported } from "../core/commands.ts";
+import { lastLaunchOf } from "../core/fleet/instances.ts";
 import { distinct } from "../lib/collections.ts";
-import { launchTime } from "../reconcile/instance-tags.ts";
-import type { StartingPorts } from "../reconcile/lease.ts";
-import { ownershipTags } from "../reconcile/ownership.ts";
-import { isAlive } from "../reconcile/slot.ts";
-import type { Table } from "../runtime/table.ts";
+import type { Adoptee, Backend, Reader } from "../model/backend.ts";
+import { isAlive, type Observation } from "../model/observation.ts";
+import type { Identity, Resource } from "../model/resource.ts";
+import { ownerNameIn, ownershipTags } from "../model/tags.ts";
 import type { Kind } from "../spec/index.ts";
-import { note } from "../store/draft.ts";
 import { claim, disclaim, findOwner, type Owner, ownedIds } from "../store/owners.ts";
-import type { Identity, ResourceRecord } from "../store/record.ts";
+import type { Ports } from "../store/ports.ts";
 import { readRecord } from "../store/records.ts";
 import { marksOf } from "../watch/orphans.ts";
-import type { Ports } from "../workflow/ports.ts";
-import { type Command, createResource } from "./command.ts";
+import type { Ec2Readers } from "../workflow/inventory.ts";
+import { type Command, type CommandPorts, createResource } from "./command.ts";
 import { type Policy, readSpec } from "./import-spec.ts";
 import { invalidField, Refusal } from "./refusal.ts";
 
-const ID_FORMS: Readonly<Record<Kind, { pattern: RegExp; example: string }>> = {
-  fleet: { pattern: /^sfr-[0-9a-zA-Z-]{36}$/, example: "sfr- and 36 more characters" },
-  instance: { pattern: /^sir-[0-9a-z]{8,40}$/, example: "the Spot request's id, which starts with sir-" },
-};
 // Longer than the API's timeout, so the import that made an unused claim this old is over.
 const CLAIM_MS = 60_000;
 
+export type ImportPorts = CommandPorts & Ec2Readers;
+
 export interface Imported {
-  record: ResourceRecord;
+  resource: Resource;
   notes: string[];
 }
 
 export async function importResource(
-  ports: StartingPorts & { ec2: Ec2 },
+  ports: ImportPorts,
   command: Command,
   id: string,
   policy: Policy,
 ): Promise<Imported> {
   const { kind, name, caller } = command;
-  if (!ID_FORMS[kind].pattern.test(id))
-    throw invalidField("id", `This is not the id of a ${kind}. Give ${ID_FORMS[kind].example}.`);
+  const backend = backendFor(ports.backends, kind, id).name;
   if (await readRecord(ports.table, command)) throw nameTaken(command);
-  const adoptee = await readAdoptee(ports.ec2, kind, id);
-  if (!adoptee) throw new Refusal("not-found", `EC2 does not know ${id}. Check the id, the account and the region.`);
-  const { seen, clientToken, tags } = adoptee.sighting;
-  if (!isAlive(seen)) throw new Refusal("conflict", `${id} is ${seen.reportedState}, so there is nothing to adopt.`);
-  // EC2 shows the old values until a modify ends. Adopting those would undo it.
-  if (seen.state === "modifying") throw new Refusal("conflict", `${id} is being modified. Try again in a moment.`);
-  const stale = await checkUnmanaged(ports, kind, id, tags["spotkeeper:name"], clientToken);
+  const adoptee = await readAdoptee(ports.readers(backend), id);
+  const stale = await checkUnmanaged(ports, kind, adoptee.observation);
 
-  const instances = await describeInstances(ports.ec2, kind, [id]);
+  const instances = (await ports.readers(backend).instances([id])).get(id) ?? [];
   const { proposal, rootDevices, notes, unread, hasOtherTags } = await readSpec(
     ports.ec2,
     kind,
@@ -58,71 +48,65 @@ export async function importResource(
     policy,
   );
   const identity: Identity = { kind, name, uid: ports.randomId() };
-  const now = ports.now();
-  if (!(await claim(ports.table, id, identity, now, stale)))
+  if (!(await claim(ports.table, id, identity, ports.now(), stale)))
     throw new Refusal("conflict", `${id} is being imported by someone else.`);
 
-  // A fleet tagged but not recorded can be imported again; one recorded but not tagged would be easy to lose.
-  const token = clientToken ?? ports.randomId();
+  const { observed, clientToken: token = ports.randomId() } = adoptee.observation;
+  const taggedThrough = lastLaunchOf(instances);
+  const tagging = { taggedThrough, adoptedThrough: hasOtherTags ? taggedThrough : undefined };
   try {
-    await createTags(ports.ec2, [id], ownershipTags(identity, token));
-    const record = await createResource(ports, identity, proposal, { by: caller, cause: "import" }, (draft) => {
-      const target = { spec: draft.record.desired.spec, fallback: 0 };
-      // Recorded as an update, so that a stale read without the tags is not taken for drift.
-      const update = { target, writes: { setTags: ownershipTags(identity, token), removeTags: [] }, sentAt: draft.now };
-      const taggedThrough = instances.reduce((latest, instance) => Math.max(latest, launchTime(instance)), 0);
-      const running = { id, seen, built: true, ready: true, everActive: true, calledAt: now, taggedThrough, update };
-      draft.record.serving = {
-        ...target,
-        ...running,
-        token,
-        generation: 1,
-        purpose: "create",
-        rootDevices,
-        calls: [],
-        unread,
-        adoptedThrough: hasOtherTags ? taggedThrough : undefined,
-      };
-      note(draft, "Imported", `${caller} imported ${id}.`);
-    });
-    if (!record) throw nameTaken(command);
-    return { record, notes };
+    // A fleet tagged but not recorded can be imported again; one recorded but not tagged would be easy to lose.
+    await changeTags(ports.ec2, [id], ownershipTags(identity, token));
+    const resource = await createResource(ports, identity, proposal, { by: caller, cause: "import" }, (empty) =>
+      imported(empty, { id, token, backend, observed, tagging, rootDevices, unread }),
+    );
+    if (!resource) throw nameTaken(command);
+    return { resource, notes };
   } catch (error) {
     if ((await readRecord(ports.table, command))?.uid !== identity.uid) await disclaim(ports.table, id, identity);
     throw error;
   }
 }
 
+function backendFor(backends: readonly Backend[], kind: Kind, id: string): Backend {
+  const ofKind = backends.filter((backend) => backend.kind === kind);
+  const backend = ofKind.find(({ ids }) => ids.pattern.test(id));
+  if (backend) return backend;
+  throw invalidField(
+    "id",
+    `This is not the id of a ${kind}. Give ${ofKind.map(({ ids }) => ids.example).join(", or ")}.`,
+  );
+}
+
+async function readAdoptee(reader: Reader, id: string): Promise<Adoptee> {
+  const adoptee = await reader.adopt(id).catch((error: unknown) => {
+    if (meaningOf(error) === "not-found" || isMalformedId(error)) return undefined;
+    throw error;
+  });
+  if (!adoptee) throw new Refusal("not-found", `EC2 does not know ${id}. Check the id, the account and the region.`);
+  const { observed } = adoptee.observation;
+  if (!isAlive(observed))
+    throw new Refusal("conflict", `${id} is ${observed.reportedState}, so there is nothing to adopt.`);
+  // EC2 shows the old values until a modify ends. Adopting those would undo it.
+  if (observed.state === "modifying") throw new Refusal("conflict", `${id} is being modified. Try again in a moment.`);
+  return adoptee;
+}
+
 function nameTaken({ kind, name }: Command): Refusal {
   return new Refusal("conflict", `A ${kind} named ${name} is already managed. Choose another name.`);
 }
 
-/** The record that is responsible for a fleet, if there is one. */
-async function managerOf(
-  table: Table,
-  kind: Kind,
-  id: string,
-  taggedName: string | undefined,
-  token: string | undefined,
-  owner: Owner | undefined,
-): Promise<ResourceRecord | undefined> {
-  for (const name of distinct([owner?.name, taggedName || undefined])) {
-    const record = await readRecord(table, { kind, name });
-    if (record && (ownedIds(record).includes(id) || marksOf(record).includes(token ?? ""))) return record;
-  }
-  return undefined;
-}
-
 /** Answers a claim that an import left behind when it crashed. */
 async function checkUnmanaged(
-  ports: Ports,
+  { table, now }: Ports,
   kind: Kind,
-  id: string,
-  taggedName: string | undefined,
-  token: string | undefined,
+  { id, tags, clientToken = "" }: Observation,
 ): Promise<Owner | undefined> {
-  const owner = await findOwner(ports.table, id);
-  const manager = await managerOf(ports.table, kind, id, taggedName, token, owner);
-  if (manager) throw new Refusal("conflict", `${id} is already managed, as ${manager.name}.`);
-  return owner && ports.now() > owner.claimedAt + CLAIM_MS ? owner : undefined;
+  const owner = await findOwner(table, id);
+  for (const name of distinct([owner?.name, ownerNameIn(tags) || undefined])) {
+    const resource = await readRecord(table, { kind, name });
+    if (resource && (ownedIds(resource).includes(id) || marksOf(resource).includes(clientToken)))
+      throw new Refusal("conflict", `${id} is already managed, as ${name}.`);
+  }
+  return owner && now() > owner.claimedAt + CLAIM_MS ? owner : undefined;
 }

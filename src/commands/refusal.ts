@@ -1,5 +1,5 @@
+import type { Ref } from "../model/resource.ts";
 import type { Fault } from "../spec/index.ts";
-import type { Ref } from "../store/record.ts";
 
 export type RefusalKind = "malformed" | "not-found" | "conflict" | "stale" | "too-large" | "invalid";
 

@@ -1,55 +1,52 @@
-import type { StartingPorts } from "../reconcile/lease.ts";
-import { draftOf, note } from "../store/draft.ts";
-import { hasSettled, type ResourceRecord } from "../store/record.ts";
+import { submitted } from "../core/commands.ts";
+import { hasSettled } from "../core/status/phase.ts";
+import { note, type Resource } from "../model/resource.ts";
 import { readRecord, untilWritten } from "../store/records.ts";
-import { assess, isRetry, type Proposal } from "./assess.ts";
-import { type Command, checkPreconditions, createResource, nextGeneration, saveAndStart } from "./command.ts";
+import { type Command, type CommandPorts, checkPreconditions, createResource, saveAndStart } from "./command.ts";
+import { isRetry, preview } from "./preview.ts";
+import type { Proposal } from "./proposal.ts";
 
 export interface Submitted {
-  record: ResourceRecord;
+  resource: Resource;
   changed: boolean;
 }
 
-export function submit(ports: StartingPorts, command: Command, proposal: Proposal): Promise<Submitted> {
+export function submit(ports: CommandPorts, command: Command, proposal: Proposal): Promise<Submitted> {
   return untilWritten(command, async () => {
     const old = await readRecord(ports.table, command);
     checkPreconditions(command, old);
-    const { isDesired, decision } = await assess(ports, old, proposal);
+    const { isDesired, decision } = await preview(ports, command, old, proposal);
     if (old && isDesired && !isRetry(old)) {
-      if (decision.action === "none" && hasSettled(old)) return { record: old, changed: false };
+      if (decision.action === "none" && hasSettled(old)) return { resource: old, changed: false };
       // There is drift to undo, or work whose execution may have died: do not leave it to the next scan.
-      const record = await saveAndStart(ports, old, draftOf(old, ports.now()));
-      return record && { record, changed: false };
+      const resource = await saveAndStart(ports, old, old);
+      return resource && { resource, changed: false };
     }
-    const record = await (old ? revise(ports, old, command, proposal) : create(ports, command, proposal));
-    return record && { record, changed: true };
+    const resource = await (old ? revise(ports, old, command, proposal) : create(ports, command, proposal));
+    return resource && { resource, changed: true };
   });
 }
 
 async function revise(
-  ports: StartingPorts,
-  old: ResourceRecord,
+  ports: CommandPorts,
+  old: Resource,
   { caller }: Command,
   { spec, userData }: Proposal,
-): Promise<ResourceRecord | undefined> {
+): Promise<Resource | undefined> {
   const hash = await ports.documents.putSpec(old, spec, userData);
-  const draft = draftOf(old, ports.now());
-  nextGeneration(draft, hash, "submit", caller);
-  return saveAndStart(ports, old, draft);
+  return saveAndStart(ports, old, submitted(old, hash, { by: caller, cause: "submit", at: ports.now() }));
 }
 
 function create(
-  ports: StartingPorts,
+  ports: CommandPorts,
   { kind, name, caller }: Command,
   proposal: Proposal,
-): Promise<ResourceRecord | undefined> {
+): Promise<Resource | undefined> {
   return createResource(
     ports,
     { kind, name, uid: ports.randomId() },
     proposal,
     { by: caller, cause: "submit" },
-    (draft) => {
-      note(draft, "Submitted", `${caller} submitted generation 1.`);
-    },
+    (resource) => note(resource, "Submitted", `${caller} submitted generation 1.`),
   );
 }

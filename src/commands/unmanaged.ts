@@ -1,15 +1,22 @@
-import type { Unmanaged } from "../api/model.ts";
-import { listFleets } from "../aws/describe-fleets.ts";
-import type { Ec2 } from "../aws/ec2.ts";
-import { ownerNameIn } from "../reconcile/ownership.ts";
-import { isAlive } from "../reconcile/slot.ts";
-import type { Sighting } from "../reconcile/world.ts";
+import { isAlive, type Observation } from "../model/observation.ts";
+import { ownerNameIn, type Tags } from "../model/tags.ts";
 import { listRecords } from "../store/records.ts";
 import { isKnown, marksOf } from "../watch/orphans.ts";
-import type { Ports } from "../workflow/ports.ts";
+import { listAll } from "../watch/survey.ts";
+import type { Ec2Readers } from "../workflow/inventory.ts";
+import type { CorePorts } from "../workflow/world.ts";
 
-export async function listUnmanaged(ports: Ports & { ec2: Ec2 }): Promise<Unmanaged[]> {
-  const running = (await listFleets(ports.ec2)).filter((fleet) => isAlive(fleet.seen));
+export interface Unmanaged {
+  id: string;
+  state: string;
+  target_capacity: number;
+  fulfilled_capacity: number;
+  tags: Tags;
+  suggested_name: string;
+}
+
+export async function listUnmanaged(ports: CorePorts & Ec2Readers): Promise<Unmanaged[]> {
+  const running = (await listAll(ports, "fleet")).filter(({ observed }) => isAlive(observed));
   const [names, marks, unreadable] = [new Set<string>(), new Set<string>(), new Set<string | undefined>()];
   let after: string | undefined;
   do {
@@ -26,19 +33,19 @@ export async function listUnmanaged(ports: Ports & { ec2: Ec2 }): Promise<Unmana
     .map((fleet) => {
       const suggested_name = freeName(fleet, names);
       names.add(suggested_name);
-      const { id, seen, tags } = fleet;
+      const { id, observed, tags } = fleet;
       return {
         id,
-        state: seen.state,
-        target_capacity: seen.target,
-        fulfilled_capacity: seen.fulfilled,
+        state: observed.state,
+        target_capacity: observed.target,
+        fulfilled_capacity: observed.fulfilled,
         tags,
         suggested_name,
       };
     });
 }
 
-function freeName({ id, tags }: Sighting, taken: ReadonlySet<string>): string {
+function freeName({ id, tags }: Observation, taken: ReadonlySet<string>): string {
   const tagged = (ownerNameIn(tags) ?? tags.Name ?? "").replace(/[^A-Za-z0-9_-]+/g, "-").replace(/^[_-]+|-+$/g, "");
   const base = tagged.slice(0, 56) || id;
   let name = base;

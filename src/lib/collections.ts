@@ -17,11 +17,6 @@ export function distinct<T>(items: Iterable<T | undefined>): T[] {
   return [...new Set(items)].filter((item) => item !== undefined);
 }
 
-/** For values that were built the same way, so that their keys are in the same order. */
-export function sameJson(a: unknown, b: unknown): boolean {
-  return a === b || JSON.stringify(a) === JSON.stringify(b);
-}
-
 export function sum(values: readonly number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { Level } from "level";
+import { FORMAT } from "../store/format.ts";
 import { asError, LocalStackError } from "./errors.ts";
 
 export interface DataDirectory {
@@ -10,8 +11,6 @@ export interface DataDirectory {
   close(): Promise<void>;
 }
 
-const FORMAT = 1;
-
 /** Takes a directory for this process alone. */
 export async function openDataDirectory(path: string): Promise<DataDirectory> {
   const root = resolve(path);
@@ -19,7 +18,7 @@ export async function openDataDirectory(path: string): Promise<DataDirectory> {
   await mkdir(root, { recursive: true }).catch((error) => {
     throw unusable(root, error);
   });
-  if (existsSync(marker)) await checkFormat(marker);
+  const format = existsSync(marker) ? await readFormat(marker) : undefined;
 
   // LevelDB's lock is held by the operating system, so a killed process leaves none behind.
   const lock = new Level(join(root, "lock"));
@@ -27,14 +26,15 @@ export async function openDataDirectory(path: string): Promise<DataDirectory> {
     if (error.cause?.code !== "LEVEL_LOCKED") throw unusable(root, error.cause ?? error);
     throw new LocalStackError(`${root} is in use by another spotkeeper. Stop it, or choose another --data directory.`);
   });
-  if (!existsSync(marker)) {
+  // From here on it may hold records that an older release cannot read, and so that release must refuse it.
+  if (format !== FORMAT) {
     await writeFile(`${marker}.draft`, `${JSON.stringify({ format: FORMAT })}\n`);
     await rename(`${marker}.draft`, marker);
   }
   return { table: join(root, "table"), ec2: join(root, "ec2"), close: () => lock.close() };
 }
 
-async function checkFormat(marker: string): Promise<void> {
+async function readFormat(marker: string): Promise<number> {
   const format = Number(/"format"\s*:\s*(\d+)/.exec(await readFile(marker, "utf8"))?.[1]);
   if (Number.isNaN(format)) {
     throw new LocalStackError(`${marker} names no format. Restore it, or choose another --data directory.`);
@@ -45,6 +45,7 @@ async function checkFormat(marker: string): Promise<void> {
         "Upgrade spotkeeper, or choose another --data directory.",
     );
   }
+  return format;
 }
 
 function unusable(root: string, thrown: unknown): Error {

@@ -1,27 +1,29 @@
 import { randomBytes } from "node:crypto";
-import middy, { type MiddyfiedHandler } from "@middy/core";
+import middy, { type MiddlewareObj } from "@middy/core";
 import type { Context } from "aws-lambda";
 import type { Log, LogFields } from "./log.ts";
 import type { Runtime } from "./runtime.ts";
 
 export type Handler<Event, Result> = (event: Event, context: Context) => Promise<Result>;
 
-export function middyHandler<Event, Result>(work: (event: Event) => Promise<Result>): Handler<Event, Result> {
-  // Every AWS call has its own timeout. An early return would leave a write running in a frozen sandbox.
-  return middy<Event, Result>({ timeoutEarlyInMillis: 0 }).handler((event) => work(event));
-}
-
 export type LoggedContext = Context & { log: Log };
 
-/** The start of every handler. Its context gets a log that names the request and what `about` takes from the event. */
+/** Every handler. `run` gets a log that names the request, and what `about` takes from the event. */
 export function lambda<Event, Result>(
   log: Log,
   about: (event: Event) => LogFields,
-): MiddyfiedHandler<Event, Result, Error, LoggedContext> {
+  run: (event: Event, log: Log) => Promise<Result>,
+  middleware: MiddlewareObj<Event, Result, Error, LoggedContext>[] = [],
+): Handler<Event, Result> {
   // Every AWS call has its own timeout. An early return would leave a write running in a frozen sandbox.
-  return middy<Event, Result, Error, LoggedContext>({ timeoutEarlyInMillis: 0 }).before(({ event, context }) => {
-    context.log = log.about({ requestId: context.awsRequestId, ...about(event) });
-  });
+  const handler = middy<Event, Result, Error, LoggedContext>({ timeoutEarlyInMillis: 0 })
+    .before(({ event, context }) => {
+      context.log = log.about({ requestId: context.awsRequestId, ...about(event) });
+    })
+    .use(middleware)
+    .handler((event, context) => run(event, context.log));
+  // Middy's type asks the caller for the log that the first middleware adds.
+  return (event, context) => handler(event, context as LoggedContext);
 }
 
 /** Binds a handler to AWS on its first call, so that importing its module has no effect. */

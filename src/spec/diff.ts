@@ -63,14 +63,14 @@ function diffMembers(
 }
 
 function diffAttribute(attribute: Attribute, from: unknown, to: unknown, path: string, outer: Walk): void {
-  const walk: Walk = attribute.needsModify && !outer.canModify ? { ...outer, imposed: "replace" } : outer;
+  const walk: Walk = attribute.mutable && !outer.canModify ? { ...outer, imposed: "replace" } : outer;
   const changeClass = walk.imposed ?? attribute.class;
   const { shape } = attribute.codec;
   if (shape.type === "block") {
     diffBlock(shape.table, from as Fields | undefined, to as Fields | undefined, path, walk);
   } else if (shape.type === "blocks") {
     // EC2 can edit a fleet's templates, but cannot give it its first or take its last.
-    const isSwitch = attribute.needsModify && (from === undefined || to === undefined);
+    const isSwitch = attribute.mutable && (from === undefined || to === undefined);
     const inner: Walk = isSwitch ? { ...walk, imposed: "replace" } : walk;
     diffMembers(
       shape.table,

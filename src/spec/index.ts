@@ -1,7 +1,7 @@
 // The spec layer: pure, and driven throughout by the tables in attributes/.
 export type { FleetSpec } from "./attributes/fleet.ts";
+export type { InstanceSpec } from "./attributes/instance.ts";
 export type { LaunchSpecification } from "./attributes/launch.ts";
-export type { LaunchTemplateConfig } from "./attributes/templates.ts";
 export { durationMs } from "./codecs/time.ts";
 export { compactSpec, inlineUserData } from "./compact.ts";
 export { type Change, diffSpecs, removesReportedDefault } from "./diff.ts";
@@ -10,18 +10,32 @@ export {
   fromInstanceRequest,
   type ReadBack,
   toFleetConfig,
+  toFleetModification,
   toInstanceRequest,
-  toTemplateConfigs,
 } from "./ec2/index.ts";
 export { parseSpec, upgradeSpec } from "./parse.ts";
+export { type Policy, policyOf } from "./policy.ts";
 export { nameRootDevices } from "./root-device.ts";
 export {
+  type MutableSetting,
+  mutableSettingsOf,
+  type Settings,
+  settingAt,
+  settingChanges,
+  withSettings,
+} from "./settings.ts";
+export {
   amisNeedingRootDevice,
+  hasExpired,
   isFleetSpec,
   launchesOf,
+  mapLaunches,
   NAME_PATTERN,
   type Spec,
+  startsAt,
   TABLES,
+  targetGroupsOf,
+  templateConfigsOf,
   userDataHashes,
 } from "./spec.ts";
 export {
@@ -35,3 +49,5 @@ export {
   type UserData,
   walkAttributes,
 } from "./table.ts";
+export { fillUnread, poolOf, type Unread } from "./unread.ts";
+export { own, same } from "./values.ts";

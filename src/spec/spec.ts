@@ -2,6 +2,7 @@
 import { type FleetSpec, fleetTable } from "./attributes/fleet.ts";
 import { type InstanceSpec, instanceTable } from "./attributes/instance.ts";
 import { type LaunchSpecification, launchTable } from "./attributes/launch.ts";
+import type { LaunchTemplateConfig } from "./attributes/templates.ts";
 import type { Kind, Table } from "./table.ts";
 import { isBlank } from "./values.ts";
 
@@ -26,6 +27,27 @@ export function launchesOf(spec: Spec): LaunchSpecification[] {
   if (isFleetSpec(spec)) return spec.launch_specification ?? [];
   const fields = Object.entries(spec).filter(([name, value]) => name in launchTable.attributes && !isBlank(value));
   return [Object.fromEntries(fields) as LaunchSpecification];
+}
+
+export function templateConfigsOf(spec: Spec): LaunchTemplateConfig[] {
+  return isFleetSpec(spec) ? (spec.launch_template_config ?? []) : [];
+}
+
+export function targetGroupsOf(spec: Spec): string[] {
+  return isFleetSpec(spec) ? (spec.target_group_arns ?? []) : [];
+}
+
+/** `spec` with each of its launches rewritten. An instance is its own launch. */
+export function mapLaunches(spec: Spec, rewrite: <T extends LaunchSpecification>(launch: T) => T): Spec {
+  return isFleetSpec(spec) ? { ...spec, launch_specification: spec.launch_specification?.map(rewrite) } : rewrite(spec);
+}
+
+export function startsAt(spec: Spec): number {
+  return spec.valid_from === undefined ? 0 : Date.parse(spec.valid_from);
+}
+
+export function hasExpired(spec: Spec, now: number): boolean {
+  return spec.valid_until !== undefined && Date.parse(spec.valid_until) <= now;
 }
 
 export function amisNeedingRootDevice(spec: Spec): string[] {

@@ -48,6 +48,15 @@ export interface Mapping {
   read?(source: Fields, path: string, reading: Reading, codec: Codec<unknown>): unknown;
 }
 
+export interface Mutable {
+  /** How an event names it. */
+  label: string;
+  /** The reason under which a change by someone else is reported. */
+  drift: string;
+  /** Every modify call must state it, changed or not. */
+  alwaysSent?: true;
+}
+
 export interface Attribute {
   doc: string;
   class: ChangeClass;
@@ -64,8 +73,8 @@ export interface Attribute {
   sendDefault?: true;
   /** EC2 refuses the attribute in some combinations, even at its default. */
   sendIf?(block: Fields): boolean;
-  /** Changed by ModifySpotFleetRequest, which only `maintain` fleets allow. */
-  needsModify?: true;
+  /** EC2 can change it on a running fleet, unless that is a one-time fleet. So others can too, and it can drift. */
+  mutable?: Mutable;
   /** Other names under which the same value may be written. */
   spellings?: Record<string, { doc: string; codec: Codec<unknown> }>;
   /** How a plan shows the attribute, where that is not its name and value. */

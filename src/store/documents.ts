@@ -1,9 +1,11 @@
 import { LRUCache } from "lru-cache";
 import pMap from "p-map";
+import { digest } from "../lib/digest.ts";
+import type { ReadBack } from "../model/observation.ts";
+import { type Identity, type Resource, specHashesOf } from "../model/resource.ts";
 import type { Key, Table } from "../runtime/table.ts";
 import { type Spec, type UserData, upgradeSpec } from "../spec/index.ts";
-import { contentOf, digest, packedItem } from "./format.ts";
-import { type Identity, type ResourceRecord, specHashesOf } from "./record.ts";
+import { contentOf, packedItem } from "./format.ts";
 
 export const DOCUMENT_TYPES = ["spec", "userdata", "request", "observed"] as const;
 type DocumentType = (typeof DOCUMENT_TYPES)[number];
@@ -94,7 +96,12 @@ export class Documents {
     };
   }
 
-  specsOf(...records: readonly ResourceRecord[]): Promise<SpecLookup> {
+  /** Undefined too when a newer read-back has taken its place since the record was read. */
+  async readBackOf(resource: Resource): Promise<ReadBack | undefined> {
+    return resource.readBack && this.get<ReadBack>(resource, "observed", resource.readBack.key);
+  }
+
+  specsOf(...records: readonly Resource[]): Promise<SpecLookup> {
     return this.loadSpecs(records.flatMap((record) => specHashesOf(record).map((hash) => [record, hash] as const)));
   }
 }

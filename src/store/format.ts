@@ -1,9 +1,13 @@
-import { createHash } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Item, Key } from "../runtime/table.ts";
 
-/** Stamped on every item. A change that an older release would misread needs a new number and a migration. */
-export const FORMAT: number = 1;
+/** The newest format that this release reads. A change that an older release would misread needs a new number. */
+export const FORMAT: number = 2;
+/**
+ * Each item is stamped with the oldest format that reads it rightly, so a downgrade is refused as little as can be.
+ * Only resources' records have changed since the first.
+ */
+export const FIRST_FORMAT: number = 1;
 
 export class NewerFormat extends Error {
   override readonly name = "NewerFormat";
@@ -21,11 +25,11 @@ export function isReadable(item: Item): boolean {
 
 /** An item whose value stays legible in the DynamoDB console. */
 export function plainItem(key: Key, value: unknown, attributes: Record<string, unknown> = {}): Item {
-  return { ...key, format: FORMAT, body: JSON.stringify(value), ...attributes };
+  return { ...key, format: FIRST_FORMAT, body: JSON.stringify(value), ...attributes };
 }
 
 export function packedItem(key: Key, value: unknown, attributes: Record<string, unknown> = {}): Item {
-  return { ...key, format: FORMAT, body: pack(value), ...attributes };
+  return { ...key, format: FIRST_FORMAT, body: pack(value), ...attributes };
 }
 
 export function pack(value: unknown): Buffer {
@@ -35,10 +39,6 @@ export function pack(value: unknown): Buffer {
 export function contentOf<T>(item: Item): T {
   if (!isReadable(item)) throw new NewerFormat(item);
   return JSON.parse(typeof item.body === "string" ? item.body : gunzipSync(item.body as Uint8Array).toString()) as T;
-}
-
-export function digest(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32);
 }
 
 /** The table's TTL attribute. */

@@ -1,8 +1,8 @@
-import type { ResourceEvent } from "../api/model.ts";
+import type { StoredEvent } from "../model/events.ts";
+import type { Resource, Submission } from "../model/resource.ts";
 import type { Page, Table } from "../runtime/table.ts";
 import { partitionOf } from "./documents.ts";
 import { contentOf, expiring, plainItem } from "./format.ts";
-import type { ResourceRecord, Submission } from "./record.ts";
 
 const EVENT_DAYS = 30;
 
@@ -21,7 +21,7 @@ function sortKey(type: "event" | "revision", position: number): string {
  * Copies out of the record what the next write will overwrite. The record holds the newest events and revision, so
  * one conditional write commits a change together with its history, and a crash at any point loses neither.
  */
-export async function archive(table: Table, old: ResourceRecord, next: ResourceRecord): Promise<void> {
+export async function archive(table: Table, old: Resource, next: Resource): Promise<void> {
   const pk = partitionOf(old);
   const events = old.journal.at(-1)?.sequence === next.journal.at(-1)?.sequence ? [] : old.journal;
   const revisions = old.desired.generation === next.desired.generation ? [] : [old.desired];
@@ -33,17 +33,17 @@ export async function archive(table: Table, old: ResourceRecord, next: ResourceR
   await Promise.all(items.map((item) => table.put(item, { is: "absent" })));
 }
 
-export function readEvents(table: Table, record: ResourceRecord, query: HistoryQuery): Promise<Page<ResourceEvent>> {
+export function readEvents(table: Table, record: Resource, query: HistoryQuery): Promise<Page<StoredEvent>> {
   return readHistory(table, record, "event", record.journal, (event) => event.sequence, query);
 }
 
-export function readRevisions(table: Table, record: ResourceRecord, query: HistoryQuery): Promise<Page<Submission>> {
+export function readRevisions(table: Table, record: Resource, query: HistoryQuery): Promise<Page<Submission>> {
   return readHistory(table, record, "revision", [record.desired], (revision) => revision.generation, query);
 }
 
 async function readHistory<T>(
   table: Table,
-  record: ResourceRecord,
+  record: Resource,
   type: "event" | "revision",
   newest: readonly T[],
   positionOf: (entry: T) => number,

@@ -1,8 +1,8 @@
 // Small items that lead from what EC2 names (an id, a client token) back to us.
 import { distinct } from "../lib/collections.ts";
+import { type Abandoned, fleetIdsOf, type Identity, type Resource, servingOf } from "../model/resource.ts";
 import type { Key, Table } from "../runtime/table.ts";
 import { contentOf, expiring, plainItem } from "./format.ts";
-import { fleetIdsOf, type Identity, type ResourceRecord } from "./record.ts";
 
 export interface Owner extends Identity {
   claimedAt: number;
@@ -13,8 +13,10 @@ function ownerKey(id: string): Key {
 }
 
 /** The ids that events about this resource will carry. */
-export function ownedIds(record: ResourceRecord | undefined): string[] {
-  return record ? distinct([...fleetIdsOf(record), ...record.kept, record.serving?.seen?.instanceId]) : [];
+export function ownedIds(resource: Resource | undefined): string[] {
+  if (!resource) return [];
+  const fleets = [...fleetIdsOf(resource), ...resource.kept];
+  return distinct([...fleets.map(({ id }) => id), servingOf(resource)?.observed?.instanceId]);
 }
 
 export async function findOwner(table: Table, id: string): Promise<Owner | undefined> {
@@ -37,11 +39,6 @@ export function claim(
 
 export async function disclaim(table: Table, id: string, owner: Identity): Promise<void> {
   await table.delete(ownerKey(id), { is: "equal", attribute: "uid", value: owner.uid });
-}
-
-export interface Abandoned {
-  token: string;
-  terminate: boolean;
 }
 
 function abandonedKey(token: string): Key {

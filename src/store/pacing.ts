@@ -2,7 +2,7 @@
 // which the schedule is next free; a caller moves it on with one atomic write.
 
 import type { Table } from "../runtime/table.ts";
-import { FORMAT } from "./format.ts";
+import { FIRST_FORMAT } from "./format.ts";
 
 async function book(
   table: Table,
@@ -13,7 +13,7 @@ async function book(
 ): Promise<number | undefined> {
   const key = { pk: `pace#${schedule}`, sk: "pace" };
   const idle = { is: "atMost", attribute: "freeAt", value: now } as const;
-  if (await table.put({ ...key, format: FORMAT, freeAt: now + gapMs }, idle)) return now + gapMs;
+  if (await table.put({ ...key, format: FIRST_FORMAT, freeAt: now + gapMs }, idle)) return now + gapMs;
   return table.add(key, "freeAt", gapMs, { above: now, atMost: now + horizonMs });
 }
 

@@ -1,14 +1,14 @@
 // Removes what a resource stored besides its record, user data included. A marker asks the scan to do it, once no
 // request that began while the resource existed can still be running, and so still need it.
 import pMap from "p-map";
+import type { Identity, Resource } from "../model/resource.ts";
 import { queryAll, type Table } from "../runtime/table.ts";
 import type { UserData } from "../spec/index.ts";
-import type { Ports } from "../workflow/ports.ts";
 import { DOCUMENT_TYPES, partitionOf } from "./documents.ts";
 import { contentOf, plainItem } from "./format.ts";
 import { disclaim, ownedIds } from "./owners.ts";
-import type { Identity, ResourceRecord } from "./record.ts";
-import { readRecord, recordKey } from "./records.ts";
+import type { Ports } from "./ports.ts";
+import { keepProofs, readRecord, recordKey } from "./records.ts";
 
 const PURGES = "purge";
 const PURGES_PER_SCAN = 200;
@@ -22,10 +22,10 @@ async function mark({ table, now }: Ports, { kind, name, uid }: Identity): Promi
   return () => table.delete(key, { is: "equal", attribute: "dueAt", value: dueAt });
 }
 
-/** False if the record has changed since it was read. */
-export async function removeRecord(ports: Ports, record: ResourceRecord): Promise<boolean> {
+/** `last` is what the last pass made of `record`. False if the record has changed since it was read. */
+export async function removeRecord(ports: Ports, record: Resource, last: Resource): Promise<boolean> {
   const { table } = ports;
-  await mark(ports, record);
+  await Promise.all([mark(ports, record), keepProofs(ports, last)]);
   const removed = await table.delete(recordKey(record), { is: "equal", attribute: "writeId", value: record.writeId });
   if (removed) await Promise.all(ownedIds(record).map((id) => disclaim(table, id, record)));
   return removed;

@@ -1,13 +1,12 @@
-import type { ResourceEvent } from "../api/model.ts";
-import { sameJson } from "../lib/collections.ts";
-import type { Key, Page, Table } from "../runtime/table.ts";
-import type { Kind } from "../spec/index.ts";
-import type { Ports } from "../workflow/ports.ts";
-import { type Draft, draftOf } from "./draft.ts";
-import { contentOf, isReadable, plainItem } from "./format.ts";
-import { archive } from "./history.ts";
-import { claim, disclaim, ownedIds } from "./owners.ts";
-import type { Ref, ResourceRecord } from "./record.ts";
+import type { StoredEvent } from "../model/events.ts";
+import { EMPTY_OUTBOX, type Ref, type Resource } from "../model/resource.ts";
+import type { Item, Key, Page, Table } from "../runtime/table.ts";
+import { type Kind, same } from "../spec/index.ts";
+import { contentOf, FORMAT, isReadable, plainItem } from "./format.ts";
+import { archive, readRevisions } from "./history.ts";
+import { fromFormat1 } from "./migrations/from-format-1.ts";
+import { claim, disclaim, markAbandoned, ownedIds } from "./owners.ts";
+import type { Ports } from "./ports.ts";
 
 const MAX_CONFLICTS = 50;
 
@@ -15,24 +14,32 @@ export class Contention extends Error {
   override readonly name = "Contention";
 }
 
-export interface RecordPage extends Page<ResourceRecord> {
+export interface RecordPage extends Page<Resource> {
   /** Names whose record a newer release wrote. */
   unreadable: string[];
 }
+
+export type Edit = (resource: Resource, now: number) => Resource;
 
 export function recordKey({ kind, name }: Ref): Key {
   return { pk: kind, sk: name };
 }
 
-export async function readRecord(table: Table, ref: Ref): Promise<ResourceRecord | undefined> {
+/** An older record is migrated as it is read, and stored in today's format when it next changes. */
+function resourceIn(item: Item): Resource {
+  const stored = item.format === 1 ? fromFormat1(contentOf(item)) : contentOf<Omit<Resource, "outbox">>(item);
+  return { ...stored, outbox: EMPTY_OUTBOX };
+}
+
+export async function readRecord(table: Table, ref: Ref): Promise<Resource | undefined> {
   const item = await table.get(recordKey(ref));
-  return item && contentOf<ResourceRecord>(item);
+  return item && resourceIn(item);
 }
 
 export async function listRecords(table: Table, kind: Kind, after?: string, limit?: number): Promise<RecordPage> {
   const { items, next } = await table.query({ pk: kind, after, limit });
   return {
-    items: items.filter(isReadable).map((item) => contentOf<ResourceRecord>(item)),
+    items: items.filter(isReadable).map(resourceIn),
     unreadable: items.filter((item) => !isReadable(item)).map((item) => item.sk),
     next,
   };
@@ -50,41 +57,39 @@ export async function untilWritten<T>(ref: Ref, attempt: (round: number) => Prom
 /** Edits a record until the write goes through. `edit` may run more than once; `reread` may throw to give up. */
 export function editRecord(
   ports: Ports,
-  known: ResourceRecord,
-  reread: () => Promise<ResourceRecord>,
-  edit: (draft: Draft) => void,
-): Promise<ResourceRecord> {
+  known: Resource,
+  reread: () => Promise<Resource>,
+  edit: Edit,
+): Promise<Resource> {
   return untilWritten(known, async (round) => {
-    const record = round === 0 ? known : await reread();
-    const draft = draftOf(record, ports.now());
-    edit(draft);
-    return saveDraft(ports, record, draft);
+    const old = round === 0 ? known : await reread();
+    return saveRecord(ports, old, edit(old, ports.now()));
   });
 }
 
-/** Writes the draft if the record is still `old`, and answers undefined if not. An unchanged draft writes nothing. */
-export async function saveDraft(
+/** Writes `edited` if the record is still `old`, and answers undefined if not. An unchanged record writes nothing. */
+export async function saveRecord(
   ports: Ports,
-  old: ResourceRecord | undefined,
-  draft: Draft,
-): Promise<ResourceRecord | undefined> {
-  if (old && draft.notes.length === 0 && sameJson(old, draft.record)) return old;
+  old: Resource | undefined,
+  edited: Resource,
+): Promise<Resource | undefined> {
+  if (old && same(old, edited)) return old;
   const { table } = ports;
-  const events = eventsOf(draft, old);
-  const journal = events.length > 0 ? events : draft.record.journal;
-  const next: ResourceRecord = { ...draft.record, journal, writeId: ports.randomId(), writtenAt: ports.now() };
+  const now = ports.now();
+  const events = numbered(edited, old, now);
+  const journal = events.length > 0 ? events : edited.journal;
+  const next: Resource = { ...edited, journal, outbox: EMPTY_OUTBOX, writeId: ports.randomId(), writtenAt: now };
 
   const [idsBefore, idsAfter] = [ownedIds(old), ownedIds(next)];
-  const gained = idsAfter.filter((id) => !idsBefore.includes(id));
-  await Promise.all([old && archive(table, old, next), ...gained.map((id) => claim(table, id, next, draft.now))]);
+  const claims = idsAfter.filter((id) => !idsBefore.includes(id)).map((id) => claim(table, id, next, now));
+  await Promise.all([old && archive(table, old, next), keepProofs(ports, edited), ...claims]);
 
-  const item = plainItem(recordKey(next), next, { writeId: next.writeId });
+  const item = plainItem(recordKey(next), { ...next, outbox: undefined }, { format: FORMAT, writeId: next.writeId });
   const written = await table.put(
     item,
     old ? { is: "equal", attribute: "writeId", value: old.writeId } : { is: "absent" },
   );
-  // When a reply is lost the SDK sends the write again, and it then conflicts with itself.
-  if (!written && (await readRecord(table, next))?.writeId !== next.writeId) return undefined;
+  if (!written && !(await isStoredAlready(table, old, next))) return undefined;
 
   for (const { level, reason, message, generation } of events) {
     const fields = { kind: next.kind, name: next.name, generation, execution: (next.lease ?? old?.lease)?.execution };
@@ -94,14 +99,27 @@ export async function saveDraft(
   return next;
 }
 
-function eventsOf({ record, notes, now }: Draft, old: ResourceRecord | undefined): ResourceEvent[] {
+/** When a reply is lost the SDK sends the write again, and it then conflicts with itself. */
+async function isStoredAlready(table: Table, old: Resource | undefined, next: Resource): Promise<boolean> {
+  const stored = await readRecord(table, next);
+  if (stored?.writeId === next.writeId) return true;
+  // Other writes may have followed ours. Most edits can be made again, but a rollback made twice undoes itself.
+  if (stored?.uid !== next.uid || same(old?.desired, next.desired)) return false;
+  const { items } = await readRevisions(table, stored, {
+    after: next.desired.generation - 1,
+    limit: 1,
+    descending: false,
+  });
+  return same(items[0], next.desired);
+}
+
+/** Before the record forgets a token, the table must know that we gave it up. */
+export async function keepProofs({ table, now }: Ports, { outbox }: Resource): Promise<void> {
+  await Promise.all(outbox.abandoned.map((abandoned) => markAbandoned(table, abandoned, now())));
+}
+
+function numbered({ outbox, desired }: Resource, old: Resource | undefined, now: number): StoredEvent[] {
   const last = old?.journal.at(-1)?.sequence ?? 0;
-  return notes.map((entry, index) => ({
-    sequence: last + index + 1,
-    at: new Date(now).toISOString(),
-    generation: record.desired.generation,
-    level: "info",
-    step: old?.lease?.step,
-    ...entry,
-  }));
+  const about = { at: new Date(now).toISOString(), generation: desired.generation, step: old?.lease?.step };
+  return outbox.events.map((event, index) => ({ sequence: last + index + 1, ...about, ...event }));
 }

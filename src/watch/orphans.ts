@@ -1,23 +1,23 @@
 // Fleets that carry our ownership tags and are in no record.
-import type { StackStatus } from "../api/model.ts";
-import { cancelFleet, cancelSpotRequest } from "../aws/cancel.ts";
-import type { Ec2 } from "../aws/ec2.ts";
-import { ownerNameIn } from "../reconcile/ownership.ts";
-import { isAlive } from "../reconcile/slot.ts";
-import type { Sighting } from "../reconcile/world.ts";
+import type { Writers } from "../model/backend.ts";
+import { hasId, isLive } from "../model/fleet.ts";
+import { isAlive, type Observation } from "../model/observation.ts";
+import type { Resource } from "../model/resource.ts";
+import { ownerNameIn } from "../model/tags.ts";
 import type { Kind } from "../spec/index.ts";
 import { findAbandoned } from "../store/owners.ts";
-import { type ResourceRecord, slotsOf } from "../store/record.ts";
+import type { Ports } from "../store/ports.ts";
 import { readRecord } from "../store/records.ts";
-import type { Ports } from "../workflow/ports.ts";
+import type { Orphan } from "../store/scan-state.ts";
+import type { Listed } from "./survey.ts";
 
 /** What a record knows its fleets by: the id or, until there is one, the client token. */
-export function marksOf(record: ResourceRecord): string[] {
-  return [...record.kept, ...[...slotsOf(record), ...record.retiring].map((fleet) => fleet.id ?? fleet.token)];
+export function marksOf({ kept, fleets }: Resource): string[] {
+  return [...kept.map(({ id }) => id), ...fleets.map((fleet) => (hasId(fleet) ? fleet.id : fleet.token))];
 }
 
-export function isKnown(sighting: Sighting, marks: ReadonlySet<string>): boolean {
-  return marks.has(sighting.id) || marks.has(sighting.clientToken ?? "");
+export function isKnown({ id, clientToken = "" }: Observation, marks: ReadonlySet<string>): boolean {
+  return marks.has(id) || marks.has(clientToken);
 }
 
 /** What the records of one kind account for. */
@@ -26,9 +26,9 @@ export class Census {
   /** Tokens that have their fleet. A second fleet with one of them is a double. */
   readonly spentTokens = new Set<string>();
 
-  add(record: ResourceRecord): void {
-    for (const mark of marksOf(record)) this.marks.add(mark);
-    for (const slot of slotsOf(record)) if (slot.id) this.spentTokens.add(slot.token);
+  add(resource: Resource): void {
+    for (const mark of marksOf(resource)) this.marks.add(mark);
+    for (const { token } of resource.fleets.filter(isLive)) this.spentTokens.add(token);
   }
 }
 
@@ -38,35 +38,40 @@ export class Census {
  * looks just like a leftover.
  */
 export async function sweepOrphans(
-  ports: Ports & { ec2: Ec2 },
+  ports: Ports & { writers: Writers },
   kind: Kind,
-  sightings: Iterable<Sighting>,
+  listed: readonly Listed[],
   census: Census,
-): Promise<StackStatus["orphans"]> {
-  const isDouble = (one: Sighting): boolean => census.spentTokens.has(one.clientToken ?? "");
-  const mayRun = (one: Sighting): boolean =>
-    isAlive(one.seen) || (one.seen.state === "cancelled_running" && isDouble(one));
-  const suspects = [...sightings].filter((one) => mayRun(one) && ownerNameIn(one.tags) && !isKnown(one, census.marks));
+): Promise<Orphan[]> {
+  const isDouble = (one: Listed): boolean => census.spentTokens.has(one.clientToken ?? "");
+  const mayRun = (one: Listed): boolean =>
+    isAlive(one.observed) || (one.observed.state === "cancelled_running" && isDouble(one));
+  const suspects = listed.filter((one) => mayRun(one) && ownerNameIn(one.tags) && !isKnown(one, census.marks));
   const abandoned = await findAbandoned(
     ports.table,
     suspects.flatMap((one) => one.clientToken ?? []),
   );
-  const orphans: StackStatus["orphans"] = [];
+  const orphans: Orphan[] = [];
   for (const suspect of suspects) {
-    const { id } = suspect;
+    const { id, backend } = suspect;
     const name = ownerNameIn(suspect.tags) ?? "";
     const proof = isDouble(suspect) ? { terminate: true } : abandoned.get(suspect.clientToken ?? "");
     if (proof && (await mayCancel(ports, kind, name, suspect))) {
-      const answer = await (kind === "fleet" ? cancelFleet : cancelSpotRequest)(ports.ec2, id, proof.terminate);
-      ports.log.warn("Cancelling a leftover", { kind, name, id, result: answer.result });
-      if (answer.result === "accepted") continue;
+      const answer = await ports.writers(backend).cancel(id, proof.terminate);
+      ports.log.warn("Cancelling a leftover", {
+        kind,
+        name,
+        id,
+        result: answer.is === "done" ? "accepted" : answer.cause.reason,
+      });
+      if (answer.is === "done") continue;
     }
-    orphans.push({ id, name, state: suspect.seen.reportedState });
+    orphans.push({ id, name, state: suspect.observed.reportedState });
   }
   return orphans;
 }
 
-async function mayCancel({ table }: Ports, kind: Kind, name: string, suspect: Sighting): Promise<boolean> {
-  const record = await readRecord(table, { kind, name });
-  return !record || (!record.paused && !isKnown(suspect, new Set(marksOf(record))));
+async function mayCancel({ table }: Ports, kind: Kind, name: string, suspect: Observation): Promise<boolean> {
+  const resource = await readRecord(table, { kind, name });
+  return !resource || (!resource.paused && !isKnown(suspect, new Set(marksOf(resource))));
 }

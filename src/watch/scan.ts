@@ -1,22 +1,24 @@
 // The scheduled scan. Events are best effort; this is what guarantees that everything converges.
 import pMap from "p-map";
-import type { StackStatus } from "../api/model.ts";
-import type { Ec2 } from "../aws/ec2.ts";
 import { runningExecutions } from "../aws/executions.ts";
-import type { AnnouncingPorts } from "../reconcile/commit.ts";
-import { ensureRunning, type StartingPorts } from "../reconcile/lease.ts";
-import { TIMING } from "../reconcile/timing.ts";
+import { isLastinglyShort } from "../core/status/phase.ts";
+import type { Writers } from "../model/backend.ts";
+import { type Ref, type Resource, specHashesOf } from "../model/resource.ts";
 import { describeError } from "../runtime/log.ts";
 import type { Kind } from "../spec/index.ts";
+import type { SpecLookup } from "../store/documents.ts";
 import { finishPurges } from "../store/purge.ts";
-import { type Ref, type ResourceRecord, specHashesOf } from "../store/record.ts";
 import { listRecords } from "../store/records.ts";
+import { type Orphan, readScanState, saveScanState } from "../store/scan-state.ts";
+import type { AnnouncingPorts } from "../workflow/commit.ts";
+import type { Ec2Readers } from "../workflow/inventory.ts";
+import { ensureRunning, type StartingPorts } from "../workflow/start.ts";
+import { type CorePorts, worldOf } from "../workflow/world.ts";
 import { checkResource } from "./check.ts";
 import { Census, sweepOrphans } from "./orphans.ts";
-import { readScanState, saveScanState } from "./scan-state.ts";
 import { type Survey, takeSurvey } from "./survey.ts";
 
-export type ScanPorts = AnnouncingPorts & StartingPorts & { ec2: Ec2 };
+export type ScanPorts = AnnouncingPorts & StartingPorts & CorePorts & Ec2Readers & { writers: Writers };
 
 // The Lambda may run for five minutes. The rest is for the page in hand and for saving our place.
 const TIME_BUDGET_MS = 200_000;
@@ -29,7 +31,7 @@ interface Run {
   running?: Promise<Set<string>>;
   errors: number;
   shortfalls: number;
-  orphans: StackStatus["orphans"];
+  orphans: Orphan[];
   stoppedAt?: Ref;
 }
 
@@ -63,16 +65,20 @@ async function guarded<T>(run: Run, about: Partial<Ref>, work: () => Promise<T>)
   try {
     return await work();
   } catch (error) {
-    run.errors++;
-    run.ports.log.error("Part of the scan failed", { kind: about.kind, name: about.name, error: describeError(error) });
+    report(run, about, error);
     return undefined;
   }
+}
+
+function report(run: Run, { kind, name }: Partial<Ref>, error: unknown): void {
+  run.errors++;
+  run.ports.log.error("Part of the scan failed", { kind, name, error: describeError(error) });
 }
 
 async function scanKind(run: Run, kind: Kind, resumeAfter: string | undefined): Promise<void> {
   const { ports } = run;
   // EC2 is read before the table: a fleet made in between is then in a record and not in the survey, never the reverse.
-  const survey = await guarded(run, { kind }, () => takeSurvey(ports.ec2, kind, ports.now()));
+  const survey = await guarded(run, { kind }, () => takeSurvey(ports, kind));
   const census = new Census();
   let everyRecordRead = resumeAfter === undefined;
   let after = resumeAfter;
@@ -87,39 +93,50 @@ async function scanKind(run: Run, kind: Kind, resumeAfter: string | undefined): 
   } while (after !== undefined && !run.stoppedAt);
 
   if (!survey || !everyRecordRead || run.stoppedAt) return;
-  run.orphans.push(
-    ...((await guarded(run, { kind }, () => sweepOrphans(ports, kind, survey.sightings.values(), census))) ?? []),
-  );
+  run.orphans.push(...((await guarded(run, { kind }, () => sweepOrphans(ports, kind, survey.listed, census))) ?? []));
 }
 
-async function scanPage(run: Run, records: readonly ResourceRecord[], survey: Survey | undefined): Promise<void> {
+async function scanPage(run: Run, records: readonly Resource[], survey: Survey | undefined): Promise<void> {
   const { ports } = run;
-  const each = (
-    some: readonly ResourceRecord[],
-    work: (record: ResourceRecord) => Promise<unknown>,
-  ): Promise<unknown> => pMap(some, (record) => guarded(run, record, () => work(record)), { concurrency: 16 });
   run.shortfalls += records.filter((record) => isLastinglyShort(record, ports.now())).length;
-
-  await each(
+  await forEach(
+    run,
     records.filter((record) => record.lease),
-    async (record) => {
-      run.running ??= runningExecutions(ports.workflow);
-      if (!(await run.running).has(record.lease?.execution ?? "")) await ensureRunning(ports, record);
-    },
+    (record) => reviveExecution(run, record),
   );
 
   // A record written since the survey began may know more than the survey does.
   const idle = records.filter((record) => survey && !record.lease && record.writtenAt <= survey.at);
   if (!survey || idle.length === 0) return;
   const spec = await ports.documents.specsOf(...idle);
-  const readable: ResourceRecord[] = [];
-  await each(idle, async (record) => specHashesOf(record).map(spec) && readable.push(record));
+  const readable = idle.filter((record) => hasItsSpecs(run, record, spec));
   await guarded(run, {}, () => survey.include(readable));
   const inventory = await guarded(run, {}, () => survey.inventoryFor(readable, spec));
-  await each(readable, (record) => checkResource(ports, record, survey, inventory, spec));
+  await forEach(run, readable, (record) =>
+    checkResource(ports, record, worldOf(ports, spec, survey.readingFor(record), inventory)),
+  );
 }
 
-function isLastinglyShort({ serving, phase }: ResourceRecord, now: number): boolean {
-  const since = serving?.shortSince;
-  return phase !== "ended" && phase !== "deleting" && since !== undefined && now >= since + TIMING.lastingShortfall;
+async function forEach(
+  run: Run,
+  records: readonly Resource[],
+  work: (record: Resource) => Promise<void>,
+): Promise<void> {
+  await pMap(records, (record) => guarded(run, record, () => work(record)), { concurrency: 16 });
+}
+
+async function reviveExecution(run: Run, record: Resource): Promise<void> {
+  run.running ??= runningExecutions(run.ports.workflow);
+  if (!(await run.running).has(record.lease?.execution ?? "")) await ensureRunning(run.ports, record);
+}
+
+/** One spec that cannot be read would otherwise fail the inventory of its whole page. */
+function hasItsSpecs(run: Run, record: Resource, spec: SpecLookup): boolean {
+  try {
+    specHashesOf(record).forEach(spec);
+    return true;
+  } catch (error) {
+    report(run, record, error);
+    return false;
+  }
 }

@@ -1,6 +1,8 @@
 // Reads an EventBridge event as a prompt to look. It is never taken as state, so a late or doubled one does no harm.
-import { NAME_PATTERN } from "../spec/index.ts";
-import type { Reason, Ref } from "../store/record.ts";
+import type { Backend, Prompt } from "../model/backend.ts";
+import { instanceIdIn } from "../model/observation.ts";
+import type { Notice, Ref } from "../model/resource.ts";
+import { NAME_PATTERN, own } from "../spec/index.ts";
 
 export interface BusEvent {
   source?: unknown;
@@ -10,61 +12,32 @@ export interface BusEvent {
 }
 
 export type Signal =
-  /** Something changed about a fleet or an instance that we may own. */
-  | { about: "change"; id: string; urgent: boolean }
-  | { about: "notice"; instanceId: string; notice: Reason }
-  | { about: "execution"; ref: Ref; execution: string };
+  | { is: "prompt"; prompt: Prompt }
+  | { is: "notice"; notice: Notice }
+  | { is: "execution"; ref: Ref; execution: string };
 
 type Detail = Readonly<Record<string, unknown>>;
-type Reader = (detail: Detail, event: BusEvent) => Signal | undefined;
 
-const fleetChange: Reader = (detail, { resources }) => {
-  // The fleet's id is only in its ARN.
-  const id = Array.isArray(resources) ? /sfr-[\w-]{1,64}$/.exec(String(resources[0]))?.[0] : undefined;
-  return id ? { about: "change", id, urgent: /^(cancelled|expired)/.test(String(detail["sub-type"])) } : undefined;
+const NOTICES: Readonly<Record<string, Notice["reason"]>> = {
+  "aws.ec2/EC2 Spot Instance Interruption Warning": "InterruptionWarning",
+  "aws.ec2/EC2 Instance Rebalance Recommendation": "RebalanceRecommendation",
 };
 
-function instanceIdIn(detail: Detail): string | undefined {
-  return /^i-[0-9a-f]{1,32}$/.exec(String(detail["instance-id"]))?.[0];
+export function signalOf(event: BusEvent | null | undefined, backends: readonly Backend[]): Signal | undefined {
+  if (typeof event?.detail !== "object" || event.detail === null) return undefined;
+  const detail = event.detail as Detail;
+  const type = `${event.source}/${event["detail-type"]}`;
+  if (type === "aws.states/Step Functions Execution Status Change") return executionEnd(detail);
+
+  const [reason, instanceId] = [own(NOTICES, type), instanceIdIn(detail)];
+  if (reason && instanceId) return { is: "notice", notice: { reason, instanceId } };
+  const resources = Array.isArray(event.resources) ? event.resources : [];
+  const [prompt] = backends.flatMap(({ events }) => own(events, type)?.(detail, resources) ?? []);
+  return prompt && { is: "prompt", prompt };
 }
 
-function notice(reason: string, says: string): Reader {
-  return (detail) => {
-    const instanceId = instanceIdIn(detail);
-    return instanceId
-      ? { about: "notice", instanceId, notice: { reason, message: `${instanceId} ${says}` } }
-      : undefined;
-  };
-}
-
-const instanceChange: Reader = (detail) => {
-  const id = instanceIdIn(detail);
-  return id ? { about: "change", id, urgent: false } : undefined;
-};
-
-const executionEnd: Reader = ({ input, name: execution, status }) => {
+function executionEnd({ input, name: execution, status }: Detail): Signal | undefined {
   const [, kind, name = ""] = /^\{"kind":"(fleet|instance)","name":"([^"]+)"/.exec(String(input)) ?? [];
   if (!kind || !NAME_PATTERN.test(name) || status === "RUNNING") return undefined;
-  return { about: "execution", ref: { kind: kind as Ref["kind"], name }, execution: String(execution) };
-};
-
-const READERS: ReadonlyMap<string, Reader> = new Map([
-  ["aws.ec2spotfleet/EC2 Spot Fleet State Change", fleetChange],
-  ["aws.ec2spotfleet/EC2 Spot Fleet Instance Change", fleetChange],
-  ["aws.ec2spotfleet/EC2 Spot Fleet Error", fleetChange],
-  [
-    "aws.ec2/EC2 Spot Instance Interruption Warning",
-    notice("InterruptionWarning", "has its two-minute notice: EC2 is reclaiming it, or scaling its fleet in."),
-  ],
-  [
-    "aws.ec2/EC2 Instance Rebalance Recommendation",
-    notice("RebalanceRecommendation", "is at a raised risk of interruption."),
-  ],
-  ["aws.ec2/EC2 Instance State-change Notification", instanceChange],
-  ["aws.states/Step Functions Execution Status Change", executionEnd],
-]);
-
-export function signalOf(event: BusEvent | null | undefined): Signal | undefined {
-  if (typeof event?.detail !== "object" || event.detail === null) return undefined;
-  return READERS.get(`${event.source}/${event["detail-type"]}`)?.(event.detail as Detail, event);
+  return { is: "execution", ref: { kind: kind as Ref["kind"], name }, execution: String(execution) };
 }

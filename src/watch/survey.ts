@@ -1,43 +1,65 @@
 // One read of a whole region, for the scan: a call for each page, and none for each fleet.
-import { describeSpotRequests } from "../aws/describe-spot-requests.ts";
-import { type Ec2, FILTER_VALUES } from "../aws/ec2.ts";
-import { describeInstances, describeTemplateVersions } from "../aws/instances.ts";
-import { chunks } from "../lib/collections.ts";
-import { byClientToken, listAll } from "../reconcile/observe.ts";
-import { byLauncher, needsTemplates, volumeTagsFor } from "../reconcile/take-inventory.ts";
-import type { Inventory, Sighting, TemplateVersions } from "../reconcile/world.ts";
+import { describeTemplateVersions } from "../aws/instances.ts";
+import { groupBy } from "../lib/collections.ts";
+import type { InstancesByFleet, Inventory, Observation, TemplateVersions } from "../model/observation.ts";
+import { fleetIdsOf, type Resource } from "../model/resource.ts";
 import type { Kind } from "../spec/index.ts";
 import type { SpecLookup } from "../store/documents.ts";
-import { fleetIdsOf, type ResourceRecord } from "../store/record.ts";
+import { type Ec2Readers, needsTemplates, volumeTagsFor } from "../workflow/inventory.ts";
+import { byClientToken, observationsOf } from "../workflow/observe.ts";
+import type { CorePorts, Reading } from "../workflow/world.ts";
+
+export type Listed = Observation & { backend: string };
 
 export interface Survey {
   at: number;
-  sightings: ReadonlyMap<string, Sighting>;
-  byToken: ReadonlyMap<string, Sighting>;
-  /** Single requests are listed by our tag. This adds any of these records' that has lost it. */
-  include(records: readonly ResourceRecord[]): Promise<void>;
-  inventoryFor(records: readonly ResourceRecord[], spec: SpecLookup): Promise<Inventory>;
+  listed: readonly Listed[];
+  /** Adds those of the resources' fleets that a listing cannot show. */
+  include(resources: readonly Resource[]): Promise<void>;
+  readingFor(resource: Resource): Reading;
+  inventoryFor(resources: readonly Resource[], spec: SpecLookup): Promise<Inventory>;
 }
 
-export async function takeSurvey(ec2: Ec2, kind: Kind, at: number): Promise<Survey> {
-  const all = await listAll(ec2, kind);
-  const sightings = new Map(all.map((sighting) => [sighting.id, sighting]));
-  let instances: Inventory["instances"] | undefined;
+/** Every fleet that may belong to a resource of this kind. */
+export async function listAll({ backends, readers }: CorePorts & Ec2Readers, kind: Kind): Promise<Listed[]> {
+  const lists = backends
+    .filter((backend) => backend.kind === kind)
+    .map(async ({ name }) => (await readers(name).list()).map((observation) => ({ ...observation, backend: name })));
+  return (await Promise.all(lists)).flat();
+}
+
+export async function takeSurvey(ports: CorePorts & Ec2Readers, kind: Kind): Promise<Survey> {
+  const { ec2, readers } = ports;
+  const at = ports.now();
+  const listed = await listAll(ports, kind);
+  const byId = new Map<string, Observation>(listed.map((one) => [one.id, one]));
+  const listing = byClientToken(listed);
+  let instances: InstancesByFleet | undefined;
   let templates: TemplateVersions[] | undefined;
   return {
     at,
-    sightings,
-    byToken: byClientToken(all),
-    async include(records: readonly ResourceRecord[]): Promise<void> {
-      const unlisted = kind === "instance" ? records.flatMap(fleetIdsOf).filter((id) => !sightings.has(id)) : [];
-      for (const ids of chunks(unlisted, FILTER_VALUES)) {
-        for (const sighting of await describeSpotRequests(ec2, ids)) sightings.set(sighting.id, sighting);
+    listed,
+    async include(resources: readonly Resource[]): Promise<void> {
+      const unlisted = resources.flatMap(fleetIdsOf).filter(({ id }) => !byId.has(id));
+      for (const [backend, fleets] of groupBy(unlisted, (fleet) => fleet.backend)) {
+        for (const one of await readers(backend).describeUnlisted(fleets.map(({ id }) => id))) byId.set(one.id, one);
       }
     },
-    async inventoryFor(records: readonly ResourceRecord[], spec: SpecLookup): Promise<Inventory> {
-      instances ??= byLauncher(await describeInstances(ec2, kind, "all"));
-      if (records.some((record) => needsTemplates(record, spec))) templates ??= await describeTemplateVersions(ec2);
-      return { instances, volumeTags: await volumeTagsFor(ec2, records, spec, instances), templates: templates ?? [] };
+    readingFor: ({ fleets }) => ({ observedAt: at, observations: observationsOf(fleets, byId, listing), listing }),
+    async inventoryFor(resources: readonly Resource[], spec: SpecLookup): Promise<Inventory> {
+      instances ??= await allInstances(ports, kind);
+      if (resources.some((resource) => needsTemplates(resource, spec)))
+        templates ??= await describeTemplateVersions(ec2);
+      return {
+        instances,
+        volumeTags: await volumeTagsFor(ec2, resources, spec, instances),
+        templates: templates ?? [],
+      };
     },
   };
+}
+
+async function allInstances({ backends, readers }: CorePorts & Ec2Readers, kind: Kind): Promise<InstancesByFleet> {
+  const found = backends.filter((backend) => backend.kind === kind).map(({ name }) => readers(name).instances("all"));
+  return new Map((await Promise.all(found)).flatMap((byFleet) => [...byFleet]));
 }

@@ -3,10 +3,10 @@ import { BatchGetItemCommand, DynamoDBClient, PutItemCommand } from "@aws-sdk/cl
 import { CancelSpotFleetRequestsCommand, DescribeSpotFleetRequestsCommand, EC2Client } from "@aws-sdk/client-ec2";
 import { mockClient } from "aws-sdk-client-mock";
 import { expect, test } from "vitest";
-import { cancelFleet } from "../../src/aws/cancel.ts";
-import { describeFleets, listFleets } from "../../src/aws/describe-fleets.ts";
 import { meaningOf } from "../../src/aws/errors.ts";
 import { dynamoTable } from "../../src/aws/table.ts";
+import { spotFleetReader } from "../../src/backends/spot-fleet/read.ts";
+import { spotFleetWriter } from "../../src/backends/spot-fleet/write.ts";
 
 const refusal = (name: string, message = "", httpStatusCode = 400) =>
   Object.assign(new Error(message), { name, $metadata: { httpStatusCode } });
@@ -55,7 +55,7 @@ test("a listing that fails on a later page gives no partial answer", async () =>
     .on(DescribeSpotFleetRequestsCommand)
     .resolvesOnce({ SpotFleetRequestConfigs: [described("sfr-1")], NextToken: "more" })
     .rejects(refusal("InternalError", "", 500));
-  await expect(listFleets(ec2)).rejects.toMatchObject({ name: "InternalError" });
+  await expect(spotFleetReader(ec2).list()).rejects.toMatchObject({ name: "InternalError" });
 });
 
 test("an unknown id that EC2 does not name hides none of the others", async () => {
@@ -64,11 +64,11 @@ test("an unknown id that EC2 does not name hides none of the others", async () =
     .on(DescribeSpotFleetRequestsCommand)
     .rejectsOnce(refusal("InvalidSpotFleetRequestId.NotFound"))
     .resolves({ SpotFleetRequestConfigs: [described("sfr-1"), described("sfr-3")] });
-  expect(await describeFleets(ec2, ["sfr-1", "sfr-2"])).toMatchObject([{ id: "sfr-1" }]);
+  expect(await spotFleetReader(ec2).describe(["sfr-1", "sfr-2"])).toMatchObject([{ id: "sfr-1" }]);
 });
 
 test("a cancel reply that does not mention the fleet is a failure", async () => {
   const ec2 = new EC2Client({});
   mockClient(ec2).on(CancelSpotFleetRequestsCommand).resolves({});
-  expect(await cancelFleet(ec2, "sfr-1", true)).toMatchObject({ result: "failed" });
+  expect(await spotFleetWriter(ec2).cancel("sfr-1", true)).toMatchObject({ is: "refused", meaning: "unavailable" });
 });

@@ -63,7 +63,7 @@ async function changeAndReplace(stack: Stack) {
 async function fail(stack: Stack) {
   // As when the read that Decide left has grown too old, so that ReadBack makes its own.
   const undo = stack.aroundCall(async (call, run) =>
-    call.function === "read-back" && JSON.stringify(call.input).startsWith('[{"pk":"sighting#') ? [] : run(),
+    call.function === "read-back" && JSON.stringify(call.input).startsWith('[{"pk":"observation#') ? [] : run(),
   );
   await stack.apply("refused", fleet({}, { instance_type: "m5.enormous" }));
   stack.control.failFleets({ instanceProfile: "broken" });

@@ -37,7 +37,10 @@ test("every route needs IAM authorisation", () => {
 });
 
 test("each file in functions/ is deployed with a zip and a role of its own, and hosted locally", async () => {
-  const names = (await readdir(join(packageRoot(), "functions"))).map((file) => basename(file, ".ts")).sort();
+  const names = (await readdir(join(packageRoot(), "functions")))
+    .filter((file) => file.endsWith(".ts"))
+    .map((file) => basename(file, ".ts"))
+    .sort();
   const lambdas = all("AWS::Lambda::Function");
   expect(lambdas.map(({ Handler }) => basename(Handler, ".handler")).sort()).toEqual(names);
   expect(Object.keys(HANDLERS).sort()).toEqual(names);

@@ -72,7 +72,8 @@ describe("nothing is lost", () => {
     stack.dropEvents();
     let submitted = false;
     stack.aroundCall(async (call, run) => {
-      if (!submitted && call.action === "put" && /"phase\\":\\"active/.test(JSON.stringify(call))) {
+      const { pk, body } = (call.input ?? {}) as { pk?: string; body?: string };
+      if (!submitted && call.action === "put" && pk === "fleet" && !JSON.parse(body ?? "").lease) {
         submitted = true;
         await stack.cloud.gateway({
           method: "PUT",

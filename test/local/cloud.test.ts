@@ -34,28 +34,28 @@ afterEach(() => {
 
 describe("Step Functions", () => {
   test("an execution records its states, payloads and transitions, and announces its end", async () => {
-    const spies = start({ validate: (input) => input });
+    const spies = start({ validate: (input: object) => ({ ...input, next: "Continue" }) });
     const execution = await run();
-    expect(execution.states.map(({ name }) => name)).toEqual(["Validate", "Decide", "Route", "Done"]);
-    expect(execution.states[1]).toMatchObject({ input: { name: "web" }, output: { next: "Done" } });
-    expect(execution).toMatchObject({ status: "SUCCEEDED", transitions: 6 });
+    expect(execution.states.map(({ name }) => name)).toEqual(["Validate", "AfterValidate", "Decide", "Route", "Done"]);
+    expect(execution.states[2]).toMatchObject({ input: { name: "web" }, output: { next: "Done" } });
+    expect(execution).toMatchObject({ status: "SUCCEEDED", transitions: 7 });
     expect(spies["on-event"].mock.calls.map(([event]) => event.detail.status)).toEqual(["SUCCEEDED"]);
   });
 
   test("a catcher gets the error's name, and a cause shaped as Lambda's", async () => {
-    const spies = start({ decide: () => Promise.reject(failure("StepFailed")) });
+    const spies = start({ validate: () => Promise.reject(failure("StepFailed")) });
     await run();
-    const { error } = spies["record-failure"].mock.calls[0][0];
-    expect(spies.decide).toHaveBeenCalledTimes(1);
+    const error = spies["record-failure"].mock.calls[0][0].failed.Validate;
+    expect(spies.validate).toHaveBeenCalledTimes(1);
     expect(error.Error).toBe("StepFailed");
     expect(JSON.parse(error.Cause)).toMatchObject({ errorType: "StepFailed", errorMessage: "It broke." });
   });
 
   test("a Lambda that hangs is timed out and retried until its attempts are spent", async () => {
-    const spies = start({ decide: never });
+    const spies = start({ validate: never });
     await run(3_600_000);
-    expect(spies.decide).toHaveBeenCalledTimes(11);
-    expect(spies["record-failure"].mock.calls[0][0].error.Error).toBe("Sandbox.Timedout");
+    expect(spies.validate).toHaveBeenCalledTimes(11);
+    expect(spies["record-failure"].mock.calls[0][0].failed.Validate.Error).toBe("Sandbox.Timedout");
   });
 
   test("nothing runs after an abort, even during a retry's back-off", async () => {
@@ -77,7 +77,7 @@ describe("Step Functions", () => {
   });
 
   test("a loop without end stops at the history limit", async () => {
-    start({ decide: () => ({ next: "WaitForActive" }) });
+    start({ decide: () => ({ next: "Validate" }) });
     const execution = await run();
     expect(execution).toMatchObject({ status: "FAILED", cause: expect.stringContaining("history events") });
   });

@@ -93,7 +93,7 @@ describe("the local stack", () => {
   test("refuses a data directory of a newer format, and a file", async () => {
     const dataDir = await directory();
     const marker = join(dataDir, "spotkeeper-data.json");
-    await writeFile(marker, '{"format": 2}');
+    await writeFile(marker, '{"format": 3}');
     await expect(local({ dataDir })).rejects.toThrow("from a newer spotkeeper");
     await expect(local({ dataDir: marker })).rejects.toThrow("Give --data a directory");
   });

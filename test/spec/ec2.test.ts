@@ -5,7 +5,7 @@ import {
   fromFleetConfig,
   launchesOf,
   toFleetConfig,
-  toTemplateConfigs,
+  toFleetModification,
 } from "../../src/spec/index.ts";
 import { edits, fleet, type Input, launch, templateFleet, withValue } from "./samples.ts";
 import { canonical, launching, parsed, readBack, sent } from "./support.ts";
@@ -101,7 +101,7 @@ test("the root device's name comes from the AMI, which is named once", () => {
 test("templates are sent whole, with priority 0 kept", () => {
   const spec = canonical(withValue(templateFleet, "launch_template_config[].overrides[].priority", 0));
   expect(launchesOf(spec)).toEqual([]);
-  expect(toTemplateConfigs(spec.launch_template_config ?? [])).toEqual([
+  expect(toFleetModification({ launch_template_config: spec.launch_template_config }).LaunchTemplateConfigs).toEqual([
     {
       LaunchTemplateSpecification: { LaunchTemplateId: "lt-00000000000000001", Version: "1" },
       Overrides: [{ InstanceType: "m5.large", Priority: 0 }],

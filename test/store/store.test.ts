@@ -3,21 +3,20 @@ import { randomUUID } from "node:crypto";
 import { CreateTableCommand, DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { dynamoTable } from "../../src/aws/table.ts";
-import { newRecord, nextGeneration } from "../../src/commands/command.ts";
+import { newResource, submitted } from "../../src/core/commands.ts";
 import { readManifest } from "../../src/local/manifest.ts";
 import { serveTable } from "../../src/local/table-server.ts";
 import { Usage } from "../../src/local/usage.ts";
+import { note, type Resource } from "../../src/model/resource.ts";
 import { queryAll, type Table } from "../../src/runtime/table.ts";
 import { parseSpec } from "../../src/spec/index.ts";
 import { Documents, partitionOf } from "../../src/store/documents.ts";
-import { draftOf, note } from "../../src/store/draft.ts";
 import { readEvents, readRevisions } from "../../src/store/history.ts";
 import { claim, disclaim, findOwner } from "../../src/store/owners.ts";
 import { joinQueue, takeToken } from "../../src/store/pacing.ts";
+import type { Ports } from "../../src/store/ports.ts";
 import { finishPurges, removeRecord } from "../../src/store/purge.ts";
-import type { ResourceRecord } from "../../src/store/record.ts";
-import { editRecord, listRecords, readRecord, saveDraft } from "../../src/store/records.ts";
-import type { Ports } from "../../src/workflow/ports.ts";
+import { editRecord, listRecords, readRecord, saveRecord } from "../../src/store/records.ts";
 
 let ports: Ports;
 let table: Table;
@@ -42,29 +41,24 @@ beforeAll(async () => {
 });
 afterAll(() => close());
 
+const origin = { at: 0, by: "test", cause: "submit" } as const;
+
 async function create(name: string, kind: "fleet" | "instance" = "fleet") {
-  const record = newRecord(
-    { kind, name, uid: randomUUID() },
-    { generation: 1, spec: "s1", at: 0, by: "test", cause: "submit" },
-  );
-  return (await saveDraft(ports, undefined, draftOf(record, 0))) as ResourceRecord;
+  const record = newResource({ kind, name, uid: randomUUID() }, "s1", origin);
+  return (await saveRecord(ports, undefined, record)) as Resource;
 }
 
-const reread = (record: ResourceRecord) => async () => (await readRecord(table, record)) as ResourceRecord;
+const reread = (record: Resource) => async () => (await readRecord(table, record)) as Resource;
 
-function edited(record: ResourceRecord) {
-  const draft = draftOf(record, 0);
-  note(draft, "Edited", "");
-  return draft;
-}
+const edited = (record: Resource) => note(record, "Edited", "");
 
 describe("a record", () => {
   test("is created once, and refuses a write made from an older copy", async () => {
     const record = await create("once");
     expect(await create("once")).toBeUndefined();
-    expect(await saveDraft(ports, record, edited(record))).toBeDefined();
-    expect(await saveDraft(ports, record, edited(record))).toBeUndefined();
-    expect(await removeRecord(ports, record)).toBe(false);
+    expect(await saveRecord(ports, record, edited(record))).toBeDefined();
+    expect(await saveRecord(ports, record, edited(record))).toBeUndefined();
+    expect(await removeRecord(ports, record, record)).toBe(false);
   });
 
   test("knows its own write when the SDK has sent it twice", async () => {
@@ -73,13 +67,26 @@ describe("a record", () => {
       ...table,
       put: async (item, condition) => (await table.put(item, condition)) && table.put(item, condition),
     };
-    expect(await saveDraft({ ...ports, table: twice }, record, edited(record))).toBeDefined();
+    expect(await saveRecord({ ...ports, table: twice }, record, edited(record))).toBeDefined();
+  });
+
+  test("knows its own submission when another write has come between the two", async () => {
+    const record = await create("between");
+    const put: Table["put"] = async (item, condition) => {
+      if (item.sk !== "between") return table.put(item, condition);
+      await table.put(item, condition);
+      await editRecord(ports, await reread(record)(), reread(record), (old) => submitted(old, "s3", origin));
+      return table.put(item, condition);
+    };
+    const mine = submitted(record, "s2", origin);
+    expect(await saveRecord({ ...ports, table: { ...table, put } }, record, mine)).toBeDefined();
+    expect(await saveRecord(ports, record, submitted(record, "another", origin))).toBeUndefined();
   });
 
   test("keeps every event and revision through many conflicts, in either order and across pages", async () => {
     const record = await create("busy");
     for (let edit = 0; edit < 7; edit++)
-      await editRecord(ports, record, reread(record), (draft) => nextGeneration(draft, `s${edit}`, "submit", "test"));
+      await editRecord(ports, record, reread(record), (old) => submitted(old, `s${edit}`, origin));
     const latest = await reread(record)();
     const readAll = async <T>(
       read: (query: { after?: number; limit: number; descending: boolean }) => Promise<{ items: T[]; next?: string }>,
@@ -115,7 +122,7 @@ describe("a record", () => {
     await ports.documents.putSpec(record, parsed.spec, parsed.userData);
     expect(await ports.documents.userData(record, Object.keys(parsed.userData))).toEqual(parsed.userData);
 
-    await removeRecord(ports, record);
+    await removeRecord(ports, record, record);
     await finishPurges(table, Date.now());
     expect(await queryAll(table, { pk: partitionOf(record) })).toHaveLength(2);
     await finishPurges(table, Date.now() + 180_000);

@@ -5,11 +5,30 @@ import { startExecution } from "../../src/local/execution.ts";
 import { createSimulator } from "../../src/simulator/index.ts";
 import { startTestStack } from "../support/stack.ts";
 import { useVirtualTime } from "../support/virtual-time.ts";
-import { answersOf, type Course, continueExecutions, goOn, type Machine, readBundles, withOpened } from "./snapshot.ts";
+import {
+  answersOf,
+  type Course,
+  continueExecutions,
+  goOn,
+  type Machine,
+  readBundles,
+  type Snapshot,
+  withOpened,
+} from "./snapshot.ts";
 import { isTooSoon, unexpectedWrites } from "./snapshot-effects.ts";
 
 const FIXTURES = "test/store/fixtures";
 const today = { startTestStack, useVirtualTime, createSimulator, startExecution };
+
+/** Where the release's answer was wrong: a delete past its timeout had no failure, and so was waited for without end. */
+const CORRECTED: Record<string, (answers: Snapshot["answers"]) => unknown> = {
+  "deleting-overdue": (answers) =>
+    JSON.parse(JSON.stringify(answers), (key, value) => {
+      if (key === "failure") return { reason: "Timeout" };
+      const isAboutTimeout = typeof value === "string" && value.startsWith("The delete timeout");
+      return isAboutTimeout ? expect.stringContaining("The delete timeout") : value;
+    }),
+};
 
 function expectNoHarm(course: Course, ...released: [Course, ...Course[]]) {
   expect.soft(unexpectedWrites(course.writes, ...released.map(({ writes }) => writes))).toEqual([]);
@@ -26,7 +45,7 @@ describe.each(readdirSync(FIXTURES).filter((name) => name.endsWith("-snapshots")
     if (!snapshot.sameTable)
       test(`${name} opens whole, and goes on as the release did`, () =>
         withOpened(today, snapshot, async (stack) => {
-          expect.soft(await answersOf(stack, snapshot)).toMatchObject(answers);
+          expect.soft(await answersOf(stack, snapshot)).toMatchObject(CORRECTED[name]?.(answers) ?? answers);
           const course = await goOn(stack, snapshot);
           expectNoHarm(course, restarted);
           const [first, released] = [course.firstExecution, restarted.firstExecution];

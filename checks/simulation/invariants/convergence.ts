@@ -1,6 +1,7 @@
 // Whether EC2 has come to what users last asked for.
 import { isDeepStrictEqual } from "node:util";
 import type { Resource } from "../../../src/api/model.ts";
+import { isOutgoing } from "../../../src/model/fleet.ts";
 import type { Holding } from "../ledger.ts";
 import { imageOf, type Shape, STRATEGIES, scriptOf, TAG_KEYS, type Wish } from "../specs.ts";
 import type { Violation } from "../timeline.ts";
@@ -53,7 +54,12 @@ export async function findUnfinished(world: World, shape: Shape): Promise<Violat
 function findLeak({ ledger, records }: World, resource: string, serving: Holding | undefined): Violation | undefined {
   // Its successor failed, or died and is not to be healed, so cancelling it would be the gap. The record must still list it.
   const isSpared = ({ id, wasReady }: Holding): boolean =>
-    wasReady && !serving?.live && records.current(resource)?.record.retiring.some((fleet) => fleet.id === id) === true;
+    wasReady &&
+    !serving?.live &&
+    records
+      .current(resource)
+      ?.record.fleets.filter(isOutgoing)
+      .some((fleet) => fleet.id === id) === true;
   const leak = ledger
     .of(resource)
     .find((one) => one !== serving && (one.live || ledger.running(one).length > 0) && !isSpared(one));

@@ -1,19 +1,25 @@
 // No live fleet is unknown to its record, and no generation makes two.
+
+import { type Fleet, hasId, isOutgoing } from "../../../src/model/fleet.ts";
+import type { Resource } from "../../../src/model/resource.ts";
 import type { Input, Output } from "../../../src/simulator/index.ts";
-import type { ResourceRecord, Retiring, Slot } from "../../../src/store/record.ts";
 import type { Call } from "../call.ts";
 import type { Holding } from "../ledger.ts";
 import type { World } from "../world.ts";
 
-function entriesOf(record: ResourceRecord | undefined): (Slot | Retiring)[] {
-  return [record?.serving, record?.candidate, ...(record?.retiring ?? [])].filter((entry) => entry !== undefined);
+function entriesOf(record: Resource | undefined): Fleet[] {
+  return record?.fleets ?? [];
 }
 
 export function checkKnown({ ledger, records, timeline }: World, resource: string): void {
   const entries = entriesOf(records.current(resource)?.record);
   for (const { id, token, live } of ledger.of(resource)) {
     // A late call can make a second fleet with a token that EC2 forgot. The leak check sees that the scan cancels it.
-    if (live && !records.abandoned.has(token) && !entries.some((entry) => entry.id === id || entry.token === token))
+    if (
+      live &&
+      !records.abandoned.has(token) &&
+      !entries.some((entry) => (hasId(entry) && entry.id === id) || entry.token === token)
+    )
       timeline.fail("known-fleet", `${id} is live, and the record of ${resource} knows it by neither id nor token.`);
   }
 }
@@ -51,9 +57,9 @@ export function checkRequest(world: World, { run, action, args }: Call, answer: 
 }
 
 /** A generation may try again once its fleet has died, has got stuck in error, or is listed by id to be cancelled. */
-function isTwin(other: Holding, made: Holding, record: ResourceRecord | undefined): boolean {
+function isTwin(other: Holding, made: Holding, record: Resource | undefined): boolean {
   if (other === made || !other.live || other.uid !== made.uid) return false;
   if (other.token === made.token) return true;
-  const givenUp = other.wasInError || record?.retiring.some(({ id }) => id === other.id);
+  const givenUp = other.wasInError || record?.fleets.filter(isOutgoing).some(({ id }) => id === other.id);
   return other.generation === made.generation && !givenUp;
 }

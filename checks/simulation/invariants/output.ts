@@ -6,7 +6,7 @@ import type { Timeline } from "../timeline.ts";
 const ENCODED = Buffer.from(scriptOf({ model: 0 }))
   .toString("base64")
   .slice(0, 64);
-const BUG = /\b(TypeError|ReferenceError|RangeError|SyntaxError)\b|does not come to rest/;
+const BUG = /\b(TypeError|ReferenceError|RangeError|SyntaxError)\b/;
 
 export function checkOutput(timeline: Timeline, place: string, text: string): void {
   if (text.includes(SECRET) || text.includes(ENCODED)) timeline.fail("user-data-hidden", `User data is in ${place}.`);

@@ -1,6 +1,6 @@
 // No accepted command is lost. Keeps its own account of what users want, in the order in which their writes landed.
 import { isDeepStrictEqual } from "node:util";
-import type { ResourceRecord } from "../../../src/store/record.ts";
+import type { Resource } from "../../../src/model/resource.ts";
 import type { Run } from "../call.ts";
 import type { Rewrite } from "../records.ts";
 import type { Wish } from "../specs.ts";
@@ -28,7 +28,7 @@ interface Request {
   submitted?: Wish;
 }
 
-function commandsIn(record: ResourceRecord | undefined): unknown {
+function commandsIn(record: Resource | undefined): unknown {
   return record && [record.uid, record.desired, record.taintedAt, Boolean(record.deleting), Boolean(record.paused)];
 }
 
@@ -81,7 +81,7 @@ export class Submissions {
     return command.verb === "reconcile" || submitted !== undefined;
   }
 
-  private apply(request: Request, before: ResourceRecord | undefined, after: ResourceRecord): void {
+  private apply(request: Request, before: Resource | undefined, after: Resource): void {
     const { resource, command } = request;
     const intent = this.intent(resource) ?? { revisions: [], taintedAt: 0, deleting: false, paused: false };
     this.intents.set(resource, intent);

@@ -1,4 +1,5 @@
 // What must hold at the moment a write reaches EC2.
+import { servingOf } from "../../../src/model/resource.ts";
 import type { Input } from "../../../src/simulator/index.ts";
 import { type Call, nameOf } from "../call.ts";
 import { SECOND } from "../clock.ts";
@@ -48,7 +49,8 @@ function checkNotPaused({ records, timeline }: World, { run, action }: Call, res
 
 function checkIgnored({ platform, records, timeline }: World, { run, args }: Call, { id, shape }: Holding): void {
   const { TargetCapacity } = args[0] as Input<"ModifySpotFleetRequest">;
-  const serving = records.knownTo(run, shape.resource)?.record.serving;
+  const known = records.knownTo(run, shape.resource)?.record;
+  const serving = known && servingOf(known);
   if (!shape.autoscaled || TargetCapacity === undefined || serving?.id !== id) return;
   if (TargetCapacity !== platform.simulator.fleet(id)?.targetCapacity)
     timeline.fail(

@@ -1,7 +1,7 @@
 import type { APIGatewayProxyEventV2 } from "aws-lambda";
 import { Refusal } from "../../commands/refusal.ts";
-import type { LoggedContext } from "../../runtime/lambda.ts";
-import type { Ports } from "../../workflow/ports.ts";
+import type { Log } from "../../runtime/log.ts";
+import type { Ports } from "../../store/ports.ts";
 import { type ApiRequest, requestOf } from "../request.ts";
 import { allRoutes, type Operation } from "../routes.ts";
 import type { Reply } from "./reply.ts";
@@ -18,9 +18,9 @@ export type Operations<P> = Partial<Record<Operation, (ports: P, request: ApiReq
 export function router<P extends Ports>(
   ports: P,
   operations: Operations<P>,
-): (event: APIGatewayProxyEventV2, context: LoggedContext) => Promise<Reply> {
+): (event: APIGatewayProxyEventV2, log: Log) => Promise<Reply> {
   const routes = new Map(allRoutes().map((route) => [route.routeKey, route]));
-  return async (event, { log }) => {
+  return async (event, log) => {
     const route = routes.get(event.routeKey);
     const operation = route && operations[route.operation];
     if (!route || !operation) throw new Refusal("not-found", "There is no such route.");

@@ -1,23 +1,24 @@
-import { parseProposal } from "../../commands/assess.ts";
 import { etagOf } from "../../commands/command.ts";
+import { runningCost } from "../../commands/cost/estimate.ts";
+import type { PriceBook, Prices } from "../../commands/cost/price-book.ts";
 import { plan } from "../../commands/plan.ts";
+import { parseProposal } from "../../commands/proposal.ts";
 import { invalidField, notFound } from "../../commands/refusal.ts";
-import { runningCost } from "../../cost/estimate.ts";
-import type { PriceBook, Prices } from "../../cost/price-book.ts";
+import type { Resource as Stored } from "../../model/resource.ts";
 import { diffSpecs, NAME_PATTERN } from "../../spec/index.ts";
 import { MissingDocument } from "../../store/documents.ts";
 import { NewerFormat } from "../../store/format.ts";
 import { type HistoryQuery, readEvents, readRevisions } from "../../store/history.ts";
-import type { ResourceRecord } from "../../store/record.ts";
+import type { Ports } from "../../store/ports.ts";
 import { listRecords, readRecord } from "../../store/records.ts";
-import { readScanState } from "../../watch/scan-state.ts";
-import type { Ports } from "../../workflow/ports.ts";
+import { readScanState } from "../../store/scan-state.ts";
+import type { CorePorts } from "../../workflow/world.ts";
 import type { Answer, Operations } from "../http.ts";
-import type { List, Resource, Revision, StackStatus } from "../model.ts";
+import type { List, Plan, Resource, Revision, StackStatus } from "../model.ts";
 import { type ApiRequest, requiredBody, wholeNumber } from "../request.ts";
 import { resourceOf, wholeResource } from "../views.ts";
 
-type ReadPorts = Ports & { prices: PriceBook };
+type ReadPorts = CorePorts & { prices: PriceBook };
 
 // Well under a Lambda's 6 MB, since the answer is escaped once more on its way out.
 const MAX_PAGE_CHARACTERS = 3_000_000;
@@ -27,7 +28,8 @@ export const readOperations: Operations<ReadPorts> = {
   list,
   revisions,
   async plan(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
-    return ok(await plan(ports, request.command(), parseProposal(request.kind, requiredBody(request))));
+    const planned: Plan = await plan(ports, request.command(), parseProposal(request.kind, requiredBody(request)));
+    return ok(planned);
   },
   async events(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
     const query = historyQuery(request);
@@ -48,18 +50,18 @@ function ok(body: unknown): Answer {
   return { status: 200, body };
 }
 
-async function existing({ table }: Ports, request: ApiRequest): Promise<ResourceRecord> {
+async function existing({ table }: Ports, request: ApiRequest): Promise<Stored> {
   const ref = request.command();
   const record = await readRecord(table, ref);
   if (!record) throw notFound(ref);
   return record;
 }
 
-function pricesFor({ prices }: ReadPorts, records: readonly ResourceRecord[]): Promise<Prices> {
+function pricesFor({ prices }: ReadPorts, records: readonly Stored[]): Promise<Prices> {
   return prices.lookUp(records.flatMap((record) => record.pools.map((pool) => pool.instance_type)));
 }
 
-function withCost(resource: Resource, record: ResourceRecord, prices: Prices): Resource {
+function withCost(resource: Resource, record: Stored, prices: Prices): Resource {
   return { ...resource, status: { ...resource.status, cost: runningCost(record.pools, prices) } };
 }
 
@@ -99,7 +101,7 @@ async function list(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
 
   const resources = records.flatMap((record) => {
     try {
-      return [withCost(resourceOf(record, spec(record.desired.spec)), record, prices)];
+      return [withCost(resourceOf(record, spec(record.desired.spec), ports.now()), record, prices)];
     } catch (error) {
       if (!(error instanceof NewerFormat || error instanceof MissingDocument)) throw error;
       unreadable.push(record.name);

@@ -1,6 +1,6 @@
 import type { Answer } from "../../client/collection.ts";
 import { keyOf } from "../../client/waiting.ts";
-import { findRevision } from "../../lib/revisions.ts";
+import { findRevision } from "../../model/revisions.ts";
 import { type Context, requireConsent, type Target } from "../context.ts";
 import { CliError } from "../errors.ts";
 import { type FollowOptions, follow, markEvents, type Result, resultLine } from "../follow.ts";

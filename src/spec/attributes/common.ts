@@ -1,8 +1,9 @@
 // Attributes that fleets and instances share, apart from the launch fields.
 import { block } from "../codecs/blocks.ts";
+import { setOf } from "../codecs/collections.ts";
 import { boolean, oneOf } from "../codecs/scalars.ts";
 import { duration, time } from "../codecs/time.ts";
-import { type Attributes, table } from "../table.ts";
+import { type Attribute, type Attributes, type Codec, table } from "../table.ts";
 
 /** EC2 allows 50 tags, and three mark a fleet or request as ours. */
 export const MAX_REQUEST_TAGS = 47;
@@ -55,6 +56,12 @@ export const reconciliation = {
     filled: true,
   },
 } satisfies Attributes;
+
+/** Whatever can change in place can be left to someone else. */
+export function ignoreChanges(doc: string, among: Attributes): Attribute & { codec: Codec<string[]>; filled: true } {
+  const names = Object.keys(among).filter((name) => among[name]?.class === "in-place");
+  return { doc, class: "local", codec: setOf(oneOf(...names), names.length), ec2: null, default: [], filled: true };
+}
 
 /** Terraform's computed attributes and meta-arguments, which arrive when a resource or its state is pasted. */
 export const terraformOnly = {

@@ -5,6 +5,7 @@ import { duration } from "../codecs/time.ts";
 import { tagSpecification, wrappedList } from "../ec2/lists.ts";
 import { type Attributes, type Canonical, type Codec, type Fields, table } from "../table.ts";
 import {
+  ignoreChanges,
   interruptionBehaviour,
   MAX_POOLS,
   MAX_REQUEST_TAGS,
@@ -65,7 +66,7 @@ const fallbackTable = table("on_demand_fallback", {
   },
 });
 
-const fleet = {
+const request = {
   iam_fleet_role: {
     doc: "The role with which EC2 launches, tags and terminates the instances.",
     class: "replace",
@@ -76,7 +77,7 @@ const fleet = {
   target_capacity: {
     doc: "The units to run, the On-Demand part included. Only a `maintain` fleet may have 0.",
     class: "in-place",
-    needsModify: true,
+    mutable: { label: "capacity", drift: "CapacityChanged" },
     codec: integer(0, MAX_CAPACITY),
     ec2: "TargetCapacity",
     required: true,
@@ -84,7 +85,7 @@ const fleet = {
   on_demand_target_capacity: {
     doc: "The part of `target_capacity` that runs On-Demand. Needs `launch_template_config`.",
     class: "in-place",
-    needsModify: true,
+    mutable: { label: "On-Demand capacity", drift: "CapacityChanged" },
     codec: integer(0, MAX_CAPACITY),
     ec2: "OnDemandTargetCapacity",
     default: 0,
@@ -155,7 +156,8 @@ const fleet = {
   excess_capacity_termination_policy: {
     doc: "Whether lowering the capacity terminates instances. `NoTermination` needs a `maintain` fleet.",
     class: "in-place",
-    needsModify: true,
+    // EC2 does not say which policy applies to a modify call that leaves it out.
+    mutable: { label: "excess policy", drift: "PolicyChanged", alwaysSent: true },
     codec: excessPolicy,
     ec2: "ExcessCapacityTerminationPolicy",
     default: "Default",
@@ -232,24 +234,31 @@ const fleet = {
     default: {},
     filled: true,
   },
-  ...reconciliation,
-  ignore_changes: {
-    doc: "In-place fields that someone else owns, such as `target_capacity` beside an autoscaler.",
-    class: "local",
-    codec: setOf(
-      oneOf(
-        "target_capacity",
-        "on_demand_target_capacity",
-        "excess_capacity_termination_policy",
-        "tags",
-        "launch_template_config",
-      ),
-      5,
-    ),
-    ec2: null,
-    default: [],
-    filled: true,
+} satisfies Attributes;
+
+const pools = {
+  launch_specification: {
+    doc: "What to launch, one entry per pool. Give this or `launch_template_config`.",
+    class: "replace",
+    codec: blocks(launchTable, MAX_POOLS),
+    ec2: "LaunchSpecifications",
   },
+  launch_template_config: {
+    doc: "Launch templates and their pools. An edit affects later launches only. Switching to or from `launch_specification` replaces the fleet.",
+    class: "in-place",
+    mutable: { label: "launch templates", drift: "TemplatesChanged" },
+    codec: blocks(templateConfigTable, MAX_POOLS),
+    ec2: "LaunchTemplateConfigs",
+  },
+} satisfies Attributes;
+
+const fleet = {
+  ...request,
+  ...reconciliation,
+  ignore_changes: ignoreChanges(
+    "In-place fields that someone else owns, such as `target_capacity` beside an autoscaler.",
+    { ...request, ...pools },
+  ),
   draining_timeout: {
     doc: "Makes a replacement wait for healthy new targets, deregister the old ones, and wait this long before cancelling. Needs `target_group_arns`.",
     class: "local",
@@ -262,19 +271,7 @@ const fleet = {
     codec: block(fallbackTable),
     ec2: null,
   },
-  launch_specification: {
-    doc: "What to launch, one entry per pool. Give this or `launch_template_config`.",
-    class: "replace",
-    codec: blocks(launchTable, MAX_POOLS),
-    ec2: "LaunchSpecifications",
-  },
-  launch_template_config: {
-    doc: "Launch templates and their pools. An edit affects later launches only. Switching to or from `launch_specification` replaces the fleet.",
-    class: "in-place",
-    needsModify: true,
-    codec: blocks(templateConfigTable, MAX_POOLS),
-    ec2: "LaunchTemplateConfigs",
-  },
+  ...pools,
 } satisfies Attributes;
 
 export type FleetSpec = Canonical<typeof fleet>;

@@ -1,16 +1,23 @@
-import { setOf, tags } from "../codecs/collections.ts";
+import { tags } from "../codecs/collections.ts";
 import { oneOf, price, text } from "../codecs/scalars.ts";
 import { tagSpecification } from "../ec2/lists.ts";
 import { securityGroups } from "../ec2/network.ts";
 import { type Attributes, type Canonical, table } from "../table.ts";
-import { interruptionBehaviour, MAX_REQUEST_TAGS, reconciliation, terraformOnly, validity } from "./common.ts";
+import {
+  ignoreChanges,
+  interruptionBehaviour,
+  MAX_REQUEST_TAGS,
+  reconciliation,
+  terraformOnly,
+  validity,
+} from "./common.ts";
 import { launchFields, subnetFormat, zoneFormat } from "./launch.ts";
 
 function within<A extends Attributes>(member: string, attributes: A): A {
   return Object.fromEntries(Object.entries(attributes).map(([name, each]) => [name, { ...each, within: member }])) as A;
 }
 
-const instance = {
+const request = {
   ...within("LaunchSpecification", {
     ...launchFields,
     subnet_id: { ...launchFields.subnet_id, doc: "The subnet to launch in.", codec: text(subnetFormat) },
@@ -54,15 +61,15 @@ const instance = {
     },
   },
   ...validity,
+} satisfies Attributes;
+
+const instance = {
+  ...request,
   ...reconciliation,
-  ignore_changes: {
-    doc: "In-place fields that someone else owns.",
-    class: "local",
-    codec: setOf(oneOf("tags", "volume_tags"), 2),
-    ec2: null,
-    default: [],
-    filled: true,
-  },
+  ignore_changes: ignoreChanges(
+    "In-place fields that someone else owns. A new instance still starts with the spec's tags.",
+    request,
+  ),
 } satisfies Attributes;
 
 export type InstanceSpec = Canonical<typeof instance>;

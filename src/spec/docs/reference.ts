@@ -5,7 +5,7 @@ import { type Attribute, nestedTable, type Shape, type Table, walkAttributes } f
 
 const INTRODUCTION = `# Spec reference
 
-<!-- Generated from src/spec/attributes by scripts/generate-spec-docs.ts. Do not edit. -->
+<!-- Generated from src/spec/attributes by npm run generate. Do not edit. -->
 
 A spec file is YAML or JSON with a \`kind\` ([\`fleet\`](#fleet), the default, or [\`instance\`](#instance)), a \`name\` matching \`${NAME_PATTERN.source}\`, and a \`spec\`. Field names are those of Terraform's \`aws_spot_fleet_request\`.
 

@@ -1,5 +1,4 @@
 import type {
-  LaunchTemplateConfig as Ec2TemplateConfig,
   RequestSpotInstancesRequest,
   SpotFleetRequestConfigData,
   SpotInstanceRequest,
@@ -7,7 +6,6 @@ import type {
 } from "@aws-sdk/client-ec2";
 import { type FleetSpec, fleetTable } from "../attributes/fleet.ts";
 import { type InstanceSpec, instanceTable } from "../attributes/instance.ts";
-import { type LaunchTemplateConfig, templateConfigTable } from "../attributes/templates.ts";
 import { parseBlock } from "../codecs/blocks.ts";
 import { Reading } from "../reading.ts";
 import type { Ec2Context, Fault, Fields, RootDevices, Table, UserData } from "../table.ts";
@@ -23,9 +21,14 @@ export function toFleetConfig(spec: FleetSpec, context: Ec2Context): SpotFleetRe
   };
 }
 
-export function toTemplateConfigs(configs: readonly LaunchTemplateConfig[]): Ec2TemplateConfig[] {
-  // A template config holds neither disks nor user data.
-  return configs.map((config) => writeFields(templateConfigTable, config, { rootDevices: {}, userData: String }));
+/** The members of a modify call for these mutable settings, which have the same names as in a request. */
+export function toFleetModification(settings: Fields): Fields {
+  // Unlike a request, a modification states a value that is the default too.
+  const entries = fleetTable.entries.flatMap(([name, attribute]) =>
+    attribute.mutable ? [[name, { ...attribute, sendIf: undefined }] as const] : [],
+  );
+  // No mutable setting holds disks or user data.
+  return writeFields({ ...fleetTable, entries }, settings, { rootDevices: {}, userData: String });
 }
 
 export function toInstanceRequest(spec: InstanceSpec, context: Ec2Context): RequestSpotInstancesRequest {

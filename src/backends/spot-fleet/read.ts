@@ -1,0 +1,102 @@
+import {
+  DescribeSpotFleetRequestsCommand,
+  type DescribeSpotFleetRequestsRequest,
+  type SpotFleetRequestConfig,
+} from "@aws-sdk/client-ec2";
+import { type Ec2, readPages, tagMap } from "../../aws/ec2.ts";
+import { meaningOf } from "../../aws/errors.ts";
+import { describeInstances, instancesWhere, NOT_TERMINATED } from "../../aws/instances.ts";
+import { groupBy } from "../../lib/collections.ts";
+import type { Adoptee, Reader } from "../../model/backend.ts";
+import type { InstancesByFleet, Observation } from "../../model/observation.ts";
+import { fromFleetConfig } from "../../spec/index.ts";
+import { explainFleet } from "./history.ts";
+import { FLEET_TAG } from "./traits.ts";
+
+// An answer repeats each specification's user data, so a page of EC2's choosing could be very large.
+const PAGE_SIZE = 200;
+const MAX_ROUNDS_BY_ID = 3;
+
+export function spotFleetReader(ec2: Ec2): Reader {
+  return {
+    // Half of EC2's refill and well under half of its burst: the rest is for the scan and the account's other tools.
+    budget: { perSecond: 1.5, burst: 20 },
+    describe: (ids) => describe(ec2, ids),
+    list: () => readFleets(ec2, "all", observationOf),
+    // A listing has every fleet in the region.
+    describeUnlisted: async () => [],
+    explain: (id, since) => explainFleet(ec2, id, since),
+    instances: (ids) => instances(ec2, ids),
+    adopt: (id) => adopt(ec2, id),
+  };
+}
+
+function readFleets<T>(
+  ec2: Ec2,
+  ids: readonly string[] | "all",
+  convert: (fleet: SpotFleetRequestConfig) => T,
+): Promise<T[]> {
+  const input: DescribeSpotFleetRequestsRequest =
+    ids === "all" ? { MaxResults: PAGE_SIZE } : { SpotFleetRequestIds: [...ids] };
+  return readPages(
+    (NextToken) => ec2.send(new DescribeSpotFleetRequestsCommand({ ...input, NextToken })),
+    (answer) => (answer.SpotFleetRequestConfigs ?? []).map(convert),
+  );
+}
+
+async function describe(ec2: Ec2, ids: readonly string[]): Promise<Observation[]> {
+  let remaining = ids;
+  for (let round = 0; round < MAX_ROUNDS_BY_ID && remaining.length > 0; round++) {
+    try {
+      return await readFleets(ec2, remaining, observationOf);
+    } catch (error) {
+      if (meaningOf(error) !== "not-found") throw error;
+      // One unknown id fails the whole call. The message usually names it.
+      const others = remaining.length === 1 ? [] : remaining.filter((id) => !String(error).includes(id));
+      if (others.length === remaining.length) break;
+      remaining = others;
+    }
+  }
+  if (remaining.length === 0) return [];
+  return (await readFleets(ec2, "all", observationOf)).filter(({ id }) => remaining.includes(id));
+}
+
+async function instances(ec2: Ec2, ids: readonly string[] | "all"): Promise<InstancesByFleet> {
+  const found =
+    ids === "all"
+      ? await describeInstances(ec2, [{ Name: "tag-key", Values: [FLEET_TAG] }, NOT_TERMINATED])
+      : await instancesWhere(ec2, `tag:${FLEET_TAG}`, ids, NOT_TERMINATED);
+  return groupBy(found, ({ tags }) => tags[FLEET_TAG] ?? "");
+}
+
+async function adopt(ec2: Ec2, id: string): Promise<Adoptee | undefined> {
+  const fleet = (await readFleets(ec2, [id], (one) => one)).find((one) => one.SpotFleetRequestId === id);
+  if (!fleet) return undefined;
+  const { SpotFleetRequestConfig: config = {}, Tags: tags = [] } = fleet;
+  return {
+    observation: observationOf(fleet),
+    readBack: (rootDevices) => fromFleetConfig(config, { tags, rootDevices }),
+    hidesUserData: false,
+  };
+}
+
+function observationOf(fleet: SpotFleetRequestConfig): Observation {
+  const config = fleet.SpotFleetRequestConfig ?? { IamFleetRole: undefined, TargetCapacity: undefined };
+  const tags = tagMap(fleet.Tags);
+  const state = fleet.SpotFleetRequestState ?? "submitted";
+  return {
+    id: fleet.SpotFleetRequestId ?? "",
+    clientToken: config.ClientToken,
+    tags,
+    spec: fromFleetConfig(config, { tags }).spec,
+    observed: {
+      state,
+      reportedState: state,
+      activity: fleet.ActivityStatus || undefined,
+      target: config.TargetCapacity ?? 0,
+      onDemandTarget: config.OnDemandTargetCapacity ?? 0,
+      fulfilled: config.FulfilledCapacity ?? 0,
+      onDemandFulfilled: config.OnDemandFulfilledCapacity ?? 0,
+    },
+  };
+}

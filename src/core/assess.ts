@@ -1,0 +1,31 @@
+// Puts goal, inputs and decision together for one fleet.
+import type { LiveFleet } from "../model/fleet.ts";
+import { isBlocked, type Resource, servingOf } from "../model/resource.ts";
+import { type Decision, decide, needsNewFleet } from "./decide.ts";
+import { appliedGoal, type Goal, launchGoal, newestGoal } from "./goal.ts";
+import { type Inputs, inputsFor } from "./inputs.ts";
+import type { World } from "./world.ts";
+
+export interface Assessment extends Inputs {
+  decision: Decision;
+}
+
+export function assess(resource: Resource, fleet: LiveFleet | undefined, goal: Goal, world: World): Assessment {
+  const inputs = inputsFor(resource, fleet, goal, world);
+  return { ...inputs, decision: decide(inputs) };
+}
+
+/** Whether the resource needs a new fleet. Undefined while it has none, and its spec is known to fail. */
+export function assessResource(resource: Resource, world: World): Assessment | undefined {
+  const goal = launchGoal(resource, world);
+  return goal && assess(resource, servingOf(resource), goal, world);
+}
+
+/** What one fleet is held to. A serving fleet that cannot take the newest spec is kept at its applied one. */
+export function assessFleet(resource: Resource, fleet: LiveFleet, world: World): Assessment {
+  if (fleet.role === "candidate")
+    return assess(resource, fleet, launchGoal(resource, world) ?? newestGoal(resource, world), world);
+  const newest = isBlocked(resource) ? undefined : assess(resource, fleet, newestGoal(resource, world), world);
+  if (newest && !needsNewFleet(newest.decision)) return newest;
+  return assess(resource, fleet, appliedGoal(resource, fleet, world), world);
+}

@@ -1,0 +1,38 @@
+import { CAPACITY_FIELDS, type Capacity, capacityOf } from "../../model/capacity.ts";
+import { type Resource, servingOf } from "../../model/resource.ts";
+import type { Goal } from "../goal.ts";
+import type { World } from "../world.ts";
+
+export interface WantedCapacity extends Capacity {
+  /** Who sets `total`. `external` is whoever owns an ignored field, such as an autoscaler. */
+  source: "spec" | "external";
+  /** On-Demand units that come on top, for missing Spot capacity. */
+  cover: number;
+  /** The most cover that the policy allows. */
+  maxCover: number;
+  /** When the answer may change with no new observation. */
+  changesAt?: number;
+}
+
+/** The one source of how much capacity a goal's fleets should have. */
+export function wantedCapacity(resource: Resource, { spec, policy }: Goal, world: World): WantedCapacity {
+  const declared = capacityOf(spec);
+  const serving = servingOf(resource);
+  const isCovered = serving !== undefined && serving.applied.cover > 0;
+  const isIgnored = (part: keyof Capacity): boolean => policy.ignored.includes(CAPACITY_FIELDS[part]);
+
+  // Our own cover is handed back before anyone else's number is believed, or it would pass for part of that number.
+  const theirs = isCovered
+    ? capacityOf(world.spec(serving.applied.spec))
+    : serving?.observed && { total: serving.observed.target, onDemand: serving.observed.onDemandTarget };
+  const total = theirs && isIgnored("total") ? theirs.total : declared.total;
+  const onDemand = theirs && isIgnored("onDemand") ? theirs.onDemand : declared.onDemand;
+  const source = theirs && isIgnored("total") && !isCovered ? "external" : "spec";
+
+  const mayCover = world.traits(spec).takesCover && (isCovered || !(isIgnored("total") || isIgnored("onDemand")));
+  const fallback = mayCover ? policy.fallback : undefined;
+  const maxCover = Math.min(fallback?.maxUnits ?? 0, total - onDemand);
+  const { units = 0, trend } = resource.cover ?? {};
+  const changesAt = fallback && trend && trend.since + fallback.afterMs;
+  return { total, onDemand, source, cover: Math.min(units, maxCover), maxCover, changesAt };
+}

@@ -1,0 +1,38 @@
+// Drift in a fleet's own settings and tags: what EC2 shows, that neither the applied spec nor a write of ours explains.
+import type { Observation } from "../../model/observation.ts";
+import { missingTags, type Tags, tagValue } from "../../model/tags.ts";
+import { type Change, type Policy, type Settings, type Spec, same, settingChanges } from "../../spec/index.ts";
+import type { Current } from "../inputs.ts";
+
+export function driftOf(policy: Policy, current: Current): Change[] {
+  const { live, expected, mutable, life } = current;
+  if (!live || life === "ended") return [];
+  const ofSettings = mutable
+    .filter(({ name }) => !policy.ignored.includes(name) && !isOurSetting(name, live, current))
+    .flatMap(({ name }) => settingChanges(name, live.spec, expected));
+  const ofTags = Object.entries(missingTags(live.tags, managedTags(expected, policy, current)))
+    .filter(([key]) => !isOurTag(key, live, current))
+    .map(([key, to]): Change => {
+      return { path: `tags.${key}`, from: tagValue(live.tags, key), to, forces_replacement: false, class: "in-place" };
+    });
+  return [...ofSettings, ...ofTags];
+}
+
+/** Our ownership tags are kept on a fleet whoever owns the others. */
+export function managedTags({ tags }: Spec, { ignored }: Policy, { ownership }: Current): Tags {
+  return ignored.includes("tags") ? ownership : { ...tags, ...ownership };
+}
+
+/** Whether the live value is one that we wrote, and that the applied spec does not have. */
+export function isOurSetting(name: string, live: Observation, { written, expected }: Current): boolean {
+  return written.some(
+    (spec) =>
+      !same((spec as Settings)[name], (expected as Settings)[name]) &&
+      settingChanges(name, live.spec, spec).length === 0,
+  );
+}
+
+export function isOurTag(key: string, live: Observation, { written, expected }: Current): boolean {
+  const value = tagValue(live.tags, key);
+  return value !== tagValue(expected.tags, key) && written.some(({ tags }) => tagValue(tags, key) === value);
+}

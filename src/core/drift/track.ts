@@ -1,0 +1,72 @@
+// Keeps the record's account of drift true. Healing it is the business of other stages.
+import { hasBeenReady, type Serving } from "../../model/fleet.ts";
+import { isAlive } from "../../model/observation.ts";
+import type { Reason } from "../../model/reason.ts";
+import { note, type Resource, servingOf, warn } from "../../model/resource.ts";
+import { type Change, type MutableSetting, settingAt } from "../../spec/index.ts";
+import { assessFleet } from "../assess.ts";
+import { tagFaults } from "../fleet/instance-tags.ts";
+import { steadyObservation } from "../fleet/writes.ts";
+import { newestPolicy } from "../goal.ts";
+import type { World } from "../world.ts";
+
+const MAX_LISTED = 5;
+const INSTANCE_TAGS = "InstanceTagsChanged";
+
+export function detectDrift(resource: Resource, world: World): Resource {
+  const drift = driftIn(resource, world);
+  if (!drift) return resource;
+  const drifted = { ...resource, drift };
+  return resource.drift?.reason === drift.reason
+    ? drifted
+    : warn(drifted, "Drifted", `${drift.reason}: ${drift.message}`);
+}
+
+/** Drift is over only on a read that could have shown it, of a fleet that has been read back. */
+export function clearDrift(resource: Resource, world: World): Resource {
+  const { drift, settled } = resource;
+  const serving = servingOf(resource);
+  if (!drift || settled.token !== serving?.token) return resource;
+  const cleared = { ...resource, drift: undefined };
+  if (!serving || serving.state === "ended") return cleared;
+  const couldShow = steadyObservation(serving, world) && (drift.reason !== INSTANCE_TAGS || world.inventory);
+  if (!couldShow || serving.state !== "ready" || driftIn(resource, world)) return resource;
+  return note(cleared, "Healed", `${drift.reason} is resolved: ${serving.id} matches its spec again.`);
+}
+
+function driftIn(resource: Resource, world: World): Reason | undefined {
+  const fleet = servingOf(resource);
+  if (!fleet) return undefined;
+  const { id, observed, timeline } = fleet;
+  const { current, decision } = assessFleet(resource, fleet, world);
+  if (current?.life === "ended") return undefined;
+  if (observed?.state === "vanished") return { reason: "FleetVanished", message: `EC2 no longer knows ${id}.` };
+  if (current?.life === "gone") return { reason: "FleetCancelled", message: `${id} was cancelled outside spotkeeper.` };
+  if (decision.drift.length > 0) return describe(decision.drift, current?.mutable ?? []);
+  if (timeline.error?.cause && hasBeenReady(fleet))
+    return { reason: "FleetInError", message: timeline.error.cause.message };
+  return instanceTagDrift(resource, fleet, world);
+}
+
+function describe(drift: readonly Change[], mutable: readonly MutableSetting[]): Reason {
+  const first = settingAt(drift[0]?.path ?? "");
+  const show = (value: unknown): string => (value === null ? "unset" : JSON.stringify(value).slice(0, 100));
+  const listed = drift
+    .slice(0, MAX_LISTED)
+    .map(({ path, from, to }) => `${path} is ${show(from)} and should be ${show(to)}`);
+  const more = drift.length > MAX_LISTED ? `, and ${drift.length - MAX_LISTED} more` : "";
+  return {
+    reason: mutable.find(({ name }) => name === first)?.drift ?? "TagsChanged",
+    message: `${listed.join("; ")}${more}.`,
+  };
+}
+
+function instanceTagDrift(resource: Resource, fleet: Serving, world: World): Reason | undefined {
+  if (!world.inventory || !isAlive(fleet.observed)) return undefined;
+  const faults = tagFaults(fleet, newestPolicy(resource, world), world.inventory, world);
+  const [first, ...others] = faults.filter(({ isDrift }) => isDrift);
+  if (!first) return undefined;
+  const keys = Object.keys(first.changes).slice(0, MAX_LISTED).join(", ");
+  const more = others.length > 0 ? ` and ${others.length} more` : "";
+  return { reason: INSTANCE_TAGS, message: `Tags (${keys}) are missing or changed on ${first.id}${more}.` };
+}

@@ -1,0 +1,83 @@
+// Moves a fleet's applied state on, once EC2 has shown the change or never needed to hear of it.
+import { distinct } from "../../lib/collections.ts";
+import type { LiveFleet, Tagging } from "../../model/fleet.ts";
+import { isDead } from "../../model/observation.ts";
+import { liveFleetWith, note, type Resource, withBackoff, withFleet } from "../../model/resource.ts";
+import { type Target, unconfirmedWrite } from "../../model/writes.ts";
+import { launchesOf, type Spec, same } from "../../spec/index.ts";
+import { assessFleet } from "../assess.ts";
+import { reachesEc2 } from "../decide.ts";
+import { TIMING } from "../timing.ts";
+import type { World } from "../world.ts";
+import { alignmentOf } from "./patch.ts";
+import { inLine, seen, shows, steadyObservation } from "./writes.ts";
+
+type FleetStage = (resource: Resource, fleet: LiveFleet, world: World) => Resource;
+
+export function confirmChanges(resource: Resource, world: World): Resource {
+  return forEachLiveFleet(forEachLiveFleet(resource, confirmWrite, world), confirmGoal, world);
+}
+
+function forEachLiveFleet(resource: Resource, stage: FleetStage, world: World): Resource {
+  return resource.fleets.reduce((current, { token }) => {
+    const fleet = liveFleetWith(current, token);
+    return fleet ? stage(current, fleet, world) : current;
+  }, resource);
+}
+
+function confirmWrite(resource: Resource, fleet: LiveFleet, world: World): Resource {
+  const write = unconfirmedWrite(fleet.writes);
+  if (!write || write.state === "partial") return resource;
+  const live = steadyObservation(fleet, world);
+  if (!live || !shows(live, write.patch, world)) return resource;
+  return apply(resource, { ...fleet, writes: seen(fleet.writes, write, world.now) }, write.patch.target, world);
+}
+
+function confirmGoal(resource: Resource, fleet: LiveFleet, world: World): Resource {
+  const assessment = assessFleet(resource, fleet, world);
+  const { desired, decision, current } = assessment;
+  if (resource.paused && reachesEc2(decision)) return resource;
+  const target = { spec: desired.hash, cover: fleet.applied.cover };
+  if (alignmentOf(fleet, assessment).is === "in-line") {
+    const repaired = fleet.role === "serving" ? withBackoff(resource, "repair", undefined) : resource;
+    return apply(repaired, { ...fleet, writes: inLine(fleet.writes, world.observedAt) }, target, world);
+  }
+  // An edit to a fleet that has ended is only stored.
+  const isOver = fleet.role === "serving" && (isDead(fleet.observed) || current?.life === "ended");
+  return isOver || !reachesEc2(decision) ? apply(resource, fleet, target, world) : resource;
+}
+
+function apply(resource: Resource, fleet: LiveFleet, { spec, cover }: Omit<Target, "overlay">, world: World): Resource {
+  const respecified = spec === fleet.applied.spec ? fleet : withSpec(fleet, spec, world);
+  const applied = withFleet(resource, { ...respecified, applied: { ...respecified.applied, cover } });
+  if (cover === fleet.applied.cover) return applied;
+  const message =
+    cover > 0
+      ? `${cover} On-Demand units now cover for missing Spot capacity.`
+      : "The On-Demand cover was handed back.";
+  return note(applied, "OnDemandFallback", message);
+}
+
+function withSpec(fleet: LiveFleet, spec: string, world: World): LiveFleet {
+  const { error } = fleet.timeline;
+  return {
+    ...fleet,
+    applied: { ...fleet.applied, spec, unread: undefined },
+    // The edit gets its own time to clear an error.
+    timeline: { ...fleet.timeline, error: error && { ...error, since: world.now } },
+    tagging: retagging(fleet, world.spec(spec), world),
+  };
+}
+
+/** Remembers the old spec if its tags are on running instances or volumes, so that they can be taken off. */
+function retagging({ applied, tagging }: LiveFleet, next: Spec, world: World): Tagging {
+  const { tagsInstances } = world.traits(next);
+  const ourTags = (spec: Spec): unknown =>
+    launchesOf(spec).map(({ tags, volume_tags }) => ({ tags: tagsInstances ? undefined : tags, volume_tags }));
+  if (same(ourTags(world.spec(applied.spec)), ourTags(next))) return tagging;
+  return {
+    ...tagging,
+    adoptedThrough: tagsInstances ? tagging.adoptedThrough : undefined,
+    earlier: { specs: distinct([...(tagging.earlier?.specs ?? []), applied.spec]), until: world.now + TIMING.lostCall },
+  };
+}

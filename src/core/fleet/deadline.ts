@@ -1,0 +1,57 @@
+// Deadlines, and the reasons a fleet is not ready by them.
+import type { LiveFleet } from "../../model/fleet.ts";
+import { isDead, type Observed } from "../../model/observation.ts";
+import type { Cause } from "../../model/reason.ts";
+import type { Resource } from "../../model/resource.ts";
+import { startsAt } from "../../spec/index.ts";
+import { newestPolicy } from "../goal.ts";
+import { nextPoll } from "../timing.ts";
+import type { World } from "../world.ts";
+import { uncoveredTarget } from "./life.ts";
+
+type Clock = Pick<World, "spec" | "now">;
+
+/** Each submission gets the whole of its timeout, counted from `valid_from` if that is later. Nothing else extends it. */
+function waitOf(resource: Resource, fleet: LiveFleet, world: Clock): { start: number; timeoutMs: number } | undefined {
+  if (fleet.state !== "launching" && fleet.state !== "updating") return undefined;
+  const { timeoutsMs } = newestPolicy(resource, world);
+  const start = Math.max(fleet.since, resource.desired.at);
+  if (fleet.state === "updating") return { start, timeoutMs: timeoutsMs.update };
+  return { start: Math.max(start, startsAt(world.spec(fleet.applied.spec))), timeoutMs: timeoutsMs.create };
+}
+
+export function isOverdue(resource: Resource, fleet: LiveFleet, world: Clock): boolean {
+  const wait = waitOf(resource, fleet, world);
+  return wait !== undefined && world.now >= wait.start + wait.timeoutMs;
+}
+
+/** Undefined once the deadline has passed. */
+export function pollTime(resource: Resource, fleet: LiveFleet, world: Clock): number | undefined {
+  const wait = waitOf(resource, fleet, world);
+  if (!wait || isOverdue(resource, fleet, world)) return undefined;
+  return wait.start > world.now ? wait.start : Math.min(nextPoll(world.now, wait.start), wait.start + wait.timeoutMs);
+}
+
+/** Whether the fleet's history is worth a call, given what a read has just shown. */
+export function needsExplaining(resource: Resource, fleet: LiveFleet, read: Observed, world: Clock): boolean {
+  const isExplained = fleet.role === "serving" && fleet.problem !== undefined;
+  const diedEarly = fleet.state === "launching" && isDead(read);
+  return read.activity === "error" || diedEarly || (isOverdue(resource, fleet, world) && !isExplained);
+}
+
+export function timeoutCause(resource: Resource, fleet: LiveFleet, world: World): Cause {
+  const { id, observed, writes } = fleet;
+  const reached = observed
+    ? `is ${observed.reportedState} with ${observed.fulfilled} of ${uncoveredTarget(fleet)} units`
+    : "is still unknown to EC2";
+  const health = fleet.role === "candidate" ? fleet.health?.problem : undefined;
+  const why = [health, writes.lastError?.message, world.observations.get(id)?.cause?.message].filter(Boolean);
+  const seconds = (waitOf(resource, fleet, world)?.timeoutMs ?? 0) / 1000;
+  return { reason: "Timeout", message: [`After ${seconds} s, ${id} ${reached}.`, ...why].join(" "), canPass: true };
+}
+
+export function earlyEndCause({ id, observed }: LiveFleet, world: World): Cause {
+  const cause = world.observations.get(id)?.cause;
+  const message = `${id} was ${observed?.reportedState} before it was ready. ${cause?.message ?? ""}`.trim();
+  return { reason: "CancelledEarly", message, canPass: cause?.canPass ?? true };
+}

@@ -1,0 +1,102 @@
+// What follows from the list of a resource's instances.
+import { groupBy } from "../../lib/collections.ts";
+import { digest } from "../../lib/digest.ts";
+import { type Fleet, isLive, type LiveFleet } from "../../model/fleet.ts";
+import {
+  type Instance,
+  type Inventory,
+  instancesOf,
+  isAlive,
+  isBilled,
+  launchTime,
+  type Pool,
+} from "../../model/observation.ts";
+import { type Resource, servingOf, withBackoff } from "../../model/resource.ts";
+import { heldUntil } from "../backoff.ts";
+import { newestPolicy } from "../goal.ts";
+import type { Need } from "../need.ts";
+import { TIMING } from "../timing.ts";
+import type { World } from "../world.ts";
+import { repairsFor, type TagRepair, tagFaults } from "./instance-tags.ts";
+import { hasCapacity } from "./life.ts";
+import { outdatedTemplates } from "./templates.ts";
+
+export function recordInstances(resource: Resource, world: World): Resource {
+  const { inventory } = world;
+  if (!inventory) return resource;
+  const serving = servingOf(resource);
+  const instances = instancesOf(inventory, serving?.id);
+  const untagged = resource.fleets.filter(
+    (fleet) => isRunning(fleet) && repairsOf(resource, fleet, inventory, world).length > 0,
+  );
+  const recorded: Resource = {
+    ...resource,
+    fleets: resource.fleets.map((fleet) =>
+      isRunning(fleet) && !untagged.includes(fleet) ? tagged(fleet, inventory, world) : fleet,
+    ),
+    kept: resource.kept.filter(({ id }) => instancesOf(inventory, id).length > 0),
+    pools: poolsOf(instances),
+    outdatedTemplates: serving && outdatedTemplates(world.spec(serving.applied.spec), instances, inventory.templates),
+  };
+  return untagged.length === 0 ? withBackoff(recorded, "tag", undefined) : recorded;
+}
+
+export function instanceNeeds(resource: Resource, fleet: Fleet, world: World): Need[] {
+  const { inventory, now } = world;
+  if (!inventory || !isRunning(fleet)) return [];
+  const isJustFulfilled = now < (fleet.timeline.firstFulfilledAt ?? 0) + TIMING.staleRead;
+  if (isJustFulfilled && hasCapacity(fleet) && instancesOf(inventory, fleet.id).length === 0)
+    return [{ unsettled: true, wakeAt: now + 1_000 }];
+
+  const repairs = repairsOf(resource, fleet, inventory, world);
+  if (repairs.length === 0 || resource.paused) return [];
+  // The very repairs that we have just made: the read is stale.
+  const { last } = fleet.tagging;
+  if (last?.digest === digest(repairs) && world.observedAt < last.at + TIMING.staleRead)
+    return [{ wakeAt: now + 2_000 }];
+  const held = heldUntil(resource.backoffs.tag, now);
+  return [held ? { wakeAt: held } : { task: { step: "TagInstances", token: fleet.token } }];
+}
+
+export function repairsOf(
+  resource: Resource,
+  fleet: LiveFleet,
+  inventory: Inventory,
+  world: Pick<World, "spec" | "traits">,
+): TagRepair[] {
+  const policy = newestPolicy(resource, world);
+  return repairsFor(tagFaults(fleet, policy, inventory, world), policy);
+}
+
+function isRunning(fleet: Fleet): fleet is LiveFleet {
+  return isLive(fleet) && isAlive(fleet.observed);
+}
+
+/** No repair is left, so from now on a tag that these instances lose is drift. */
+function tagged(fleet: LiveFleet, inventory: Inventory, { observedAt }: World): LiveFleet {
+  const { earlier, taggedThrough } = fleet.tagging;
+  const instances = instancesOf(inventory, fleet.id);
+  // A pending instance may not have its volumes yet.
+  const haveStarted = instances.length > 0 && instances.every(({ facts }) => facts.state !== "pending");
+  const tagging = {
+    ...fleet.tagging,
+    earlier: earlier && observedAt <= earlier.until ? earlier : undefined,
+    taggedThrough: haveStarted ? Math.max(taggedThrough ?? 0, lastLaunchOf(instances)) : taggedThrough,
+  };
+  return { ...fleet, tagging };
+}
+
+export function lastLaunchOf(instances: readonly Instance[]): number {
+  return instances.reduce((latest, instance) => Math.max(latest, launchTime(instance)), 0);
+}
+
+function poolsOf(instances: readonly Instance[]): Pool[] {
+  const billed = instances.filter(isBilled).map(({ facts }) => facts);
+  const pools = groupBy(billed, (facts) => `${facts.instance_type} ${facts.availability_zone} ${facts.lifecycle}`);
+  return [...pools.keys()].sort().flatMap((key) => {
+    const [first, ...others] = pools.get(key) ?? [];
+    if (!first) return [];
+    const { instance_type, availability_zone = "", lifecycle } = first;
+    return { instance_type, availability_zone, lifecycle, count: others.length + 1 };
+  });
+}

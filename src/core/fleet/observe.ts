@@ -1,0 +1,100 @@
+// Takes what EC2 described into the record.
+import { type Fleet, isLive, isOutgoing, type LiveFleet, type Timeline } from "../../model/fleet.ts";
+import { instancesOf, isAlive, isDead, type Observation, type Observed } from "../../model/observation.ts";
+import { note, type Resource, withBackoff, withFleet } from "../../model/resource.ts";
+import { startsAt } from "../../spec/index.ts";
+import { TIMING } from "../timing.ts";
+import type { World } from "../world.ts";
+import { isFulfilled } from "./life.ts";
+import { awaitsId, withId } from "./request.ts";
+
+export function recordObservations(resource: Resource, world: World): Resource {
+  const found = resource.fleets.reduce((current, fleet) => recoverId(current, fleet, world), resource);
+  const observed = withBackoff(
+    { ...found, fleets: found.fleets.map((fleet) => observe(fleet, world)) },
+    "observe",
+    undefined,
+  );
+  if (!world.inventory && !resource.deleting) return observed;
+  // An event is answered by a whole read that began after it came.
+  const promptedAt = (resource.promptedAt ?? 0) >= world.observedAt ? resource.promptedAt : undefined;
+  return withBackoff({ ...observed, promptedAt }, "readBack", undefined);
+}
+
+/** EC2 has denied knowing it for long enough to call it vanished, unless its instances speak against that. */
+export function mayHaveVanished({ observed, timeline }: LiveFleet, { observedAt }: World): boolean {
+  const { missingSince = Number.POSITIVE_INFINITY } = timeline;
+  return observed !== undefined && observedAt >= missingSince + TIMING.vanished;
+}
+
+function recoverId(resource: Resource, fleet: Fleet, { listing, now }: World): Resource {
+  const id = listing?.get(fleet.token)?.id;
+  if (!id || !awaitsId(fleet)) return resource;
+  return note(withFleet(resource, withId(fleet, id, now)), "Recovered", `Found ${id} by its client token.`);
+}
+
+function observe(fleet: Fleet, world: World): Fleet {
+  if (!isLive(fleet) && !isOutgoing(fleet)) return fleet;
+  const observation = world.observations.get(fleet.id);
+  if (observation === undefined) return fleet;
+  if (isOutgoing(fleet))
+    return observation ? { ...fleet, observed: newer(fleet.observed, observation.observed) } : fleet;
+  return observation ? shown(fleet, observation, world) : missing(fleet, world);
+}
+
+/** A cancelled fleet never comes back and an active one is never new again, so a read that says so is stale. */
+function newer(known: Observed | undefined, read: Observed): Observed {
+  if (known && known.state !== "vanished" && isDead(known) && isAlive(read)) return known;
+  return known?.reportedState === "active" && read.reportedState === "submitted" ? known : read;
+}
+
+function shown(before: LiveFleet, observation: Observation, world: World): LiveFleet {
+  const { now } = world;
+  const observed = newer(before.observed, observation.observed);
+  const fleet = { ...before, observed };
+  const { wasActive, firstFulfilledAt, shortSince } = fleet.timeline;
+  const isShort = !isFulfilled(fleet) && now >= startsAt(world.spec(fleet.applied.spec));
+  const timeline: Timeline = {
+    wasActive: observed.state === "active" || wasActive,
+    firstFulfilledAt: firstFulfilledAt ?? (isFulfilled(fleet) && observed.fulfilled > 0 ? now : undefined),
+    shortSince: isShort ? (shortSince ?? now) : undefined,
+    error: errorOf(fleet, observed, observation, now),
+  };
+  return { ...fleet, timeline };
+}
+
+function errorOf(
+  { id, timeline }: LiveFleet,
+  observed: Observed,
+  observation: Observation,
+  now: number,
+): Timeline["error"] {
+  // EC2 leaves the activity out while it modifies, which says nothing about an error.
+  if (observed.state === "modifying") return timeline.error;
+  if (observed.activity !== "error" || !isAlive(observed)) return undefined;
+  const since = timeline.error?.since ?? now;
+  const cause = observation.cause ?? timeline.error?.cause;
+  if (cause || now < since + TIMING.historyLag) return { since, cause };
+  const message = `EC2 reports an error for ${id}, and its history gives no cause.`;
+  return { since, cause: { reason: "FleetInError", message, canPass: true } };
+}
+
+function missing(fleet: LiveFleet, world: World): LiveFleet {
+  const { observed, timeline } = fleet;
+  const empty = { target: 0, onDemandTarget: 0, ...observed, fulfilled: 0, onDemandFulfilled: 0 };
+  if (observed?.state === "vanished") return fleet;
+  // EC2 forgets a cancelled fleet two days after its last instance.
+  if (isDead(observed)) return { ...fleet, observed: { ...empty, state: "cancelled", reportedState: "cancelled" } };
+
+  // Calling a fleet gone too early means paying for two.
+  const { missingSince = world.now, shortSince = world.now } = timeline;
+  const hasNoInstances = world.inventory !== undefined && instancesOf(world.inventory, fleet.id).length === 0;
+  const hasVanished =
+    world.observedAt >= missingSince + TIMING.longestLag || (mayHaveVanished(fleet, world) && hasNoInstances);
+  if (!hasVanished) return { ...fleet, timeline: { ...timeline, missingSince } };
+  return {
+    ...fleet,
+    observed: { ...empty, state: "vanished", reportedState: "vanished", activity: undefined, instanceId: undefined },
+    timeline: { ...timeline, missingSince: undefined, error: undefined, shortSince },
+  };
+}

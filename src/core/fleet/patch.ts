@@ -1,0 +1,85 @@
+// What to write to a fleet that stays. Under `report` that is only what we changed ourselves, and drift is left.
+import { distinct } from "../../lib/collections.ts";
+import { capacitySettings, isCapacityField } from "../../model/capacity.ts";
+import type { LiveFleet } from "../../model/fleet.ts";
+import type { Observation } from "../../model/observation.ts";
+import { type TagChanges, tagValue } from "../../model/tags.ts";
+import { type Patch, type Target, unconfirmedWrite } from "../../model/writes.ts";
+import { type Settings, same, settingAt, settingChanges, withSettings } from "../../spec/index.ts";
+import type { Assessment } from "../assess.ts";
+import { isOurSetting, isOurTag, managedTags } from "../drift/settings.ts";
+import type { Current } from "../inputs.ts";
+
+/** `unknown`: EC2 is changing the fleet, or its reads have not caught up. */
+export type Alignment = { is: "in-line" } | { is: "unknown" } | { is: "off"; patch: Patch };
+
+interface Comparison extends Assessment {
+  fleet: LiveFleet;
+  current: Current;
+  live: Observation;
+}
+
+export function alignmentOf(fleet: LiveFleet, assessment: Assessment): Alignment {
+  const { desired, current } = assessment;
+  if (!current?.live) return { is: "unknown" };
+  const comparison = { ...assessment, fleet, current, live: current.live };
+  const target = {
+    spec: desired.hash,
+    cover: desired.cover,
+    overlay: capacitySettings(desired.capacity, desired.cover),
+  };
+  const settings = settingsToWrite(comparison, target);
+  const tags = tagsToWrite(comparison);
+  if (settings.length === 0 && Object.keys(tags).length === 0) return { is: "in-line" };
+  return { is: "off", patch: { target, settings, restated: restated(comparison, settings), tags } };
+}
+
+/** Nobody has a reason to change a fleet that does not serve yet, so a candidate is healed under any policy. */
+function heals({ fleet, desired }: Comparison): boolean {
+  return desired.policy.heals || fleet.role === "candidate";
+}
+
+function settingsToWrite(comparison: Comparison, { overlay }: Target): string[] {
+  const { fleet, desired, decision, current, live } = comparison;
+  const wanted = withSettings(desired.spec, overlay);
+  const unconfirmed = unconfirmedWrite(fleet.writes)?.patch.settings ?? [];
+  const lastWritten: Settings = current.written.at(-1) ?? {};
+  const mustWrite = (name: string): boolean => {
+    const differs = settingChanges(name, live.spec, wanted).length > 0;
+    // This part of the last write shows, though its tags do not.
+    if (unconfirmed.includes(name) && !differs && same(lastWritten[name], (wanted as Settings)[name])) return false;
+    if (isCapacityField(name) && desired.cover !== fleet.applied.cover) return true;
+    // A candidate follows the capacity that someone else gives the serving fleet.
+    const follows = isCapacityField(name) && fleet.role === "candidate";
+    if (desired.policy.ignored.includes(name) && !follows) return false;
+    // A read that already shows the wanted value may be stale, so it excuses neither of these.
+    if (unconfirmed.includes(name) || decision.edits.some(({ path }) => settingAt(path) === name)) return true;
+    return differs && (heals(comparison) || isOurSetting(name, live, current));
+  };
+  return current.mutable.map(({ name }) => name).filter(mustWrite);
+}
+
+function restated({ current, live }: Comparison, changed: readonly string[]): Settings {
+  const names = current.mutable.filter(({ name, alwaysSent }) => alwaysSent && !changed.includes(name));
+  return changed.length === 0 ? {} : Object.fromEntries(names.map(({ name }) => [name, (live.spec as Settings)[name]]));
+}
+
+/** Only keys that we put there are ever removed. Foreign tags stay. */
+function tagsToWrite(comparison: Comparison): TagChanges {
+  const { fleet, desired, current, live } = comparison;
+  const wanted = managedTags(desired.spec, desired.policy, current);
+  const applied = managedTags(current.applied, desired.policy, current);
+  const unconfirmed = unconfirmedWrite(fleet.writes)?.patch.tags ?? {};
+  const mustWrite = (key: string): boolean => {
+    const value = tagValue(wanted, key);
+    if (Object.hasOwn(unconfirmed, key) || tagValue(applied, key) !== value) return true;
+    return (
+      tagValue(live.tags, key) !== value && ((heals(comparison) && value !== null) || isOurTag(key, live, current))
+    );
+  };
+  const earlier = desired.policy.ignored.includes("tags")
+    ? []
+    : [unconfirmed, ...current.written.map(({ tags }) => tags)];
+  const keys = distinct([wanted, applied, ...earlier].flatMap((tags) => Object.keys(tags)));
+  return Object.fromEntries(keys.filter(mustWrite).map((key) => [key, tagValue(wanted, key)]));
+}

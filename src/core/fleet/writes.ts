@@ -1,0 +1,86 @@
+// The life of an in-place write. Only seeing it, or sending another over it, ends the doubt; time passing does not.
+import type { Answer } from "../../model/backend.ts";
+import { withCover } from "../../model/capacity.ts";
+import type { LiveFleet } from "../../model/fleet.ts";
+import type { Observation } from "../../model/observation.ts";
+import { tagValue } from "../../model/tags.ts";
+import type { Patch, Target, Write, Writes } from "../../model/writes.ts";
+import { type Spec, same, settingChanges, withSettings } from "../../spec/index.ts";
+import { TIMING } from "../timing.ts";
+import type { World } from "../world.ts";
+
+export const MAX_TRIES: number = 10;
+
+export function specAt({ spec, cover, overlay }: Target, world: Pick<World, "spec">): Spec {
+  return withSettings(withCover(world.spec(spec), cover), overlay);
+}
+
+export function shows(live: Observation, { target, settings, tags }: Patch, world: World): boolean {
+  const written = specAt(target, world);
+  return (
+    settings.every((name) => settingChanges(name, live.spec, written).length === 0) &&
+    Object.entries(tags).every(([key, value]) => tagValue(live.tags, key) === value)
+  );
+}
+
+/** This read of the fleet, unless EC2 is changing the fleet or the read may be from before our last write. */
+export function steadyObservation({ id, observed, writes }: LiveFleet, world: World): Observation | undefined {
+  const live = world.observations.get(id);
+  if (live?.observed.state !== "active" || observed?.state !== "active") return undefined;
+  const { latest, tries } = writes;
+  // Each write that does not show gets longer than the last, so that ten of them outlast the longest lag.
+  const mayLag = latest && world.observedAt < latest.at + TIMING.staleRead * Math.max(1, tries);
+  return mayLag && !shows(live, latest.patch, world) ? undefined : live;
+}
+
+export function sending(writes: Writes, patch: Patch, now: number): Writes {
+  const { latest } = writes;
+  const isOvertaken = latest && latest.state !== "seen" && !same(latest.patch.target, patch.target);
+  const inDoubt = latest?.state === "sent" || isOvertaken ? doubting(writes, latest) : writes.inDoubt;
+  return { ...writes, latest: { patch, state: "sent", at: now }, inDoubt, tries: writes.tries + 1 };
+}
+
+/** A patch takes up to three calls. Tags are removed first, which keeps a fleet near EC2's tag limit under it. */
+export function callsOf(patch: Patch): Patch[] {
+  const tagged = (isRemoval: boolean): Patch => {
+    const changes = Object.entries(patch.tags).filter(([, value]) => (value === null) === isRemoval);
+    return { ...patch, settings: [], tags: Object.fromEntries(changes) };
+  };
+  return [{ ...patch, tags: {} }, tagged(true), tagged(false)].filter(
+    ({ settings, tags }) => settings.length > 0 || Object.keys(tags).length > 0,
+  );
+}
+
+/** `done` are the calls that went through, and `answer` is EC2's last. Reads lag from when a call ended. */
+export function answered(before: Writes, patch: Patch, done: readonly Patch[], answer: Answer, now: number): Writes {
+  const sent = sending(before, patch, now);
+  if (answer.is === "done") return { ...sent, latest: { patch, state: "accepted", at: now }, lastError: undefined };
+  if (answer.is === "unknown") return { ...sent, lastError: answer.cause };
+  // Being throttled says nothing about the change, so it uses up no try.
+  const tried =
+    answer.meaning === "throttled" ? { tries: before.tries } : { tries: sent.tries, lastError: answer.cause };
+  if (done.length === 0) return { ...before, ...tried };
+  const tags = Object.fromEntries(done.flatMap((call) => Object.entries(call.tags)));
+  return { ...sent, ...tried, latest: { patch: { ...patch, tags }, state: "partial", at: now } };
+}
+
+/** Reads can go back in time, so the distrust of older values starts again from the first good one. */
+export function seen(writes: Writes, latest: Write, now: number): Writes {
+  // What the read shows may be an earlier call's work, with this one still on its way.
+  const inDoubt = latest.state === "sent" ? doubting(writes, latest) : writes.inDoubt;
+  return { ...writes, latest: { ...latest, state: "seen", at: now }, inDoubt };
+}
+
+/** The fleet is as it should be, so only the writes that may still land, or show, are remembered. */
+export function inLine({ latest, inDoubt }: Writes, observedAt: number): Writes {
+  return {
+    latest: latest?.state === "seen" ? latest : undefined,
+    inDoubt: inDoubt.filter(({ until }) => until >= observedAt),
+    tries: 0,
+  };
+}
+
+function doubting({ inDoubt }: Writes, { patch: { target }, at }: Write): Writes["inDoubt"] {
+  const others = inDoubt.filter(({ until: _, ...other }) => !same(other, target));
+  return [...others, { ...target, until: at + TIMING.longestLag }];
+}

@@ -1,0 +1,68 @@
+// Builds what a decision is made from. A plan, the workflow and the scan all get theirs here.
+import { withCover } from "../model/capacity.ts";
+import type { LiveFleet } from "../model/fleet.ts";
+import type { Observation } from "../model/observation.ts";
+import type { Resource } from "../model/resource.ts";
+import { ownershipTags, type Tags } from "../model/tags.ts";
+import { unconfirmedWrite } from "../model/writes.ts";
+import type { MutableSetting, RootDevices, Spec, Unread } from "../spec/index.ts";
+import { coverFor } from "./capacity/cover.ts";
+import { type WantedCapacity, wantedCapacity } from "./capacity/wanted.ts";
+import { type Life, lifeOf } from "./fleet/life.ts";
+import { specAt, steadyObservation } from "./fleet/writes.ts";
+import { type Goal, isTainted } from "./goal.ts";
+import type { World } from "./world.ts";
+
+export interface Inputs {
+  desired: Desired;
+  /** Absent when there is no fleet yet. */
+  current?: Current;
+}
+
+export interface Desired extends Goal {
+  capacity: WantedCapacity;
+  /** This fleet's part of the On-Demand cover. */
+  cover: number;
+  tainted: boolean;
+}
+
+export interface Current {
+  applied: Spec;
+  /** The applied spec with its cover: what EC2 should show. */
+  expected: Spec;
+  rootDevices: RootDevices;
+  unread?: Unread;
+  ownership: Tags;
+  mutable: readonly MutableSetting[];
+  /** Where our unconfirmed writes may have left it, the latest last. A read that shows one shows no drift. */
+  written: readonly Spec[];
+  life: Life;
+  /** Absent while this read cannot be trusted to show the settings. */
+  live?: Observation;
+}
+
+export function inputsFor(resource: Resource, fleet: LiveFleet | undefined, goal: Goal, world: World): Inputs {
+  const wanted = wantedCapacity(resource, goal, world);
+  const tainted = fleet !== undefined && isTainted(resource, fleet, goal);
+  return {
+    desired: { ...goal, capacity: wanted, cover: coverFor(fleet, wanted), tainted },
+    current: fleet && currentOf(resource, fleet, world),
+  };
+}
+
+function currentOf(resource: Resource, fleet: LiveFleet, world: World): Current {
+  const { spec, cover, rootDevices, unread } = fleet.applied;
+  const applied = world.spec(spec);
+  const unconfirmed = unconfirmedWrite(fleet.writes)?.patch.target ?? [];
+  return {
+    applied,
+    expected: withCover(applied, cover),
+    rootDevices,
+    unread,
+    ownership: ownershipTags(resource, fleet.token),
+    mutable: world.traits(applied).mutable,
+    written: [fleet.writes.inDoubt, unconfirmed].flat().map((target) => specAt(target, world)),
+    life: lifeOf(fleet, world),
+    live: steadyObservation(fleet, world),
+  };
+}

@@ -1,0 +1,80 @@
+// What to do next. Every fleet in play says what it needs, on every pass, and the most urgent need is served.
+import { type Resource, servingOf } from "../model/resource.ts";
+import type { Task } from "../model/task.ts";
+import { heldUntil } from "./backoff.ts";
+import { instanceNeeds } from "./fleet/instances.ts";
+import { servingNeeds } from "./fleet/readiness.ts";
+import { type Need, READ_BACK } from "./need.ts";
+import { candidateNeeds } from "./rollout/candidate.ts";
+import { deleteNeeds } from "./rollout/delete.ts";
+import { retiringNeeds } from "./rollout/retire.ts";
+import { isRollingOut, isUpToDate } from "./status/phase.ts";
+import { earliest, TIMING } from "./timing.ts";
+import type { World } from "./world.ts";
+
+export type Next = { do: "task"; task: Task } | { do: "wait"; seconds: number } | { do: "rest" } | { do: "remove" };
+
+const DO_READ_BACK: Next = { do: "task", task: { step: "ReadBack" } };
+
+export function nextMove(resource: Resource, world: World): Next {
+  if (resource.deleting && resource.fleets.length === 0) return { do: "remove" };
+  const needs = needsOf(resource, world);
+  const task = needs.map((need) => need.task).find((one) => one && (!resource.paused || one.step === "ReadBack"));
+  if (task) return { do: "task", task };
+  if (canReadBack(resource, world) && wantsReadBack(resource, needs)) return DO_READ_BACK;
+
+  // An event that came during this read may be about something that the read missed.
+  if (resource.promptedAt !== undefined && resource.promptedAt >= world.observedAt) return { do: "wait", seconds: 1 };
+  const wakeAt = earliest(...needs.map((need) => need.wakeAt));
+  if (wakeAt !== undefined && wakeAt - world.now <= TIMING.longestWait)
+    return { do: "wait", seconds: Math.max(1, Math.ceil((wakeAt - world.now) / 1000)) };
+  // An execution may have been started for something that only the instances show, so it ends on a read-back.
+  return resource.lease && canReadBack(resource, world) ? DO_READ_BACK : { do: "rest" };
+}
+
+/** Only a pass that has the instances in view, and finds nothing left to do, settles a resource. */
+export function settle(resource: Resource, world: World): Resource {
+  if (!world.inventory || isUpToDate(resource) || !needsOf(resource, world).every(isMet)) return resource;
+  const { desired, failure } = resource;
+  return {
+    ...resource,
+    settled: { generation: desired.generation, token: servingOf(resource)?.token },
+    failure: failure?.state === "blocked" ? failure : undefined,
+  };
+}
+
+/** Most urgent first: what no longer serves costs money, and what serves matters more than what will. */
+function needsOf(resource: Resource, world: World): Need[] {
+  if (resource.deleting) return [...retiringNeeds(resource, world), ...deleteNeeds(resource, world)];
+  const serving = servingOf(resource);
+  return [
+    ...retiringNeeds(resource, world),
+    ...(serving ? servingNeeds(resource, serving, world) : []),
+    ...resource.fleets.flatMap((fleet) => instanceNeeds(resource, fleet, world)),
+    ...(isReadBackDue(resource, world) ? [READ_BACK] : []),
+    ...candidateNeeds(resource, world),
+    { wakeAt: resource.failure?.state === "blocked" ? resource.failure.retryAt : undefined },
+  ];
+}
+
+function isMet({ task, unsettled }: Need): boolean {
+  return !task && !unsettled;
+}
+
+/** To settle, or to answer an event about a resource that is at rest. */
+function wantsReadBack(resource: Resource, needs: readonly Need[]): boolean {
+  return needs.every(isMet) && (!isUpToDate(resource) || resource.promptedAt !== undefined);
+}
+
+/** The scan leaves a resource to its execution, so during a long rollout that execution must look at the instances. */
+function isReadBackDue(resource: Resource, world: World): boolean {
+  const { lease } = resource;
+  if (!lease || !isRollingOut(resource) || !canReadBack(resource, world)) return false;
+  return world.now >= (lease.readBackAt ?? lease.since) + TIMING.readBack;
+}
+
+/** Not if this pass is one. During a rollout, a read-back that has failed backs off as tagging does. */
+function canReadBack(resource: Resource, { inventory, now }: World): boolean {
+  const isHeld = isRollingOut(resource) && heldUntil(resource.backoffs.tag, now) !== undefined;
+  return !inventory && !resource.deleting && !isHeld;
+}

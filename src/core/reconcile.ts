@@ -1,0 +1,56 @@
+// From a record and a read of EC2 to the next record and the next thing to do. The workflow and the scan both call
+// this, and every write to EC2 is one that it asked for.
+import type { Resource } from "../model/resource.ts";
+import { adjustCover } from "./capacity/cover.ts";
+import { clearDrift, detectDrift } from "./drift/track.ts";
+import { retryWhenDue } from "./failures.ts";
+import { confirmChanges } from "./fleet/confirm.ts";
+import { recordInstances } from "./fleet/instances.ts";
+import { recordObservations } from "./fleet/observe.ts";
+import { trackReadiness } from "./fleet/readiness.ts";
+import { type Next, nextMove, settle } from "./next.ts";
+import { dropUnwantedCandidate, planCandidate } from "./rollout/candidate.ts";
+import { reportOverdueDelete, retireEverything } from "./rollout/delete.ts";
+import { failHopelessFleet, promoteCandidate } from "./rollout/handover.ts";
+import { forgetCancelled } from "./rollout/retire.ts";
+import { narrate } from "./status/narrate.ts";
+import type { Stage, World } from "./world.ts";
+
+export interface Outcome {
+  resource: Resource;
+  next: Next;
+}
+
+const CONVERGE: readonly Stage[] = [
+  recordObservations,
+  retryWhenDue,
+  unlessPaused(dropUnwantedCandidate),
+  adjustCover,
+  confirmChanges,
+  unlessPaused(promoteCandidate),
+  unlessPaused(failHopelessFleet),
+  trackReadiness,
+  detectDrift,
+  forgetCancelled,
+  unlessPaused(planCandidate),
+  recordInstances,
+  settle,
+  clearDrift,
+];
+
+const DELETE: readonly Stage[] = [recordObservations, retireEverything, forgetCancelled, reportOverdueDelete];
+
+export function reconcile(stored: Resource, world: World): Outcome {
+  if (needsValidation(stored)) return { resource: stored, next: { do: "task", task: { step: "Validate" } } };
+  const stages = stored.deleting ? DELETE : CONVERGE;
+  const resource = stages.reduce((current, stage) => stage(current, world), stored);
+  return { resource: narrate(stored, resource), next: nextMove(resource, world) };
+}
+
+export function needsValidation({ deleting, validatedGeneration, desired }: Resource): boolean {
+  return !deleting && validatedGeneration < desired.generation;
+}
+
+function unlessPaused(stage: Stage): Stage {
+  return (resource, world) => (resource.paused ? resource : stage(resource, world));
+}

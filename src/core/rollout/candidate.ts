@@ -1,0 +1,168 @@
+// When a new fleet is begun or given up as unwanted, and what it needs on its way.
+import { capacitySettings } from "../../model/capacity.ts";
+import { type Candidate, isLive, type Purpose, type Successor, type Untraced } from "../../model/fleet.ts";
+import { candidateOf, note, type Resource, servingOf, withBackoff, withFleet } from "../../model/resource.ts";
+import { userTagsIn } from "../../model/tags.ts";
+import type { Settings } from "../../spec/index.ts";
+import { type Assessment, assessFleet, assessResource } from "../assess.ts";
+import { backoffAfter, heldUntil } from "../backoff.ts";
+import { type Decision, needsNewFleet, reachesEc2 } from "../decide.ts";
+import { editsOf } from "../edits.ts";
+import { pollTime } from "../fleet/deadline.ts";
+import { isFulfilled } from "../fleet/life.ts";
+import { mayHaveVanished } from "../fleet/observe.ts";
+import { alignmentOf } from "../fleet/patch.ts";
+import { type Goal, isTainted } from "../goal.ts";
+import type { Desired } from "../inputs.ts";
+import { type Need, READ_BACK } from "../need.ts";
+import { earliest, nextPoll, TIMING } from "../timing.ts";
+import type { World } from "../world.ts";
+import { discard } from "./retire.ts";
+
+export function dropUnwantedCandidate(resource: Resource, world: World): Resource {
+  const candidate = candidateOf(resource);
+  if (!candidate) return resource;
+  const wanted = assessResource(resource, world);
+  if (wanted && needsNewFleet(wanted.decision) && canBecome(resource, candidate, wanted.desired, world))
+    return resource;
+  const dropped = discard(resource, candidate, world.now);
+  return isLive(candidate) ? note(dropped, "Superseded", `${candidate.id} is no longer needed.`) : dropped;
+}
+
+export function planCandidate(resource: Resource, world: World): Resource {
+  const wanted = candidateOf(resource) ? undefined : assessResource(resource, world);
+  if (!wanted || !needsNewFleet(wanted.decision) || delayOf(resource, wanted, world)) return resource;
+  const { decision } = wanted;
+  const purpose = purposeOf(decision);
+  const notBefore = startOf(resource, purpose, world.now);
+  const planned = withFleet(resource, newFleet(resource, wanted.desired, purpose, notBefore, world));
+
+  const { drift, backoffs } = resource;
+  const counted =
+    purpose === "heal" && drift
+      ? withBackoff(planned, "recreate", backoffAfter(backoffs.recreate, drift, notBefore, "recreation"))
+      : planned;
+  if (decision.action !== "replace") return counted;
+  const message = `Replacing ${servingOf(resource)?.id} because ${whyReplace(decision)}. It serves until the new one is fulfilled.`;
+  return note(counted, "Replacing", message);
+}
+
+export function candidateNeeds(resource: Resource, world: World): Need[] {
+  const candidate = candidateOf(resource);
+  if (candidate) return [{ ...needOf(resource, candidate, world), unsettled: true }];
+  const wanted = assessResource(resource, world);
+  if (!wanted) return [];
+  if (resource.paused) return [{ unsettled: reachesEc2(wanted.decision) }];
+  return needsNewFleet(wanted.decision) ? [delayOf(resource, wanted, world) ?? {}] : [];
+}
+
+/** What a new fleet has in place of its spec's values: the wanted capacity, and the live values of ignored settings. */
+export function launchOverlay(
+  resource: Resource,
+  { policy, capacity }: Desired,
+  cover: number,
+  world: World,
+): Settings {
+  const serving = servingOf(resource);
+  const live = serving && world.observations.get(serving.id);
+  const theirs: Settings = live
+    ? { ...live.spec, tags: userTagsIn(live.tags) }
+    : serving
+      ? world.spec(serving.applied.spec)
+      : {};
+  const inherited = Object.entries(theirs).filter(([name]) => policy.ignored.includes(name));
+  return { ...Object.fromEntries(inherited), ...capacitySettings(capacity, cover) };
+}
+
+/** A fleet that may already exist is kept if changes in place can make it the one that is wanted now. */
+function canBecome(resource: Resource, candidate: Candidate, goal: Goal, world: World): boolean {
+  if (candidate.state === "planned" || candidate.state === "built")
+    return candidate.applied.spec === goal.hash && candidate.generation === goal.generation;
+  const { spec, rootDevices } = candidate.applied;
+  const edits = editsOf(goal, { applied: world.spec(spec), rootDevices });
+  return !isTainted(resource, candidate, goal) && !edits.some((edit) => edit.forces_replacement);
+}
+
+function purposeOf(decision: Decision): Purpose {
+  if (!reachesEc2(decision)) return "heal";
+  return decision.action === "replace" ? "replace" : "create";
+}
+
+/** Why the new fleet that is needed cannot be planned yet. */
+function delayOf(resource: Resource, { desired, decision }: Assessment, { now }: World): Need | undefined {
+  // Until we know whether the old fleet exists, we cannot know what the new one must make up for.
+  if (servingOf(resource)?.timeline.missingSince !== undefined) return { unsettled: true };
+  // An earlier try may have made a fleet. Only its own token can be used until that is known.
+  const earlier = earlierTry(resource, desired);
+  if (earlier && earlier.applied?.spec !== desired.hash) return { unsettled: true };
+  // A short backoff is sat out as a planned fleet, so that the resource does not show as failed for a moment.
+  const held = purposeOf(decision) === "heal" ? heldUntil(resource.backoffs.recreate, now) : undefined;
+  return held && held > now + TIMING.staleRead ? { wakeAt: held } : undefined;
+}
+
+function startOf({ desired, backoffs }: Resource, purpose: Purpose, now: number): number {
+  const held = purpose === "heal" ? heldUntil(backoffs.recreate, now) : undefined;
+  return Math.max(held ?? now, desired.hurried ? desired.at + TIMING.burst : now);
+}
+
+function earlierTry({ fleets }: Resource, { generation }: Goal): Untraced | undefined {
+  return fleets.filter((fleet) => fleet.state === "untraced").find((fleet) => fleet.generation === generation);
+}
+
+function newFleet(resource: Resource, desired: Desired, purpose: Purpose, notBefore: number, world: World): Candidate {
+  const { hash: spec, generation, cover } = desired;
+  const fleet = { role: "candidate", backend: world.traits(desired.spec).backend, generation, purpose } as const;
+  const earlier = earlierTry(resource, desired);
+  if (earlier?.applied) {
+    const { token, applied, calledAt } = earlier;
+    return { ...fleet, token, state: "requested", applied, calls: ["earlier"], calledAt };
+  }
+  const overlay = launchOverlay(resource, desired, cover, world);
+  return {
+    ...fleet,
+    token: world.freshToken,
+    state: "planned",
+    applied: { spec, cover, rootDevices: {} },
+    overlay,
+    notBefore,
+  };
+}
+
+function whyReplace(decision: Decision): string {
+  const forcing = decision.edits.filter((edit) => edit.forces_replacement).map(({ path }) => path);
+  if (forcing.length > 0) return `of ${forcing.slice(0, 5).join(", ")}`;
+  return reachesEc2(decision) ? "it is tainted" : "it is stuck in error";
+}
+
+function needOf(resource: Resource, candidate: Candidate, world: World): Need {
+  const { token } = candidate;
+  if (resource.paused) return {};
+  switch (candidate.state) {
+    case "planned":
+      return world.now < candidate.notBefore
+        ? { wakeAt: candidate.notBefore }
+        : { task: { step: "BuildLaunchSpecs", token } };
+    case "built":
+    case "requested":
+      return { task: { step: "RequestWithRetry", token } };
+    case "tokenInUse":
+      return { wakeAt: nextPoll(world.now, candidate.calledAt) };
+    case "launching":
+      return successorNeed(resource, candidate, world);
+  }
+}
+
+function successorNeed(resource: Resource, fleet: Successor, world: World): Need {
+  const { token, health } = fleet;
+  const assessment = assessFleet(resource, fleet, world);
+  const alignment = alignmentOf(fleet, assessment);
+  if (mayHaveVanished(fleet, world) && !world.inventory) return READ_BACK;
+  if (alignment.is === "off") return { task: { step: "Modify", token, patch: alignment.patch } };
+  const pollAt = earliest(pollTime(resource, fleet, world), assessment.desired.capacity.changesAt);
+  if (alignment.is === "unknown" || !isFulfilled(fleet)) return { wakeAt: pollAt };
+  // Were it healthy, or were no health asked for, it would have been promoted.
+  const checkAt = health ? health.at + TIMING.healthPoll : world.now;
+  return checkAt > world.now
+    ? { wakeAt: earliest(checkAt, pollAt) }
+    : { task: { step: "Drain", token, job: "check-health" } };
+}

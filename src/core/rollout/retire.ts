@@ -1,0 +1,168 @@
+// How a fleet leaves. It stays in the record until a read shows it cancelled, so none can be leaked.
+import {
+  type Candidate,
+  hasId,
+  identityOf,
+  type LiveFleet,
+  type OutgoingFleet,
+  type Retired,
+  type Retiring,
+  type Serving,
+} from "../../model/fleet.ts";
+import { isAlive } from "../../model/observation.ts";
+import { note, type Resource, servingOf, warn, withBackoff, withFleet, withoutFleet } from "../../model/resource.ts";
+import { type Policy, targetGroupsOf } from "../../spec/index.ts";
+import { heldUntil } from "../backoff.ts";
+import { hasCapacity, isFulfilled } from "../fleet/life.ts";
+import { newestPolicy } from "../goal.ts";
+import type { Need } from "../need.ts";
+import { follow, nextPoll, TIMING } from "../timing.ts";
+import type { World } from "../world.ts";
+
+const MAX_KEPT = 20;
+
+export function retire(resource: Resource, fleet: Serving, world: World): Resource {
+  const targetGroups = targetGroupsOf(world.spec(fleet.applied.spec));
+  return withFleet(resource, { ...retired(fleet, world.now), inService: true, targetGroups });
+}
+
+/** Gives up a fleet that never served. If no call can have made it, there is nothing to cancel. */
+export function discard(resource: Resource, fleet: Candidate | Serving, now: number): Resource {
+  if (hasId(fleet)) return withFleet(resource, retired(fleet, now));
+  if (fleet.state === "planned" || fleet.state === "built") return withoutFleet(resource, fleet);
+  const applied = fleet.state === "requested" ? fleet.applied : undefined;
+  const { calledAt } = fleet;
+  return withFleet(resource, {
+    ...identityOf(fleet),
+    role: "retiring",
+    state: "untraced",
+    since: now,
+    calledAt,
+    applied,
+  });
+}
+
+export function forgetCancelled(resource: Resource, world: World): Resource {
+  const rest = retiringOf(resource).reduce(
+    (current, fleet) => (isOver(current, fleet, world) ? forget(current, fleet, world) : current),
+    resource,
+  );
+  return retiringOf(rest).length === 0 ? withBackoff(rest, "cancel", undefined) : rest;
+}
+
+export function retiringNeeds(resource: Resource, world: World): Need[] {
+  const { now } = world;
+  return retiringOf(resource).map((fleet) =>
+    fleet.state === "untraced"
+      ? { wakeAt: Math.max(now + 3_000, nextPoll(now, fleet.since)) }
+      : needOf(resource, fleet, world),
+  );
+}
+
+function retiringOf({ fleets }: Resource): Retiring[] {
+  return fleets.filter((fleet) => fleet.role === "retiring");
+}
+
+function retired(fleet: LiveFleet, now: number): Retired {
+  const { id, observed, calledAt } = fleet;
+  return {
+    ...identityOf(fleet),
+    role: "retiring",
+    state: "retired",
+    id,
+    observed,
+    calledAt,
+    since: now,
+    inService: false,
+    targetGroups: [],
+  };
+}
+
+/** The newest spec decides for a fleet that has served. Any other has no instances worth keeping. */
+function terminates(fleet: Retiring, policy: Policy): boolean {
+  if (fleet.state === "cancelling") return fleet.terminate;
+  const hasServed = fleet.state === "draining" || (fleet.state === "retired" && fleet.inService);
+  return !hasServed || policy.terminatesInstances;
+}
+
+function needOf(resource: Resource, fleet: OutgoingFleet, world: World): Need {
+  const { now } = world;
+  const { token, refusal, observed } = fleet;
+  const policy = newestPolicy(resource, world);
+  if (isSpared(resource, fleet)) return { wakeAt: follow(now, fleet.since) };
+  if (!isCancelDue(fleet, now)) {
+    // A cancel that keeps being refused is still followed, but holds the resource up only for a while.
+    const unsettled = refusal !== undefined && isAlive(observed) && now < refusal.since + TIMING.longestWait;
+    return {
+      unsettled,
+      wakeAt: follow(now, fleet.state === "cancelling" ? fleet.cancelledAt : (refusal?.at ?? fleet.since)),
+    };
+  }
+  if (resource.paused) return {};
+  const held = heldUntil(resource.backoffs.cancel, now);
+  if (held) return { unsettled: now < fleet.since + TIMING.longestWait, wakeAt: held };
+
+  const drainMs = resource.deleting || !isAlive(observed) ? undefined : policy.drainMs;
+  if (drainMs !== undefined && fleet.state === "retired" && fleet.targetGroups.length > 0)
+    return { task: { step: "Drain", token, job: "deregister" } };
+  if (drainMs !== undefined && fleet.state === "draining" && now < fleet.deregisteredAt + drainMs)
+    return { unsettled: true, wakeAt: Math.min(fleet.deregisteredAt + drainMs, now + TIMING.longestWait) };
+  return { task: { step: "Cancel", token, terminate: terminates(fleet, policy) } };
+}
+
+/** Whatever went before, a fleet that serves is taken out only on a read that shows its successor fulfilled. */
+function isSpared(resource: Resource, fleet: OutgoingFleet): boolean {
+  if (resource.deleting || fleet.state === "draining" || !fleet.inService) return false;
+  const { observed } = fleet;
+  // A fleet that EC2 stopped showing may be serving all the same.
+  const mayServe =
+    observed?.state === "cancelled_running" ||
+    observed?.state === "vanished" ||
+    (isAlive(observed) && hasCapacity(fleet));
+  const successor = servingOf(resource);
+  const isRelieved =
+    successor &&
+    (successor.state === "ended" || (isFulfilled(successor) && successor.timeline.missingSince === undefined));
+  return mayServe && !isRelieved;
+}
+
+/** Also again, when a cancel that EC2 answered has had time to show and does not. */
+function isCancelDue(fleet: OutgoingFleet, now: number): boolean {
+  if (fleet.observed?.state === "cancelled_terminating") return false;
+  if (fleet.refusal) return now >= nextPoll(fleet.refusal.at, fleet.refusal.since);
+  return fleet.state !== "cancelling" || now >= fleet.cancelledAt + TIMING.staleRead;
+}
+
+function isOver(resource: Resource, fleet: Retiring, world: World): boolean {
+  const { observedAt } = world;
+  if (fleet.state === "untraced") {
+    // A delete is not held up for the five minutes that a new fleet may stay invisible: the scan covers those.
+    const searchMs = TIMING.lostCall + (resource.deleting ? 0 : TIMING.longestLag);
+    return world.listing !== undefined && observedAt >= Math.max(fleet.since, fleet.calledAt + searchMs);
+  }
+  const state = fleet.observed?.state;
+  if (state === "cancelled" || state === "failed" || keepsInstances(resource, fleet, world)) return true;
+  const mayBeInvisible = state === undefined && observedAt < fleet.calledAt + TIMING.longestLag;
+  const wasCancelled = fleet.state === "cancelling" || state === "cancelled_terminating";
+  return world.observations.get(fleet.id) === null && wasCancelled && !mayBeInvisible;
+}
+
+function keepsInstances(resource: Resource, fleet: OutgoingFleet, world: World): boolean {
+  return fleet.observed?.state === "cancelled_running" && !terminates(fleet, newestPolicy(resource, world));
+}
+
+function forget(resource: Resource, fleet: Retiring, world: World): Resource {
+  // A fleet with this token may yet turn up: one we never saw end, or one made by a late call after EC2 forgot the token.
+  const abandoned = { token: fleet.token, terminate: terminates(fleet, newestPolicy(resource, world)) };
+  const { outbox } = resource;
+  const rest = { ...withoutFleet(resource, fleet), outbox: { ...outbox, abandoned: [...outbox.abandoned, abandoned] } };
+  if (fleet.state === "untraced") return rest;
+  const { id, backend } = fleet;
+  if (keepsInstances(resource, fleet, world)) {
+    const kept = [...rest.kept, { id, backend }].slice(-MAX_KEPT);
+    const message = `${id} is cancelled. Its instances keep running, as terminate_instances_on_delete asks.`;
+    return warn({ ...rest, kept }, "InstancesKept", message);
+  }
+  const isConfirmed = fleet.state === "cancelling" && world.observations.get(id) !== null;
+  return isConfirmed ? note(rest, "Cancelled", `${id} is cancelled and its instances are gone.`) : rest;
+}

@@ -1,0 +1,104 @@
+// The record, as users see it.
+import { type Candidate, hasBeenReady, isOutgoing, type Serving } from "../../model/fleet.ts";
+import { isAlive } from "../../model/observation.ts";
+import type { Reason } from "../../model/reason.ts";
+import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
+import { isFulfilled, uncoveredTarget } from "../fleet/life.ts";
+import { TIMING } from "../timing.ts";
+import { deleteObstacle, type Failure } from "./failure.ts";
+import { phaseOf } from "./phase.ts";
+
+export interface Condition extends Reason {
+  type: "Ready" | "Fulfilled" | "Drifted" | "Paused" | "OnDemandFallback" | "TemplateCurrent" | "CleanedUp";
+  status: "True" | "False" | "Unknown";
+}
+
+export function conditionsOf(resource: Resource, failure: Failure | undefined): Condition[] {
+  const { drift, paused, outdatedTemplates } = resource;
+  const uncleaned = cleanUpObstacle(resource);
+  return [
+    ready(resource, failure),
+    fulfilled(servingOf(resource)),
+    condition("Drifted", drift !== undefined, drift ?? { reason: "InSync", message: "" }),
+    paused &&
+      condition("Paused", true, { reason: "Paused", message: "Nothing is written to EC2 until it is resumed." }),
+    fallback(resource),
+    outdatedTemplates !== undefined &&
+      condition("TemplateCurrent", false, { reason: "OlderVersion", message: outdatedTemplates }),
+    uncleaned && condition("CleanedUp", false, uncleaned),
+  ].filter((one) => typeof one === "object");
+}
+
+export function surplusOf(fleet: Serving): number {
+  return Math.max(0, Number(((fleet.observed?.fulfilled ?? 0) - uncoveredTarget(fleet)).toFixed(6)));
+}
+
+function condition(type: Condition["type"], holds: boolean | undefined, { reason, message }: Reason): Condition {
+  return { type, status: holds === undefined ? "Unknown" : holds ? "True" : "False", reason, message };
+}
+
+function ready(resource: Resource, failure: Failure | undefined): Condition {
+  const phase = phaseOf(resource);
+  const serving = servingOf(resource);
+  const not = (reason: string, message: string): Condition => condition("Ready", false, { reason, message });
+  if (phase === "deleting") return not("Deleting", failure?.message ?? deleteObstacle(resource));
+  if (phase === "failed" && failure) {
+    const id = stillServing(resource);
+    return not(failure.reason, id ? `${failure.message} ${id} keeps serving.` : failure.message);
+  }
+  if (phase === "ended") return not("Ended", `${serving?.id} has expired or finished. It is not recreated.`);
+
+  const error = serving?.timeline.error;
+  const obstacle = serving?.problem ?? error?.cause ?? waitingFor(candidateOf(resource));
+  if (obstacle) return condition("Ready", false, obstacle);
+  if (error) return not("FleetInError", "EC2 reports an error. Its history does not give the cause yet.");
+  if (serving && isServing(serving))
+    return condition("Ready", true, { reason: "Active", message: `${serving.id} is active.` });
+  if (phase === "active") return not("NotStarted", `${serving?.id} starts at valid_from.`);
+  return not(phase === "pending" ? "Pending" : "Creating", "Waiting for EC2.");
+}
+
+function isServing(fleet: Serving): boolean {
+  return hasBeenReady(fleet) && isAlive(fleet.observed);
+}
+
+/** The fleet that works although the newest spec does not: the serving one, or an old one that is spared. */
+function stillServing(resource: Resource): string | undefined {
+  const serving = servingOf(resource);
+  if (resource.failure && serving && isServing(serving)) return serving.id;
+  return resource.fleets
+    .filter((fleet) => fleet.state === "retired")
+    .find((fleet) => fleet.inService && isAlive(fleet.observed))?.id;
+}
+
+function waitingFor(candidate: Candidate | undefined): Reason | undefined {
+  if (candidate?.state === "built" || candidate?.state === "requested") return candidate.roleRefusal;
+  if (candidate?.state !== "launching") return undefined;
+  const problem = candidate.health?.problem;
+  return problem ? { reason: "WaitingForHealth", message: problem } : candidate.writes.lastError;
+}
+
+function fulfilled(fleet: Serving | undefined): Condition {
+  if (!fleet?.observed) return condition("Fulfilled", undefined, { reason: "NotObserved", message: "" });
+  const surplus = surplusOf(fleet);
+  const message = `${fleet.observed.fulfilled} of ${uncoveredTarget(fleet)} units${surplus > 0 ? `, a surplus of ${surplus}` : ""}.`;
+  return condition("Fulfilled", isFulfilled(fleet), {
+    reason: isFulfilled(fleet) ? "Fulfilled" : "Shortfall",
+    message,
+  });
+}
+
+function fallback(resource: Resource): Condition | undefined {
+  const serving = servingOf(resource);
+  const units = serving?.applied.cover ?? 0;
+  const message = `${units} On-Demand units cover for missing Spot capacity.`;
+  if (units > 0) return condition("OnDemandFallback", true, { reason: "SpotShortfall", message });
+  return serving && resource.cover && condition("OnDemandFallback", false, { reason: "NotInUse", message: "" });
+}
+
+/** A refusal that is over in a moment, as for a fleet that is still `submitted`, is not worth a condition. */
+function cleanUpObstacle({ backoffs, fleets }: Resource): Reason | undefined {
+  const refusals = fleets.filter(isOutgoing).flatMap(({ refusal }) => refusal ?? []);
+  const lasting = refusals.find(({ since, at }) => at >= since + TIMING.staleRead);
+  return backoffs.cancel ?? (lasting && { reason: "CancelNotConfirmed", message: lasting.message });
+}

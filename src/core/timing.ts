@@ -1,0 +1,45 @@
+const SECOND = 1_000;
+const MINUTE = 60 * SECOND;
+
+export const TIMING = {
+  /** EC2's reads usually lag its writes by less than this. One that contradicts a write so young is not believed. */
+  staleRead: 10 * SECOND,
+  /** The longest that AWS says a read may lag: a new id can be unknown, and an old value shown, for this long. */
+  longestLag: 5 * MINUTE,
+  /** A fleet that we have seen must stay unknown this long to count as vanished. */
+  vanished: 30 * SECOND,
+  /** A fleet's history lags by up to 30 seconds. */
+  historyLag: 45 * SECOND,
+  rolePropagation: 2 * MINUTE,
+  /** A call that we lost track of has surely ended after this long: a step's Lambda lives one minute. */
+  lostCall: 90 * SECOND,
+  /** After submissions in quick succession, a new fleet waits for a pause this long. */
+  burst: 2 * SECOND,
+  /** A fleet that has launched nothing in this time is not about to. */
+  firstLaunch: MINUTE,
+  healthPoll: 5 * SECOND,
+  /** While an execution waits, it reads the instances this often. */
+  readBack: MINUTE,
+  /** An error that lasts this long, on a fleet that has worked, is healed by a replacement. */
+  stuckInError: 5 * MINUTE,
+  lastingShortfall: 15 * MINUTE,
+  /** A wait longer than this ends the execution; the scan picks the work up again. */
+  longestWait: MINUTE,
+  /** How long an execution follows something that holds nothing up, before it leaves that to the scan. */
+  follow: 15 * MINUTE,
+} as const;
+
+/** Soon at first, then less often: a quarter of the time already waited, from 1 to 20 seconds. */
+export function nextPoll(now: number, since: number): number {
+  return now + Math.min(20 * SECOND, Math.max(SECOND, Math.floor((now - since) / (4 * SECOND)) * SECOND));
+}
+
+/** The next poll of something that holds nothing up, until it is left to the scan. */
+export function follow(now: number, since: number): number | undefined {
+  return now < since + TIMING.follow ? nextPoll(now, since) : undefined;
+}
+
+export function earliest(...times: readonly (number | undefined)[]): number | undefined {
+  const known = times.filter((time) => time !== undefined);
+  return known.length > 0 ? Math.min(...known) : undefined;
+}

@@ -1,0 +1,34 @@
+import { type Settings, type Spec, withSettings } from "../spec/index.ts";
+
+/** In units. `total` includes `onDemand`. */
+export interface Capacity {
+  total: number;
+  onDemand: number;
+}
+
+/** On-Demand units that cover for missing Spot capacity. */
+export interface Cover {
+  units: number;
+  /** The need has been above or below `units` ever since this time. */
+  trend?: { direction: "up" | "down"; since: number };
+}
+
+export const CAPACITY_FIELDS = { total: "target_capacity", onDemand: "on_demand_target_capacity" } as const;
+
+export function isCapacityField(name: string): boolean {
+  return name === CAPACITY_FIELDS.total || name === CAPACITY_FIELDS.onDemand;
+}
+
+/** A single instance has neither field, and is a fleet of one. */
+export function capacityOf(spec: Settings): Capacity {
+  return { total: Number(spec[CAPACITY_FIELDS.total] ?? 1), onDemand: Number(spec[CAPACITY_FIELDS.onDemand] ?? 0) };
+}
+
+/** Cover raises both numbers, which leaves the Spot target as it was: only so can we see Spot come back. */
+export function capacitySettings({ total, onDemand }: Capacity, cover: number): Settings {
+  return { [CAPACITY_FIELDS.total]: total + cover, [CAPACITY_FIELDS.onDemand]: onDemand + cover };
+}
+
+export function withCover(spec: Spec, cover: number): Spec {
+  return cover === 0 ? spec : withSettings(spec, capacitySettings(capacityOf(spec), cover));
+}

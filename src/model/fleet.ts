@@ -1,0 +1,193 @@
+// One request to EC2, from before it is sent until EC2 confirms its end. Times are epoch milliseconds.
+//
+//   candidate   planned → built ⇄ requested → (tokenInUse) → launching
+//   serving     launching ⇄ scheduled, launching → ready ⇄ updating, and any of them → ended
+//   retiring    (untraced) → retired → (draining) → cancelling
+import type { RootDevices, Settings, Unread } from "../spec/index.ts";
+import type { Observed } from "./observation.ts";
+import type { Cause, Reason } from "./reason.ts";
+import type { Writes } from "./writes.ts";
+
+export type Role = "serving" | "candidate" | "retiring";
+
+export interface FleetIdentity {
+  /** The client token, which names the fleet before EC2 has given it an id. */
+  token: string;
+  backend: string;
+  /** The generation that it was made for. */
+  generation: number;
+}
+
+/** What a fleet was made from, or last changed to. */
+export interface Applied {
+  /** The hash of a stored spec. */
+  spec: string;
+  /** The On-Demand cover that its capacity includes. */
+  cover: number;
+  rootDevices: RootDevices;
+  /** Present while the spec is still an import's. */
+  unread?: Unread;
+}
+
+/** `heal` stands for a fleet that was lost or is stuck; the other two carry out an edit. */
+export type Purpose = "create" | "replace" | "heal";
+
+interface Wanted extends FleetIdentity {
+  purpose: Purpose;
+  applied: Applied;
+}
+
+export interface Planned extends Wanted {
+  role: "candidate";
+  state: "planned";
+  /** What the request has in place of the spec's values: the wanted capacity, and settings that someone else owns. */
+  overlay: Settings;
+  notBefore: number;
+}
+
+/** Its exact request is stored. */
+interface Sendable extends Wanted {
+  role: "candidate";
+  /** EC2 refuses the role, which may only be too new. */
+  roleRefusal?: Reason & { since: number };
+}
+
+export interface Built extends Sendable {
+  state: "built";
+}
+
+/** It may exist: EC2 has not clearly refused any of `calls`, and no id has come back. */
+export interface Requested extends Sendable {
+  state: "requested";
+  calls: string[];
+  calledAt: number;
+}
+
+/** EC2 knows the token under other parameters, so only a listing can tell the id. */
+export interface TokenInUse extends Wanted {
+  role: "candidate";
+  state: "tokenInUse";
+  calledAt: number;
+}
+
+/** What the observations so far add up to. */
+export interface Timeline {
+  wasActive?: boolean;
+  firstFulfilledAt?: number;
+  /** EC2 has denied knowing the id since then. */
+  missingSince?: number;
+  shortSince?: number;
+  /** The cause comes from the fleet's history, which lags. */
+  error?: { since: number; cause?: Cause };
+}
+
+/** How far the tags that we put on instances and volumes have come. */
+export interface Tagging {
+  /** Instances launched up to this time have had their tags once; losing one after that is drift. */
+  taggedThrough?: number;
+  /** Instances launched up to this time had other tags already when they were imported, and keep them. */
+  adoptedThrough?: number;
+  /** Specs whose tags may still be in place. Until `until`, a late call or a stale read could bring them back. */
+  earlier?: { specs: string[]; until: number };
+  last?: { digest: string; at: number };
+}
+
+interface Running extends Wanted {
+  id: string;
+  calledAt: number;
+  observed?: Observed;
+  timeline: Timeline;
+  writes: Writes;
+  tagging: Tagging;
+}
+
+/** A new fleet that must prove itself before it takes over. */
+export interface Successor extends Running {
+  role: "candidate";
+  state: "launching";
+  since: number;
+  /** The last look at its target groups. */
+  health?: { at: number; problem?: string };
+}
+
+export type ServingState =
+  /** Waiting, against a deadline, to become ready for the first time or after a change. */
+  | { state: "launching" | "updating"; since: number }
+  /** `scheduled` waits for `valid_from`. `ended` has expired, or was one-time and has finished. */
+  | { state: "scheduled" | "ready" | "ended" };
+
+export type Serving = Running &
+  ServingState & {
+    role: "serving";
+    /** It makes the resource `failed`. The fleet is kept, and recovers by itself if EC2 catches up. */
+    problem?: Reason;
+  };
+
+interface Leaving extends FleetIdentity {
+  role: "retiring";
+  since: number;
+  calledAt: number;
+}
+
+/** Given up before its id arrived, and looked for by its token. */
+export interface Untraced extends Leaving {
+  state: "untraced";
+  /** What its stored request asks for, if a retry may send that again. */
+  applied?: Applied;
+}
+
+interface Outgoing extends Leaving {
+  id: string;
+  observed?: Observed;
+  /** Why the last cancel did not go through. */
+  refusal?: { message: string; since: number; at: number };
+}
+
+export interface Retired extends Outgoing {
+  state: "retired";
+  /** It has served, so it may go only while its successor is fulfilled. */
+  inService: boolean;
+  targetGroups: string[];
+}
+
+export interface Draining extends Outgoing {
+  state: "draining";
+  deregisteredAt: number;
+}
+
+/** EC2 has taken the cancel, and no read has confirmed it yet. */
+export interface Cancelling extends Outgoing {
+  state: "cancelling";
+  inService: boolean;
+  cancelledAt: number;
+  terminate: boolean;
+}
+
+export type Candidate = Planned | Built | Requested | TokenInUse | Successor;
+export type Retiring = Untraced | Retired | Draining | Cancelling;
+export type Fleet = Candidate | Serving | Retiring;
+
+/** A fleet that EC2 has, and that we keep in line. */
+export type LiveFleet = Successor | Serving;
+/** A fleet that EC2 has, and that must be cancelled. */
+export type OutgoingFleet = Exclude<Retiring, Untraced>;
+
+export function hasId(fleet: Fleet): fleet is LiveFleet | OutgoingFleet {
+  return "id" in fleet;
+}
+
+export function isLive(fleet: Fleet): fleet is LiveFleet {
+  return hasId(fleet) && fleet.role !== "retiring";
+}
+
+export function isOutgoing(fleet: Fleet): fleet is OutgoingFleet {
+  return hasId(fleet) && fleet.role === "retiring";
+}
+
+export function hasBeenReady({ state }: Serving): boolean {
+  return state === "ready" || state === "updating";
+}
+
+export function identityOf({ token, backend, generation }: Fleet): FleetIdentity {
+  return { token, backend, generation };
+}

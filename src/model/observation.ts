@@ -1,0 +1,121 @@
+// What EC2 says about fleets and instances. A single instance's Spot request is told as a fleet of one.
+import type { Spec } from "../spec/index.ts";
+import type { Cause } from "./reason.ts";
+import type { Tags } from "./tags.ts";
+
+export type Ec2State =
+  "submitted" | "active" | "modifying" | "cancelled_running" | "cancelled_terminating" | "cancelled" | "failed";
+
+/** The part of an observation that is small enough to keep in the record. */
+export interface Observed {
+  /** `vanished` is our word, for a fleet that EC2 has stopped knowing. */
+  state: Ec2State | "vanished";
+  /** EC2's own word, which differs between back ends. */
+  reportedState: string;
+  activity?: string;
+  target: number;
+  onDemandTarget: number;
+  fulfilled: number;
+  onDemandFulfilled: number;
+  instanceId?: string;
+}
+
+/** One fleet, as EC2 described it. */
+export interface Observation {
+  id: string;
+  clientToken?: string;
+  observed: Observed;
+  /** All of them, foreign ones and ours included. */
+  tags: Tags;
+  /** Read back in the spec's vocabulary. */
+  spec: Spec;
+  /** Why it is not getting its capacity. */
+  cause?: Cause;
+}
+
+export function isAlive(observed: Observed | undefined): boolean {
+  return observed?.state === "submitted" || observed?.state === "active" || observed?.state === "modifying";
+}
+
+/** A fleet that has not been observed yet is neither alive nor dead. */
+export function isDead(observed: Observed | undefined): boolean {
+  return observed !== undefined && !isAlive(observed);
+}
+
+type Lifecycle = "spot" | "on-demand";
+
+/** What is stored about an instance, and shown to users. */
+export interface InstanceFacts {
+  id: string;
+  instance_type: string;
+  state: string;
+  lifecycle: Lifecycle;
+  availability_zone?: string;
+  subnet_id?: string;
+  private_ip?: string;
+  public_ip?: string;
+  launched_at?: string;
+  launch_template_version?: string;
+}
+
+export interface Instance {
+  facts: InstanceFacts;
+  ami?: string;
+  spotRequestId?: string;
+  securityGroups: string[];
+  /** It has the VPC's default group alone, which is also what asking for none gives. */
+  hasDefaultGroup: boolean;
+  templateId?: string;
+  tags: Tags;
+  volumeIds: string[];
+}
+
+export function launchTime({ facts }: Instance): number {
+  return Date.parse(facts.launched_at ?? "") || 0;
+}
+
+export function isBilled({ facts }: Instance): boolean {
+  return facts.state === "pending" || facts.state === "running";
+}
+
+export interface Pool {
+  instance_type: string;
+  availability_zone: string;
+  lifecycle: Lifecycle;
+  count: number;
+}
+
+export interface TemplateVersions {
+  id: string;
+  name?: string;
+  $Latest: string;
+  $Default: string;
+}
+
+/** By the id of the fleet that launched them. */
+export type InstancesByFleet = ReadonlyMap<string, readonly Instance[]>;
+
+export interface Inventory {
+  instances: InstancesByFleet;
+  volumeTags: ReadonlyMap<string, Tags>;
+  templates: readonly TemplateVersions[];
+}
+
+export function instancesOf(inventory: Inventory, id: string | undefined): Instance[] {
+  return (inventory.instances.get(id ?? "") ?? []).filter(({ facts }) => facts.state !== "shutting-down");
+}
+
+/** What is stored of the serving fleet's last observation and inventory, beside the record. */
+export interface ReadBack {
+  id?: string;
+  clientToken?: string;
+  spec?: Spec;
+  tags: Tags;
+  instances: InstanceFacts[];
+  kept: InstanceFacts[];
+}
+
+/** The instance that one of EC2's events is about. */
+export function instanceIdIn(detail: Readonly<Record<string, unknown>>): string | undefined {
+  return /^i-[0-9a-f]{1,32}$/.exec(String(detail["instance-id"]))?.[0];
+}

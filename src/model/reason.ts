@@ -1,0 +1,17 @@
+export interface Reason {
+  reason: string;
+  message: string;
+}
+
+export interface Cause extends Reason {
+  /** Whether trying the same again later could work. */
+  canPass: boolean;
+}
+
+/** Something that has failed, and when it may be tried again. */
+export interface Backoff extends Reason {
+  attempts: number;
+  at: number;
+  /** Absent when trying again cannot help. */
+  retryAt?: number;
+}

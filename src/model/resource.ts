@@ -1,0 +1,162 @@
+// The record of one named resource. Nothing changes one in place: each edit returns another.
+import { distinct } from "../lib/collections.ts";
+import type { Kind } from "../spec/index.ts";
+import type { Cover } from "./capacity.ts";
+import type { NewEvent, StoredEvent } from "./events.ts";
+import { type Candidate, type Fleet, hasId, isLive, type LiveFleet, type Serving } from "./fleet.ts";
+import type { Pool } from "./observation.ts";
+import type { Backoff, Reason } from "./reason.ts";
+import type { Lease, Task, TaskFor } from "./task.ts";
+
+export interface Ref {
+  kind: Kind;
+  name: string;
+}
+
+/** A name can be used again after a delete; the `uid` tells its lives apart. */
+export interface Identity extends Ref {
+  uid: string;
+}
+
+export interface Submission {
+  generation: number;
+  /** The hash of a stored spec. */
+  spec: string;
+  at: number;
+  by: string;
+  cause: "submit" | "rollback" | "taint" | "import";
+  /** It arrived before the one before had settled, so more may follow. */
+  hurried?: boolean;
+}
+
+/** Work that goes on with nobody there to apply again, and so is always retried. */
+export type Upkeep = "observe" | "readBack" | "recreate" | "repair" | "cancel" | "tag";
+
+/** A token that we have given up on: the scan's proof that a fleet which has it is a leftover. */
+export interface Abandoned {
+  token: string;
+  terminate: boolean;
+}
+
+/** How EC2 and its back ends name a fleet. */
+export interface FleetId {
+  id: string;
+  backend: string;
+}
+
+export interface Notice {
+  reason: "InterruptionWarning" | "RebalanceRecommendation";
+  instanceId: string;
+}
+
+export interface Resource extends Identity {
+  /** Changes with every write, and is the condition of the next. */
+  writeId: string;
+  writtenAt: number;
+
+  desired: Submission;
+  /** Fleets made before this generation must be replaced. */
+  taintedAt?: number;
+  deleting?: { since: number; overdue?: boolean };
+  paused?: boolean;
+
+  lease?: Lease;
+  /** An event said that EC2 changed: the lease is kept until a later read. */
+  promptedAt?: number;
+  /** Those already recorded, since events can come twice. */
+  notices: Notice[];
+
+  /** At most one serves, and at most one is a candidate. */
+  fleets: Fleet[];
+  /** Cancelled fleets whose instances were left running. */
+  kept: FleetId[];
+  cover?: Cover;
+
+  validatedGeneration: number;
+  /** The generation and the serving fleet of the last read-back that found nothing left to do. */
+  settled: { generation: number; token?: string };
+  /** Why the desired generation could not be applied. While it is `blocked`, the applied spec is kept alive. */
+  failure?: Backoff & { state: "blocked" | "retrying" };
+  backoffs: Partial<Record<Upkeep, Backoff>>;
+  drift?: Reason;
+
+  pools: Pool[];
+  outdatedTemplates?: string;
+  /** Points to the stored read-back. */
+  readBack?: { key: string; digest: string };
+
+  /** The newest events. They move to items of their own before the next ones are written, so none is lost. */
+  journal: StoredEvent[];
+  /** What edits have produced since the record was read. Saving it files these, and leaves this empty. */
+  outbox: { events: NewEvent[]; abandoned: Abandoned[] };
+}
+
+export const EMPTY_OUTBOX: Resource["outbox"] = { events: [], abandoned: [] };
+
+export function servingOf({ fleets }: Resource): Serving | undefined {
+  return fleets.find((fleet) => fleet.role === "serving");
+}
+
+export function candidateOf({ fleets }: Resource): Candidate | undefined {
+  return fleets.find((fleet) => fleet.role === "candidate");
+}
+
+export function fleetWith({ fleets }: Resource, token: string): Fleet | undefined {
+  return fleets.find((fleet) => fleet.token === token);
+}
+
+export function liveFleetWith({ fleets }: Resource, token: string): LiveFleet | undefined {
+  return fleets.filter(isLive).find((fleet) => fleet.token === token);
+}
+
+/** Every fleet in play that has an id. */
+export function fleetIdsOf({ fleets }: Resource): FleetId[] {
+  return fleets.filter(hasId).map(({ id, backend }) => ({ id, backend }));
+}
+
+/** Every stored spec that the record refers to. */
+export function specHashesOf({ desired, fleets }: Resource): string[] {
+  const ofFleets = fleets.flatMap((fleet) => {
+    if (!isLive(fleet)) return "applied" in fleet ? [fleet.applied?.spec] : [];
+    const { applied, writes, tagging } = fleet;
+    const written = [writes.latest?.patch.target, ...writes.inDoubt].map((target) => target?.spec);
+    return [applied.spec, ...written, ...(tagging.earlier?.specs ?? [])];
+  });
+  return distinct([desired.spec, ...ofFleets]);
+}
+
+/** The task that the lease's holder has been given, if it is one for this step. */
+export function taskFor<S extends Task["step"]>({ lease }: Resource, step: S): TaskFor<S> | undefined {
+  return lease?.task?.step === step ? (lease.task as TaskFor<S>) : undefined;
+}
+
+export function isBlocked({ failure }: Resource): boolean {
+  return failure?.state === "blocked";
+}
+
+/** Puts a fleet in the place of the one with its token, or adds it. */
+export function withFleet(resource: Resource, fleet: Fleet): Resource {
+  const index = resource.fleets.findIndex(({ token }) => token === fleet.token);
+  return { ...resource, fleets: index < 0 ? [...resource.fleets, fleet] : resource.fleets.with(index, fleet) };
+}
+
+export function withoutFleet(resource: Resource, { token }: Fleet): Resource {
+  return { ...resource, fleets: resource.fleets.filter((fleet) => fleet.token !== token) };
+}
+
+export function withBackoff(resource: Resource, upkeep: Upkeep, backoff: Backoff | undefined): Resource {
+  if (resource.backoffs[upkeep] === backoff) return resource;
+  return { ...resource, backoffs: { ...resource.backoffs, [upkeep]: backoff } };
+}
+
+export function withEvent(resource: Resource, event: NewEvent): Resource {
+  return { ...resource, outbox: { ...resource.outbox, events: [...resource.outbox.events, event] } };
+}
+
+export function note(resource: Resource, reason: string, message: string): Resource {
+  return withEvent(resource, { level: "info", reason, message });
+}
+
+export function warn(resource: Resource, reason: string, message: string): Resource {
+  return withEvent(resource, { level: "warning", reason, message });
+}

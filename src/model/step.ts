@@ -1,0 +1,14 @@
+/** The workflow's steps, as a resource's status and events name them. */
+export const STEPS = [
+  "Validate",
+  "Decide",
+  "BuildLaunchSpecs",
+  "RequestWithRetry",
+  "WaitForActive",
+  "Modify",
+  "Drain",
+  "Cancel",
+  "TagInstances",
+  "ReadBack",
+] as const;
+export type Step = (typeof STEPS)[number];

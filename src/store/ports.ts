@@ -1,0 +1,23 @@
+import { createLog, type Log } from "../runtime/log.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import type { Table } from "../runtime/table.ts";
+import { Documents } from "./documents.ts";
+
+/** What every handler needs. Each adds the AWS clients of its own job. */
+export interface Ports {
+  table: Table;
+  documents: Documents;
+  log: Log;
+  now(): number;
+  randomId(): string;
+}
+
+export function portsOn(runtime: Runtime, table: Table): Ports {
+  return {
+    table,
+    documents: new Documents(table),
+    log: createLog(runtime),
+    now: () => runtime.now(),
+    randomId: () => runtime.randomId(),
+  };
+}

@@ -1,0 +1,29 @@
+import type { Ref } from "../model/resource.ts";
+import type { Table } from "../runtime/table.ts";
+import { contentOf, plainItem } from "./format.ts";
+
+const KEY = { pk: "scan", sk: "state" };
+
+/** A running fleet that has our ownership tags, and is in no record. */
+export interface Orphan {
+  id: string;
+  name: string;
+  state: string;
+}
+
+export interface ScanState {
+  finishedAt?: number;
+  orphans: Orphan[];
+  /** The last record that a scan reached before its time ran out. */
+  resumeAfter?: Ref;
+}
+
+export async function readScanState(table: Table): Promise<ScanState> {
+  const item = await table.get(KEY);
+  return item ? contentOf<ScanState>(item) : { orphans: [] };
+}
+
+/** Of two scans that overlap, the one that began later is kept. */
+export async function saveScanState(table: Table, state: ScanState, startedAt: number): Promise<void> {
+  await table.put(plainItem(KEY, state, { startedAt }), { is: "atMost", attribute: "startedAt", value: startedAt });
+}

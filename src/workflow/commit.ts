@@ -1,0 +1,67 @@
+// Stores what a pass of the core decided, and tells the world.
+import { type EventBus, putEvents } from "../aws/event-bus.ts";
+import { phaseOf } from "../core/status/phase.ts";
+import { readBackOf } from "../core/status/read-back.ts";
+import type { World } from "../core/world.ts";
+import { digest } from "../lib/digest.ts";
+import type { NewEvent } from "../model/events.ts";
+import { type Resource, servingOf } from "../model/resource.ts";
+import { describeError } from "../runtime/log.ts";
+import type { Ports } from "../store/ports.ts";
+import { readRecord, saveRecord } from "../store/records.ts";
+
+export type AnnouncingPorts = Ports & { bus: EventBus };
+
+const ANNOUNCED = ["Ready", "Failed", "Drifted", "Healed"];
+
+/** Undefined if the record has changed since `before` was read. */
+export async function commit(
+  ports: AnnouncingPorts,
+  before: Resource,
+  after: Resource,
+  world: World,
+): Promise<Resource | undefined> {
+  const readBack = await storeReadBack(ports, after, world);
+  const saved = await saveRecord(ports, before, readBack ? { ...after, readBack } : after);
+  if (saved) await announce(ports, saved, after.outbox.events);
+  if (!readBack) return saved;
+
+  // After a conflict, our write may still have gone through and been followed by another.
+  const inUse = (saved ?? (await readRecord(ports.table, before)))?.readBack?.key;
+  const unused = inUse === readBack.key ? before.readBack?.key : readBack.key;
+  if (unused) await ports.documents.remove(before, "observed", unused);
+  return saved;
+}
+
+/** Answers where it is, unless there is none or the stored one is the same. */
+async function storeReadBack(ports: Ports, resource: Resource, world: World): Promise<Resource["readBack"]> {
+  if (!world.inventory || resource.deleting) return undefined;
+  const readBack = readBackOf(resource, world.inventory, world);
+  const fingerprint = digest(readBack);
+  if (fingerprint === resource.readBack?.digest) return undefined;
+  const key = ports.randomId();
+  await ports.documents.put(resource, "observed", key, readBack);
+  return { key, digest: fingerprint };
+}
+
+/** The record is the truth, so a failure to publish is logged and holds nothing up. */
+export async function announce(
+  { bus, log }: AnnouncingPorts,
+  resource: Resource,
+  events: readonly NewEvent[],
+): Promise<void> {
+  const news = events.filter(({ reason }) => ANNOUNCED.includes(reason));
+  if (news.length === 0) return;
+  const failures = news.filter(({ reason }) => reason === "Failed").length;
+  if (failures > 0) log.count("ReconcileFailed", failures);
+  const about = { kind: resource.kind, name: resource.name, generation: resource.desired.generation };
+  const status = { ...about, phase: phaseOf(resource), id: servingOf(resource)?.id ?? null };
+  try {
+    await putEvents(
+      bus,
+      news.map(({ reason, message }) => ({ type: `Spotkeeper ${reason}`, detail: { ...status, message } })),
+    );
+  } catch (error) {
+    log.error("Could not publish an event", { ...about, error: describeError(error) });
+  }
+}

@@ -1,0 +1,57 @@
+// Reads the instances of a resource's fleets, and as much about them as its specs make worth a call.
+import type { Ec2 } from "../aws/ec2.ts";
+import { describeTemplateVersions, describeVolumeTags } from "../aws/instances.ts";
+import { tagsVolumes } from "../core/fleet/instance-tags.ts";
+import { followsTemplateVersions } from "../core/fleet/templates.ts";
+import { groupBy } from "../lib/collections.ts";
+import type { Readers } from "../model/backend.ts";
+import { isLive } from "../model/fleet.ts";
+import type { InstancesByFleet, Inventory } from "../model/observation.ts";
+import { type FleetId, fleetIdsOf, type Resource } from "../model/resource.ts";
+import type { SpecLookup } from "../store/documents.ts";
+
+export interface Ec2Readers {
+  ec2: Ec2;
+  readers: Readers;
+}
+
+export async function takeInventory(ports: Ec2Readers, resource: Resource, spec: SpecLookup): Promise<Inventory> {
+  const inventory = await instancesAndVolumes(ports, resource, [...fleetIdsOf(resource), ...resource.kept], spec);
+  return needsTemplates(resource, spec)
+    ? { ...inventory, templates: await describeTemplateVersions(ports.ec2) }
+    : inventory;
+}
+
+export async function instancesAndVolumes(
+  { ec2, readers }: Ec2Readers,
+  resource: Resource,
+  fleets: readonly FleetId[],
+  spec: SpecLookup,
+): Promise<Inventory> {
+  const groups = [...groupBy(fleets, ({ backend }) => backend)];
+  const found = await Promise.all(
+    groups.map(([backend, some]) => readers(backend).instances(some.map(({ id }) => id))),
+  );
+  const instances = new Map(found.flatMap((byFleet) => [...byFleet]));
+  return { instances, volumeTags: await volumeTagsFor(ec2, [resource], spec, instances), templates: [] };
+}
+
+/** Volumes are read only for fleets that tag them. */
+export function volumeTagsFor(
+  ec2: Ec2,
+  resources: readonly Resource[],
+  spec: SpecLookup,
+  instances: InstancesByFleet,
+): Promise<Inventory["volumeTags"]> {
+  const fleets = resources
+    .flatMap(({ fleets }) => fleets.filter(isLive))
+    .filter((fleet) => tagsVolumes(fleet, { spec }));
+  return describeVolumeTags(
+    ec2,
+    fleets.flatMap(({ id }) => instances.get(id) ?? []).map(({ facts }) => facts.id),
+  );
+}
+
+export function needsTemplates({ fleets }: Resource, spec: SpecLookup): boolean {
+  return fleets.filter(isLive).some(({ applied }) => followsTemplateVersions(spec(applied.spec)));
+}

@@ -1,0 +1,102 @@
+// Reads the fleets in play, for one pass of the core.
+import { needsExplaining } from "../core/fleet/deadline.ts";
+import { isLost } from "../core/fleet/request.ts";
+import { groupBy } from "../lib/collections.ts";
+import type { Readers } from "../model/backend.ts";
+import { type Fleet, hasId, isLive, type LiveFleet } from "../model/fleet.ts";
+import type { Observation } from "../model/observation.ts";
+import type { Cause } from "../model/reason.ts";
+import type { Resource } from "../model/resource.ts";
+import { describeError } from "../runtime/log.ts";
+import type { Ports } from "../store/ports.ts";
+import { readShared } from "./shared-reads.ts";
+import type { Reading } from "./world.ts";
+
+const HISTORY_WINDOW_MS = 3_600_000;
+
+type ReadingPorts = Ports & { readers: Readers };
+
+/**
+ * Undefined when the shared budget for reads is spent: the answer will be left in the table.
+ * `since` is how old such an answer may be; without it, none is looked for.
+ */
+export async function observe(
+  ports: ReadingPorts,
+  resource: Resource,
+  since: number | undefined,
+): Promise<Reading | undefined> {
+  let whole: Reading = { observedAt: ports.now(), observations: new Map() };
+  for (const [backend, fleets] of groupBy(resource.fleets, (fleet) => fleet.backend)) {
+    const part = await read(ports, backend, fleets, since);
+    if (!part) return undefined;
+    whole = joined(whole, part);
+  }
+  return resource.deleting ? whole : explained(ports, resource, whole);
+}
+
+export function byClientToken(observations: readonly Observation[]): Map<string, Observation> {
+  return new Map(observations.flatMap((one) => (one.clientToken ? [[one.clientToken, one] as const] : [])));
+}
+
+/** What a listing shows of these fleets, those that have no id yet included. */
+export function observationsOf(
+  fleets: readonly Fleet[],
+  byId: ReadonlyMap<string, Observation>,
+  byToken: ReadonlyMap<string, Observation>,
+): Reading["observations"] {
+  const ids = fleets.flatMap((fleet) => (hasId(fleet) ? fleet.id : (byToken.get(fleet.token)?.id ?? [])));
+  return new Map(ids.map((id) => [id, byId.get(id) ?? null]));
+}
+
+async function read(
+  ports: ReadingPorts,
+  backend: string,
+  fleets: readonly Fleet[],
+  since: number | undefined,
+): Promise<Reading | undefined> {
+  const observedAt = ports.now();
+  const reader = ports.readers(backend);
+  const ids = fleets.filter(hasId).map(({ id }) => id);
+  const isListing = fleets.some(isLost);
+  if (!isListing && ids.length > 0 && reader.budget) return readShared(ports, backend, reader, ids, since);
+
+  const listed = isListing ? await reader.list() : [];
+  const missing = ids.filter((id) => !listed.some((one) => one.id === id));
+  const found = [...listed, ...(await (isListing ? reader.describeUnlisted(missing) : reader.describe(missing)))];
+  const listing = byClientToken(listed);
+  const observations = observationsOf(fleets, new Map(found.map((one) => [one.id, one])), listing);
+  return { observedAt, observations, listing: isListing ? listing : undefined };
+}
+
+function joined(a: Reading, b: Reading): Reading {
+  return {
+    observedAt: Math.min(a.observedAt, b.observedAt),
+    observations: new Map([...a.observations, ...b.observations]),
+    listing: a.listing && b.listing ? new Map([...a.listing, ...b.listing]) : (a.listing ?? b.listing),
+  };
+}
+
+/** Adds the cause to each fleet that is in trouble and does not say why. */
+async function explained(ports: ReadingPorts, resource: Resource, reading: Reading): Promise<Reading> {
+  const clock = { spec: await ports.documents.specsOf(resource), now: ports.now() };
+  const observations = new Map(reading.observations);
+  for (const fleet of resource.fleets.filter(isLive)) {
+    const observation = observations.get(fleet.id);
+    if (observation && !observation.cause && needsExplaining(resource, fleet, observation.observed, clock))
+      observations.set(fleet.id, { ...observation, cause: await explain(ports, fleet) });
+  }
+  return { ...reading, observations };
+}
+
+async function explain(
+  { readers, log, now }: ReadingPorts,
+  { id, backend, timeline }: LiveFleet,
+): Promise<Cause | undefined> {
+  try {
+    return await readers(backend).explain(id, (timeline.error?.since ?? now()) - HISTORY_WINDOW_MS);
+  } catch (error) {
+    // The cause only improves a message, so it holds nothing up.
+    log.warn("Could not read a fleet's history", { error: describeError(error) });
+    return undefined;
+  }
+}

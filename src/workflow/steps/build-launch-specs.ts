@@ -1,0 +1,46 @@
+import type { Ec2 } from "../../aws/ec2.ts";
+import { built } from "../../core/fleet/request.ts";
+import type { Writers } from "../../model/backend.ts";
+import type { Planned } from "../../model/fleet.ts";
+import { fleetWith, note, type Resource, taskFor, withFleet } from "../../model/resource.ts";
+import { ownershipTags } from "../../model/tags.ts";
+import { hasExpired, withSettings } from "../../spec/index.ts";
+import type { Ports } from "../../store/ports.ts";
+import { StepFailed } from "../errors.ts";
+import { assigned } from "../lease.ts";
+import { checkZones, rootDevicesOf } from "../preflight.ts";
+import type { StepResult } from "../state.ts";
+import { CONTINUE, type Work } from "../step.ts";
+
+/** Fixes the exact request, so that every later attempt, even by a newer release, sends the same one. */
+export async function buildLaunchSpecs(ports: Ports & { ec2: Ec2; writers: Writers }, work: Work): Promise<StepResult> {
+  const fleet = fleetToBuild(work.resource);
+  if (!fleet) return CONTINUE;
+  const { token, backend, applied, overlay } = fleet;
+  const spec = withSettings((await ports.documents.specsOf(work.resource))(applied.spec), overlay);
+  if (hasExpired(spec, ports.now())) {
+    const message = `valid_until (${spec.valid_until}) has passed. Move it, or remove it.`;
+    throw new StepFailed({ reason: "Expired", message, canPass: false });
+  }
+  const [rootDevices] = await Promise.all([rootDevicesOf(ports.ec2, spec), checkZones(ports.ec2, spec)]);
+  const owned = { ...spec, tags: { ...spec.tags, ...ownershipTags(work.resource, token) } };
+  const request = ports.writers(backend).build(owned, token, rootDevices, ports.now());
+  await ports.documents.put(work.resource, "request", token, request);
+
+  await work.edit((resource) => {
+    if (fleetToBuild(resource)?.token !== token) return resource;
+    const stored = note(
+      withFleet(resource, built(fleet, rootDevices)),
+      "Built",
+      "The request and its client token are stored.",
+    );
+    return assigned(stored, { step: "RequestWithRetry", token });
+  });
+  return CONTINUE;
+}
+
+function fleetToBuild(resource: Resource): Planned | undefined {
+  const task = taskFor(resource, "BuildLaunchSpecs");
+  const fleet = task && fleetWith(resource, task.token);
+  return fleet?.state === "planned" ? fleet : undefined;
+}

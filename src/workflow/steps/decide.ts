@@ -1,0 +1,68 @@
+import type { Next } from "../../core/next.ts";
+import { reconcile } from "../../core/reconcile.ts";
+import type { World } from "../../core/world.ts";
+import type { Readers } from "../../model/backend.ts";
+import type { Inventory } from "../../model/observation.ts";
+import { fleetIdsOf, type Resource } from "../../model/resource.ts";
+import { same } from "../../spec/index.ts";
+import type { SpecLookup } from "../../store/documents.ts";
+import { removeRecord } from "../../store/purge.ts";
+import { untilWritten } from "../../store/records.ts";
+import { type AnnouncingPorts, commit } from "../commit.ts";
+import { assigned, movedOn, released, resting, withLease } from "../lease.ts";
+import { observe } from "../observe.ts";
+import { leave } from "../shared-reads.ts";
+import type { StepResult } from "../state.ts";
+import type { Work } from "../step.ts";
+import { type CorePorts, type Reading, worldOf } from "../world.ts";
+
+export type DecidingPorts = AnnouncingPorts & CorePorts & { readers: Readers };
+
+type InventoryReader = (resource: Resource, spec: SpecLookup) => Promise<Inventory>;
+
+/** Serves Decide, WaitForActive and ReadBack: one look at EC2, one pass of the core, one write. */
+export async function decide(ports: DecidingPorts, work: Work, readInventory?: InventoryReader): Promise<StepResult> {
+  const first = work.resource;
+  const { readSince } = work.state;
+  const askedAt = ports.now();
+  // A read from before the last event is too old to let the lease go on.
+  const since = readSince === undefined ? undefined : Math.max(readSince, readInventory ? (first.promptedAt ?? 0) : 0);
+  const reading = await observe(ports, first, since);
+  if (!reading) return { next: "Wait", seconds: 1, readSince: askedAt };
+  const inventory = first.deleting ? undefined : await readInventory?.(first, await ports.documents.specsOf(first));
+
+  const next = await untilWritten(first, async (round): Promise<Next | undefined> => {
+    const resource = round === 0 ? first : await work.reread();
+    // A second delivery of this step got there first, and our read is of other fleets than are now in play.
+    if (!same(fleetIdsOf(resource), fleetIdsOf(first))) return { do: "wait", seconds: 1 };
+    return decideOnce(ports, resource, worldOf(ports, await ports.documents.specsOf(resource), reading, inventory));
+  });
+
+  if (next.do === "wait") return { next: "Wait", seconds: next.seconds };
+  if (next.do !== "task") return { next: "Done" };
+  if (next.task.step !== "ReadBack") return { next: next.task.step };
+  await spareReadBack(ports, first, reading);
+  return { next: "ReadBack", readSince: reading.observedAt };
+}
+
+/** Undefined if the record has changed since it was read. */
+async function decideOnce(ports: DecidingPorts, before: Resource, world: World): Promise<Next | undefined> {
+  const { resource, next } = reconcile(before, world);
+  if (next.do !== "remove") return (await commit(ports, before, leaseFor(resource, next, world), world)) && next;
+  if (!(await removeRecord(ports, before, resource))) return undefined;
+  const kept = resource.kept.map(({ id }) => id).join(" ");
+  ports.log.info("Deleted", { generation: resource.desired.generation, kept });
+  return next;
+}
+
+/** Letting go is part of the same conditional write, so a submission that lands now makes it fail and is seen. */
+function leaseFor(resource: Resource, next: Next, { inventory, now }: World): Resource {
+  const timed = inventory ? withLease(resource, { readBackAt: now }) : resource;
+  if (next.do === "task") return assigned(timed, next.task);
+  return next.do === "wait" ? resting(movedOn(timed, "WaitForActive")) : released(resource);
+}
+
+/** Where describes are scarce, ReadBack uses this one. */
+async function spareReadBack({ table, readers }: DecidingPorts, { fleets }: Resource, reading: Reading): Promise<void> {
+  if (fleets.some(({ backend }) => readers(backend).budget)) await leave(table, reading);
+}

@@ -1,0 +1,9 @@
+import { type Ec2Readers, takeInventory } from "../inventory.ts";
+import type { StepResult } from "../state.ts";
+import type { Work } from "../step.ts";
+import { type DecidingPorts, decide } from "./decide.ts";
+
+/** The decision once more, now with the instances in view. Only this step can settle a resource. */
+export function readBack(ports: DecidingPorts & Ec2Readers, work: Work): Promise<StepResult> {
+  return decide(ports, work, (resource, spec) => takeInventory(ports, resource, spec));
+}

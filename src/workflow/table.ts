@@ -1,0 +1,173 @@
+// The workflow, a row for each step. The state machine and its picture in the docs are generated from this.
+import { failCandidate, failModify, failToObserve, failUpkeep, failValidation } from "../core/failures.ts";
+import type { Cause } from "../model/reason.ts";
+import { type Resource, taskFor } from "../model/resource.ts";
+import type { Step } from "../model/step.ts";
+import type { Task, TaskFor } from "../model/task.ts";
+import type { Destination } from "./state.ts";
+
+export interface Retrier {
+  ErrorEquals: string[];
+  MaxAttempts: number;
+  IntervalSeconds?: number;
+  BackoffRate?: number;
+  MaxDelaySeconds?: number;
+  JitterStrategy?: "FULL";
+}
+
+type Blame = (resource: Resource, cause: Cause, now: number) => Resource;
+
+export interface StepRow {
+  /** The Lambda that runs it. */
+  lambda: string;
+  does: string;
+  /** Where it goes when it names that state as the next. */
+  branches: readonly Destination[];
+  /** Where it goes otherwise. `Route` is Decide's own choice, for a step that has just decided as Decide does. */
+  otherwise: Destination | "Route";
+  /** Retried in this step alone, ahead of the errors that every step retries. */
+  retries?: readonly Retrier[];
+  /** What a failure does to the record, once the retries are spent: in words, and as the edit. */
+  failure: { means: string; blame: Blame };
+}
+
+/** A task that a user's command has withdrawn since is blamed for nothing: the newer wish gets its own try. */
+function ofTask<S extends Task["step"]>(
+  step: S,
+  blame: (resource: Resource, task: TaskFor<S>, cause: Cause, now: number) => Resource,
+): Blame {
+  return (resource, cause, now) => {
+    const task = taskFor(resource, step);
+    return task ? blame(resource, task, cause, now) : resource;
+  };
+}
+
+const NOTHING_DECIDED = "Nothing is decided. After three failures the resource is `failed`, and the scan tries again.";
+const CANDIDATE_FAILS = "The new fleet is given up. An edit's generation fails; a heal backs off.";
+
+const cannotObserve: Blame = (resource, cause, now) => failToObserve(resource, "observe", cause, now);
+const isInvalid = ofTask("Validate", (resource, _, cause, now) => failValidation(resource, cause, now));
+
+export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
+  Validate: {
+    lambda: "Validate",
+    does: "Checks the newest submission against today's rules. With no fleet to look at, it plans the first.",
+    branches: ["BuildLaunchSpecs"],
+    otherwise: "Decide",
+    failure: {
+      means: "An invalid spec fails its generation. Any other error counts as Decide's does.",
+      blame: (resource, cause, now) =>
+        (cause.reason === "InvalidSpec" ? isInvalid : cannotObserve)(resource, cause, now),
+    },
+  },
+  BuildLaunchSpecs: {
+    lambda: "BuildLaunchSpecs",
+    does: "Looks up the AMIs, and stores the exact request with its client token.",
+    branches: ["Wait"],
+    otherwise: "RequestWithRetry",
+    failure: { means: CANDIDATE_FAILS, blame: ofTask("BuildLaunchSpecs", failCandidate) },
+  },
+  RequestWithRetry: {
+    lambda: "RequestWithRetry",
+    does: "Sends the stored request. It gives IAM two minutes to propagate a new role.",
+    branches: ["Wait"],
+    otherwise: "WaitForActive",
+    retries: [
+      {
+        ErrorEquals: ["RoleNotReady"],
+        IntervalSeconds: 2,
+        BackoffRate: 1.5,
+        MaxDelaySeconds: 10,
+        MaxAttempts: 200,
+        JitterStrategy: "FULL",
+      },
+    ],
+    failure: { means: CANDIDATE_FAILS, blame: ofTask("RequestWithRetry", failCandidate) },
+  },
+  WaitForActive: {
+    lambda: "Decide",
+    does: "Looks at every fleet in play and decides, as Decide does. It asks for another Wait until something is due.",
+    branches: ["Wait", "ReadBack"],
+    otherwise: "Route",
+    failure: { means: NOTHING_DECIDED, blame: cannotObserve },
+  },
+  ReadBack: {
+    lambda: "ReadBack",
+    does: "Decides with the instances in view, and stores what EC2 reports. It releases the lease if nothing is left.",
+    branches: ["Done", "Wait"],
+    otherwise: "Route",
+    failure: {
+      means: "As Decide's, except that a rollout goes on and only its tagging backs off.",
+      blame: (resource, cause, now) => failToObserve(resource, "readBack", cause, now),
+    },
+  },
+  Decide: {
+    lambda: "Decide",
+    does: "Looks at every fleet in play, runs one pass of the core, and names the next step.",
+    branches: [
+      "Validate",
+      "BuildLaunchSpecs",
+      "RequestWithRetry",
+      "Modify",
+      "Drain",
+      "Cancel",
+      "TagInstances",
+      "ReadBack",
+      "Wait",
+    ],
+    otherwise: "Done",
+    failure: { means: NOTHING_DECIDED, blame: cannotObserve },
+  },
+  Modify: {
+    lambda: "Modify",
+    does: "Changes a fleet's mutable settings and its tags in place.",
+    branches: ["Wait"],
+    otherwise: "WaitForActive",
+    failure: {
+      means: "An edit's generation fails, and what went through is undone. A repair backs off.",
+      blame: ofTask("Modify", failModify),
+    },
+  },
+  Drain: {
+    lambda: "Drain",
+    does: "Checks the new instances' health in their target groups, or deregisters the old ones.",
+    branches: ["Wait"],
+    otherwise: "Decide",
+    failure: {
+      means:
+        "A failed health check gives the new fleet up. A failed deregistration backs off, and the old fleet stays.",
+      blame: ofTask("Drain", (resource, task, cause, now) =>
+        task.job === "check-health"
+          ? failCandidate(resource, task, cause, now)
+          : failUpkeep(resource, "cancel", cause, now),
+      ),
+    },
+  },
+  Cancel: {
+    lambda: "Cancel",
+    does: "Cancels a fleet that is retiring.",
+    branches: ["Wait"],
+    otherwise: "Decide",
+    failure: {
+      means: "It backs off, and is tried for as long as the fleet runs.",
+      blame: ofTask("Cancel", (resource, _, cause, now) => failUpkeep(resource, "cancel", cause, now)),
+    },
+  },
+  TagInstances: {
+    lambda: "TagInstances",
+    does: "Puts missing tags on instances and volumes.",
+    branches: ["Wait"],
+    otherwise: "Decide",
+    failure: {
+      means: "It backs off, and holds nothing else up.",
+      blame: ofTask("TagInstances", (resource, _, cause, now) => failUpkeep(resource, "tag", cause, now)),
+    },
+  },
+};
+
+export const RECORD_FAILURE: Omit<StepRow, "failure"> = {
+  lambda: "RecordFailure",
+  does: "Stores why a step failed, by that step's own rule. Decide then cleans up.",
+  branches: ["Wait"],
+  otherwise: "Decide",
+};
