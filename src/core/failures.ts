@@ -29,9 +29,14 @@ export function failGeneration(resource: Resource, cause: Cause, now: number): R
   return warn({ ...resource, failure }, "Failed", `${cause.reason}: ${cause.message} ${retry}`);
 }
 
+/** Not before the resource has settled as `failed`, so that whoever waits for this generation gets their answer. */
+export function retryTime({ failure, settled, desired }: Resource): number | undefined {
+  return failure?.state === "blocked" && settled.generation === desired.generation ? failure.retryAt : undefined;
+}
+
 export function retryWhenDue(resource: Resource, { now }: World): Resource {
   const { failure } = resource;
-  const isDue = failure?.state === "blocked" && failure.retryAt !== undefined && now >= failure.retryAt;
+  const isDue = failure && now >= (retryTime(resource) ?? Number.POSITIVE_INFINITY);
   return isDue ? { ...resource, failure: { ...failure, state: "retrying" } } : resource;
 }
 

@@ -2,6 +2,7 @@
 import { type Resource, servingOf } from "../model/resource.ts";
 import type { Task } from "../model/task.ts";
 import { heldUntil } from "./backoff.ts";
+import { retryTime } from "./failures.ts";
 import { instanceNeeds } from "./fleet/instances.ts";
 import { servingNeeds } from "./fleet/readiness.ts";
 import { type Need, READ_BACK } from "./need.ts";
@@ -53,7 +54,7 @@ function needsOf(resource: Resource, world: World): Need[] {
     ...resource.fleets.flatMap((fleet) => instanceNeeds(resource, fleet, world)),
     ...(isReadBackDue(resource, world) ? [READ_BACK] : []),
     ...candidateNeeds(resource, world),
-    { wakeAt: resource.failure?.state === "blocked" ? resource.failure.retryAt : undefined },
+    { wakeAt: retryTime(resource) },
   ];
 }
 

@@ -22,17 +22,21 @@ export interface Outcome {
 }
 
 const CONVERGE: readonly Stage[] = [
+  // What has happened, and what is wanted now.
   recordObservations,
   retryWhenDue,
   unlessPaused(dropUnwantedCandidate),
   adjustCover,
   confirmChanges,
+  // Who serves. A successor that proves itself at its deadline is promoted, not failed.
   unlessPaused(promoteCandidate),
   unlessPaused(failHopelessFleet),
   trackReadiness,
+  // Drift is noted before a heal is planned, which gives it as the reason.
   detectDrift,
   forgetCancelled,
   unlessPaused(planCandidate),
+  // Only a settled resource is known to be healed.
   recordInstances,
   settle,
   clearDrift,

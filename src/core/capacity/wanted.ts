@@ -1,4 +1,5 @@
 import { CAPACITY_FIELDS, type Capacity, capacityOf } from "../../model/capacity.ts";
+import type { Serving } from "../../model/fleet.ts";
 import { type Resource, servingOf } from "../../model/resource.ts";
 import type { Goal } from "../goal.ts";
 import type { World } from "../world.ts";
@@ -21,13 +22,11 @@ export function wantedCapacity(resource: Resource, { spec, policy }: Goal, world
   const isCovered = serving !== undefined && serving.applied.cover > 0;
   const isIgnored = (part: keyof Capacity): boolean => policy.ignored.includes(CAPACITY_FIELDS[part]);
 
-  // Our own cover is handed back before anyone else's number is believed, or it would pass for part of that number.
-  const theirs = isCovered
-    ? capacityOf(world.spec(serving.applied.spec))
-    : serving?.observed && { total: serving.observed.target, onDemand: serving.observed.onDemandTarget };
-  const total = theirs && isIgnored("total") ? theirs.total : declared.total;
-  const onDemand = theirs && isIgnored("onDemand") ? theirs.onDemand : declared.onDemand;
-  const source = theirs && isIgnored("total") && !isCovered ? "external" : "spec";
+  const running = serving && runningCapacity(serving, world);
+  const total = running && isIgnored("total") ? running.total : declared.total;
+  // EC2 refuses more On-Demand capacity than the total, which someone else may have lowered.
+  const onDemand = Math.min(total, running && isIgnored("onDemand") ? running.onDemand : declared.onDemand);
+  const source = running && isIgnored("total") && !isCovered ? "external" : "spec";
 
   const mayCover = world.traits(spec).takesCover && (isCovered || !(isIgnored("total") || isIgnored("onDemand")));
   const fallback = mayCover ? policy.fallback : undefined;
@@ -35,4 +34,10 @@ export function wantedCapacity(resource: Resource, { spec, policy }: Goal, world
   const { units = 0, trend } = resource.cover ?? {};
   const changesAt = fallback && trend && trend.since + fallback.afterMs;
   return { total, onDemand, source, cover: Math.min(units, maxCover), maxCover, changesAt };
+}
+
+/** While our cover is part of the live numbers they are not believed, or the cover would pass for someone else's wish. */
+function runningCapacity({ applied, observed }: Serving, world: World): Capacity | undefined {
+  if (applied.cover > 0) return capacityOf(world.spec(applied.spec));
+  return observed && { total: observed.target, onDemand: observed.onDemandTarget };
 }

@@ -15,7 +15,7 @@ import { inLine, seen, shows, steadyObservation } from "./writes.ts";
 type FleetStage = (resource: Resource, fleet: LiveFleet, world: World) => Resource;
 
 export function confirmChanges(resource: Resource, world: World): Resource {
-  return forEachLiveFleet(forEachLiveFleet(resource, confirmWrite, world), confirmGoal, world);
+  return forEachLiveFleet(forEachLiveFleet(resource, confirmWrite, world), takeOnGoal, world);
 }
 
 function forEachLiveFleet(resource: Resource, stage: FleetStage, world: World): Resource {
@@ -30,24 +30,30 @@ function confirmWrite(resource: Resource, fleet: LiveFleet, world: World): Resou
   if (!write || write.state === "partial") return resource;
   const live = steadyObservation(fleet, world);
   if (!live || !shows(live, write.patch, world)) return resource;
-  return apply(resource, { ...fleet, writes: seen(fleet.writes, write, world.now) }, write.patch.target, world);
+  return recordApplied(resource, { ...fleet, writes: seen(fleet.writes, write, world.now) }, write.patch.target, world);
 }
 
-function confirmGoal(resource: Resource, fleet: LiveFleet, world: World): Resource {
+/** With nothing to send to EC2, the goal becomes the applied spec at once. */
+function takeOnGoal(resource: Resource, fleet: LiveFleet, world: World): Resource {
   const assessment = assessFleet(resource, fleet, world);
   const { desired, decision, current } = assessment;
   if (resource.paused && reachesEc2(decision)) return resource;
   const target = { spec: desired.hash, cover: fleet.applied.cover };
   if (alignmentOf(fleet, assessment).is === "in-line") {
     const repaired = fleet.role === "serving" ? withBackoff(resource, "repair", undefined) : resource;
-    return apply(repaired, { ...fleet, writes: inLine(fleet.writes, world.observedAt) }, target, world);
+    return recordApplied(repaired, { ...fleet, writes: inLine(fleet.writes, world.observedAt) }, target, world);
   }
   // An edit to a fleet that has ended is only stored.
   const isOver = fleet.role === "serving" && (isDead(fleet.observed) || current?.life === "ended");
-  return isOver || !reachesEc2(decision) ? apply(resource, fleet, target, world) : resource;
+  return isOver || !reachesEc2(decision) ? recordApplied(resource, fleet, target, world) : resource;
 }
 
-function apply(resource: Resource, fleet: LiveFleet, { spec, cover }: Omit<Target, "overlay">, world: World): Resource {
+function recordApplied(
+  resource: Resource,
+  fleet: LiveFleet,
+  { spec, cover }: Omit<Target, "overlay">,
+  world: World,
+): Resource {
   const respecified = spec === fleet.applied.spec ? fleet : withSpec(fleet, spec, world);
   const applied = withFleet(resource, { ...respecified, applied: { ...respecified.applied, cover } });
   if (cover === fleet.applied.cover) return applied;

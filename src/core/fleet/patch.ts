@@ -46,8 +46,9 @@ function settingsToWrite(comparison: Comparison, { overlay }: Target): string[] 
   const lastWritten: Settings = current.written.at(-1) ?? {};
   const mustWrite = (name: string): boolean => {
     const differs = settingChanges(name, live.spec, wanted).length > 0;
-    // This part of the last write shows, though its tags do not.
+    // A write can go through in part. What a read shows of it need not be sent again.
     if (unconfirmed.includes(name) && !differs && same(lastWritten[name], (wanted as Settings)[name])) return false;
+    // Our own cover is added and handed back whoever owns the capacity.
     if (isCapacityField(name) && desired.cover !== fleet.applied.cover) return true;
     // A candidate follows the capacity that someone else gives the serving fleet.
     const follows = isCapacityField(name) && fleet.role === "candidate";

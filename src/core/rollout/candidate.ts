@@ -19,6 +19,9 @@ import { earliest, nextPoll, TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { discard } from "./retire.ts";
 
+/** Stands for the calls of an earlier try, so that no later refusal can make the fleet count as never requested. */
+const UNANSWERED_CALL = "earlier";
+
 export function dropUnwantedCandidate(resource: Resource, world: World): Resource {
   const candidate = candidateOf(resource);
   if (!candidate) return resource;
@@ -115,7 +118,7 @@ function newFleet(resource: Resource, desired: Desired, purpose: Purpose, notBef
   const earlier = earlierTry(resource, desired);
   if (earlier?.applied) {
     const { token, applied, calledAt } = earlier;
-    return { ...fleet, token, state: "requested", applied, calls: ["earlier"], calledAt };
+    return { ...fleet, token, state: "requested", applied, calls: [UNANSWERED_CALL], calledAt };
   }
   const overlay = launchOverlay(resource, desired, cover, world);
   return {
