@@ -1,0 +1,218 @@
+import { describe, test } from "vitest";
+import type { Successor } from "../../src/model/fleet.ts";
+import { check, type Row } from "./outcome.ts";
+import {
+  ago,
+  applied,
+  BAD_IMAGE,
+  CANCELLED,
+  candidate,
+  DRAINED,
+  FALLBACK,
+  fresh,
+  type Given,
+  GROUP,
+  HOUR,
+  inError,
+  iso,
+  MINUTE,
+  NO_CAPACITY,
+  NOW,
+  REPORT,
+  replacing,
+  SECOND,
+  sized,
+} from "./support.ts";
+
+const ON_TRIAL = ["old serving ready", "new candidate launching"];
+const PROMOTED = ["old retiring retired", "new serving ready"];
+const GIVEN_UP = ["old serving ready", "new retiring retired"];
+const SHORT = { new: { fulfilled: 3 } };
+const EMPTY = { fulfilled: 0 };
+
+describe("a successor takes over only if that loses no capacity", () => {
+  test.each<Row>([
+    [
+      "a fulfilled successor takes over, and only then is the old fleet cancelled",
+      replacing(),
+      {},
+      { fleets: PROMOTED, next: "Cancel old", events: ["Promoted"] },
+    ],
+    ["a successor that is one unit short does not", replacing(), SHORT, { fleets: ON_TRIAL, next: "wait" }],
+    ["a successor that EC2 does not show yet does not", replacing(), { new: null }, { fleets: ON_TRIAL, next: "wait" }],
+    [
+      "a successor that is still submitted does not",
+      replacing(),
+      { new: { state: "submitted" } },
+      { fleets: ON_TRIAL },
+    ],
+    [
+      "rounding in fractional weights is no shortfall",
+      replacing(),
+      { new: { fulfilled: 3.9999999 } },
+      { fleets: PROMOTED },
+    ],
+    [
+      "a successor shrunk from outside is put right first, even under report",
+      replacing({ spec: REPORT }),
+      { new: sized(1) },
+      { fleets: ON_TRIAL, next: "Modify new target_capacity=4" },
+    ],
+    ["nothing takes over while paused", replacing({ paused: true }), {}, { fleets: ON_TRIAL, next: "rest" }],
+    [
+      "an old fleet that has worked is kept, though it is empty just now",
+      replacing(),
+      { ...SHORT, old: EMPTY },
+      { fleets: ON_TRIAL },
+    ],
+    [
+      "an old fleet that never launched anything gives way at once",
+      replacing({ fleet: { state: "launching", since: NOW, timeline: {} } }),
+      { old: EMPTY, new: EMPTY },
+      { fleets: ["old retiring retired", "new serving launching"], next: "Cancel old" },
+    ],
+    [
+      "a first fleet serves as soon as it has an id",
+      fresh({ beside: [candidate("launching")] }),
+      { new: null },
+      { fleets: ["new serving launching"], events: [] },
+    ],
+  ])("%s", check);
+});
+
+const checked = (health: Successor["health"]) => replacing({ spec: DRAINED, successor: { health } });
+
+describe("with a draining timeout, a successor must also be healthy", () => {
+  test.each<Row>([
+    ["health is not asked about before the capacity is there", checked(undefined), SHORT, { next: "wait" }],
+    [
+      "a fulfilled successor has its targets checked",
+      checked(undefined),
+      {},
+      { fleets: ON_TRIAL, next: "Drain new check-health" },
+    ],
+    [
+      "healthy targets let it take over, and the old ones are deregistered",
+      checked({ at: NOW }),
+      {},
+      { fleets: PROMOTED, next: "Drain old deregister" },
+    ],
+    [
+      "unhealthy targets hold it back",
+      checked({ at: NOW, problem: "i-1 is unhealthy." }),
+      {},
+      { fleets: ON_TRIAL, next: "wait" },
+    ],
+    [
+      "unhealthy targets are checked again after five seconds",
+      checked({ at: ago(5 * SECOND), problem: "i-1 is unhealthy." }),
+      {},
+      { next: "Drain new check-health" },
+    ],
+    [
+      "a good check that is ten seconds old proves nothing",
+      checked({ at: ago(10 * SECOND) }),
+      {},
+      { fleets: ON_TRIAL, next: "Drain new check-health" },
+    ],
+    [
+      "target groups alone ask for no check",
+      replacing({ spec: { target_group_arns: [GROUP] } }),
+      {},
+      { next: "Cancel old" },
+    ],
+  ])("%s", check);
+});
+
+const waited = (ms: number, given: Given = {}) => replacing({ successor: { since: ago(ms) }, ...given });
+
+describe("a successor that fails is cancelled, and the old fleet goes on serving", () => {
+  test.each<Row>([
+    ["it has until the create timeout", waited(10 * MINUTE - SECOND), SHORT, { fleets: ON_TRIAL, seconds: 1 }],
+    [
+      "it is given up at the create timeout, and tried again in a minute",
+      waited(10 * MINUTE),
+      SHORT,
+      { fleets: GIVEN_UP, next: "Cancel new", failure: "Timeout", retryIn: MINUTE },
+    ],
+    ["one that is fulfilled at its deadline takes over", waited(10 * MINUTE), {}, { fleets: PROMOTED }],
+    [
+      "a newer submission gets the whole of its timeout",
+      waited(10 * MINUTE, { submittedAt: ago(MINUTE) }),
+      SHORT,
+      { fleets: ON_TRIAL },
+    ],
+    [
+      "the timeout counts from valid_from",
+      waited(HOUR, { edit: { valid_from: iso(ago(MINUTE)) } }),
+      SHORT,
+      { fleets: ON_TRIAL },
+    ],
+    [
+      "it does not time out while paused",
+      waited(HOUR, { paused: true }),
+      SHORT,
+      { fleets: ON_TRIAL, failure: undefined },
+    ],
+    [
+      "an error that cannot pass fails it for good",
+      replacing(),
+      { new: inError(BAD_IMAGE) },
+      { fleets: GIVEN_UP, failure: "BadImage", retryIn: undefined },
+    ],
+    [
+      "an error that can pass fails it for now",
+      replacing(),
+      { new: inError(NO_CAPACITY) },
+      { fleets: GIVEN_UP, retryIn: MINUTE },
+    ],
+    ["an error whose cause is not known yet is waited out", replacing(), { new: inError() }, { fleets: ON_TRIAL }],
+    [
+      "an error that can pass is left to the On-Demand fallback",
+      replacing({ spec: FALLBACK }),
+      { new: inError(NO_CAPACITY) },
+      { fleets: ON_TRIAL },
+    ],
+    [
+      "an error that cannot pass is not left to the fallback",
+      replacing({ spec: FALLBACK }),
+      { new: inError(BAD_IMAGE) },
+      { fleets: GIVEN_UP },
+    ],
+    [
+      "one that EC2 cancels has failed",
+      replacing(),
+      { new: CANCELLED },
+      { fleets: ["old serving ready"], failure: "CancelledEarly" },
+    ],
+  ])("%s", check);
+});
+
+describe("the old fleet is lost during a replacement", () => {
+  test.each<Row>([
+    [
+      "a successor with any capacity takes over",
+      replacing(),
+      { old: CANCELLED, new: { fulfilled: 1 } },
+      { fleets: ["new serving launching"] },
+    ],
+    [
+      "an empty successor gets a minute to launch something",
+      waited(59 * SECOND),
+      { old: CANCELLED, new: EMPTY },
+      { fleets: ON_TRIAL },
+    ],
+    [
+      "after that minute the spec that worked is put back",
+      waited(MINUTE),
+      { old: CANCELLED, new: EMPTY },
+      { failure: "ServingFleetLost", candidate: { purpose: "heal", applied: applied() } },
+    ],
+    [
+      "under report nothing is put back, so the empty successor takes over",
+      waited(MINUTE, { spec: REPORT }),
+      { old: CANCELLED, new: EMPTY },
+      { fleets: ["new serving launching"] },
+    ],
+  ])("%s", check);
+});

@@ -1,0 +1,71 @@
+// Runs one pass of `reconcile` on frozen inputs, and puts its outcome in the few words that the tables use.
+import { expect } from "vitest";
+import { specAt } from "../../src/core/fleet/writes.ts";
+import { newestPolicy } from "../../src/core/goal.ts";
+import type { Next } from "../../src/core/next.ts";
+import { reconcile } from "../../src/core/reconcile.ts";
+import { conditionsOf } from "../../src/core/status/conditions.ts";
+import { failureOf } from "../../src/core/status/failure.ts";
+import { hasSettled, phaseOf } from "../../src/core/status/phase.ts";
+import type { World } from "../../src/core/world.ts";
+import { candidateOf, EMPTY_OUTBOX, type Resource, servingOf } from "../../src/model/resource.ts";
+import type { Patch } from "../../src/model/writes.ts";
+import type { Settings } from "../../src/spec/index.ts";
+import { frozen, type Read, world } from "./support.ts";
+
+function changesIn({ target, settings, tags }: Patch, seen: World): string {
+  const written: Settings = specAt(target, seen);
+  const ofSettings = settings.map((name) => (typeof written[name] === "object" ? name : `${name}=${written[name]}`));
+  const ofTags = Object.entries(tags).map(([key, value]) => (value === null ? `-${key}` : `+${key}=${value}`));
+  return [...ofSettings, ...ofTags].join(" ");
+}
+
+function inWords(next: Next, seen: World): string {
+  if (next.do !== "task") return next.do;
+  const { task } = next;
+  if (task.step === "Modify") return `Modify ${task.token} ${changesIn(task.patch, seen)}`;
+  if (task.step === "Cancel") return `Cancel ${task.token}${task.terminate ? "" : ", keeping instances"}`;
+  if (task.step === "Drain") return `Drain ${task.token} ${task.job}`;
+  return "token" in task ? `${task.step} ${task.token}` : task.step;
+}
+
+export function pass(given: Resource, read: Read = {}) {
+  const seen = world(given, read);
+  const { resource, next } = reconcile(frozen(given), seen);
+  const failure = failureOf(resource, newestPolicy(resource, seen), seen.now);
+  const conditions = conditionsOf(resource, failure);
+  return {
+    next: inWords(next, seen),
+    seconds: next.do === "wait" ? next.seconds : undefined,
+    patch: next.do === "task" && next.task.step === "Modify" ? next.task.patch : undefined,
+    fleets: resource.fleets.map(({ token, role, state }) => `${token} ${role} ${state}`),
+    phase: phaseOf(resource),
+    settled: hasSettled(resource),
+    failure: failure?.reason,
+    retryIn: failure?.retryAt && failure.retryAt - seen.now,
+    drift: resource.drift?.reason,
+    /** Without `Capacity`, which comes with nearly every change. */
+    events: resource.outbox.events.map(({ reason }) => reason).filter((reason) => reason !== "Capacity"),
+    conditions: Object.fromEntries(conditions.map(({ type, status, reason }) => [type, `${status} ${reason}`])),
+    messages: Object.fromEntries(conditions.map(({ type, message }) => [type, message])),
+    serving: servingOf(resource),
+    candidate: candidateOf(resource),
+    record: resource,
+  };
+}
+
+/** The record as it is saved after these passes. */
+export function after(given: Resource, ...reads: Read[]): Resource {
+  return reads.reduce((current, read) => ({ ...pass(current, read).record, outbox: EMPTY_OUTBOX }), given);
+}
+
+export type Row = [
+  title: string,
+  given: Resource,
+  read: Read,
+  expected: Partial<Record<keyof ReturnType<typeof pass>, unknown>>,
+];
+
+export function check(...[, given, read, expected]: Row) {
+  expect(pass(given, read)).toMatchObject(expected);
+}
