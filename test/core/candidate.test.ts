@@ -156,6 +156,12 @@ describe("a candidate that a newer submission overtakes", () => {
       { candidate: { token: "fresh", applied: applied(LARGER) } },
     ],
     [
+      "a built fleet is planned afresh for a taint",
+      overtaken("built", REPRICED, { taintedAt: 3 }),
+      {},
+      { candidate: { token: "fresh" } },
+    ],
+    [
       "a requested fleet may exist, so it is looked for when the edit is taken back",
       overtaken("requested", {}),
       {},

@@ -5,6 +5,7 @@ import type { Resource } from "../../src/model/resource.ts";
 import {
   AUTOSCALED,
   ago,
+  applied,
   blocked,
   CANCELLED,
   fresh,
@@ -18,6 +19,7 @@ import {
   REPRICED,
   running,
   type Shown,
+  SINGLE,
   sized,
   template,
   WORKED,
@@ -75,6 +77,16 @@ describe("edits", () => {
       running({ spec: { ignore_changes: ["launch_template_config"] }, edit: launching() }),
       {},
       ["replace", "replace"],
+    ],
+    [
+      "supplying user data that an import could not read changes nothing",
+      running({
+        spec: SINGLE,
+        edit: { user_data: "#!/bin/sh" },
+        fleet: { applied: { ...applied(SINGLE), unread: { groups: {}, userData: true } } },
+      }),
+      {},
+      ["none", "none"],
     ],
     ["a taint replaces with no edit", running({ edit: {}, taintedAt: 2 }), {}, ["replace", "replace", []]],
     [

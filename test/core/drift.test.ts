@@ -1,6 +1,7 @@
-import { describe, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { after, check, type Row } from "./outcome.ts";
 import {
+  ago,
   backoff,
   CANCELLED,
   HOUR,
@@ -8,12 +9,15 @@ import {
   MINUTE,
   NO_CAPACITY,
   NOW,
+  patchTo,
   REPORT,
   REPRICED,
   running,
   SECOND,
   sized,
   starting,
+  WORKED,
+  wrote,
 } from "./support.ts";
 
 const missing = after(running(), { old: null });
@@ -51,6 +55,12 @@ describe("a fleet that is lost", () => {
       running(),
       { old: { state: "submitted" } },
       { serving: { observed: { state: "active" } } },
+    ],
+    [
+      "a cancelled fleet that EC2 has forgotten is cancelled, and not missing",
+      after(running({ spec: REPORT }), { old: CANCELLED }),
+      { old: null },
+      { serving: { observed: { state: "cancelled" }, timeline: expect.not.objectContaining({ missingSince: NOW }) } },
     ],
     [
       "one denial by EC2 is not believed",
@@ -121,6 +131,12 @@ describe("a fleet that keeps being lost", () => {
       { fleets: SERVES, phase: "failed", retryIn: 5 * MINUTE },
     ],
     [
+      "a recreated fleet that is cancelled before it was active is made again",
+      starting({ fleet: { purpose: "heal" } }),
+      { old: CANCELLED },
+      { candidate: { purpose: "heal" }, failure: undefined },
+    ],
+    [
       "an edit does not wait for the pause",
       running({ edit: REPRICED, backoffs: { recreate: backoff(NOW + HOUR) } }),
       { old: CANCELLED },
@@ -164,6 +180,18 @@ describe("a fleet in error", () => {
       after(erring, { old: { state: "modifying", fulfilled: 1 } }),
       { later: 5 * MINUTE, old: ERROR },
       { fleets: RECREATED },
+    ],
+    [
+      "an edit gets five minutes of its own to cure it",
+      running({
+        edit: { target_capacity: 2 },
+        fleet: {
+          timeline: { ...WORKED, error: { since: ago(HOUR) } },
+          writes: wrote(patchTo({ target_capacity: 2 }), "accepted", NOW),
+        },
+      }),
+      { old: { ...ERROR, ...sized(2) } },
+      { candidate: undefined },
     ],
     [
       "its replacement is dropped if it recovers",

@@ -85,6 +85,12 @@ describe("a fleet that runs its course", () => {
       { serving: { state: "ended", applied: applied({ ...EXPIRED, ...SIX }) }, next: "rest" },
     ],
     [
+      "while paused, even that edit waits",
+      ended({ edit: SIX, paused: true }),
+      { old: CANCELLED },
+      { serving: { applied: applied(EXPIRED) } },
+    ],
+    [
       "an edit that needs a new fleet makes one",
       ended({ edit: { valid_until: iso(NOW + HOUR) } }),
       { old: CANCELLED },

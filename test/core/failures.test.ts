@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { backoffAfter, type Pace } from "../../src/core/backoff.ts";
 import { failCandidate, failModify, failToObserve, failValidation } from "../../src/core/failures.ts";
+import { needsExplaining } from "../../src/core/fleet/deadline.ts";
 import { hasSettled, phaseOf } from "../../src/core/status/phase.ts";
 import type { Serving } from "../../src/model/fleet.ts";
-import type { Resource } from "../../src/model/resource.ts";
+import type { Observed } from "../../src/model/observation.ts";
+import { type Resource, servingOf } from "../../src/model/resource.ts";
 import { NO_WRITES } from "../../src/model/writes.ts";
 import { after, check, type Row } from "./outcome.ts";
 import {
@@ -23,12 +25,15 @@ import {
   NOW,
   observed,
   patchTo,
+  REPORT,
   REPRICED,
   replacing,
   retiring,
   running,
   SECOND,
   sized,
+  starting,
+  world,
 } from "./support.ts";
 
 describe("backoffs", () => {
@@ -150,6 +155,12 @@ describe("trying again", () => {
       { phase: "active", failure: undefined },
     ],
     [
+      "a retry with nothing left to send clears the failure too",
+      failed(REPORT, NOW),
+      { instances: true },
+      { phase: "active", failure: undefined },
+    ],
+    [
       "a repair waits for its backoff, and the resource stays active",
       repairing(NOW + 4 * SECOND),
       { old: sized(1) },
@@ -200,5 +211,19 @@ describe("when EC2 cannot be read", () => {
     expect({ failed: phaseOf(resource) === "failed" && hasSettled(resource), leased: !!resource.lease }).toEqual(
       expected,
     );
+  });
+});
+
+describe("whether a fleet's history is worth a call", () => {
+  test.each<[string, Resource, Partial<Observed>, boolean]>([
+    ["not for a fleet that is only short", starting(), { fulfilled: 0 }, false],
+    ["for a fleet in error", running(), { activity: "error" }, true],
+    ["for a fleet that died while launching", starting(), CANCELLED, true],
+    ["not for a fleet that died later", running(), CANCELLED, false],
+    ["for a fleet that is overdue", starting({ fleet: { since: ago(HOUR) } }), {}, true],
+    ["not once its failure is on record", starting({ fleet: { since: ago(HOUR), problem: NO_CAPACITY } }), {}, false],
+  ])("%s", (_, resource, read, expected) => {
+    const fleet = servingOf(resource);
+    expect(fleet && needsExplaining(resource, fleet, observed(read), world(resource))).toBe(expected);
   });
 });

@@ -1,6 +1,6 @@
 import { describe, test } from "vitest";
 import type { Successor } from "../../src/model/fleet.ts";
-import { check, type Row } from "./outcome.ts";
+import { after, check, type Row } from "./outcome.ts";
 import {
   ago,
   applied,
@@ -20,6 +20,7 @@ import {
   NOW,
   REPORT,
   replacing,
+  running,
   SECOND,
   sized,
 } from "./support.ts";
@@ -70,6 +71,12 @@ describe("a successor takes over only if that loses no capacity", () => {
       replacing({ fleet: { state: "launching", since: NOW, timeline: {} } }),
       { old: EMPTY, new: EMPTY },
       { fleets: ["old retiring retired", "new serving launching"], next: "Cancel old" },
+    ],
+    [
+      "an old fleet that was never ready is kept if it has any capacity",
+      replacing({ fleet: { state: "launching", since: NOW, timeline: {} } }),
+      { old: { fulfilled: 1 }, new: EMPTY },
+      { candidate: { token: "new" } },
     ],
     [
       "a first fleet serves as soon as it has an id",
@@ -180,6 +187,12 @@ describe("a successor that fails is cancelled, and the old fleet goes on serving
       { fleets: GIVEN_UP },
     ],
     [
+      "one that EC2 has denied for 30 seconds has its instances looked for",
+      after(replacing(), SHORT, { new: null }),
+      { later: 30 * SECOND, new: null },
+      { next: "ReadBack" },
+    ],
+    [
       "one that EC2 cancels has failed",
       replacing(),
       { new: CANCELLED },
@@ -207,6 +220,12 @@ describe("the old fleet is lost during a replacement", () => {
       waited(MINUTE),
       { old: CANCELLED, new: EMPTY },
       { failure: "ServingFleetLost", candidate: { purpose: "heal", applied: applied() } },
+    ],
+    [
+      "an empty successor of the same spec has nothing to go back to, and takes over",
+      running({ beside: [candidate("launching", {}, { purpose: "heal" })] }),
+      { old: CANCELLED, new: EMPTY },
+      { fleets: ["new serving launching"] },
     ],
     [
       "under report nothing is put back, so the empty successor takes over",

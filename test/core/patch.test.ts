@@ -1,5 +1,5 @@
 import { describe, test } from "vitest";
-import type { Write, Writes } from "../../src/model/writes.ts";
+import { NO_WRITES, type Write, type Writes } from "../../src/model/writes.ts";
 import { after, check, type Row } from "./outcome.ts";
 import {
   AUTOSCALED,
@@ -184,6 +184,26 @@ describe("a write that no read has shown", () => {
       after(sent("accepted"), { old: sized(3), instances: true }),
       { later: 5 * SECOND, old: sized(4) },
       { next: "wait", drift: undefined },
+    ],
+    [
+      "a tag of ours that lands late is removed, also under report",
+      running({
+        spec: REPORT,
+        fleet: { writes: { ...NO_WRITES, inDoubt: [{ ...patchTo(TEAM).target, until: NOW }] } },
+      }),
+      { old: TEAM },
+      { next: "Modify old -team" },
+    ],
+    [
+      "when its settings show and its tags do not, only the tags are sent again",
+      running({
+        edit: { ...THREE, ...TEAM },
+        fleet: {
+          writes: wrote(patchTo({ ...THREE, ...TEAM }, ["target_capacity"], TEAM.tags), "accepted", ago(MINUTE)),
+        },
+      }),
+      { old: sized(3) },
+      { next: "Modify old +team=a" },
     ],
     [
       "a tag of ours that was taken back before it showed is removed",

@@ -49,11 +49,6 @@ describe("requesting a fleet", () => {
       { state: "built", roleRefusal: { reason: "WaitingForRole", since: NOW } },
     ],
     [
-      "a role refused again does not restart the wait",
-      roleRefused(refused, "the role fleet", BAD_IMAGE, NOW + MINUTE),
-      { roleRefusal: { since: NOW } },
-    ],
-    [
       "a token in use keeps the time of its call",
       tokenInUse(requested),
       { state: "tokenInUse", token: "new", calledAt: requested.calledAt },

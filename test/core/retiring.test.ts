@@ -12,6 +12,7 @@ import {
   KEEP_INSTANCES,
   MINUTE,
   NOW,
+  observed,
   retiring,
   SECOND,
 } from "./support.ts";
@@ -71,6 +72,12 @@ describe("a retired fleet", () => {
       { old: { state: "cancelled_running" } },
       { next: "Cancel old" },
     ],
+    [
+      "a vanished fleet may be serving, so it is spared too",
+      handedOver(retiring("retired", { observed: observed({ state: "vanished", fulfilled: 0 }) })),
+      { old: null, new: { fulfilled: 3 }, instances: true },
+      { next: "wait" },
+    ],
     ["it is not cancelled while paused", handedOver(retired, { paused: true }), { instances: true }, { next: "rest" }],
     [
       "a cancel that has failed waits for its backoff",
@@ -109,6 +116,12 @@ describe("draining", () => {
       "a fleet in no target group has nothing to drain",
       handedOver(retired, { edit: DRAINED }),
       {},
+      { next: "Cancel old" },
+    ],
+    [
+      "a fleet that is cancelled already is not drained",
+      registered,
+      { old: { state: "cancelled_running" } },
       { next: "Cancel old" },
     ],
     [

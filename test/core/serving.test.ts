@@ -10,6 +10,7 @@ import {
   inError,
   iso,
   MINUTE,
+  NO_CAPACITY,
   NOW,
   patchTo,
   REPORT,
@@ -197,6 +198,12 @@ describe("a ready fleet that is edited", () => {
       updating(NOW, { spec: WAITS }),
       { old: { ...sized(6), fulfilled: 4 }, instances: true },
       { fleets: UPDATING, next: "wait" },
+    ],
+    [
+      "with wait_for_fulfillment an error fails it before the timeout",
+      updating(NOW, { spec: WAITS }),
+      { old: { ...sized(6), ...inError(NO_CAPACITY, 4) }, instances: true },
+      { phase: "failed", failure: "NoCapacity" },
     ],
     [
       "it fails at the update timeout",

@@ -173,3 +173,15 @@ describe("the shortfall alarm", () => {
     ["it is quiet for a fleet that has ended", after(expired, { old: CANCELLED }), HOUR, false],
   ])("%s", (_, resource, later, raised) => expect(isLastinglyShort(resource, NOW + later)).toBe(raised));
 });
+
+describe("capacity events", () => {
+  test.each<Row>([
+    [
+      "a change in capacity is told",
+      running(),
+      { old: { fulfilled: 3 } },
+      { record: { outbox: { events: [{ reason: "Capacity", message: "sfr-old is active with 3 of 4 units." }] } } },
+    ],
+    ["the same capacity is not told again", short, { old: { fulfilled: 3 } }, { record: { outbox: { events: [] } } }],
+  ])("%s", check);
+});
