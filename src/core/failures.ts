@@ -20,7 +20,7 @@ import { cannotObserve, isRollingOut } from "./status/phase.ts";
 import type { World } from "./world.ts";
 
 /** Blocks the desired generation, so that the applied spec is the goal again. One that can pass is retried later. */
-export function failGeneration(resource: Resource, cause: Cause, now: number): Resource {
+function failGeneration(resource: Resource, cause: Cause, now: number): Resource {
   const backoff = backoffAfter(resource.failure, cause, now, "slow");
   const failure = { ...backoff, retryAt: cause.canPass ? backoff.retryAt : undefined, state: "blocked" } as const;
   const retry = cause.canPass

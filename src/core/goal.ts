@@ -1,7 +1,12 @@
 // Which spec a fleet is held to. Launch settings may be an older spec's; policy is always the newest spec's.
+
+import { capacitySettings, isCapacityField } from "../model/capacity.ts";
 import type { Fleet, Serving } from "../model/fleet.ts";
 import { isBlocked, type Resource, servingOf } from "../model/resource.ts";
+import { unconfirmedWrite } from "../model/writes.ts";
 import { type Policy, policyOf, type Settings, type Spec, same } from "../spec/index.ts";
+import { MAX_TRIES } from "./fleet/writes.ts";
+import { TIMING } from "./timing.ts";
 import type { World } from "./world.ts";
 
 export interface Goal {
@@ -22,11 +27,15 @@ export function newestGoal(resource: Resource, world: World): Goal {
   return { from: "newest", hash, spec: world.spec(hash), generation, policy: newestPolicy(resource, world) };
 }
 
-export function appliedGoal(resource: Resource, { applied, generation }: Serving, world: World): Goal {
-  const spec = world.spec(applied.spec);
+export function appliedGoal(resource: Resource, fleet: Serving, world: World): Goal {
+  const hash = specOnItsWay(resource, fleet, world.now) ?? fleet.applied.spec;
+  const spec = world.spec(hash);
   const newest = newestGoal(resource, world);
-  const ignored = [...newest.policy.ignored, ...neverInForce(spec, newest)];
-  return { from: "applied", hash: applied.spec, spec, generation, policy: { ...newest.policy, ignored } };
+  const ignored = [...newest.policy.ignored, ...notPutBack(fleet, spec, newest, world)];
+  // Cover that serves is not taken away while the fleet that is to do without it is still on its way.
+  const keepsCover = fleet.applied.cover > 0 && !isBlocked(resource);
+  const fallback = newest.policy.fallback ?? (keepsCover ? policyOf(spec).fallback : undefined);
+  return { from: "applied", hash, spec, generation: fleet.generation, policy: { ...newest.policy, ignored, fallback } };
 }
 
 /** What a new fleet would be made from. Nothing, while a first spec is known to fail. */
@@ -41,16 +50,34 @@ export function isTainted({ taintedAt = 0 }: Resource, { generation }: Fleet, go
   return goal.from === "newest" && generation < taintedAt;
 }
 
+/** An earlier edit that EC2 has accepted, and reads do not show yet, is not undone by a newer one that needs another fleet. */
+function specOnItsWay({ desired }: Resource, { writes }: Serving, now: number): string | undefined {
+  const write = unconfirmedWrite(writes);
+  const isGoingWell = write?.state === "accepted" && !writes.lastError && writes.tries <= MAX_TRIES / 2;
+  const spec = isGoingWell && now < write.at + TIMING.longestLag ? write.patch.target.spec : undefined;
+  return spec === desired.spec ? undefined : spec;
+}
+
 /**
- * Fields that the newest spec starts to enforce, and changes too. Their applied values were never in force, so they
- * are not put back. Say an autoscaler took `target_capacity: 2` to 30, and one edit drops `ignore_changes`, writes 30
- * and changes the AMI: the old fleet must not be cut to 2 while its successor launches.
+ * Fields that the newest spec changes, and whose applied values nobody wants back. Say an autoscaler took
+ * `target_capacity: 2` to 30, and one edit drops `ignore_changes`, writes 30 and changes the AMI: the old fleet must not
+ * be cut to 2 while its successor launches.
  */
-function neverInForce(applied: Spec, newest: Goal): string[] {
+function notPutBack({ id, observed, writes }: Serving, applied: Spec, newest: Goal, world: World): string[] {
   const before = policyOf(applied);
-  const wasLeftAlone = (name: string): boolean =>
-    before.ignored.includes(name) || (!before.heals && newest.policy.heals);
-  return Object.keys(applied).filter(
-    (name) => wasLeftAlone(name) && !same((applied as Settings)[name], (newest.spec as Settings)[name]),
+  const capacities = observed && capacitySettings({ total: observed.target, onDemand: observed.onDemandTarget }, 0);
+  const live: Settings = { ...world.observations.get(id)?.spec, ...capacities };
+  // What we wrote ourselves for an edit that then failed is always undone.
+  const isOurs = [unconfirmedWrite(writes)?.patch.target, ...writes.inDoubt].some(
+    (target) => target?.spec === newest.hash,
   );
+
+  return Object.keys(applied).filter((name) => {
+    const [was, wanted, is] = [applied, newest.spec, live].map((settings: Settings) => settings[name]);
+    if (same(was, wanted)) return false;
+    const wasLeftAlone = before.ignored.includes(name) || (!before.heals && newest.policy.heals);
+    if (!isCapacityField(name) || is === undefined) return wasLeftAlone;
+    if (wasLeftAlone) return Number(is) >= Math.min(Number(was), Number(wanted));
+    return !isOurs && (is === wanted || (Number(was) < Number(is) && Number(is) < Number(wanted)));
+  });
 }

@@ -6,7 +6,7 @@ import type { Resource } from "../model/resource.ts";
 import { ownershipTags, type Tags } from "../model/tags.ts";
 import { unconfirmedWrite } from "../model/writes.ts";
 import type { MutableSetting, RootDevices, Spec, Unread } from "../spec/index.ts";
-import { coverFor } from "./capacity/cover.ts";
+import { coverFor } from "./capacity/shortfall.ts";
 import { type WantedCapacity, wantedCapacity } from "./capacity/wanted.ts";
 import { type Life, lifeOf } from "./fleet/life.ts";
 import { specAt, steadyObservation } from "./fleet/writes.ts";

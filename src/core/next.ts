@@ -48,7 +48,7 @@ export function settle(resource: Resource, world: World): Resource {
 function needsOf(resource: Resource, world: World): Need[] {
   if (resource.deleting) return [...retiringNeeds(resource, world), ...deleteNeeds(resource, world)];
   const serving = servingOf(resource);
-  return [
+  const needs = [
     ...retiringNeeds(resource, world),
     ...(serving ? servingNeeds(resource, serving, world) : []),
     ...resource.fleets.flatMap((fleet) => instanceNeeds(resource, fleet, world)),
@@ -56,6 +56,8 @@ function needsOf(resource: Resource, world: World): Need[] {
     ...candidateNeeds(resource, world),
     { wakeAt: retryTime(resource) },
   ];
+  if (canReadBack(resource, world)) return needs;
+  return needs.map((need) => (need === READ_BACK ? { unsettled: true, wakeAt: resource.backoffs.tag?.retryAt } : need));
 }
 
 function isMet({ task, unsettled }: Need): boolean {

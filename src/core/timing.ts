@@ -16,7 +16,7 @@ export const TIMING = {
   /** After submissions in quick succession, a new fleet waits for a pause this long. */
   burst: 2 * SECOND,
   /** A fleet that has launched nothing in this time is not about to. */
-  firstLaunch: MINUTE,
+  firstLaunch: 3 * MINUTE,
   healthPoll: 5 * SECOND,
   /** While an execution waits, it reads the instances this often. */
   readBack: MINUTE,

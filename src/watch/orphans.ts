@@ -44,8 +44,7 @@ export async function sweepOrphans(
   census: Census,
 ): Promise<Orphan[]> {
   const isDouble = (one: Listed): boolean => census.spentTokens.has(one.clientToken ?? "");
-  const mayRun = (one: Listed): boolean =>
-    isAlive(one.observed) || (one.observed.state === "cancelled_running" && isDouble(one));
+  const mayRun = ({ observed }: Listed): boolean => isAlive(observed) || observed.state === "cancelled_running";
   const suspects = listed.filter((one) => mayRun(one) && ownerNameIn(one.tags) && !isKnown(one, census.marks));
   const abandoned = await findAbandoned(
     ports.table,
@@ -56,6 +55,8 @@ export async function sweepOrphans(
     const { id, backend } = suspect;
     const name = ownerNameIn(suspect.tags) ?? "";
     const proof = isDouble(suspect) ? { terminate: true } : abandoned.get(suspect.clientToken ?? "");
+    // A cancel can miss an instance that was too new to see. Any other was left running on purpose.
+    if (!isAlive(suspect.observed) && !proof?.terminate) continue;
     if (proof && (await mayCancel(ports, kind, name, suspect))) {
       const answer = await ports.writers(backend).cancel(id, proof.terminate);
       ports.log.warn("Cancelling a leftover", {

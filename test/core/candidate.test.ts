@@ -213,7 +213,11 @@ describe("a candidate that a newer submission overtakes", () => {
 });
 
 const retrying = (earlier: object) =>
-  fresh({ beside: [retiring("untraced", { calledAt: ago(MINUTE), ...earlier })], failure: blocked(NOW) });
+  fresh({
+    beside: [retiring("untraced", { calledAt: ago(MINUTE), ...earlier })],
+    failure: blocked(NOW),
+    settled: { generation: 1 },
+  });
 
 describe("a retry after a request whose fate is unknown", () => {
   test.each<Row>([

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { coverFor, nextCover } from "../../src/core/capacity/cover.ts";
+import { nextCover } from "../../src/core/capacity/cover.ts";
+import { coverFor } from "../../src/core/capacity/shortfall.ts";
 import type { Cover } from "../../src/model/capacity.ts";
 import type { Serving } from "../../src/model/fleet.ts";
 import type { Observed } from "../../src/model/observation.ts";

@@ -150,7 +150,7 @@ describe("trying again", () => {
     ],
     [
       "a retry that works clears the failure",
-      handedOver(retiring("cancelling"), { failure: blocked(NOW) }),
+      handedOver(retiring("cancelling"), { failure: { ...blocked(NOW), state: "retrying" } }),
       { old: CANCELLED, instances: true },
       { phase: "active", failure: undefined },
     ],

@@ -210,16 +210,22 @@ describe("the old fleet is lost during a replacement", () => {
       { fleets: ["new serving launching"] },
     ],
     [
-      "an empty successor gets a minute to launch something",
-      waited(59 * SECOND),
+      "an empty successor gets three minutes to launch something",
+      waited(179 * SECOND),
       { old: CANCELLED, new: EMPTY },
       { fleets: ON_TRIAL },
     ],
     [
-      "after that minute the spec that worked is put back",
-      waited(MINUTE),
+      "after that the spec that worked is put back",
+      waited(3 * MINUTE),
       { old: CANCELLED, new: EMPTY },
       { failure: "ServingFleetLost", candidate: { purpose: "heal", applied: applied() } },
+    ],
+    [
+      "nothing is put back while the old fleet's instances still run",
+      waited(3 * MINUTE),
+      { old: { state: "cancelled_running" }, new: EMPTY },
+      { fleets: ON_TRIAL, failure: undefined },
     ],
     [
       "an empty successor of the same spec has nothing to go back to, and takes over",

@@ -59,7 +59,7 @@ export function hash(fields: Fields = {}): string {
 }
 
 const specOf = (stored: string): Spec => frozen(JSON.parse(stored));
-export const spec = (fields: Fields = {}) => specOf(hash(fields));
+const spec = (fields: Fields = {}) => specOf(hash(fields));
 export const applied = (fields: Fields = {}, cover = 0) => ({ spec: hash(fields), cover, rootDevices: {} });
 
 export function observed(fields: Partial<Observed> = {}): Observed {

@@ -95,7 +95,8 @@ describe("EC2's answer", () => {
   });
 });
 
-const shown = (state: Write["state"]) => seen(three(state), { patch: THREE, state, at: EARLIER }, NOW);
+const shown = (state: Write["state"]) =>
+  seen(three(state), { patch: THREE, state, at: EARLIER }, patchTo({ target_capacity: 3 }).target, NOW);
 
 describe("seeing a write", () => {
   test.each<Case>([

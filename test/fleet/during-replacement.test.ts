@@ -202,6 +202,7 @@ describe("when the serving fleet is lost", () => {
     { how: "fails", lose: (stack: Stack, id: string) => stack.control.markFailed(id), within: 45 * SECOND },
   ])("as it $how, an empty successor gives way to the old spec, and is tried later", async ({ lose, within }) => {
     const { stack, id, successor, refill } = await newImageHangs({}, SCANS);
+    await stack.advance(2 * MINUTE);
     lose(stack, id);
     await stack.advance(within);
     expect(images(stack)).toEqual(Array(4).fill(AMI));

@@ -204,7 +204,7 @@ describe("ignore_changes", () => {
   });
 });
 
-describe.each(UNAPPLIED)("while the newest spec $state", ({ submit }) => {
+describe.each(UNAPPLIED)("while the newest spec $state", ({ state, submit }) => {
   async function serving(before: object, newest: object) {
     const stack = await scanning();
     const id = idOf(await stack.apply("web", spec(before)));
@@ -262,7 +262,7 @@ describe.each(UNAPPLIED)("while the newest spec $state", ({ submit }) => {
   const fallback = (max_capacity: number) => ({ on_demand_fallback: { after: "1m", max_capacity } });
   test.each([
     { edit: "adds a fallback", before: {}, newest: fallback(2), units: 2 },
-    { edit: "drops the fallback", before: fallback(2), newest: {}, units: 0 },
+    { edit: "drops the fallback", before: fallback(2), newest: {}, units: state === "was refused" ? 0 : 2 },
   ])("and $edit, the cover for lost Spot capacity follows", async ({ before, newest, units }) => {
     const stack = await scanning();
     const id = idOf(await stack.apply("web", spec(before)));

@@ -1,15 +1,18 @@
 // The On-Demand fallback. Its cover belongs to the resource, so a new fleet starts with it.
 import type { Cover } from "../../model/capacity.ts";
 import { isLive, type LiveFleet } from "../../model/fleet.ts";
-import type { Resource } from "../../model/resource.ts";
+import { type Resource, servingOf } from "../../model/resource.ts";
+import type { Policy } from "../../spec/index.ts";
+import { assessFleet } from "../assess.ts";
 import { hasStarted } from "../fleet/life.ts";
 import { appliedGoal, type Goal, launchGoal, newestGoal, newestPolicy } from "../goal.ts";
 import type { World } from "../world.ts";
-import { type WantedCapacity, wantedCapacity } from "./wanted.ts";
+import { spotShortfall } from "./shortfall.ts";
+import { wantedCapacity } from "./wanted.ts";
 
 /** Follows the fleet that is shortest of Spot capacity. */
 export function adjustCover(resource: Resource, world: World): Resource {
-  const { fallback } = newestPolicy(resource, world);
+  const fallback = fallbackOf(resource, world);
   if (!fallback) return { ...resource, cover: undefined };
   const needs = resource.fleets
     .filter(isLive)
@@ -30,23 +33,14 @@ export function nextCover(cover: Cover | undefined, needed: number, afterMs: num
   return needed === units || now >= since + afterMs ? { units: needed } : { units, trend: { direction, since } };
 }
 
-/** A fleet gets no cover for another's shortfall, and keeps what it has until the resource's cover falls. */
-export function coverFor(fleet: LiveFleet | undefined, wanted: WantedCapacity): number {
-  if (!fleet) return wanted.cover;
-  const needed = hasStarted(fleet) ? spotShortfall(fleet, wanted) : 0;
-  return Math.min(wanted.cover, Math.max(fleet.applied.cover, needed));
+/** The newest spec's or, while the serving fleet has cover and cannot take that spec, its own. */
+function fallbackOf(resource: Resource, world: World): Policy["fallback"] {
+  const serving = servingOf(resource);
+  const isCovered = serving !== undefined && serving.applied.cover > 0;
+  return (isCovered ? assessFleet(resource, serving, world).desired.policy : newestPolicy(resource, world)).fallback;
 }
 
 function goalOf(resource: Resource, fleet: LiveFleet, world: World): Goal {
   if (fleet.role === "serving") return appliedGoal(resource, fleet, world);
   return launchGoal(resource, world) ?? newestGoal(resource, world);
-}
-
-function spotShortfall({ observed }: LiveFleet, { total, onDemand, maxCover }: WantedCapacity): number {
-  if (!observed) return 0;
-  // EC2 is not short of capacity that nobody is asking it for, as after a scale-down behind our back.
-  const asked = Math.min(total - onDemand, observed.target - observed.onDemandTarget);
-  const missing = asked - (observed.fulfilled - observed.onDemandFulfilled);
-  // Fractional weights add up with rounding errors.
-  return Math.min(maxCover, Math.max(0, Math.ceil(missing - 1e-6)));
 }

@@ -30,7 +30,13 @@ function confirmWrite(resource: Resource, fleet: LiveFleet, world: World): Resou
   if (!write || write.state === "partial") return resource;
   const live = steadyObservation(fleet, world);
   if (!live || !shows(live, write.patch, world)) return resource;
-  return recordApplied(resource, { ...fleet, writes: seen(fleet.writes, write, world.now) }, write.patch.target, world);
+  const before = { spec: fleet.applied.spec, cover: fleet.applied.cover, overlay: {} };
+  return recordApplied(
+    resource,
+    { ...fleet, writes: seen(fleet.writes, write, before, world.now) },
+    write.patch.target,
+    world,
+  );
 }
 
 /** With nothing to send to EC2, the goal becomes the applied spec at once. */

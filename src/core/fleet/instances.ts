@@ -17,7 +17,7 @@ import { newestPolicy } from "../goal.ts";
 import type { Need } from "../need.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
-import { repairsFor, type TagRepair, tagFaults } from "./instance-tags.ts";
+import { repairsFor, type TagRepair, tagFaults, tagsVolumes } from "./instance-tags.ts";
 import { hasCapacity } from "./life.ts";
 import { outdatedTemplates } from "./templates.ts";
 
@@ -73,15 +73,19 @@ function isRunning(fleet: Fleet): fleet is LiveFleet {
 }
 
 /** No repair is left, so from now on a tag that these instances lose is drift. */
-function tagged(fleet: LiveFleet, inventory: Inventory, { observedAt }: World): LiveFleet {
+function tagged(fleet: LiveFleet, inventory: Inventory, world: World): LiveFleet {
   const { earlier, taggedThrough } = fleet.tagging;
   const instances = instancesOf(inventory, fleet.id);
   // A pending instance may not have its volumes yet.
   const haveStarted = instances.length > 0 && instances.every(({ facts }) => facts.state !== "pending");
+  // The volumes of a fleet whose id this very read has found were not asked about.
+  const haveBeenRead =
+    !tagsVolumes(fleet, world) ||
+    instances.every(({ volumeIds }) => volumeIds.every((id) => inventory.volumeTags.has(id)));
   const tagging = {
     ...fleet.tagging,
-    earlier: earlier && observedAt <= earlier.until ? earlier : undefined,
-    taggedThrough: haveStarted ? Math.max(taggedThrough ?? 0, lastLaunchOf(instances)) : taggedThrough,
+    earlier: earlier && world.observedAt <= earlier.until ? earlier : undefined,
+    taggedThrough: haveStarted && haveBeenRead ? Math.max(taggedThrough ?? 0, lastLaunchOf(instances)) : taggedThrough,
   };
   return { ...fleet, tagging };
 }

@@ -1,4 +1,5 @@
 // Takes what EC2 described into the record.
+import { capacityOf, withCover } from "../../model/capacity.ts";
 import { type Fleet, isLive, isOutgoing, type LiveFleet, type Timeline } from "../../model/fleet.ts";
 import { instancesOf, isAlive, isDead, type Observation, type Observed } from "../../model/observation.ts";
 import { note, type Resource, withBackoff, withFleet } from "../../model/resource.ts";
@@ -81,7 +82,14 @@ function errorOf(
 
 function missing(fleet: LiveFleet, world: World): LiveFleet {
   const { observed, timeline } = fleet;
-  const empty = { target: 0, onDemandTarget: 0, ...observed, fulfilled: 0, onDemandFulfilled: 0 };
+  const asked = capacityOf(withCover(world.spec(fleet.applied.spec), fleet.applied.cover));
+  const empty = {
+    target: asked.total,
+    onDemandTarget: asked.onDemand,
+    ...observed,
+    fulfilled: 0,
+    onDemandFulfilled: 0,
+  };
   if (observed?.state === "vanished") return fleet;
   // EC2 forgets a cancelled fleet two days after its last instance.
   if (isDead(observed)) return { ...fleet, observed: { ...empty, state: "cancelled", reportedState: "cancelled" } };

@@ -65,9 +65,11 @@ export function answered(before: Writes, patch: Patch, done: readonly Patch[], a
 }
 
 /** Reads can go back in time, so the distrust of older values starts again from the first good one. */
-export function seen(writes: Writes, latest: Write, now: number): Writes {
-  // What the read shows may be an earlier call's work, with this one still on its way.
-  const inDoubt = latest.state === "sent" ? doubting(writes, latest) : writes.inDoubt;
+export function seen(writes: Writes, latest: Write, before: Target, now: number): Writes {
+  // With no answer, the read may show an older call's work. This one may still be on its way, or never have arrived.
+  const mayNotHaveMoved =
+    before.spec === latest.patch.target.spec ? [] : [{ ...before, until: latest.at + TIMING.longestLag }];
+  const inDoubt = latest.state === "sent" ? [...mayNotHaveMoved, ...doubting(writes, latest)] : writes.inDoubt;
   return { ...writes, latest: { ...latest, state: "seen", at: now }, inDoubt };
 }
 

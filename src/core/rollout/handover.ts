@@ -33,10 +33,16 @@ export function failHopelessFleet(resource: Resource, world: World): Resource {
     const cause = whyHopeless(resource, candidate, world);
     return cause ? failNewFleet(resource, candidate, cause, world.now) : resource;
   }
-  // EC2 can accept a request and then cancel it at once, as for a quota. Healing would only repeat that.
   const serving = servingOf(resource);
-  const wasRefused = serving && isDead(serving.observed) && !serving.timeline.wasActive && serving.purpose !== "heal";
-  return wasRefused ? failNewFleet(resource, serving, earlyEndCause(serving, world), world.now) : resource;
+  return serving && wasRefused(serving)
+    ? failNewFleet(resource, serving, earlyEndCause(serving, world), world.now)
+    : resource;
+}
+
+/** EC2 can accept a request and then cancel it at once, as for a quota. Healing would only repeat that. */
+function wasRefused({ state, purpose, observed, timeline }: Serving): boolean {
+  const hasLived = timeline.wasActive || state === "scheduled" || observed?.instanceId !== undefined;
+  return isDead(observed) && observed?.state !== "vanished" && !hasLived && purpose !== "heal";
 }
 
 /** It has the wanted settings and capacity, and where the old fleet is to be drained, healthy targets. */
@@ -73,7 +79,9 @@ function whyHopeless(resource: Resource, fleet: Candidate, world: World): Cause 
   if (isOverdue(resource, fleet, world)) return timeoutCause(resource, fleet, world);
 
   const old = servingOf(resource);
-  if (!old || !canGoBack(resource, old, fleet, world) || world.now < fleet.since + TIMING.firstLaunch) return undefined;
+  const isStillServing = old?.observed?.state === "cancelled_running" && hasCapacity(old);
+  if (!old || isStillServing || !canGoBack(resource, old, fleet, world)) return undefined;
+  if (!fleet.timeline.error && world.now < fleet.since + TIMING.firstLaunch) return undefined;
   const message = `${old.id} is gone and ${fleet.id} has launched nothing, so the earlier spec is put back first.`;
   return { reason: "ServingFleetLost", message, canPass: true };
 }

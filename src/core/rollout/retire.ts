@@ -1,6 +1,7 @@
 // How a fleet leaves. It stays in the record until a read shows it cancelled, so none can be leaked.
 import {
   type Candidate,
+  hasBeenReady,
   hasId,
   identityOf,
   type LiveFleet,
@@ -11,9 +12,10 @@ import {
 } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
 import { note, type Resource, servingOf, warn, withBackoff, withFleet, withoutFleet } from "../../model/resource.ts";
-import { type Policy, targetGroupsOf } from "../../spec/index.ts";
+import { type Policy, policyOf, targetGroupsOf } from "../../spec/index.ts";
+import { assessFleet } from "../assess.ts";
 import { heldUntil } from "../backoff.ts";
-import { hasCapacity, isFulfilled } from "../fleet/life.ts";
+import { hasCapacity, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
 import { newestPolicy } from "../goal.ts";
 import type { Need } from "../need.ts";
 import { follow, nextPoll, TIMING } from "../timing.ts";
@@ -23,7 +25,9 @@ const MAX_KEPT = 20;
 
 export function retire(resource: Resource, fleet: Serving, world: World): Resource {
   const targetGroups = targetGroupsOf(world.spec(fleet.applied.spec));
-  return withFleet(resource, { ...retired(fleet, world.now), inService: true, targetGroups });
+  // One that never had an instance that we saw is not worth sparing, but its instances may still be ones to keep.
+  const inService = hasBeenReady(fleet) || hasCapacity(fleet) || !newestPolicy(resource, world).terminatesInstances;
+  return withFleet(resource, { ...retired(fleet, world.now), inService, targetGroups });
 }
 
 /** Gives up a fleet that never served. If no call can have made it, there is nothing to cancel. */
@@ -89,7 +93,7 @@ function needOf(resource: Resource, fleet: OutgoingFleet, world: World): Need {
   const { now } = world;
   const { token, refusal, observed } = fleet;
   const policy = newestPolicy(resource, world);
-  if (isSpared(resource, fleet)) return { wakeAt: follow(now, fleet.since) };
+  if (isSpared(resource, fleet, world)) return { wakeAt: follow(now, fleet.since) };
   if (!isCancelDue(fleet, now)) {
     // A cancel that keeps being refused is still followed, but holds the resource up only for a while.
     const unsettled = refusal !== undefined && isAlive(observed) && now < refusal.since + TIMING.longestWait;
@@ -102,7 +106,7 @@ function needOf(resource: Resource, fleet: OutgoingFleet, world: World): Need {
   const held = heldUntil(resource.backoffs.cancel, now);
   if (held) return { unsettled: now < fleet.since + TIMING.longestWait, wakeAt: held };
 
-  const drainMs = resource.deleting || !isAlive(observed) ? undefined : policy.drainMs;
+  const drainMs = resource.deleting || !isAlive(observed) ? undefined : drainTime(resource, world);
   if (drainMs !== undefined && fleet.state === "retired" && fleet.targetGroups.length > 0)
     return { task: { step: "Drain", token, job: "deregister" } };
   if (drainMs !== undefined && fleet.state === "draining" && now < fleet.deregisteredAt + drainMs)
@@ -111,7 +115,7 @@ function needOf(resource: Resource, fleet: OutgoingFleet, world: World): Need {
 }
 
 /** Whatever went before, a fleet that serves is taken out only on a read that shows its successor fulfilled. */
-function isSpared(resource: Resource, fleet: OutgoingFleet): boolean {
+function isSpared(resource: Resource, fleet: OutgoingFleet, world: World): boolean {
   if (resource.deleting || fleet.state === "draining" || !fleet.inService) return false;
   const { observed } = fleet;
   // A fleet that EC2 stopped showing may be serving all the same.
@@ -120,10 +124,21 @@ function isSpared(resource: Resource, fleet: OutgoingFleet): boolean {
     observed?.state === "vanished" ||
     (isAlive(observed) && hasCapacity(fleet));
   const successor = servingOf(resource);
-  const isRelieved =
-    successor &&
-    (successor.state === "ended" || (isFulfilled(successor) && successor.timeline.missingSince === undefined));
-  return mayServe && !isRelieved;
+  return mayServe && !(successor && canRelieve(resource, successor, world));
+}
+
+/** A fleet that someone has shrunk is fulfilled, but does not have the wanted capacity. */
+function canRelieve(resource: Resource, successor: Serving, world: World): boolean {
+  if (successor.state === "ended") return true;
+  const { capacity, policy } = assessFleet(resource, successor, world).desired;
+  const isShrunk = policy.heals && uncoveredTarget(successor) < capacity.total;
+  return isFulfilled(successor) && !isShrunk && successor.timeline.missingSince === undefined;
+}
+
+/** An edit that has not been applied does not cut short a drain that the serving fleet's own spec asked for. */
+function drainTime(resource: Resource, world: World): number | undefined {
+  const serving = servingOf(resource);
+  return newestPolicy(resource, world).drainMs ?? (serving && policyOf(world.spec(serving.applied.spec)).drainMs);
 }
 
 /** Also again, when a cancel that EC2 answered has had time to show and does not. */
