@@ -22,7 +22,16 @@ export interface RuntimeOptions {
   aroundCall: CallHook;
 }
 
-const IAM_PREFIX = { ec2: "ec2", elb: "elasticloadbalancing", sfn: "states", events: "events" } as const;
+const IAM_PREFIX = {
+  ec2: "ec2",
+  elb: "elasticloadbalancing",
+  classicElb: "elasticloadbalancing",
+  ecs: "ecs",
+  cloudwatch: "cloudwatch",
+  quotas: "servicequotas",
+  sfn: "states",
+  events: "events",
+} as const;
 
 export function localRuntime({ name, env }: FunctionManifest, options: RuntimeOptions): Runtime {
   const { usage, aroundCall } = options;

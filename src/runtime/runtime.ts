@@ -1,6 +1,10 @@
+import type { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
 import type { EC2Client } from "@aws-sdk/client-ec2";
+import type { ECSClient } from "@aws-sdk/client-ecs";
+import type { ElasticLoadBalancingClient } from "@aws-sdk/client-elastic-load-balancing";
 import type { ElasticLoadBalancingV2Client } from "@aws-sdk/client-elastic-load-balancing-v2";
 import type { EventBridgeClient } from "@aws-sdk/client-eventbridge";
+import type { ServiceQuotasClient } from "@aws-sdk/client-service-quotas";
 import type { SFNClient } from "@aws-sdk/client-sfn";
 import type { Table } from "./table.ts";
 
@@ -8,6 +12,10 @@ export interface Services {
   table: Table;
   ec2: Pick<EC2Client, "send">;
   elb: Pick<ElasticLoadBalancingV2Client, "send">;
+  classicElb: Pick<ElasticLoadBalancingClient, "send">;
+  ecs: Pick<ECSClient, "send">;
+  cloudwatch: Pick<CloudWatchClient, "send">;
+  quotas: Pick<ServiceQuotasClient, "send">;
   sfn: Pick<SFNClient, "send">;
   events: Pick<EventBridgeClient, "send">;
 }
