@@ -27,8 +27,13 @@ export interface Call {
 /** Makes a call take effect, at once. */
 export type Effect = (call: Call) => unknown;
 
-export function isEc2Write({ service, action }: Call): boolean {
-  return (service === "ec2" || service === "elb") && !action.startsWith("Describe");
+/** Whether the simulator answers the call, rather than the table or the local cloud. */
+export function isSimulated({ service }: Call): boolean {
+  return service !== "table" && service !== "sfn" && service !== "events";
+}
+
+export function isEc2Write(call: Call): boolean {
+  return isSimulated(call) && !/^(Describe|List|Get)/.test(call.action);
 }
 
 export function isTableWrite({ service, action }: Call): boolean {

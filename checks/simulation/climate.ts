@@ -1,5 +1,5 @@
 // What a seed fixes for a whole run: how EC2 behaves, and which faults are about.
-import type { Behaviour, Timings } from "../../src/simulator/index.ts";
+import { type Behaviour, DEFAULT_TIMINGS, type Timings } from "../../src/simulator/index.ts";
 import { SECOND } from "./clock.ts";
 import type { Dice } from "./dice.ts";
 
@@ -54,6 +54,7 @@ function chooseTimings(dice: Dice): Timings {
   const sometimes = (probability: number, mostMs: number): number =>
     dice.chance(probability) ? dice.span(500, mostMs) : 0;
   return {
+    ...DEFAULT_TIMINGS,
     activationMs: dice.span(200, 6 * SECOND),
     launchMs: dice.span(300, 20 * SECOND),
     launchIntervalMs: sometimes(0.25, 4 * SECOND),

@@ -15,6 +15,10 @@ const THROTTLES = {
   table: ["ProvisionedThroughputExceededException", 400],
   ec2: ["RequestLimitExceeded", 503],
   elb: ["Throttling", 400],
+  classicElb: ["Throttling", 400],
+  ecs: ["ThrottlingException", 400],
+  cloudwatch: ["Throttling", 400],
+  quotas: ["TooManyRequestsException", 429],
   sfn: ["ThrottlingException", 400],
   events: ["ThrottlingException", 400],
 } as const;

@@ -5,7 +5,7 @@ import { type Execution, startExecution } from "../../src/local/execution.ts";
 import type { Invocation } from "../../src/local/lambdas.ts";
 import { type Manifest, readManifest } from "../../src/local/manifest.ts";
 import { type Action, createSimulator, type Simulator } from "../../src/simulator/index.ts";
-import { type Call, type Effect, shortName } from "./call.ts";
+import { type Call, type Effect, isSimulated, shortName } from "./call.ts";
 import type { Climate } from "./climate.ts";
 import type { Dice } from "./dice.ts";
 import type { Faults } from "./faults.ts";
@@ -113,10 +113,11 @@ export class Platform {
     }
   }
 
-  private perform({ service, action, args }: Call): unknown {
+  private perform(call: Call): unknown {
+    const { service, action, args } = call;
     if (service === "table") return Reflect.apply(Reflect.get(this.table, action), this.table, args);
     const [input] = args;
-    if (service === "ec2" || service === "elb") return this.simulator.call(action as Action, input as never);
+    if (isSimulated(call)) return this.simulator.call(action as Action, input as never);
 
     const awake = this.redriven.filter(({ status }) => status === "RUNNING");
     if (action === "StartExecution" && awake.some(({ name }) => name === (input as StartExecutionInput).name))

@@ -1,5 +1,6 @@
 // Which pools can launch, and which of those a fleet prefers.
 import { hardwareOf, imageOf, spotPrice, subnetExists } from "./catalogue.ts";
+import { roomFor } from "./quota.ts";
 import { fractionOf } from "./random.ts";
 import type { FleetConfig, Lifecycle, Machine, Pool } from "./rows.ts";
 import type { World } from "./world.ts";
@@ -9,13 +10,15 @@ const PRICE_FLOOR = 0.001;
 
 /** Why every launch from the pool fails, if it does. */
 export function flawOf(world: World, pool: Pool): string | undefined {
-  const { imageId, subnetId } = pool.machine;
+  const { imageId, subnetId, keyName, groupIds } = pool.machine;
   if (pool.flaw) return pool.flaw;
   if (imageOf(world, imageId).missing) return `The image id '[${imageId}]' does not exist`;
   if (world.dials.subnetZones.has(subnetId) && !subnetExists(world, subnetId)) {
     return `The subnet ID '${subnetId}' does not exist`;
   }
-  return undefined;
+  if (keyName && world.dials.isMissing("key-pair", keyName)) return `The key pair '${keyName}' does not exist`;
+  const group = groupIds.find((id) => world.dials.isMissing("security-group", id));
+  return group && `The security group '${group}' does not exist`;
 }
 
 export function isPricedOut(world: World, { machine, maxPrice }: Pool): boolean {
@@ -25,9 +28,14 @@ export function isPricedOut(world: World, { machine, maxPrice }: Pool): boolean 
   return binding ? maxPrice * weight < spotPrice(world, instanceType, zone) : maxPrice * weight <= PRICE_FLOOR;
 }
 
-export function isAtSpotQuota(world: World): boolean {
-  const [running = 0] = world.instances.usage;
-  return running >= world.quotas.spotInstances;
+/** Whether a Spot instance could launch there, the quota aside. */
+export function isOpen(world: World, pool: Pool): boolean {
+  return !world.dials.isEmpty(pool.machine) && !isPricedOut(world, pool);
+}
+
+/** A made-up measure, from 0 to 1, of how little spare capacity a pool has. */
+export function scarcityOf({ zone, instanceType }: Machine): number {
+  return fractionOf(zone + instanceType);
 }
 
 export function hourlyPrice(world: World, machine: Machine, lifecycle: Lifecycle): number {
@@ -44,11 +52,11 @@ function best(pools: readonly Pool[], count: number, rank: (pool: Pool) => numbe
 export function choosePools(world: World, config: FleetConfig, pools: readonly Pool[], lifecycle: Lifecycle): Pool[] {
   const byPrice = ({ machine }: Pool): number => hourlyPrice(world, machine, lifecycle) / machine.weight;
   const byPriority = (pool: Pool): number => pool.priority ?? Number.MAX_SAFE_INTEGER;
-  const bySpareCapacity = ({ machine }: Pool): number => fractionOf(machine.zone + machine.instanceType);
+  const bySpareCapacity = ({ machine }: Pool): number => scarcityOf(machine);
   if (lifecycle === "on-demand") {
     return best(pools, 1, config.OnDemandAllocationStrategy === "prioritized" ? byPriority : byPrice);
   }
-  const open = pools.filter((pool) => !world.dials.isEmpty(pool.machine) && !isPricedOut(world, pool));
+  const open = pools.filter((pool) => isOpen(world, pool) && roomFor(world, pool.machine.instanceType) > 0);
   switch (config.AllocationStrategy) {
     case "diversified":
       return open;

@@ -1,5 +1,9 @@
+import type * as CloudWatch from "@aws-sdk/client-cloudwatch";
 import type * as Ec2 from "@aws-sdk/client-ec2";
+import type * as Ecs from "@aws-sdk/client-ecs";
+import type * as Classic from "@aws-sdk/client-elastic-load-balancing";
 import type * as Elb from "@aws-sdk/client-elastic-load-balancing-v2";
+import type * as Quotas from "@aws-sdk/client-service-quotas";
 
 /** Each action's input and output, as the AWS SDK shapes them. */
 interface Shapes {
@@ -40,6 +44,40 @@ interface Shapes {
   ];
   DescribeTargetHealth: [Elb.DescribeTargetHealthCommandInput, Elb.DescribeTargetHealthCommandOutput];
   DeregisterTargets: [Elb.DeregisterTargetsCommandInput, Elb.DeregisterTargetsCommandOutput];
+  DescribeInstanceStatus: [Ec2.DescribeInstanceStatusCommandInput, Ec2.DescribeInstanceStatusCommandOutput];
+  DescribeInstanceTypes: [Ec2.DescribeInstanceTypesCommandInput, Ec2.DescribeInstanceTypesCommandOutput];
+  DescribeKeyPairs: [Ec2.DescribeKeyPairsCommandInput, Ec2.DescribeKeyPairsCommandOutput];
+  DescribeSecurityGroups: [Ec2.DescribeSecurityGroupsCommandInput, Ec2.DescribeSecurityGroupsCommandOutput];
+  RegisterTargets: [Elb.RegisterTargetsCommandInput, Elb.RegisterTargetsCommandOutput];
+  DescribeTargetGroupAttributes: [
+    Elb.DescribeTargetGroupAttributesCommandInput,
+    Elb.DescribeTargetGroupAttributesCommandOutput,
+  ];
+  DescribeInstanceHealth: [Classic.DescribeInstanceHealthCommandInput, Classic.DescribeInstanceHealthCommandOutput];
+  RegisterInstancesWithLoadBalancer: [
+    Classic.RegisterInstancesWithLoadBalancerCommandInput,
+    Classic.RegisterInstancesWithLoadBalancerCommandOutput,
+  ];
+  DeregisterInstancesFromLoadBalancer: [
+    Classic.DeregisterInstancesFromLoadBalancerCommandInput,
+    Classic.DeregisterInstancesFromLoadBalancerCommandOutput,
+  ];
+  DescribeLoadBalancerAttributes: [
+    Classic.DescribeLoadBalancerAttributesCommandInput,
+    Classic.DescribeLoadBalancerAttributesCommandOutput,
+  ];
+  ListContainerInstances: [Ecs.ListContainerInstancesCommandInput, Ecs.ListContainerInstancesCommandOutput];
+  DescribeContainerInstances: [Ecs.DescribeContainerInstancesCommandInput, Ecs.DescribeContainerInstancesCommandOutput];
+  UpdateContainerInstancesState: [
+    Ecs.UpdateContainerInstancesStateCommandInput,
+    Ecs.UpdateContainerInstancesStateCommandOutput,
+  ];
+  DescribeAlarms: [CloudWatch.DescribeAlarmsCommandInput, CloudWatch.DescribeAlarmsCommandOutput];
+  GetServiceQuota: [Quotas.GetServiceQuotaCommandInput, Quotas.GetServiceQuotaCommandOutput];
+  GetAWSDefaultServiceQuota: [
+    Quotas.GetAWSDefaultServiceQuotaCommandInput,
+    Quotas.GetAWSDefaultServiceQuotaCommandOutput,
+  ];
 }
 
 export type Action = keyof Shapes;

@@ -86,14 +86,8 @@ export function typesMeeting(wanted: InstanceRequirements): string[] {
   });
 }
 
-export function imageOf(world: World, imageId: string): Required<ImageOptions> {
-  const {
-    rootDeviceName = "/dev/xvda",
-    rootSizeGiB = 8,
-    instanceStore = false,
-    missing = false,
-  } = world.dials.images.get(imageId) ?? {};
-  return { rootDeviceName, rootSizeGiB, instanceStore, missing };
+export function imageOf(world: World, imageId: string): ImageOptions & { rootDeviceName: string; rootSizeGiB: number } {
+  return { rootDeviceName: "/dev/xvda", rootSizeGiB: 8, ...world.dials.images.get(imageId) };
 }
 
 export function subnetExists(world: World, subnetId: string): boolean {

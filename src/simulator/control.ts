@@ -4,6 +4,7 @@ import { ALL_BLACKLISTED } from "./lifecycle/diagnosis.ts";
 import { forgetFleet, moveFleetTo } from "./lifecycle/fleet.ts";
 import { interruptInstance } from "./lifecycle/instance.ts";
 import { wakeEverything } from "./lifecycle/time.ts";
+import { isUp } from "./quota.ts";
 import type { RateLimits } from "./rate-limits.ts";
 import type { FleetRow, InstanceRow } from "./rows.ts";
 import type { Control, FleetSelector, HistoryMessage, Undo } from "./types.ts";
@@ -33,6 +34,15 @@ export function createControl({ world, faults, rateLimits, transact }: Parts): C
     return () => turn(() => settings.delete(setting));
   }
 
+  function setForInstance<T>(settings: Map<string | undefined, T>, id: string | undefined, setting: T | null): void {
+    transact(() => {
+      if (setting) settings.set(id, setting);
+      else settings.delete(id);
+      if (id === undefined) wakeEverything(world);
+      else world.wake(id);
+    });
+  }
+
   return {
     setTimings: (timings) => turn(() => Object.assign(world.timings, copy(timings))),
     setBehaviour: (behaviour) =>
@@ -48,14 +58,16 @@ export function createControl({ world, faults, rateLimits, transact }: Parts): C
       dials.maxPageSize = size;
     },
 
-    registerImage: (imageId, image) => turn(() => dials.images.set(imageId, image)),
+    registerImage: (imageId, image) => turn(() => dials.images.set(imageId, copy(image))),
     setSubnetZone: (subnetId, zone) => turn(() => dials.subnetZones.set(subnetId, zone)),
     setPrice: (type, price, zone) =>
       turn(() => dials.prices.set(type, new Map(zone ? dials.prices.get(type) : []).set(zone, price))),
-    setTargetHealth(state, instanceId): void {
-      if (state) dials.targetHealth.set(instanceId, state);
-      else dials.targetHealth.delete(instanceId);
-    },
+    setMissing: (kind, name, missing = true) =>
+      turn(() => (missing ? dials.missing.add(`${kind} ${name}`) : dials.missing.delete(`${kind} ${name}`))),
+    setTargetHealth: (state, instanceId) => setForInstance(dials.targetHealth, instanceId, state),
+    setContainerInstance: (options, instanceId) => setForInstance(dials.containerInstances, instanceId, copy(options)),
+    setAlarm: (name, state, type = dials.alarms.get(name)?.type ?? "MetricAlarm") =>
+      transact(() => dials.alarms.set(name, { state, type, since: world.time })),
 
     interrupt: (instanceId) => transact(() => interruptInstance(world, runningSpotInstance(world, instanceId))),
     recommendRebalance: (instanceId) => transact(() => rebalance(world, runningSpotInstance(world, instanceId))),
@@ -91,7 +103,7 @@ function existingFleet(world: World, id: string): FleetRow {
 
 function runningSpotInstance(world: World, id: string): InstanceRow {
   const instance = world.instances.get(id);
-  if (instance?.state !== "running" || instance.lifecycle !== "spot") {
+  if (!instance || !isUp(instance) || instance.lifecycle !== "spot") {
     throw new Error(`${id} is not a running Spot instance.`);
   }
   return instance;

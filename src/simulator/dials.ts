@@ -1,5 +1,23 @@
 import type { Machine } from "./rows.ts";
-import type { FleetSelector, HeldState, HistoryMessage, ImageOptions, PoolSelector, TargetState } from "./types.ts";
+import type {
+  AlarmState,
+  AlarmType,
+  ContainerInstanceOptions,
+  FleetSelector,
+  HeldState,
+  HistoryMessage,
+  ImageOptions,
+  NamedKind,
+  PoolSelector,
+  TargetState,
+} from "./types.ts";
+
+export interface AlarmSetting {
+  /** `null` if there is no such alarm. */
+  state: AlarmState | null;
+  type: AlarmType;
+  since: number;
+}
 
 /** What a test has arranged about the world outside the API. None of it is stored. */
 export class Dials {
@@ -9,6 +27,10 @@ export class Dials {
   readonly prices = new Map<string, Map<string | undefined, number | null>>();
   /** By instance; `undefined` stands for every instance. */
   readonly targetHealth = new Map<string | undefined, TargetState>();
+  /** By instance, in the same way. */
+  readonly containerInstances = new Map<string | undefined, ContainerInstanceOptions>();
+  readonly alarms = new Map<string, AlarmSetting>();
+  readonly missing = new Set<`${NamedKind} ${string}`>();
   /** By role; `undefined` stands for every role. */
   readonly roleDelays = new Map<string | undefined, { until: number; message?: string }>();
   readonly emptyPools = new Set<PoolSelector>();
@@ -22,6 +44,14 @@ export class Dials {
       ({ instanceType, imageId, zone }) =>
         allows(instanceType, machine.instanceType) && allows(imageId, machine.imageId) && allows(zone, machine.zone),
     );
+  }
+
+  isMissing(kind: NamedKind, name: string): boolean {
+    return this.missing.has(`${kind} ${name}`);
+  }
+
+  ecsOptionsOf(instanceId: string): ContainerInstanceOptions {
+    return this.containerInstances.get(instanceId) ?? this.containerInstances.get(undefined) ?? {};
   }
 
   isHeld(fleet: { id: string; state: string }): boolean {

@@ -14,6 +14,10 @@ import type { World } from "./world.ts";
 
 export const DEFAULT_GROUP = "sg-0defa000000000000";
 
+export function groupNameOf(id: string): string {
+  return id === DEFAULT_GROUP ? "default" : id.replace("sg-", "group-");
+}
+
 /** A launch specification, or a template and one override written as if they were one. */
 export interface Launch extends SpotFleetLaunchSpecification {
   priority?: number;

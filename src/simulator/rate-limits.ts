@@ -16,6 +16,7 @@ const LIMITS: Partial<Record<Action, Limit>> = {
   CreateTags: [100, 10],
   DeleteTags: [100, 10],
   TerminateInstances: [100, 5],
+  DescribeAlarms: [9, 9],
 };
 const DEARER_UNFILTERED: readonly Action[] = ["DescribeInstances", "DescribeSpotInstanceRequests", "DescribeVolumes"];
 
@@ -33,7 +34,7 @@ export class RateLimits {
     if (DEARER_UNFILTERED.includes(action) && Object.keys(input).length === 0) {
       this.take(`${action} unfiltered`, UNFILTERED_DESCRIBE, 1, time);
     } else {
-      this.take(action, LIMITS[action] ?? (action.startsWith("Describe") ? DESCRIBE : MUTATING), 1, time);
+      this.take(action, LIMITS[action] ?? (/^(Describe|List|Get)/.test(action) ? DESCRIBE : MUTATING), 1, time);
     }
     if (action === "TerminateInstances" && "InstanceIds" in input && Array.isArray(input.InstanceIds)) {
       this.take("terminated instances", TERMINATED_INSTANCES, input.InstanceIds.length, time);

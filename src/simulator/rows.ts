@@ -9,7 +9,7 @@ import type {
   VolumeType,
 } from "@aws-sdk/client-ec2";
 import type { Row } from "./table.ts";
-import type { Activity, FleetState, InstanceState, SpotRequestState } from "./types.ts";
+import type { Activity, EndCause, FleetState, ImageFailure, InstanceState, SpotRequestState } from "./types.ts";
 
 export interface Tag {
   Key: string;
@@ -29,14 +29,18 @@ export interface FleetRow extends TaggedRow {
   readonly stateSince: number;
   readonly activity?: Activity;
   /** What the fleet becomes when it leaves `modifying`. */
-  readonly modification?: { config: FleetConfig; terminateExcess: boolean };
+  readonly modification?: { config: FleetConfig; terminateExcess: boolean; unnoticed?: Record<Lifecycle, number> };
   readonly instanceIds: readonly string[];
   readonly fulfilled: number;
   readonly onDemandFulfilled: number;
   /** When the present shortfall began. */
   readonly shortSince?: number;
   readonly lastLaunchAt?: number;
-  /** Units ever launched. A `request` fleet goes by these, since it makes up for no loss. */
+  /** Requests that wait for Spot capacity. They count against the quota. */
+  readonly openRequests?: { instanceType: string; count: number };
+  /** When the cause of the activity `error` went away, if the activity has outlasted it. */
+  readonly errorClearedAt?: number;
+  /** Units launched and not scaled in. A `request` fleet goes by these, since it makes up for no loss. */
   readonly launched: Readonly<Record<Lifecycle, number>>;
   /** What history was last told stands in the fleet's way, so that it is told once. */
   readonly complaint?: string;
@@ -81,6 +85,14 @@ export interface Pool {
   flaw?: string;
 }
 
+/** An instance's place in a target group or a classic load balancer. */
+export interface Target {
+  readonly arn: string;
+  /** When it was registered, until its first health checks are over. */
+  readonly initialSince?: number;
+  readonly deregisteredAt?: number;
+}
+
 export interface InstanceRow extends TaggedRow {
   readonly machine: Machine;
   readonly lifecycle: Lifecycle;
@@ -91,9 +103,21 @@ export interface InstanceRow extends TaggedRow {
   readonly privateIp: string;
   readonly publicIp?: string;
   readonly volumeIds: readonly string[];
-  readonly targets: readonly { arn: string; deregisteredAt?: number }[];
-  readonly notice?: { at: number; action: InstanceInterruptionBehavior };
-  readonly endedBy?: "user" | "no-capacity" | "service";
+  readonly targets: readonly Target[];
+  /** What was wrong with its image when it was launched. */
+  readonly fails?: ImageFailure;
+  readonly diesAfterMs?: number;
+  /** A running instance boots, then joins its ECS cluster. Absent once both are over. */
+  readonly startup?: "booting" | "joining";
+  readonly bootedAt?: number;
+  readonly readySince?: number;
+  readonly ecsDrain?: { since: number; done?: boolean };
+  /** It no longer runs, and EC2 has yet to give its quota back. */
+  readonly holdsQuota?: boolean;
+  readonly notice?: { at: number; action: InstanceInterruptionBehavior; cause?: "interruption" | "scale-in" };
+  readonly endedBy?: EndCause;
+  readonly endedWhileRegistered?: boolean;
+  readonly endedWithTasks?: number;
   /** Its fleet has been told to replace it, and may have set a time to terminate it. */
   readonly rebalance?: { terminateAt?: number };
 }

@@ -6,6 +6,10 @@ export interface Timings {
   launchMs: number;
   /** The pause between one instance of a fleet and the next. At 0 they all launch together. */
   launchIntervalMs: number;
+  /** Time an instance spends in `pending`. Its fleet already counts it as fulfilled. */
+  pendingMs: number;
+  /** Time an instance is `running` before it passes any check. */
+  bootMs: number;
   /** Time spent in `modifying`. */
   modifyMs: number;
   /** Time an instance spends in `shutting-down` or `stopping`. */
@@ -18,16 +22,24 @@ export interface Timings {
   visibilityLagMs: number;
   /** Describes show resources as they were this long ago. */
   staleReadMs: number;
-  /** Time a new load balancer target spends in `initial`. */
+  /** From booted, or from registered if that is later, to healthy in a load balancer and `ACTIVE` in ECS. */
   targetHealthyMs: number;
   /** Time a deregistered target spends in `draining`. */
   targetDrainMs: number;
+  /** From `DRAINING` until a container instance's service tasks have left. */
+  taskDrainMs: number;
+  /** How long a Spot instance still counts against the quota once it is terminated or stopped. */
+  quotaReleaseMs: number;
+  /** How long a fleet with `ReplaceUnhealthyInstances` bears with an impaired instance. */
+  healthReplacementMs: number;
 }
 
 export const DEFAULT_TIMINGS: Readonly<Timings> = {
   activationMs: 1000,
   launchMs: 1000,
   launchIntervalMs: 0,
+  pendingMs: 200,
+  bootMs: 200,
   modifyMs: 1000,
   terminateMs: 1000,
   interruptionNoticeMs: 1000,
@@ -36,6 +48,9 @@ export const DEFAULT_TIMINGS: Readonly<Timings> = {
   staleReadMs: 0,
   targetHealthyMs: 1000,
   targetDrainMs: 1000,
+  taskDrainMs: 1000,
+  quotaReleaseMs: 200,
+  healthReplacementMs: 1000,
 };
 
 /** Points on which AWS's documents and public reports are silent or disagree. A client should survive either side. */
@@ -102,6 +117,34 @@ export interface Behaviour {
   refuseSubnetsSharingZone: boolean;
   /** Price caps are held against the made-up prices, and not only against those given to `setPrice`. */
   enforceListPrices: boolean;
+  /** A fleet whose pools are all empty: in `error`, with a history record, or silently `pending_fulfillment`. */
+  shortageShowsAs: "error" | "pending";
+  /** A fleet whose price caps are all too low: in `error`, or with `information` records alone. */
+  lowPriceShowsAs: "error" | "information";
+  /** How long the activity `error` outlasts its cause. */
+  errorLingersMs: number;
+  /** A fleet in `error` for want of Spot capacity or quota still launches On-Demand instances. */
+  launchesOnDemandInError: boolean;
+  /** A fleet makes up for a terminated On-Demand instance. */
+  replacesOnDemand: boolean;
+  /** Lowering the On-Demand target terminates On-Demand instances. */
+  scaleInEndsOnDemand: boolean;
+  /** A Spot instance that scale-in picks runs until its notice is up, rather than ending as the notice is sent. */
+  scaleInWaitsForNotice: boolean;
+  /** Which Modify calls still count an instance that was just terminated, and so end one too many. */
+  scaleInOverlooksTerminations: "never" | "when-lowering" | "always";
+  /** `TerminateInstances` and a terminating cancel send interruption warnings too. */
+  warnsOfEveryTermination: boolean;
+  /** A live fleet registers an instance again once it has drained from one of the fleet's load balancers. */
+  fleetRegistersAgain: boolean;
+  /** What a load balancer says of an instance that is still booting. */
+  bootingTargetState: "initial" | "unhealthy";
+  /** Classic load balancers have connection draining on. */
+  classicDraining: boolean;
+  /** A classic load balancer refuses to describe or deregister an instance that is not registered with it. */
+  classicRefusesUnregistered: boolean;
+  /** `GetServiceQuota` finds a value. If not, `GetAWSDefaultServiceQuota` gives the one in force. */
+  quotasAreApplied: boolean;
 }
 
 export const DEFAULT_BEHAVIOUR: Readonly<Behaviour> = {
@@ -136,7 +179,25 @@ export const DEFAULT_BEHAVIOUR: Readonly<Behaviour> = {
   refuseDuplicatePools: true,
   refuseSubnetsSharingZone: false,
   enforceListPrices: false,
+  shortageShowsAs: "error",
+  lowPriceShowsAs: "information",
+  errorLingersMs: 0,
+  launchesOnDemandInError: true,
+  replacesOnDemand: true,
+  scaleInEndsOnDemand: true,
+  scaleInWaitsForNotice: false,
+  scaleInOverlooksTerminations: "when-lowering",
+  warnsOfEveryTermination: false,
+  fleetRegistersAgain: false,
+  bootingTargetState: "initial",
+  classicDraining: true,
+  classicRefusesUnregistered: false,
+  quotasAreApplied: true,
 };
+
+/** The groups of instance families that share a Spot vCPU quota. `g` takes in VT. */
+export const QUOTA_FAMILIES = ["standard", "g", "p", "f", "x", "inf", "trn", "dl"] as const;
+export type QuotaFamily = (typeof QUOTA_FAMILIES)[number];
 
 /** EC2 user guide, "Fleet quotas". */
 export interface Quotas {
@@ -144,8 +205,10 @@ export interface Quotas {
   poolsPerFleet: number;
   capacityPerFleet: number;
   totalCapacity: number;
-  /** Live Spot instances in the account. AWS counts vCPUs, and the figure differs by account. */
+  /** Spot instances in the account, whatever their size. AWS has no such quota, and Service Quotas does not show it. */
   spotInstances: number;
+  /** vCPUs of Spot instances and open requests: one figure that each family has to itself, or one for some of them. */
+  spotVcpus: number | Partial<Record<QuotaFamily, number>>;
 }
 
 export const DEFAULT_QUOTAS: Readonly<Quotas> = {
@@ -154,4 +217,5 @@ export const DEFAULT_QUOTAS: Readonly<Quotas> = {
   capacityPerFleet: 10_000,
   totalCapacity: 100_000,
   spotInstances: Number.POSITIVE_INFINITY,
+  spotVcpus: Number.POSITIVE_INFINITY,
 };

@@ -7,6 +7,7 @@ import { Journal } from "./journal.ts";
 import { advanceTo, wakeEverything } from "./lifecycle/time.ts";
 import { RateLimits } from "./rate-limits.ts";
 import type { CallRecord, Change, Simulator, SimulatorEvent, SimulatorOptions, Undo } from "./types.ts";
+import { upgradeRows } from "./upgrade.ts";
 import { copy, copyAsSent } from "./values.ts";
 import { viewFleet, viewInstance, viewSpotRequest } from "./views.ts";
 import { World } from "./world.ts";
@@ -101,6 +102,7 @@ export function createSimulator(options: SimulatorOptions = {}): Simulator {
     return look();
   }
 
+  upgradeRows(world);
   // What fell due while the process was down happens on the first timer or call, once listeners are attached.
   wakeEverything(world);
   alarm.set(world.transitions.peek()?.at, world.time);

@@ -50,6 +50,11 @@ export interface Simulator {
 export type Undo = () => void;
 export type HeldState = "submitted" | "modifying" | "cancelled_terminating";
 export type TargetState = "initial" | "healthy" | "unhealthy";
+export type AlarmState = "OK" | "ALARM" | "INSUFFICIENT_DATA";
+export type AlarmType = "MetricAlarm" | "CompositeAlarm";
+export type NamedKind = "key-pair" | "security-group" | "cluster" | "target-group" | "load-balancer";
+export type ImageFailure = "launch" | "status-checks" | "health-checks";
+export type EndCause = "cancel" | "terminate" | "scale-in" | "interruption" | "crash";
 
 /** Every dial can be turned at any time. */
 export interface Control {
@@ -60,13 +65,20 @@ export interface Control {
   /** Caps every page, whatever the caller asks for. Default 1,000. */
   setMaxPageSize(size: number): void;
 
+  /** Replaces all that was said of the image. Instances keep the faults that they were launched with. */
   registerImage(imageId: string, image: ImageOptions): void;
+  /** Anything of these kinds exists until it is made missing. A target group goes by its ARN. */
+  setMissing(kind: NamedKind, name: string, missing?: boolean): void;
   /** `null` makes the subnet unknown. */
   setSubnetZone(subnetId: string, zone: string | null): void;
   /** Dollars an hour, in one zone or all. `null` leaves the type with no price history; it still launches. */
   setPrice(instanceType: string, price: number | null, zone?: string): void;
   /** For one instance, or for every target without a setting of its own. `null` restores the usual course. */
   setTargetHealth(state: TargetState | null, instanceId?: string): void;
+  /** For one instance, or for every instance without a setting of its own. `null` restores the usual course. */
+  setContainerInstance(options: ContainerInstanceOptions | null, instanceId?: string): void;
+  /** `null` makes the alarm unknown. Its type stays as it was, and is `MetricAlarm` at first. */
+  setAlarm(name: string, state: AlarmState | null, type?: AlarmType): void;
 
   /** Sends the warning, then interrupts the instance. A `maintain` fleet or persistent request makes up for it. */
   interrupt(instanceId: string): void;
@@ -102,6 +114,21 @@ export interface ImageOptions {
   rootSizeGiB?: number;
   instanceStore?: boolean;
   missing?: boolean;
+  /**
+   * - `launch`: its instances end straight from `pending`, and a fleet launches more without end.
+   * - `status-checks`: they turn `impaired`, are unhealthy in load balancers, and never join ECS.
+   * - `health-checks`: the same, but EC2's status checks pass.
+   */
+  fails?: ImageFailure;
+  /** Its instances shut themselves down after running for this long. */
+  diesAfterMs?: number;
+}
+
+export interface ContainerInstanceOptions {
+  /** It is in no ECS cluster. */
+  keptOut?: boolean;
+  /** Tasks that belong to no service, and so stay through a drain. */
+  standaloneTasks?: number;
 }
 
 /** Every field given must match. */
@@ -179,7 +206,7 @@ export interface Change {
 export type FleetState =
   "submitted" | "active" | "modifying" | "cancelled_running" | "cancelled_terminating" | "cancelled" | "failed";
 export type Activity = "pending_fulfillment" | "fulfilled" | "pending_termination" | "error";
-export type InstanceState = "running" | "stopping" | "stopped" | "shutting-down" | "terminated";
+export type InstanceState = "pending" | "running" | "stopping" | "stopped" | "shutting-down" | "terminated";
 export type SpotRequestState = "open" | "active" | "disabled" | "closed" | "cancelled" | "failed";
 
 export interface FleetView {
@@ -191,7 +218,7 @@ export interface FleetView {
   createdAt: number;
   targetCapacity: number;
   onDemandTargetCapacity: number;
-  /** Units on running instances, the On-Demand part included. */
+  /** Units on pending and running instances, the On-Demand part included. */
   fulfilledCapacity: number;
   onDemandFulfilledCapacity: number;
   /** Instances that are not yet terminated. */
@@ -211,6 +238,22 @@ export interface InstanceView {
   instanceType: string;
   imageId: string;
   weight: number;
+  /** The same as `weight`. */
+  units: number;
+  /** Running, passing status checks, healthy in every load balancer of its fleet, and with no interruption notice. */
+  ready: boolean;
+  /** When it last became ready, if it is. */
+  readySince: number | undefined;
+  /** Registered in, or draining from, any target group or classic load balancer. */
+  registered: boolean;
+  /** `undefined` if it is no container instance. */
+  ecsStatus: "REGISTERING" | "ACTIVE" | "DRAINING" | undefined;
+  /** Running ECS tasks. */
+  tasks: number;
+  /** These three are set from the moment it begins to shut down. */
+  endedBy: EndCause | undefined;
+  endedWhileRegistered: boolean | undefined;
+  endedWithTasks: number | undefined;
   zone: string;
   subnetId: string;
   securityGroupIds: string[];

@@ -1,4 +1,5 @@
 // The truth about the world, for tests.
+import { ecsStatusOf, isClassic, tasksOn } from "./health.ts";
 import type { FleetRow, InstanceRow, SpotRequestRow, TaggedRow } from "./rows.ts";
 import type { FleetView, InstanceView, SpotRequestView } from "./types.ts";
 import { copy } from "./values.ts";
@@ -43,13 +44,24 @@ export function viewInstance(world: World, instance: InstanceRow): InstanceView 
     instanceType,
     imageId,
     weight,
+    units: weight,
+    ready: instance.readySince !== undefined,
+    readySince: instance.readySince,
+    registered: instance.targets.length > 0,
+    ecsStatus: ecsStatusOf(world, instance),
+    tasks: tasksOn(world, instance),
+    endedBy: instance.endedBy,
+    endedWhileRegistered: instance.endedWhileRegistered,
+    endedWithTasks: instance.endedWithTasks,
     zone,
     subnetId,
     securityGroupIds: [...groupIds],
     privateIp,
     publicIp,
     userData,
-    targetGroupArns: instance.targets.filter((target) => target.deregisteredAt === undefined).map(({ arn }) => arn),
+    targetGroupArns: instance.targets
+      .filter((target) => target.deregisteredAt === undefined && !isClassic(target))
+      .map(({ arn }) => arn),
     tags: tagMap(instance),
     volumes: world.volumes.getAll(instance.volumeIds).map((volume) => {
       const { deviceName, sizeGiB, volumeType, encrypted } = volume;

@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { Agenda } from "./agenda.ts";
 import { Dials } from "./dials.ts";
+import { instanceUsage, openRequestUsage, spotRequestUsage } from "./quota.ts";
 import { Random } from "./random.ts";
 import type { FleetRow, HistoryRow, InstanceRow, SpotRequestRow, TemplateRow, TokenRow, VolumeRow } from "./rows.ts";
 import type { Behaviour, Quotas, Timings } from "./settings.ts";
@@ -16,13 +17,9 @@ export function isLive(fleet: FleetRow): boolean {
   return fleet.state === "submitted" || fleet.state === "active" || fleet.state === "modifying";
 }
 
-function fleetUsage(fleet: FleetRow): [fleets: number, capacity: number] {
-  if (isLive(fleet)) return [1, fleet.config.TargetCapacity];
+function fleetUsage(fleet: FleetRow): [fleets: number, capacity: number, ...vcpus: number[]] {
+  if (isLive(fleet)) return [1, fleet.config.TargetCapacity, ...openRequestUsage(fleet)];
   return [fleet.state === "cancelled_running" ? 1 : 0, 0];
-}
-
-function instanceUsage(instance: InstanceRow): [spotInstances: number] {
-  return [instance.lifecycle === "spot" && instance.state === "running" ? 1 : 0];
 }
 
 /** One account's resources in one region, and the settings they live under. */
@@ -41,7 +38,7 @@ export class World {
   readonly history: Table<HistoryRow> = new Table(this);
   readonly instances: Table<InstanceRow> = new Table(this, instanceUsage);
   readonly volumes: Table<VolumeRow> = new Table(this);
-  readonly spotRequests: Table<SpotRequestRow> = new Table(this);
+  readonly spotRequests: Table<SpotRequestRow> = new Table(this, spotRequestUsage);
   readonly templates: Table<TemplateRow> = new Table(this);
   readonly tokens: Table<TokenRow> = new Table(this);
   /** By the names they have on disk. */
@@ -58,8 +55,9 @@ export class World {
   readonly transitions = new Agenda();
   /** Kept apart because nobody can see a purge without asking, so it needs no timer. */
   readonly purges = new Agenda();
-  /** Fleets and requests to wake when an instance leaves room under the quota. */
+  /** Fleets and requests to wake when there is room under the quota, and each table's usage when last looked at. */
   readonly awaitingSpotQuota = new Set<string>();
+  lastQuotaUsage: number[][] = [];
   /** Events waiting for their change to be committed. */
   readonly outbox: SimulatorEvent[] = [];
 

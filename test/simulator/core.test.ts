@@ -22,7 +22,7 @@ test("fake timers installed later drive it, with one timer when something is due
   expect(vi.getTimerCount()).toBe(1);
   vi.advanceTimersByTime(1000);
   simulator.call("CancelSpotFleetRequests", { SpotFleetRequestIds: [id], TerminateInstances: true });
-  vi.advanceTimersByTime(1000);
+  vi.advanceTimersByTime(1200);
   expect(subTypes).toEqual(["submitted", "active", "progress", "cancelled_terminating", "cancelled"]);
   expect(vi.getTimerCount()).toBe(0);
 });
@@ -72,6 +72,10 @@ test("a change listener hears of writes and transitions, not reads, and may call
   expect(heard).toEqual([
     ["RequestSpotFleet", "submitted"],
     ["time", "active"],
+    // Its instances start to run, finish booting and join ECS.
+    ["time", undefined],
+    ["time", undefined],
+    ["time", undefined],
   ]);
 });
 

@@ -226,7 +226,7 @@ test("On-Demand capacity launches from empty pools, counts as fulfilled, and goe
   control.emptyPools();
   const id = await launch({ ...TEMPLATES, TargetCapacity: 3, OnDemandTargetCapacity: 1 });
   expect(await describe(id)).toMatchObject({
-    activity: "pending_fulfillment",
+    activity: "error",
     FulfilledCapacity: 1,
     OnDemandFulfilledCapacity: 1,
   });

@@ -1,5 +1,9 @@
+import { CloudWatch } from "@aws-sdk/client-cloudwatch";
 import { EC2, type SpotFleetRequestConfigData } from "@aws-sdk/client-ec2";
+import { ECS } from "@aws-sdk/client-ecs";
+import { ElasticLoadBalancing } from "@aws-sdk/client-elastic-load-balancing";
 import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
+import { ServiceQuotas } from "@aws-sdk/client-service-quotas";
 import { onTestFinished } from "vitest";
 import {
   createSimulator,
@@ -16,6 +20,13 @@ export const SUBNET_A = "subnet-0000000000000000a";
 export const SUBNET_B = "subnet-0000000000000000b";
 export const TEMPLATE = { LaunchTemplateId: "lt-00000000000000001", Version: "1" };
 export const LAUNCH = { ImageId: AMI, InstanceType: "m5.large" } as const;
+export const GROUP = "arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/web/0123456789abcdef";
+export const BALANCED = {
+  LoadBalancersConfig: {
+    TargetGroupsConfig: { TargetGroups: [{ Arn: GROUP }] },
+    ClassicLoadBalancersConfig: { ClassicLoadBalancers: [{ Name: "web" }] },
+  },
+};
 
 export type Config = Partial<SpotFleetRequestConfigData>;
 
@@ -27,10 +38,13 @@ export function fleetConfig(config: Config = {}): SpotFleetRequestConfigData {
 /** A simulator on a clock that the test moves, and the real SDK talking to it over HTTP. */
 export async function start(options: SimulatorOptions = {}) {
   let time = START;
-  const simulator = createSimulator({ seed: 1, now: () => time, ...options });
+  // Unless a test is about them, an instance boots and gives its quota back at once.
+  const timings = { pendingMs: 0, bootMs: 0, quotaReleaseMs: 0, ...options.timings };
+  const simulator = createSimulator({ seed: 1, now: () => time, ...options, timings });
   const server = await serveSimulator(simulator);
-  const ec2 = new EC2({ endpoint: server.url, maxAttempts: 1 });
-  const elb = new ElasticLoadBalancingV2({ endpoint: server.url, maxAttempts: 1 });
+  const connection = { endpoint: server.url, maxAttempts: 1 };
+  const ec2 = new EC2(connection);
+  const elb = new ElasticLoadBalancingV2(connection);
   const events: SimulatorEvent[] = [];
   simulator.onEvent((event) => events.push(event));
   onTestFinished(async () => {
@@ -89,6 +103,10 @@ export async function start(options: SimulatorOptions = {}) {
     url: server.url,
     ec2,
     elb,
+    classicElb: new ElasticLoadBalancing(connection),
+    ecs: new ECS(connection),
+    cloudwatch: new CloudWatch(connection),
+    quotas: new ServiceQuotas(connection),
     events,
     pass,
     request,

@@ -2,6 +2,7 @@ import type { HistoryRecord, SpotFleetRequestConfig } from "@aws-sdk/client-ec2"
 import type { Input, Output } from "../api.ts";
 import { Ec2Error, required } from "../errors.ts";
 import { HISTORY_KEPT_MS, historyKey } from "../events.ts";
+import { statusOf } from "../health.ts";
 import type { FleetRow, HistoryRow } from "../rows.ts";
 import { describeTagList } from "../tags.ts";
 import type { World } from "../world.ts";
@@ -56,7 +57,8 @@ export function describeSpotFleetInstances(
       InstanceId: instance.id,
       InstanceType: instance.machine.instanceType,
       SpotInstanceRequestId: instance.spotRequestId,
-      InstanceHealth: "healthy",
+      // EC2 API reference, `ActiveInstance`: healthy means only that no status check is impaired.
+      InstanceHealth: statusOf(instance) === "impaired" ? "unhealthy" : "healthy",
     })),
     NextToken,
   };

@@ -7,6 +7,7 @@ import type { Input, Output } from "../api.ts";
 import { Ec2Error, invalidConfig, invalidValue, required } from "../errors.ts";
 import { reportFleetChange } from "../events.ts";
 import { cancelFleet, moveFleetTo } from "../lifecycle/fleet.ts";
+import { unnoticedLosses } from "../lifecycle/scale-in.ts";
 import type { FleetConfig, FleetRow } from "../rows.ts";
 import { tagsFor } from "../tags.ts";
 import { once } from "../tokens.ts";
@@ -100,7 +101,9 @@ export function modifySpotFleetRequest(
   const ownPolicy = fleet.config.ExcessCapacityTerminationPolicy;
   const policy = ExcessCapacityTerminationPolicy || (omittedExcessPolicy === "fleet" ? ownPolicy : undefined);
   if (!modifyKeepsExcessPolicy) config.ExcessCapacityTerminationPolicy = ownPolicy;
-  world.fleets.update(fleet, { modification: { config, terminateExcess: policy?.toLowerCase() !== "notermination" } });
+  const terminateExcess = policy?.toLowerCase() !== "notermination";
+  const unnoticed = unnoticedLosses(world, fleet, config.TargetCapacity);
+  world.fleets.update(fleet, { modification: { config, terminateExcess, unnoticed } });
   moveFleetTo(world, fleet, "modifying", "modify_in_progress");
   return { Return: true };
 }

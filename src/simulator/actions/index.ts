@@ -1,12 +1,25 @@
 import type { Action, Input, Output } from "../api.ts";
 import { Ec2Error } from "../errors.ts";
 import type { World } from "../world.ts";
+import { describeAlarms } from "./alarms.ts";
+import {
+  deregisterInstancesFromLoadBalancer,
+  describeInstanceHealth,
+  describeLoadBalancerAttributes,
+  registerInstancesWithLoadBalancer,
+} from "./classic-load-balancers.ts";
+import {
+  describeContainerInstances,
+  listContainerInstances,
+  updateContainerInstancesState,
+} from "./container-instances.ts";
 import {
   describeSpotFleetInstances,
   describeSpotFleetRequestHistory,
   describeSpotFleetRequests,
 } from "./fleet-reads.ts";
 import { cancelSpotFleetRequests, modifySpotFleetRequest, requestSpotFleet } from "./fleet-writes.ts";
+import { describeInstanceStatus } from "./instance-status.ts";
 import { describeInstanceAttribute, describeInstances, terminateInstances } from "./instances.ts";
 import {
   createLaunchTemplate,
@@ -14,10 +27,23 @@ import {
   describeLaunchTemplates,
   describeLaunchTemplateVersions,
 } from "./launch-templates.ts";
-import { describeImages, describeSpotPriceHistory, describeSubnets } from "./lookups.ts";
+import {
+  describeImages,
+  describeInstanceTypes,
+  describeKeyPairs,
+  describeSecurityGroups,
+  describeSpotPriceHistory,
+  describeSubnets,
+} from "./lookups.ts";
+import { getAwsDefaultServiceQuota, getServiceQuota } from "./service-quotas.ts";
 import { cancelSpotInstanceRequests, describeSpotInstanceRequests, requestSpotInstances } from "./spot-requests.ts";
 import { createTags, deleteTags, describeTags } from "./tagging.ts";
-import { deregisterTargets, describeTargetHealth } from "./target-groups.ts";
+import {
+  deregisterTargets,
+  describeTargetGroupAttributes,
+  describeTargetHealth,
+  registerTargets,
+} from "./target-groups.ts";
 import { describeVolumes } from "./volumes.ts";
 
 const HANDLERS: { [A in Action]: (world: World, input: Input<A>) => Output<A> } = {
@@ -46,10 +72,30 @@ const HANDLERS: { [A in Action]: (world: World, input: Input<A>) => Output<A> } 
   DescribeLaunchTemplateVersions: describeLaunchTemplateVersions,
   DescribeTargetHealth: describeTargetHealth,
   DeregisterTargets: deregisterTargets,
+  DescribeInstanceStatus: describeInstanceStatus,
+  DescribeInstanceTypes: describeInstanceTypes,
+  DescribeKeyPairs: describeKeyPairs,
+  DescribeSecurityGroups: describeSecurityGroups,
+  RegisterTargets: registerTargets,
+  DescribeTargetGroupAttributes: describeTargetGroupAttributes,
+  DescribeInstanceHealth: describeInstanceHealth,
+  RegisterInstancesWithLoadBalancer: registerInstancesWithLoadBalancer,
+  DeregisterInstancesFromLoadBalancer: deregisterInstancesFromLoadBalancer,
+  DescribeLoadBalancerAttributes: describeLoadBalancerAttributes,
+  ListContainerInstances: listContainerInstances,
+  DescribeContainerInstances: describeContainerInstances,
+  UpdateContainerInstancesState: updateContainerInstancesState,
+  DescribeAlarms: describeAlarms,
+  GetServiceQuota: getServiceQuota,
+  GetAWSDefaultServiceQuota: getAwsDefaultServiceQuota,
 };
 
+export function isAction(name: string): name is Action {
+  return Object.hasOwn(HANDLERS, name);
+}
+
 export function checkAction(name: string): asserts name is Action {
-  if (!Object.hasOwn(HANDLERS, name)) {
+  if (!isAction(name)) {
     throw new Ec2Error("InvalidAction", `The action ${name} is not valid for this web service.`);
   }
 }

@@ -1,9 +1,9 @@
-import type { _InstanceType, InstanceState as DescribedState, Instance } from "@aws-sdk/client-ec2";
+import type { _InstanceType, InstanceState as DescribedState, Instance, StateReason } from "@aws-sdk/client-ec2";
 import type { Input, Output } from "../api.ts";
 import { imageOf, VPC_ID } from "../catalogue.ts";
 import { invalidValue, required } from "../errors.ts";
 import { terminateInstance } from "../lifecycle/instance.ts";
-import { DEFAULT_GROUP } from "../pools.ts";
+import { groupNameOf } from "../pools.ts";
 import type { InstanceRow } from "../rows.ts";
 import { describeTagList, isReserved } from "../tags.ts";
 import type { InstanceState } from "../types.ts";
@@ -13,6 +13,7 @@ import { refuseId } from "./ids.ts";
 import { checkPageSize, type FilterTable, type Listing, listRows } from "./listing.ts";
 
 const STATE_CODES: Record<InstanceState, number> = {
+  pending: 0,
   running: 16,
   "shutting-down": 32,
   terminated: 48,
@@ -58,8 +59,24 @@ export function describeInstances(world: World, input: Input<"DescribeInstances"
   };
 }
 
-function describeState(state: InstanceState): DescribedState {
+export function describeState(state: InstanceState): DescribedState {
   return { Code: STATE_CODES[state], Name: state };
+}
+
+/** Codes: EC2 API reference, `StateReason`. */
+function describeReason({ state, endedBy, fails, lifecycle }: InstanceRow): StateReason | undefined {
+  const reason = (Code: string, text: string): StateReason => ({ Code, Message: `${Code}: ${text}` });
+  if (state === "stopping" || state === "stopped")
+    return reason("Server.SpotInstanceShutdown", "Spot instance shutdown");
+  if (!endedBy) return undefined;
+  if (endedBy === "crash") {
+    return fails === "launch"
+      ? reason("Client.InternalError", "Client error on launch")
+      : reason("Client.InstanceInitiatedShutdown", "Instance initiated shutdown");
+  }
+  return endedBy === "terminate" || endedBy === "cancel" || lifecycle === "on-demand"
+    ? reason("Client.UserInitiatedShutdown", "User initiated shutdown")
+    : reason("Server.SpotInstanceTermination", "Spot instance termination");
 }
 
 function describeInstance(world: World, instance: InstanceRow): Instance {
@@ -71,6 +88,7 @@ function describeInstance(world: World, instance: InstanceRow): Instance {
     ImageId: machine.imageId,
     InstanceType: machine.instanceType as _InstanceType,
     State: describeState(instance.state),
+    StateReason: describeReason(instance),
     LaunchTime: new Date(instance.createdAt),
     // An On-Demand instance has no lifecycle at all.
     InstanceLifecycle: instance.lifecycle === "spot" ? "spot" : undefined,
@@ -99,7 +117,7 @@ function describeInstance(world: World, instance: InstanceRow): Instance {
 function describeNetwork({ id, machine, privateIp, publicIp, state }: InstanceRow): Instance {
   const groups = machine.groupIds.map((GroupId) => ({
     GroupId,
-    GroupName: GroupId === DEFAULT_GROUP ? "default" : GroupId.replace("sg-", "group-"),
+    GroupName: groupNameOf(GroupId),
   }));
   const PublicIp = state === "stopped" ? undefined : publicIp;
   const place = { SubnetId: machine.subnetId, VpcId: VPC_ID, PrivateIpAddress: privateIp };
@@ -145,7 +163,7 @@ export function terminateInstances(world: World, input: Input<"TerminateInstance
   return {
     TerminatingInstances: instances.map((instance) => {
       const PreviousState = describeState(instance.state);
-      terminateInstance(world, instance, "user");
+      terminateInstance(world, instance, "terminate");
       return { InstanceId: instance.id, PreviousState, CurrentState: describeState(instance.state) };
     }),
   };

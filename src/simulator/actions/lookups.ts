@@ -3,6 +3,7 @@ import type { Input, Output } from "../api.ts";
 import {
   CATALOGUE,
   defaultSubnetOf,
+  hardwareOf,
   imageOf,
   isInstanceType,
   isWellFormed,
@@ -13,9 +14,11 @@ import {
   zoneIdOf,
   zoneOf,
 } from "../catalogue.ts";
+import { Ec2Error, invalidValue } from "../errors.ts";
+import { DEFAULT_GROUP, groupNameOf } from "../pools.ts";
 import { HOUR_MS, type World } from "../world.ts";
 import { refuseId } from "./ids.ts";
-import { compileFilters, paginateList } from "./listing.ts";
+import { checkPageSize, compileFilters, paginateList } from "./listing.ts";
 
 /** Any well-formed id exists, so a filter on ids has to be read as a list of things to make up. */
 function namedBy(filters: Input<"DescribeImages">["Filters"], name: string): string[] | undefined {
@@ -118,5 +121,63 @@ export function describeSpotPriceHistory(
     })),
     // EC2 API reference, `DescribeSpotPriceHistory`: the last page may have an empty token rather than none.
     NextToken,
+  };
+}
+
+export function describeInstanceTypes(
+  world: World,
+  input: Input<"DescribeInstanceTypes">,
+): Output<"DescribeInstanceTypes"> {
+  const named = input.InstanceTypes ?? [];
+  if (named.length > 100) throw invalidValue("At most 100 instance types can be named at once.");
+  const unknown = named.filter((type) => !isInstanceType(type));
+  if (unknown.length > 0) {
+    const message = `The following supplied instance types do not exist: [${unknown.join(", ")}]`;
+    throw new Ec2Error("InvalidInstanceType", message);
+  }
+  checkPageSize(input, 5, 100);
+  const accepts = compileFilters<string>(input.Filters, { "instance-type": (type) => type });
+  const types = new Set(input.InstanceTypes ?? [...CATALOGUE, ...(namedBy(input.Filters, "instance-type") ?? [])]);
+  const listed = [...types].filter(isInstanceType).filter(accepts);
+  const { items, NextToken } = paginateList(world, { MaxResults: 100, ...input }, listed, (type) => type);
+  return {
+    InstanceTypes: items.map((type) => ({
+      InstanceType: type as _InstanceType,
+      VCpuInfo: { DefaultVCpus: hardwareOf(type).vcpus },
+      MemoryInfo: { SizeInMiB: hardwareOf(type).memoryMiB },
+    })),
+    NextToken,
+  };
+}
+
+export function describeKeyPairs(world: World, input: Input<"DescribeKeyPairs">): Output<"DescribeKeyPairs"> {
+  const exists = (name: string): boolean => !world.dials.isMissing("key-pair", name);
+  const missing = input.KeyNames?.find((name) => !exists(name));
+  if (missing !== undefined) throw new Ec2Error("InvalidKeyPair.NotFound", `The key pair '${missing}' does not exist`);
+  const accepts = compileFilters<string>(input.Filters, { "key-name": (name) => name });
+  const names = [...new Set(input.KeyNames ?? namedBy(input.Filters, "key-name"))].filter(exists).filter(accepts);
+  return { KeyPairs: names.map((KeyName) => ({ KeyName, KeyType: "rsa" })) };
+}
+
+export function describeSecurityGroups(
+  world: World,
+  input: Input<"DescribeSecurityGroups">,
+): Output<"DescribeSecurityGroups"> {
+  const exists = (id: string): boolean => isWellFormed("sg", id) && !world.dials.isMissing("security-group", id);
+  for (const id of input.GroupIds ?? []) {
+    if (!isWellFormed("sg", id)) throw new Ec2Error("InvalidGroupId.Malformed", `Invalid id: "${id}"`);
+    if (!exists(id)) throw new Ec2Error("InvalidGroup.NotFound", `The security group '${id}' does not exist`);
+  }
+  const accepts = compileFilters<string>(input.Filters, {
+    "group-id": (id) => id,
+    "group-name": groupNameOf,
+    "vpc-id": () => VPC_ID,
+  });
+  const ids = new Set(input.GroupIds ?? namedBy(input.Filters, "group-id") ?? [DEFAULT_GROUP]);
+  return {
+    SecurityGroups: [...ids]
+      .filter(exists)
+      .filter(accepts)
+      .map((GroupId) => ({ GroupId, GroupName: groupNameOf(GroupId), VpcId: VPC_ID, OwnerId: world.accountId })),
   };
 }

@@ -1,11 +1,11 @@
 // Rules and defaults: EC2 API reference, `RequestSpotInstances`.
 import type { SpotInstanceRequest } from "@aws-sdk/client-ec2";
-import { isAtSpotQuota } from "../allocation.ts";
 import type { Input, Output } from "../api.ts";
 import { hardwareOf, imageOf } from "../catalogue.ts";
 import { Ec2Error, invalidValue, required } from "../errors.ts";
 import { cancelSpotRequest } from "../lifecycle/spot-request.ts";
 import { launchOfSpotRequest } from "../pools.ts";
+import { roomFor } from "../quota.ts";
 import type { SpotRequestRow } from "../rows.ts";
 import { checkTagSpecifications, describeTagList, tagsFor } from "../tags.ts";
 import { once } from "../tokens.ts";
@@ -45,7 +45,7 @@ function checkRequest(world: World, input: Input<"RequestSpotInstances">): void 
     throw new Ec2Error("InvalidParameterCombination", `The behavior ${behaviour} requires a persistent request.`);
   }
   checkTagSpecifications(input.TagSpecifications, "spot-instances-request");
-  if (isAtSpotQuota(world) || InstanceCount > world.quotas.capacityPerFleet) {
+  if (InstanceCount > Math.min(roomFor(world, launch.InstanceType || "m1.small"), world.quotas.capacityPerFleet)) {
     throw new Ec2Error("MaxSpotInstanceCountExceeded", "Max spot instance count exceeded");
   }
 }

@@ -1,39 +1,42 @@
-// How an active fleet gains and sheds instances.
+// How an active fleet counts and gains instances.
 import type { _InstanceType } from "@aws-sdk/client-ec2";
-import { choosePools, flawOf, hourlyPrice, isAtSpotQuota } from "../allocation.ts";
-import { isError, reportFleetSpotRequest, reportInterruption, reportProblem } from "../events.ts";
+import { choosePools, flawOf, hourlyPrice } from "../allocation.ts";
+import { isError, reportFleetSpotRequest, reportProblem } from "../events.ts";
 import { poolsOfFleet } from "../pools.ts";
+import { isUp, roomFor } from "../quota.ts";
 import type { FleetRow, InstanceRow, Lifecycle, Pool } from "../rows.ts";
 import { FLEET_TAG } from "../tags.ts";
 import type { Activity, HistoryMessage } from "../types.ts";
 import { sum } from "../values.ts";
 import { NEVER, type World } from "../world.ts";
-import { diagnose } from "./diagnosis.ts";
+import { diagnose, type Obstacle, obstacleOf } from "./diagnosis.ts";
 import { launchInstance, restartInstance, terminateInstance } from "./instance.ts";
 
-const LIFECYCLES: readonly Lifecycle[] = ["on-demand", "spot"];
+export const LIFECYCLES: readonly Lifecycle[] = ["on-demand", "spot"];
 /** Below this, a shortfall is an artefact of adding fractional weights. */
-const EPSILON = 1e-6;
+export const EPSILON = 1e-6;
 
-function running(world: World, fleet: FleetRow, lifecycle: Lifecycle): InstanceRow[] {
+/** An instance counts from its launch, while still `pending`: finos/open-resource-broker, commit 186d6d77b. */
+export function countedInstances(world: World, fleet: FleetRow, lifecycle: Lifecycle): InstanceRow[] {
   return world.instances
     .getAll(fleet.instanceIds)
-    .filter((one) => one.state === "running" && one.lifecycle === lifecycle);
+    .filter((one) => isUp(one) && one.lifecycle === lifecycle && one.notice?.cause !== "scale-in");
 }
 
-function unitsOf(instances: readonly InstanceRow[]): number {
+export function unitsOf(instances: readonly InstanceRow[]): number {
   return sum(instances, ({ machine }) => machine.weight);
 }
 
-function targetOf({ config }: FleetRow, lifecycle: Lifecycle): number {
+export function targetOf({ config }: FleetRow, lifecycle: Lifecycle): number {
   const onDemand = config.OnDemandTargetCapacity ?? 0;
   return lifecycle === "on-demand" ? onDemand : config.TargetCapacity - onDemand;
 }
 
 function shortfall(world: World, fleet: FleetRow, lifecycle: Lifecycle): number {
   const target = targetOf(fleet, lifecycle);
-  if (fleet.config.Type === "request") return target - fleet.launched[lifecycle];
-  const instances = running(world, fleet, lifecycle);
+  const replaces = fleet.config.Type !== "request" && (lifecycle === "spot" || world.behaviour.replacesOnDemand);
+  if (!replaces) return target - fleet.launched[lifecycle];
+  const instances = countedInstances(world, fleet, lifecycle);
   // EC2 user guide, "Capacity Rebalancing": replacements stop at twice the target.
   return Math.min(target - unitsOf(instances.filter((one) => !one.rebalance)), 2 * target - unitsOf(instances));
 }
@@ -45,7 +48,7 @@ export function isShort(world: World, fleet: FleetRow): boolean {
 /** Brings the fleet's own account of its instances up to date. */
 export function countCapacity(world: World, fleet: FleetRow): void {
   const left = world.instances.getAll(fleet.instanceIds).filter((instance) => instance.state !== "terminated");
-  const serving = left.filter((instance) => instance.state === "running");
+  const serving = left.filter(isUp);
   world.fleets.update(fleet, {
     instanceIds: left.length === fleet.instanceIds.length ? fleet.instanceIds : left.map(({ id }) => id),
     fulfilled: unitsOf(serving),
@@ -53,25 +56,12 @@ export function countCapacity(world: World, fleet: FleetRow): void {
   });
 }
 
-/** Terminates, newest first, every instance the target can do without. */
-export function scaleIn(world: World, fleet: FleetRow): void {
-  for (const lifecycle of LIFECYCLES) {
-    const instances = running(world, fleet, lifecycle).filter((instance) => !instance.rebalance);
-    let excess = unitsOf(instances) - targetOf(fleet, lifecycle);
-    for (const instance of instances.reverse()) {
-      if (instance.machine.weight > excess + EPSILON) continue;
-      excess -= instance.machine.weight;
-      // EC2 user guide, "Modify a Spot Fleet request": these instances get an interruption notice.
-      if (lifecycle === "spot") reportInterruption(world, instance, "terminate");
-      terminateInstance(world, instance, "service");
-    }
-  }
-}
-
 /** Launches what is due, says in history what stands in the way, and sets the activity. */
 export function maintainCapacity(world: World, fleet: FleetRow): void {
   const machines = (): Pool["machine"][] => poolsOfFleet(world, fleet.config).map((pool) => pool.machine);
   const arranged = world.dials.errorsOf(fleet.id, machines);
+  // Its own open requests must not stand in the fleet's way. They are counted again if they stay open.
+  world.fleets.update(fleet, { openRequests: undefined });
   const problems = arranged ?? (isShort(world, fleet) ? launchIfDue(world, fleet) : []);
   const complaint = problems.length > 0 ? JSON.stringify(problems) : undefined;
   if (complaint !== fleet.complaint) for (const problem of problems) reportProblem(world, fleet, problem);
@@ -79,8 +69,15 @@ export function maintainCapacity(world: World, fleet: FleetRow): void {
   const short = isShort(world, fleet);
   if (!short) retireRebalanced(world, fleet);
   countCapacity(world, fleet);
-  const activity = arranged || problems.some(isError) ? "error" : activityOf(world, fleet, short);
-  world.fleets.update(fleet, { activity, complaint, shortSince: short ? fleet.shortSince : undefined });
+  const blocked = arranged !== undefined || problems.some(isError);
+  const clearedAt = !blocked && fleet.activity === "error" ? (fleet.errorClearedAt ?? world.time) : undefined;
+  const lingers = clearedAt !== undefined && !world.reached(fleet.id, clearedAt + world.behaviour.errorLingersMs);
+  world.fleets.update(fleet, {
+    activity: blocked || lingers ? "error" : activityOf(world, fleet, short),
+    errorClearedAt: lingers ? clearedAt : undefined,
+    complaint,
+    shortSince: short ? fleet.shortSince : undefined,
+  });
 }
 
 /** EC2 API reference, `SpotFleetRequestConfig.ActivityStatus`. */
@@ -88,7 +85,12 @@ function activityOf(world: World, fleet: FleetRow, short: boolean): Activity {
   const atSize =
     fleet.fulfilled >= fleet.config.TargetCapacity && fleet.onDemandFulfilled >= targetOf(fleet, "on-demand");
   if (short && !atSize) return "pending_fulfillment";
-  const shedding = world.instances.getAll(fleet.instanceIds).some(({ endedBy }) => endedBy === "service");
+  const shedding = world.instances
+    .getAll(fleet.instanceIds)
+    .some(
+      ({ endedBy, notice, rebalance }) =>
+        (endedBy ?? notice?.cause) === "scale-in" || (rebalance && endedBy === "interruption"),
+    );
   return shedding ? "pending_termination" : "fulfilled";
 }
 
@@ -103,10 +105,28 @@ function launchIfDue(world: World, fleet: FleetRow): HistoryMessage[] {
   const pools = poolsOfFleet(world, fleet.config);
   const sound = pools.filter((pool) => !flawOf(world, pool));
   let allowance = launchIntervalMs > 0 ? 1 : NEVER;
-  for (const lifecycle of LIFECYCLES) allowance -= launch(world, fleet, sound, lifecycle, allowance);
-  if (allowance === 0) world.wake(fleet.id);
-  if (isAtSpotQuota(world) && isShort(world, fleet)) world.awaitingSpotQuota.add(fleet.id);
-  return diagnose(world, pools, shortfall(world, fleet, "spot") > EPSILON);
+  const before = fleet.launched;
+  const spotObstacle = (): Obstacle | undefined =>
+    shortfall(world, fleet, "spot") > EPSILON ? obstacleOf(world, sound) : undefined;
+  const skipsOnDemand =
+    !world.behaviour.launchesOnDemandInError && diagnose(world, pools, spotObstacle()).some(isError);
+  for (const lifecycle of skipsOnDemand ? (["spot"] as const) : LIFECYCLES) {
+    allowance -= launch(world, fleet, sound, lifecycle, allowance);
+  }
+  // There may be more to launch: after the pause, or from pools whose instances still fit the quota.
+  if (fleet.launched !== before && isShort(world, fleet)) world.wake(fleet.id);
+
+  const obstacle = spotObstacle();
+  if (obstacle === "quota") world.awaitingSpotQuota.add(fleet.id);
+  if (obstacle === "capacity") leaveRequestsOpen(world, fleet, sound);
+  return diagnose(world, pools, obstacle);
+}
+
+function leaveRequestsOpen(world: World, fleet: FleetRow, [pool]: Pool[]): void {
+  if (!pool) return;
+  const { instanceType, weight } = pool.machine;
+  const count = Math.min(Math.ceil(shortfall(world, fleet, "spot") / weight), roomFor(world, instanceType));
+  world.fleets.update(fleet, { openRequests: { instanceType, count } });
 }
 
 /** Returns how many instances it started. */
@@ -118,14 +138,17 @@ function launch(world: World, fleet: FleetRow, pools: Pool[], lifecycle: Lifecyc
   const stopped = world.instances
     .getAll(lifecycle === "spot" ? fleet.instanceIds : [])
     .filter((instance) => instance.state === "stopped" && !world.dials.isEmpty(instance.machine));
+  // A stopped instance needs no more quota while it still holds its own.
+  const fits = (source: Pool | InstanceRow): boolean =>
+    ("id" in source && source.holdsQuota) || roomFor(world, source.machine.instanceType) > 0;
   const budget = Number((lifecycle === "spot" ? config.SpotMaxTotalPrice : config.OnDemandMaxTotalPrice) || NEVER);
-  let spent = sum(running(world, fleet, lifecycle), ({ machine }) => hourlyPrice(world, machine, lifecycle));
+  let spent = sum(countedInstances(world, fleet, lifecycle), ({ machine }) => hourlyPrice(world, machine, lifecycle));
   const instanceIds = [...fleet.instanceIds];
   let units = 0;
   let count = 0;
   for (; count < allowance && units < wanted - EPSILON; count++) {
     const source = stopped.pop() ?? chosen[instanceIds.length % chosen.length];
-    if (!source || (lifecycle === "spot" && isAtSpotQuota(world))) break;
+    if (!source || (lifecycle === "spot" && !fits(source))) break;
     spent += hourlyPrice(world, source.machine, lifecycle);
     if (spent > budget + EPSILON) break;
     if ("id" in source) restartInstance(world, source);
@@ -139,10 +162,9 @@ function launch(world: World, fleet: FleetRow, pools: Pool[], lifecycle: Lifecyc
 }
 
 function launchFromPool(world: World, fleet: FleetRow, pool: Pool, lifecycle: Lifecycle): InstanceRow {
-  const { LoadBalancersConfig, InstanceInterruptionBehavior, Type } = fleet.config;
+  const { InstanceInterruptionBehavior, Type } = fleet.config;
   const spotRequestId = lifecycle === "spot" ? world.random.id("sir") : undefined;
-  const targetGroupArns = LoadBalancersConfig?.TargetGroupsConfig?.TargetGroups?.flatMap(({ Arn }) => Arn ?? []);
-  const instance = launchInstance(world, pool, lifecycle, { fleetId: fleet.id, spotRequestId, targetGroupArns });
+  const instance = launchInstance(world, pool, lifecycle, { fleetId: fleet.id, spotRequestId });
   if (!spotRequestId) return instance;
   const { imageId, instanceType, subnetId, zone } = pool.machine;
   const request = world.spotRequests.insert({
@@ -174,10 +196,10 @@ function launchFromPool(world: World, fleet: FleetRow, pool: Pool, lifecycle: Li
 function retireRebalanced(world: World, fleet: FleetRow): void {
   const delaySeconds = fleet.config.SpotMaintenanceStrategies?.CapacityRebalance?.TerminationDelay;
   if (delaySeconds === undefined) return;
-  for (const instance of running(world, fleet, "spot")) {
+  for (const instance of countedInstances(world, fleet, "spot")) {
     if (!instance.rebalance) continue;
     const { terminateAt = world.time + delaySeconds * 1000 } = instance.rebalance;
     if (instance.rebalance.terminateAt === undefined) world.instances.update(instance, { rebalance: { terminateAt } });
-    if (world.reached(fleet.id, terminateAt)) terminateInstance(world, instance, "service");
+    if (world.reached(fleet.id, terminateAt)) terminateInstance(world, instance, "interruption");
   }
 }

@@ -3,8 +3,9 @@ import { historyKey, reportFleetChange } from "../events.ts";
 import type { FleetRow } from "../rows.ts";
 import type { FleetState } from "../types.ts";
 import { HOUR_MS, isLive, NEVER, type World } from "../world.ts";
-import { countCapacity, isShort, maintainCapacity, scaleIn } from "./capacity.ts";
-import { releaseVolumes, terminateInstance } from "./instance.ts";
+import { countCapacity, isShort, maintainCapacity } from "./capacity.ts";
+import { isEnding, noteEnd, releaseVolumes, terminateInstance } from "./instance.ts";
+import { scaleIn } from "./scale-in.ts";
 
 /** EC2 API reference, `DescribeSpotFleetRequests`. */
 const CANCELLED_KEPT_MS = 48 * HOUR_MS;
@@ -46,10 +47,10 @@ function activate(world: World, fleet: FleetRow): void {
 /** Until now Describe has shown the old capacity: jenkinsci/ec2-fleet-plugin#159. */
 function finishModifying(world: World, fleet: FleetRow): void {
   if (world.dials.isHeld(fleet) || !world.reached(fleet.id, fleet.stateSince + world.timings.modifyMs)) return;
-  const { config = fleet.config, terminateExcess } = fleet.modification ?? {};
+  const { config = fleet.config, terminateExcess, unnoticed } = fleet.modification ?? {};
   world.fleets.update(fleet, { config, modification: undefined, shortSince: fleet.stateSince });
   moveFleetTo(world, fleet, "active", "modify_succeeded");
-  if (terminateExcess) scaleIn(world, fleet);
+  if (terminateExcess) scaleIn(world, fleet, unnoticed);
 }
 
 function run(world: World, fleet: FleetRow): void {
@@ -64,7 +65,7 @@ function windUp(world: World, fleet: FleetRow): void {
   for (const instance of world.instances.getAll(fleet.instanceIds)) {
     // Stopped instances are terminated whichever way the fleet was cancelled.
     if (fleet.state !== "cancelled_running" || instance.state === "stopped") {
-      terminateInstance(world, instance, "service");
+      terminateInstance(world, instance, "cancel");
     }
   }
   if (fleet.instanceIds.length > 0 || world.dials.isHeld(fleet)) return;
@@ -78,6 +79,7 @@ function windUp(world: World, fleet: FleetRow): void {
 /** Removes the fleet and whatever it still has, without a word. */
 export function forgetFleet(world: World, fleet: FleetRow): void {
   for (const instance of world.instances.getAll(fleet.instanceIds)) {
+    if (!isEnding(instance)) noteEnd(world, instance, "crash");
     releaseVolumes(world, instance);
     world.instances.update(instance, { state: "terminated", stateSince: world.time, notice: undefined });
     world.wake(instance.id);

@@ -1,22 +1,28 @@
 import type { BlockDeviceMapping } from "@aws-sdk/client-ec2";
 import { imageOf } from "../catalogue.ts";
 import { reportFleetInstance, reportInstanceState, reportInterruption } from "../events.ts";
+import { tasksOn } from "../health.ts";
+import { isUp } from "../quota.ts";
 import type { InstanceRow, Lifecycle, Pool, VolumeRow } from "../rows.ts";
 import { FLEET_TAG } from "../tags.ts";
-import type { InstanceState } from "../types.ts";
-import { HOUR_MS, type World } from "../world.ts";
+import type { EndCause, InstanceState } from "../types.ts";
+import { HOUR_MS, isLive, NEVER, type World } from "../world.ts";
+import { advanceService, beginBoot } from "./service.ts";
 
 /** EC2 API reference, `DescribeInstances`: a terminated instance is listed for up to an hour. */
 const TERMINATED_KEPT_MS = HOUR_MS;
 
+/** A bad image and timings of 0 would otherwise launch and end instances for ever, with no time passing. */
+const SHORTEST_LIFE_MS = 100;
+
 interface Owner {
   fleetId?: string;
   spotRequestId?: string;
-  targetGroupArns?: string[];
 }
 
 export function launchInstance(world: World, pool: Pool, lifecycle: Lifecycle, owner: Owner): InstanceRow {
-  const { fleetId, spotRequestId, targetGroupArns = [] } = owner;
+  const { fleetId, spotRequestId } = owner;
+  const { fails, diesAfterMs } = imageOf(world, pool.machine.imageId);
   const id = world.random.id("i");
   const address = world.random.next();
   const host = `${(address >>> 8) & 255}.${4 + ((address & 255) % 250)}`;
@@ -25,7 +31,7 @@ export function launchInstance(world: World, pool: Pool, lifecycle: Lifecycle, o
     createdAt: world.time,
     machine: pool.machine,
     lifecycle,
-    state: "running",
+    state: "pending",
     stateSince: world.time,
     fleetId,
     spotRequestId,
@@ -33,13 +39,15 @@ export function launchInstance(world: World, pool: Pool, lifecycle: Lifecycle, o
     // 198.18.0.0/15 is reserved for testing, so the address is nobody's.
     publicIp: pool.publicIp ? `198.${18 + ((address >>> 16) & 1)}.${host}` : undefined,
     volumeIds: createVolumes(world, pool, lifecycle, id).map((volume) => volume.id),
-    targets: targetGroupArns.map((arn) => ({ arn })),
+    targets: [],
+    fails,
+    diesAfterMs,
     // EC2 user guide, "Tag a Spot Fleet": the fleet's own tags are never passed on.
     tags: fleetId ? [...pool.tags, { Key: FLEET_TAG, Value: fleetId }] : pool.tags,
   });
   reportInstanceState(world, instance, "pending");
-  reportInstanceState(world, instance, "running");
   reportFleetInstance(world, instance, "launched");
+  world.wake(id);
   return instance;
 }
 
@@ -72,59 +80,113 @@ function createVolumes(world: World, pool: Pool, lifecycle: Lifecycle, instanceI
 }
 
 function moveTo(world: World, instance: InstanceRow, state: InstanceState): void {
-  world.instances.update(instance, { state, stateSince: world.time, notice: undefined });
+  const stays = state === "pending" || state === "running";
+  const holdsQuota = !stays && instance.lifecycle === "spot" && (isUp(instance) || instance.holdsQuota);
+  world.instances.update(instance, { state, stateSince: world.time, holdsQuota: holdsQuota || undefined });
+  if (!stays) world.instances.update(instance, { notice: undefined, readySince: undefined, ecsDrain: undefined });
   reportInstanceState(world, instance, state);
   world.wake(instance.id);
   world.wake(instance.spotRequestId);
   world.wake(instance.fleetId);
-  for (const id of world.awaitingSpotQuota) world.wake(id);
-  world.awaitingSpotQuota.clear();
 }
 
 export function isEnding(instance: InstanceRow): boolean {
   return instance.state === "shutting-down" || instance.state === "terminated";
 }
 
-export function terminateInstance(world: World, instance: InstanceRow, endedBy: InstanceRow["endedBy"]): void {
+/** Notes why it ends, and what it was still serving. */
+export function noteEnd(world: World, instance: InstanceRow, endedBy: EndCause): void {
+  const endedWhileRegistered = instance.targets.length > 0;
+  world.instances.update(instance, { endedBy, endedWhileRegistered, endedWithTasks: tasksOn(world, instance) });
+}
+
+export function terminateInstance(world: World, instance: InstanceRow, endedBy: EndCause): void {
   if (isEnding(instance)) return;
-  world.instances.update(instance, { endedBy });
+  const askedFor = endedBy === "terminate" || endedBy === "cancel";
+  if (askedFor && world.behaviour.warnsOfEveryTermination && instance.lifecycle === "spot" && isUp(instance)) {
+    reportInterruption(world, instance, "terminate");
+  }
+  noteEnd(world, instance, endedBy);
   moveTo(world, instance, "shutting-down");
 }
 
 export function restartInstance(world: World, instance: InstanceRow): void {
-  reportInstanceState(world, instance, "pending");
-  moveTo(world, instance, "running");
+  moveTo(world, instance, "pending");
 }
 
-export function interruptInstance(world: World, instance: InstanceRow): void {
-  if (instance.notice) return;
-  const action = world.spotRequests.get(instance.spotRequestId)?.interruption ?? "terminate";
-  world.instances.update(instance, { notice: { at: world.time, action } });
+export function interruptInstance(
+  world: World,
+  instance: InstanceRow,
+  cause: "interruption" | "scale-in" = "interruption",
+): void {
+  if (instance.notice && cause === "interruption") return;
+  const usual = world.spotRequests.get(instance.spotRequestId)?.interruption;
+  const action = cause === "interruption" && usual ? usual : "terminate";
+  world.instances.update(instance, { notice: { at: instance.notice?.at ?? world.time, action, cause } });
   reportInterruption(world, instance, action);
   world.wake(instance.id);
   world.wake(instance.spotRequestId);
 }
 
 export function advanceInstance(world: World, instance: InstanceRow): void {
-  const { id, notice, state, stateSince } = instance;
-  const { interruptionNoticeMs, terminateMs } = world.timings;
-  if (state === "running" && notice) {
-    // EC2 user guide, "Spot Instance interruption notices": hibernation begins at once.
-    if (!world.reached(id, notice.at + (notice.action === "hibernate" ? 0 : interruptionNoticeMs))) return;
-    if (notice.action === "terminate") terminateInstance(world, instance, "no-capacity");
-    else moveTo(world, instance, "stopping");
+  // First, so that a drain which is over at the very moment of the end counts as finished.
+  advanceService(world, instance);
+  if (instance.notice) followNotice(world, instance, instance.notice);
+  const { id, state, stateSince } = instance;
+  const { terminateMs, quotaReleaseMs } = world.timings;
+  if (state === "pending") {
+    leavePending(world, instance);
+  } else if (state === "running") {
+    if (world.reached(id, timeOfDeath(world, instance))) terminateInstance(world, instance, "crash");
   } else if (state === "stopping") {
     if (world.reached(id, stateSince + terminateMs)) moveTo(world, instance, "stopped");
   } else if (state === "shutting-down") {
-    const fleet = world.fleets.get(instance.fleetId);
-    const held = fleet?.state === "cancelled_terminating" && world.dials.isHeld(fleet);
-    if (held || !world.reached(id, stateSince + terminateMs)) return;
-    releaseVolumes(world, instance);
-    moveTo(world, instance, "terminated");
-    reportFleetInstance(world, instance, "terminated");
-  } else if (state === "terminated") {
-    world.purges.add(id, stateSince + TERMINATED_KEPT_MS);
+    finishShuttingDown(world, instance);
+  } else {
+    if (instance.holdsQuota && world.reached(id, stateSince + quotaReleaseMs)) {
+      world.instances.update(instance, { holdsQuota: undefined });
+    }
+    if (state === "terminated") world.purges.add(id, stateSince + Math.max(TERMINATED_KEPT_MS, quotaReleaseMs));
   }
+}
+
+function followNotice(world: World, instance: InstanceRow, notice: NonNullable<InstanceRow["notice"]>): void {
+  // EC2 user guide, "Spot Instance interruption notices": hibernation begins at once.
+  const noticeMs = notice.action === "hibernate" ? 0 : world.timings.interruptionNoticeMs;
+  if (!world.reached(instance.id, notice.at + noticeMs)) return;
+  if (notice.action === "terminate") terminateInstance(world, instance, notice.cause ?? "interruption");
+  else moveTo(world, instance, "stopping");
+}
+
+/** A launch that fails, as for want of a KMS grant, ends straight from `pending`: aws/karpenter-provider-aws#1407. */
+function leavePending(world: World, instance: InstanceRow): void {
+  const fails = instance.fails === "launch";
+  const pendingMs = Math.max(world.timings.pendingMs, fails ? SHORTEST_LIFE_MS : 0);
+  if (!world.reached(instance.id, instance.stateSince + pendingMs)) return;
+  if (fails) {
+    terminateInstance(world, instance, "crash");
+  } else {
+    moveTo(world, instance, "running");
+    beginBoot(world, instance);
+  }
+}
+
+/** When its image shuts it down, or its fleet gives up on it. EC2 user guide: health replacement is Spot only. */
+function timeOfDeath(world: World, instance: InstanceRow): number {
+  const { stateSince, diesAfterMs = NEVER, bootedAt = NEVER, fails, lifecycle } = instance;
+  const fleet = fails === "status-checks" && lifecycle === "spot" ? world.fleets.get(instance.fleetId) : undefined;
+  const replaces = fleet?.config.ReplaceUnhealthyInstances && isLive(fleet);
+  const replacedAt = replaces ? bootedAt + world.timings.healthReplacementMs : NEVER;
+  return Math.max(stateSince + SHORTEST_LIFE_MS, Math.min(stateSince + diesAfterMs, replacedAt));
+}
+
+function finishShuttingDown(world: World, instance: InstanceRow): void {
+  const fleet = world.fleets.get(instance.fleetId);
+  const held = fleet?.state === "cancelled_terminating" && world.dials.isHeld(fleet);
+  if (held || !world.reached(instance.id, instance.stateSince + world.timings.terminateMs)) return;
+  releaseVolumes(world, instance);
+  moveTo(world, instance, "terminated");
+  reportFleetInstance(world, instance, "terminated");
 }
 
 export function releaseVolumes(world: World, instance: InstanceRow): void {

@@ -1,14 +1,23 @@
 // States and status codes: EC2 user guide, "Get the status of a Spot Instance request".
-import { flawOf, isAtSpotQuota, isPricedOut } from "../allocation.ts";
+import { flawOf, isPricedOut } from "../allocation.ts";
 import { reportFleetSpotRequest } from "../events.ts";
 import { launchOfSpotRequest, poolsOfLaunch } from "../pools.ts";
+import { canFulfilOpenRequest, isUp } from "../quota.ts";
 import type { InstanceRow, SpotRequestRow } from "../rows.ts";
-import type { SpotRequestState } from "../types.ts";
+import type { EndCause, SpotRequestState } from "../types.ts";
 import { HOUR_MS, NEVER, type World } from "../world.ts";
 import { isEnding, launchInstance, restartInstance, terminateInstance } from "./instance.ts";
 
 /** EC2 API reference, `DescribeSpotInstanceRequests`. */
 const ENDED_KEPT_MS = 4 * HOUR_MS;
+
+const STATUS_ENDINGS: Record<EndCause, string> = {
+  terminate: "by-user",
+  interruption: "no-capacity",
+  cancel: "by-service",
+  "scale-in": "by-service",
+  crash: "by-service",
+};
 
 function hasEnded({ state }: SpotRequestRow): boolean {
   return state === "closed" || state === "cancelled" || state === "failed";
@@ -42,7 +51,7 @@ export function advanceSpotRequest(world: World, request: SpotRequestRow): void 
 }
 
 function windUp(world: World, request: SpotRequestRow, instance: InstanceRow | undefined): void {
-  if (instance?.state === "stopped") terminateInstance(world, instance, "service");
+  if (instance?.state === "stopped") terminateInstance(world, instance, "cancel");
   if (instance && instance.state !== "terminated") return;
   if (instance && request.status === "request-canceled-and-instance-running") {
     moveTo(world, request, "cancelled", `instance-terminated-${causeOf(instance)}`);
@@ -50,8 +59,8 @@ function windUp(world: World, request: SpotRequestRow, instance: InstanceRow | u
   world.purges.add(request.id, Math.max(request.stateSince, instance?.stateSince ?? 0) + ENDED_KEPT_MS);
 }
 
-function causeOf({ endedBy = "service" }: InstanceRow): string {
-  return endedBy === "no-capacity" ? endedBy : `by-${endedBy}`;
+function causeOf({ endedBy = "cancel" }: InstanceRow): string {
+  return STATUS_ENDINGS[endedBy];
 }
 
 function follow(world: World, request: SpotRequestRow, instance: InstanceRow): void {
@@ -59,7 +68,7 @@ function follow(world: World, request: SpotRequestRow, instance: InstanceRow): v
     const reopens = request.type === "persistent" && !request.fleetId;
     if (reopens) world.spotRequests.update(request, { instanceId: undefined });
     moveTo(world, request, reopens ? "open" : "closed", `instance-terminated-${causeOf(instance)}`);
-  } else if (instance.state === "running") {
+  } else if (isUp(instance)) {
     const marked = instance.notice?.action === "terminate" ? "marked-for-termination" : "marked-for-stop";
     moveTo(world, request, "active", instance.notice ? marked : "fulfilled");
   } else {
@@ -84,7 +93,7 @@ function fulfil(world: World, request: SpotRequestRow): void {
   if (fault) {
     world.spotRequests.update(request, { fault });
     moveTo(world, request, "failed", "bad-parameters");
-  } else if (!pool || isAtSpotQuota(world)) {
+  } else if (!pool || !canFulfilOpenRequest(world, pool.machine.instanceType)) {
     if (pool) world.awaitingSpotQuota.add(request.id);
     moveTo(world, request, "open", affordable.length > 0 ? "capacity-not-available" : "price-too-low");
   } else {

@@ -1,4 +1,5 @@
 // Each resource works out from its own row what is due, so a spare wake-up does no harm and no schedule is stored.
+import { offerFreedQuota } from "../quota.ts";
 import { forgetToken } from "../tokens.ts";
 import type { World } from "../world.ts";
 import { advanceFleet, forgetFleet } from "./fleet.ts";
@@ -10,6 +11,7 @@ export function advanceTo(world: World, time: number): void {
   for (let due = world.transitions.takeDue(time); due; due = world.transitions.takeDue(time)) {
     world.time = Math.max(world.time, due.at);
     advance(world, due.id);
+    offerFreedQuota(world);
   }
   world.time = time;
   for (let due = world.purges.takeDue(time); due; due = world.purges.takeDue(time)) purge(world, due.id);

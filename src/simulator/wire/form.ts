@@ -13,7 +13,7 @@ interface Branch {
   children: Map<string, Branch>;
 }
 
-export function readForm(form: URLSearchParams, { input, dialect }: Operation): unknown {
+export function readForm(form: URLSearchParams, { input }: Operation, dialect: Dialect): unknown {
   const root: Branch = { path: "", children: new Map() };
   for (const [key, text] of form) {
     if (ENVELOPE.test(key)) continue;
@@ -41,7 +41,7 @@ function read(branch: Branch, schema: NormalizedSchema, dialect: Dialect): unkno
   // The Go SDK sends an empty list as a key with no value.
   if (branch.text) throw unknownParameter(branch);
   if (isList) {
-    const items = [...((dialect === "elb" && branch.children.get("member")) || branch).children];
+    const items = [...((dialect === "common" && branch.children.get("member")) || branch).children];
     for (const [index, item] of items) if (!/^\d+$/.test(index)) throw unknownParameter(item);
     return items
       .sort(([a], [b]) => Number(a) - Number(b))

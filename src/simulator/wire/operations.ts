@@ -1,4 +1,6 @@
 // Key and element names come from the SDK's own schemas, which are generated from AWS's service models.
+
+import { DescribeAlarms$ } from "@aws-sdk/client-cloudwatch";
 import {
   CancelSpotFleetRequests$,
   CancelSpotInstanceRequests$,
@@ -8,9 +10,13 @@ import {
   DeleteTags$,
   DescribeImages$,
   DescribeInstanceAttribute$,
+  DescribeInstanceStatus$,
   DescribeInstances$,
+  DescribeInstanceTypes$,
+  DescribeKeyPairs$,
   DescribeLaunchTemplates$,
   DescribeLaunchTemplateVersions$,
+  DescribeSecurityGroups$,
   DescribeSpotFleetInstances$,
   DescribeSpotFleetRequestHistory$,
   DescribeSpotFleetRequests$,
@@ -24,15 +30,37 @@ import {
   RequestSpotInstances$,
   TerminateInstances$,
 } from "@aws-sdk/client-ec2";
-import { DeregisterTargets$, DescribeTargetHealth$ } from "@aws-sdk/client-elastic-load-balancing-v2";
+import {
+  DescribeContainerInstances$,
+  ListContainerInstances$,
+  UpdateContainerInstancesState$,
+} from "@aws-sdk/client-ecs";
+import {
+  DeregisterInstancesFromLoadBalancer$,
+  DescribeInstanceHealth$,
+  DescribeLoadBalancerAttributes$,
+  RegisterInstancesWithLoadBalancer$,
+} from "@aws-sdk/client-elastic-load-balancing";
+import {
+  DeregisterTargets$,
+  DescribeTargetGroupAttributes$,
+  DescribeTargetHealth$,
+  RegisterTargets$,
+} from "@aws-sdk/client-elastic-load-balancing-v2";
+import { GetAWSDefaultServiceQuota$, GetServiceQuota$ } from "@aws-sdk/client-service-quotas";
 import { NormalizedSchema } from "@smithy/core/schema";
 import type { Action } from "../api.ts";
 
-/** EC2 speaks its own dialect of the Query protocol; load balancing speaks the common one. */
-export type Dialect = "ec2" | "elb";
+export interface Service {
+  /** For the Query protocol. EC2 speaks a dialect of its own, and the others the common one. */
+  query?: { dialect: Dialect; namespace: string };
+  /** For the JSON protocol: what comes before the action in `X-Amz-Target`. */
+  jsonTarget?: string;
+}
 
-export interface Operation {
-  dialect: Dialect;
+export type Dialect = "ec2" | "common";
+
+export interface Operation extends Service {
   input: NormalizedSchema;
   output: NormalizedSchema;
 }
@@ -61,17 +89,57 @@ const EC2 = {
   CreateLaunchTemplateVersion: CreateLaunchTemplateVersion$,
   DescribeLaunchTemplates: DescribeLaunchTemplates$,
   DescribeLaunchTemplateVersions: DescribeLaunchTemplateVersions$,
+  DescribeInstanceStatus: DescribeInstanceStatus$,
+  DescribeInstanceTypes: DescribeInstanceTypes$,
+  DescribeKeyPairs: DescribeKeyPairs$,
+  DescribeSecurityGroups: DescribeSecurityGroups$,
 };
-const ELB = { DescribeTargetHealth: DescribeTargetHealth$, DeregisterTargets: DeregisterTargets$ };
-const SCHEMAS: Record<Action, typeof RequestSpotFleet$> = { ...EC2, ...ELB };
+const ELB = {
+  DescribeTargetHealth: DescribeTargetHealth$,
+  DeregisterTargets: DeregisterTargets$,
+  RegisterTargets: RegisterTargets$,
+  DescribeTargetGroupAttributes: DescribeTargetGroupAttributes$,
+};
+const CLASSIC_ELB = {
+  DescribeInstanceHealth: DescribeInstanceHealth$,
+  RegisterInstancesWithLoadBalancer: RegisterInstancesWithLoadBalancer$,
+  DeregisterInstancesFromLoadBalancer: DeregisterInstancesFromLoadBalancer$,
+  DescribeLoadBalancerAttributes: DescribeLoadBalancerAttributes$,
+};
+const ECS = {
+  ListContainerInstances: ListContainerInstances$,
+  DescribeContainerInstances: DescribeContainerInstances$,
+  UpdateContainerInstancesState: UpdateContainerInstancesState$,
+};
+const CLOUDWATCH = { DescribeAlarms: DescribeAlarms$ };
+const QUOTAS = { GetServiceQuota: GetServiceQuota$, GetAWSDefaultServiceQuota: GetAWSDefaultServiceQuota$ };
+const SCHEMAS: Record<Action, typeof RequestSpotFleet$> = {
+  ...EC2,
+  ...ELB,
+  ...CLASSIC_ELB,
+  ...ECS,
+  ...CLOUDWATCH,
+  ...QUOTAS,
+};
+
+function commonQuery(host: string, version: string): Service["query"] {
+  return { dialect: "common", namespace: `http://${host}.amazonaws.com/doc/${version}/` };
+}
+
+function serviceOf(action: Action): Service {
+  if (action in ELB) return { query: commonQuery("elasticloadbalancing", "2015-12-01") };
+  if (action in CLASSIC_ELB) return { query: commonQuery("elasticloadbalancing", "2012-06-01") };
+  if (action in ECS) return { jsonTarget: "AmazonEC2ContainerServiceV20141113" };
+  if (action in QUOTAS) return { jsonTarget: "ServiceQuotasV20190624" };
+  // Older SDKs speak Query to CloudWatch.
+  if (action in CLOUDWATCH)
+    return { jsonTarget: "GraniteServiceVersion20100801", query: commonQuery("monitoring", "2010-08-01") };
+  return { query: { dialect: "ec2", namespace: "http://ec2.amazonaws.com/doc/2016-11-15/" } };
+}
 
 export function operationOf(action: Action): Operation {
   const [, , , , input, output] = SCHEMAS[action];
-  return {
-    dialect: action in ELB ? "elb" : "ec2",
-    input: NormalizedSchema.of(input),
-    output: NormalizedSchema.of(output),
-  };
+  return { ...serviceOf(action), input: NormalizedSchema.of(input), output: NormalizedSchema.of(output) };
 }
 
 export interface Member {

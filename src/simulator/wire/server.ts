@@ -3,11 +3,12 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { isLocalRequest } from "../../lib/loopback.ts";
-import { checkAction } from "../actions/index.ts";
+import { checkAction, isAction } from "../actions/index.ts";
 import type { Action, Input } from "../api.ts";
 import { Ec2Error, LostReply } from "../errors.ts";
 import type { Simulator, SimulatorServer } from "../types.ts";
 import { readForm } from "./form.ts";
+import { readJson, writeJson, writeJsonError } from "./json.ts";
 import { type Dialect, operationOf } from "./operations.ts";
 import { writeAnswer, writeError } from "./xml.ts";
 
@@ -34,28 +35,67 @@ export async function serveSimulator(
   };
 }
 
+/** One request's protocol: how to answer it, and how to say no. */
+interface Exchange {
+  contentType: string;
+  answer(body: string): string;
+  refuse(error: Ec2Error): string;
+}
+
+function queryExchange(simulator: Simulator, requestId: string): Exchange {
+  let dialect: Dialect = "ec2";
+  return {
+    contentType: "text/xml;charset=UTF-8",
+    answer(body): string {
+      const form = new URLSearchParams(body);
+      const action = form.get("Action") ?? "";
+      checkAction(action);
+      const operation = operationOf(action);
+      if (!operation.query) throw new Ec2Error("InvalidAction", `The action ${action} takes the JSON protocol.`);
+      dialect = operation.query.dialect;
+      const output = simulator.call(action, readForm(form, operation, dialect) as Input<Action>);
+      return writeAnswer(action, operation, output, requestId);
+    },
+    refuse: (error) => writeError(dialect, error, requestId),
+  };
+}
+
+function jsonExchange(simulator: Simulator, target: string, contentType = ""): Exchange {
+  return {
+    contentType: `application/x-amz-json-${contentType.endsWith("1.0") ? "1.0" : "1.1"}`,
+    answer(body): string {
+      const action = target.slice(target.indexOf(".") + 1);
+      if (!isAction(action) || target !== `${operationOf(action).jsonTarget}.${action}`) {
+        throw new Ec2Error("UnknownOperationException", `The simulator has no operation ${target}.`);
+      }
+      return writeJson(simulator.call(action, readJson(body, operationOf(action)) as Input<Action>));
+    },
+    refuse: writeJsonError,
+  };
+}
+
+function exchangeFor(simulator: Simulator, { headers }: IncomingMessage, requestId: string): Exchange {
+  const target = headers["x-amz-target"];
+  if (target) return jsonExchange(simulator, String(target), headers["content-type"]);
+  return queryExchange(simulator, requestId);
+}
+
 async function respond(simulator: Simulator, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const requestId = randomUUID();
-  const send = (status: number, xml: string): void => {
-    response.writeHead(status, { "content-type": "text/xml;charset=UTF-8", "x-amzn-requestid": requestId }).end(xml);
+  const exchange = exchangeFor(simulator, request, requestId);
+  const send = (status: number, body: string): void => {
+    response.writeHead(status, { "content-type": exchange.contentType, "x-amzn-requestid": requestId }).end(body);
   };
-  let dialect: Dialect = "ec2";
   try {
     checkCaller(request);
-    const form = await readParameters(request);
-    const action = form.get("Action") ?? "";
-    checkAction(action);
-    const operation = operationOf(action);
-    dialect = operation.dialect;
-    const output = simulator.call(action, readForm(form, operation) as Input<Action>);
-    send(200, writeAnswer(action, operation, output, requestId));
+    send(200, exchange.answer(await readBody(request)));
   } catch (error) {
     if (error instanceof LostReply) {
       response.destroy();
       return;
     }
     const refusal = error instanceof Ec2Error ? error : new Ec2Error("InternalError", String(error));
-    send(refusal.$metadata.httpStatusCode, writeError(dialect, refusal, requestId));
+    send(refusal.$metadata.httpStatusCode, exchange.refuse(refusal));
   }
 }
 
@@ -67,7 +107,7 @@ function checkCaller(request: IncomingMessage): void {
   if (request.method !== "POST") throw new Ec2Error("UnsupportedOperation", "Send the request by POST.", 405);
 }
 
-function readParameters(request: IncomingMessage): Promise<URLSearchParams> {
+function readBody(request: IncomingMessage): Promise<string> {
   return new Promise((resolve, reject) => {
     const refuse = (): void =>
       reject(new Ec2Error("RequestTooLarge", `A request has at most ${MAX_BODY_BYTES} bytes.`, 413));
@@ -79,7 +119,7 @@ function readParameters(request: IncomingMessage): Promise<URLSearchParams> {
       if (bytes <= MAX_BODY_BYTES) chunks.push(chunk);
       else refuse();
     });
-    request.on("end", () => resolve(new URLSearchParams(Buffer.concat(chunks).toString())));
+    request.on("end", () => resolve(Buffer.concat(chunks).toString()));
     request.on("error", reject);
   });
 }

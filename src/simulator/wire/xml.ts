@@ -4,9 +4,12 @@ import type { Ec2Error } from "../errors.ts";
 import { type Dialect, membersOf, type Operation } from "./operations.ts";
 
 const PROLOGUE = '<?xml version="1.0" encoding="UTF-8"?>\n';
-const NAMESPACES: Record<Dialect, string> = {
-  ec2: "http://ec2.amazonaws.com/doc/2016-11-15/",
-  elb: "http://elasticloadbalancing.amazonaws.com/doc/2015-12-01/",
+/** Errors whose name in the SDK is not their code on the wire. */
+const WIRE_CODES: Partial<Record<string, string>> = {
+  AccessPointNotFoundException: "LoadBalancerNotFound",
+  InvalidEndPointException: "InvalidInstance",
+  InvalidTargetException: "InvalidTarget",
+  TargetGroupNotFoundException: "TargetGroupNotFound",
 };
 const ENTITIES: Record<string, string> = {
   "&": "&amp;",
@@ -44,14 +47,15 @@ function write(value: unknown, schema: NormalizedSchema): string {
 export function writeAnswer(action: string, operation: Operation, output: object, requestId: string): string {
   const fields = write(output, operation.output);
   const content =
-    operation.dialect === "ec2"
+    operation.query?.dialect === "ec2"
       ? element("requestId", requestId) + fields
       : element(`${action}Result`, fields) + element("ResponseMetadata", element("RequestId", requestId));
-  return `${PROLOGUE}<${action}Response xmlns="${NAMESPACES[operation.dialect]}">${content}</${action}Response>`;
+  return `${PROLOGUE}<${action}Response xmlns="${operation.query?.namespace}">${content}</${action}Response>`;
 }
 
 export function writeError(dialect: Dialect, error: Ec2Error, requestId: string): string {
-  const fields = element("Code", escapeText(error.name)) + element("Message", escapeText(error.message));
+  const fields =
+    element("Code", escapeText(WIRE_CODES[error.name] ?? error.name)) + element("Message", escapeText(error.message));
   if (dialect === "ec2") {
     return (
       PROLOGUE + element("Response", element("Errors", element("Error", fields)) + element("RequestID", requestId))
