@@ -2,6 +2,7 @@
 import { type Command, Option } from "commander";
 import { type Context, parseTarget, type Target } from "./context.ts";
 import { kindOption, port, repeated, seconds, waitOptions, wholeNumber, yesOption } from "./options.ts";
+import { declareSimCommands } from "./sim-program.ts";
 
 /** Runs a command's work and takes its exit code. */
 export type Perform = (work: (context: Context) => Promise<number>) => Promise<void>;
@@ -195,6 +196,12 @@ function declareStackCommands(program: Command, perform: Perform): void {
     ],
     examples: ["local", "local --data .spotkeeper --scan-interval 5"],
   }).action((options) => perform(async (context) => (await import("./commands/local.ts")).local(context, options)));
+
+  const sim = declare(program, "sim", {
+    summary: "Make trouble in the local stack's simulator, for a game day",
+    examples: ["sim interrupt web --count 2", "sim spoil ami-0abcdef1234567890", "sim quota 64", "sim reset"],
+  });
+  declareSimCommands(sim, perform);
 
   declare(program, "ui", {
     summary: "Serve the dashboard on this machine",

@@ -11,6 +11,7 @@ import { checkOptions, type LocalStackOptions } from "./options.ts";
 import { type CallHook, localRuntime } from "./runtime.ts";
 import { startSchedule } from "./schedule.ts";
 import { serveServices } from "./service-server.ts";
+import { SIMULATOR_HEADER } from "./simulator-header.ts";
 import { serveTable, type TableServer } from "./table-server.ts";
 import { Usage } from "./usage.ts";
 
@@ -100,9 +101,10 @@ async function assemble(options: LocalStackOptions, defer: Defer): Promise<Omit<
   const services = await serveServices(cloud.calls);
   defer(services.close);
   const api = await onPort(options.port ?? 4590, "--port", (port) =>
-    serve(port, async ({ method = "GET", url = "/", headers }, body, response) =>
-      send(response, await cloud.gateway({ method, url, headers, body })),
-    ),
+    serve(port, async ({ method = "GET", url = "/", headers }, body, response) => {
+      if (ec2Url) response.setHeader(SIMULATOR_HEADER, ec2Url);
+      send(response, await cloud.gateway({ method, url, headers, body }));
+    }),
   );
   defer(api.close);
   defer(() => {

@@ -11,13 +11,13 @@ export interface LocalStackOptions extends Pick<CloudOptions, "aroundInvocation"
   ec2Port?: number;
   /** Keeps the table and the simulator's resources here, across crashes. Executions are not kept. */
   dataDir?: string;
-  /** Sends the handlers' EC2 and load balancer calls here instead of to the simulator. */
+  /** Sends the calls that the simulator would answer here instead. */
   ec2Endpoint?: string;
   /** Default: the schedule in `serverless.yml`. 0 turns it off. */
   scanIntervalSeconds?: number;
   /** Default true: it restarts the work that an earlier process left. */
   scanAtStart?: boolean;
-  /** Manages real fleets: EC2 and load balancer calls use the usual AWS credentials and region. */
+  /** Manages real fleets: the calls that the simulator would answer use the usual AWS credentials and region. */
   aws?: boolean;
   /** Settings for the stack's own simulator, or one to use and leave open. */
   simulator?: SimulatorOptions | Simulator;

@@ -1,12 +1,14 @@
+import { DialError } from "./errors.ts";
 import { reportRebalance } from "./events.ts";
 import type { Faults } from "./faults.ts";
 import { ALL_BLACKLISTED } from "./lifecycle/diagnosis.ts";
 import { forgetFleet, moveFleetTo } from "./lifecycle/fleet.ts";
 import { interruptInstance } from "./lifecycle/instance.ts";
 import { wakeEverything } from "./lifecycle/time.ts";
-import { isUp } from "./quota.ts";
+import { isUp, vcpuQuotaOf } from "./quota.ts";
 import type { RateLimits } from "./rate-limits.ts";
 import type { FleetRow, InstanceRow } from "./rows.ts";
+import { QUOTA_FAMILIES, type Quotas } from "./settings.ts";
 import type { Control, FleetSelector, HistoryMessage, Undo } from "./types.ts";
 import { copy } from "./values.ts";
 import type { World } from "./world.ts";
@@ -21,6 +23,12 @@ interface Parts {
 
 export function createControl({ world, faults, rateLimits, transact }: Parts): Control {
   const { dials } = world;
+  const initial = copy({
+    timings: world.timings,
+    behaviour: world.behaviour,
+    quotas: world.quotas,
+    rateLimits: rateLimits.enabled,
+  });
 
   function turn(change: () => void): void {
     transact(() => {
@@ -49,7 +57,7 @@ export function createControl({ world, faults, rateLimits, transact }: Parts): C
       turn(() => {
         world.behaviour = { ...world.behaviour, ...copy(behaviour) };
       }),
-    setQuotas: (quotas) => turn(() => Object.assign(world.quotas, copy(quotas))),
+    setQuotas: (quotas) => turn(() => setQuotas(world, copy(quotas))),
     setRateLimits(on): void {
       rateLimits.enabled = on;
     },
@@ -92,19 +100,35 @@ export function createControl({ world, faults, rateLimits, transact }: Parts): C
 
     addFault: (rule) => faults.add(rule),
     clearFaults: () => faults.clear(),
+
+    reset: () =>
+      turn(() => {
+        Object.assign(world.timings, initial.timings);
+        Object.assign(world.quotas, initial.quotas);
+        world.behaviour = initial.behaviour;
+        rateLimits.enabled = initial.rateLimits;
+        dials.reset();
+        faults.clear();
+      }),
   };
+}
+
+function setQuotas(world: World, quotas: Partial<Quotas>): void {
+  const before = Object.fromEntries(QUOTA_FAMILIES.map((family) => [family, vcpuQuotaOf(world, family)]));
+  Object.assign(world.quotas, quotas);
+  if (typeof quotas.spotVcpus === "object") world.quotas.spotVcpus = { ...before, ...quotas.spotVcpus };
 }
 
 function existingFleet(world: World, id: string): FleetRow {
   const fleet = world.fleets.get(id);
-  if (!fleet) throw new Error(`The simulator has no fleet ${id}.`);
+  if (!fleet) throw new DialError(`The simulator has no fleet ${id}.`);
   return fleet;
 }
 
 function runningSpotInstance(world: World, id: string): InstanceRow {
   const instance = world.instances.get(id);
   if (!instance || !isUp(instance) || instance.lifecycle !== "spot") {
-    throw new Error(`${id} is not a running Spot instance.`);
+    throw new DialError(`${id} is not a running Spot instance.`);
   }
   return instance;
 }

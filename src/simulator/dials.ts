@@ -39,6 +39,10 @@ export class Dials {
   readonly failingCancels = new Set<{ fleetId?: string }>();
   maxPageSize = 1000;
 
+  reset(): void {
+    Object.assign(this, new Dials());
+  }
+
   isEmpty(machine: Machine): boolean {
     return [...this.emptyPools].some(
       ({ instanceType, imageId, zone }) =>

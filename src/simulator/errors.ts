@@ -26,6 +26,13 @@ export class Ec2Error extends Error {
   }
 }
 
+/** A dial was asked for something that it cannot do. */
+export class DialError extends Ec2Error {
+  constructor(message: string) {
+    super("DialError", message);
+  }
+}
+
 /** What the SDK throws when the connection drops before an answer. */
 export class LostReply extends Error {
   override readonly name = "TimeoutError";

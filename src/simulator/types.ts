@@ -60,6 +60,7 @@ export type EndCause = "cancel" | "terminate" | "scale-in" | "interruption" | "c
 export interface Control {
   setTimings(timings: Partial<Timings>): void;
   setBehaviour(behaviour: Partial<Behaviour>): void;
+  /** Families that `spotVcpus` does not name keep their quotas. */
   setQuotas(quotas: Partial<Quotas>): void;
   setRateLimits(on: boolean): void;
   /** Caps every page, whatever the caller asks for. Default 1,000. */
@@ -105,6 +106,9 @@ export interface Control {
 
   addFault(rule: FaultRule): Undo;
   clearFaults(): void;
+
+  /** Puts every dial back to where it was when the simulator was created. Resources stay as they are. */
+  reset(): void;
 }
 
 export interface ImageOptions {
@@ -244,6 +248,8 @@ export interface InstanceView {
   ready: boolean;
   /** When it last became ready, if it is. */
   readySince: number | undefined;
+  /** It has an interruption notice, and has yet to be interrupted. */
+  noticed: boolean;
   /** Registered in, or draining from, any target group or classic load balancer. */
   registered: boolean;
   /** `undefined` if it is no container instance. */

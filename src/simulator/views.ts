@@ -47,6 +47,7 @@ export function viewInstance(world: World, instance: InstanceRow): InstanceView 
     units: weight,
     ready: instance.readySince !== undefined,
     readySince: instance.readySince,
+    noticed: instance.notice !== undefined,
     registered: instance.targets.length > 0,
     ecsStatus: ecsStatusOf(world, instance),
     tasks: tasksOn(world, instance),

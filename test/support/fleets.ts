@@ -10,7 +10,7 @@ export const SUBNET_B = "subnet-0123456789abcde0b";
 export const GROUP = "sg-0123456789abcdef1";
 export const TEMPLATE = "lt-0123456789abcdef1";
 
-const WRITES = /^(Request|Modify|Cancel|CreateTags|DeleteTags|Terminate|Deregister)/;
+const WRITES = /^(Request|Modify|Cancel|CreateTags|DeleteTags|Terminate|Deregister|Register|Update)/;
 
 /** A fleet of two, with `launch` merged into its one specification. */
 export function fleet(fields: object = {}, launch: object = {}) {
