@@ -51,7 +51,7 @@ import { GetAWSDefaultServiceQuota$, GetServiceQuota$ } from "@aws-sdk/client-se
 import { NormalizedSchema } from "@smithy/core/schema";
 import type { Action } from "../api.ts";
 
-export interface Service {
+interface Service {
   /** For the Query protocol. EC2 speaks a dialect of its own, and the others the common one. */
   query?: { dialect: Dialect; namespace: string };
   /** For the JSON protocol: what comes before the action in `X-Amz-Target`. */
