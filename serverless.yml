@@ -140,6 +140,16 @@ functions:
     package: { patterns: [dist/functions/modify.mjs] }
     role: ModifyRole
 
+  checkHealth:
+    handler: dist/functions/check-health.handler
+    package: { patterns: [dist/functions/check-health.mjs] }
+    role: CheckHealthRole
+
+  terminate:
+    handler: dist/functions/terminate.handler
+    package: { patterns: [dist/functions/terminate.mjs] }
+    role: TerminateRole
+
   drain:
     handler: dist/functions/drain.handler
     package: { patterns: [dist/functions/drain.mjs] }
@@ -270,6 +280,8 @@ resources:
           BuildLaunchSpecsArn: { Fn::GetAtt: [BuildLaunchSpecsLambdaFunction, Arn] }
           RequestWithRetryArn: { Fn::GetAtt: [RequestWithRetryLambdaFunction, Arn] }
           ModifyArn: { Fn::GetAtt: [ModifyLambdaFunction, Arn] }
+          CheckHealthArn: { Fn::GetAtt: [CheckHealthLambdaFunction, Arn] }
+          TerminateArn: { Fn::GetAtt: [TerminateLambdaFunction, Arn] }
           DrainArn: { Fn::GetAtt: [DrainLambdaFunction, Arn] }
           CancelArn: { Fn::GetAtt: [CancelLambdaFunction, Arn] }
           TagInstancesArn: { Fn::GetAtt: [TagInstancesLambdaFunction, Arn] }
@@ -383,6 +395,8 @@ resources:
                     - Fn::GetAtt: [BuildLaunchSpecsLambdaFunction, Arn]
                     - Fn::GetAtt: [RequestWithRetryLambdaFunction, Arn]
                     - Fn::GetAtt: [ModifyLambdaFunction, Arn]
+                    - Fn::GetAtt: [CheckHealthLambdaFunction, Arn]
+                    - Fn::GetAtt: [TerminateLambdaFunction, Arn]
                     - Fn::GetAtt: [DrainLambdaFunction, Arn]
                     - Fn::GetAtt: [CancelLambdaFunction, Arn]
                     - Fn::GetAtt: [TagInstancesLambdaFunction, Arn]
@@ -542,6 +556,43 @@ resources:
                 - *launchInstances
                 - *passRoles
 
+    CheckHealthRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: check-health
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [CheckHealthLogGroup, Arn] } }
+                - <<: *onTable
+                  Action:
+                    [
+                      dynamodb:GetItem,
+                      dynamodb:BatchGetItem,
+                      dynamodb:Query,
+                      dynamodb:PutItem,
+                      dynamodb:UpdateItem,
+                      dynamodb:DeleteItem,
+                    ]
+                - <<: *anywhere
+                  Action:
+                    - ec2:DescribeSpotFleetRequests
+                    - ec2:DescribeSpotFleetRequestHistory
+                    - ec2:DescribeSpotInstanceRequests
+                    - ec2:DescribeInstances
+                    - ec2:DescribeVolumes
+                    - ec2:DescribeLaunchTemplates
+                    - ec2:DescribeInstanceStatus
+                    - ec2:DescribeInstanceTypes
+                    - elasticloadbalancing:DescribeTargetHealth
+                    - elasticloadbalancing:DescribeInstanceHealth
+                    - ecs:ListContainerInstances
+                    - ecs:DescribeContainerInstances
+                    - cloudwatch:DescribeAlarms
+                - *publishEvents
+
     DrainRole:
       Type: AWS::IAM::Role
       Properties:
@@ -556,9 +607,31 @@ resources:
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
                   Action:
-                    - ec2:DescribeInstances
                     - elasticloadbalancing:DescribeTargetHealth
                     - elasticloadbalancing:DeregisterTargets
+                    - elasticloadbalancing:RegisterTargets
+                    - elasticloadbalancing:DescribeInstanceHealth
+                    - elasticloadbalancing:DeregisterInstancesFromLoadBalancer
+                    - elasticloadbalancing:RegisterInstancesWithLoadBalancer
+                    - ecs:ListContainerInstances
+                    - ecs:DescribeContainerInstances
+                    - ecs:UpdateContainerInstancesState
+
+    TerminateRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: terminate
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [TerminateLogGroup, Arn] } }
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:UpdateItem]
+                - <<: *anywhere
+                  Action:
+                    - ec2:TerminateInstances
 
     CancelRole:
       Type: AWS::IAM::Role

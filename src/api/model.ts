@@ -76,6 +76,20 @@ export const FleetCapacity = z.object({
 });
 export type FleetCapacity = z.infer<typeof FleetCapacity>;
 
+export const Rollout = z
+  .object({
+    wanted: z.number(),
+    floor: z.number().describe("The least that must stay ready."),
+    old: z.number().describe("In service, with the settings that are on their way out."),
+    new: z.number().describe("Launched with the settings that are wanted, ready or not."),
+    ready: z.number().describe("Old and new together."),
+    draining: z.number(),
+    going_back: z.boolean().describe("The edit has failed, so the earlier settings count as new."),
+    waiting_for: z.string().nullable().describe("Why the new instances are not all ready."),
+  })
+  .describe("In units of capacity, as of the last look at the instances' health.");
+export type Rollout = z.infer<typeof Rollout>;
+
 export const Resource = z.object({
   kind: z.enum(["fleet", "instance"]),
   name: z.string(),
@@ -90,6 +104,7 @@ export const Resource = z.object({
     paused: z.boolean(),
     step: Step.nullable().describe("The workflow's current step; null at rest."),
     fleets: z.array(FleetCapacity).describe("Every fleet in play: two during a replacement."),
+    rollout: Rollout.nullish().describe("Null unless instances are being replaced or drained."),
     failure: z
       .object({ generation: z.number(), reason: z.string(), message: z.string(), retry_at: time.nullable() })
       .nullable(),

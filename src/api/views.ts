@@ -5,7 +5,7 @@ import { failureOf } from "../core/status/failure.ts";
 import { fleetSummaries } from "../core/status/fleets.ts";
 import { phaseOf } from "../core/status/phase.ts";
 import type { ReadBack } from "../model/observation.ts";
-import { type Resource as Stored, servingOf } from "../model/resource.ts";
+import { isBlocked, type Resource as Stored, servingOf } from "../model/resource.ts";
 import {
   amisNeedingRootDevice,
   inlineUserData,
@@ -18,7 +18,7 @@ import {
 } from "../spec/index.ts";
 import type { Ports } from "../store/ports.ts";
 import type { Answer } from "./http.ts";
-import type { Observed, Resource } from "./model.ts";
+import type { Observed, Resource, Rollout } from "./model.ts";
 
 // A Lambda may answer with 6 MB. Past this much user data, the spec shows hashes, which are valid input too.
 const MAX_INLINE_USER_DATA = 3_000_000;
@@ -43,12 +43,19 @@ export function resourceOf(record: Stored, spec: Spec, now: number, readBack?: R
       paused: record.paused === true,
       step: lease?.step ?? null,
       fleets: fleetSummaries(record),
+      rollout: rolloutView(record),
       failure: failure
         ? { generation: desired.generation, reason: failure.reason, message: failure.message, retry_at: retryAt }
         : null,
       terminates_instances_on_delete: policy.terminatesInstances,
     },
   };
+}
+
+function rolloutView(record: Stored): Rollout | null {
+  if (!record.rollout?.progress) return null;
+  const { problem, ...units } = record.rollout.progress;
+  return { ...units, going_back: isBlocked(record) && !record.deleting, waiting_for: problem ?? null };
 }
 
 function observedView(record: Stored, spec: Spec, readBack: ReadBack | undefined): Observed | null {

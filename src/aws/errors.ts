@@ -9,6 +9,7 @@ type Meaning = RefusalMeaning | "unknown";
 const BY_CODE: ReadonlyMap<string, Meaning> = new Map<string, Meaning>([
   ["RequestLimitExceeded", "throttled"],
   ["Throttling", "throttled"],
+  ["ThrottlingException", "throttled"],
   ["IdempotentParameterMismatch", "token-mismatch"],
   ["ConcurrentTagAccess", "busy"],
   ["MaxSpotFleetRequestCountExceeded", "unavailable"],
@@ -60,6 +61,15 @@ export function isConfigurationCause(reason: string): boolean {
     "bad-parameters",
     "constraint-not-fulfillable",
   ].includes(reason);
+}
+
+/** EC2 reports a lack of capacity under the same code as a bad configuration. Only the description tells them apart. */
+export function isShortage({ reason, message }: Reason): boolean {
+  const codes = ["spotInstanceCountLimitExceeded", "capacity-not-available", "price-too-low"];
+  return (
+    codes.includes(reason) ||
+    /no spot capacity|insufficient capacity|capacity-not-available|max spot instance count/i.test(message)
+  );
 }
 
 const MAX_MESSAGE_LENGTH = 1_000;

@@ -4,6 +4,7 @@ import {
   DescribeVolumesCommand,
   type Instance as Ec2Instance,
   type Filter,
+  TerminateInstancesCommand,
 } from "@aws-sdk/client-ec2";
 import { chunks } from "../lib/collections.ts";
 import type { Instance, TemplateVersions } from "../model/observation.ts";
@@ -33,6 +34,10 @@ export async function instancesWhere(
   for (const Values of chunks(values, FILTER_VALUES))
     found.push(await describeInstances(ec2, [{ Name, Values }, ...others]));
   return found.flat();
+}
+
+export async function terminateInstances(ec2: Ec2, ids: readonly string[]): Promise<void> {
+  for (const InstanceIds of chunks(ids, 1_000)) await ec2.send(new TerminateInstancesCommand({ InstanceIds }));
 }
 
 function instanceOf(instance: Ec2Instance): Instance {

@@ -2,7 +2,7 @@
 import type { LiveFleet } from "../model/fleet.ts";
 import { isBlocked, type Resource, servingOf } from "../model/resource.ts";
 import { type Decision, decide, needsNewFleet } from "./decide.ts";
-import { appliedGoal, type Goal, launchGoal, newestGoal } from "./goal.ts";
+import { appliedGoal, type Goal, launchGoal, newestGoal, yieldingGoal } from "./goal.ts";
 import { type Inputs, inputsFor } from "./inputs.ts";
 import type { World } from "./world.ts";
 
@@ -23,6 +23,7 @@ export function assessResource(resource: Resource, world: World): Assessment | u
 
 /** What one fleet is held to. A serving fleet that cannot take the newest spec is kept at its applied one. */
 export function assessFleet(resource: Resource, fleet: LiveFleet, world: World): Assessment {
+  if (fleet.role === "retiring") return assess(resource, fleet, yieldingGoal(resource, fleet, world), world);
   if (fleet.role === "candidate")
     return assess(resource, fleet, launchGoal(resource, world) ?? newestGoal(resource, world), world);
   const newest = isBlocked(resource) ? undefined : assess(resource, fleet, newestGoal(resource, world), world);

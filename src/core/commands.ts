@@ -18,6 +18,7 @@ export function newResource({ kind, name, uid }: Identity, spec: string, origin:
     notices: [],
     fleets: [],
     kept: [],
+    departures: [],
     validatedGeneration: 0,
     settled: { generation: 0 },
     backoffs: {},
@@ -90,11 +91,14 @@ export function paused(resource: Resource, by: string): Resource {
 /** Time spent paused does not count against a timeout. */
 export function resumed(resource: Resource, by: string, now: number): Resource {
   if (!resource.paused) return resource;
+  const { rollout } = resource;
+  const batch = rollout?.batch;
   const next: Resource = {
     ...resource,
     paused: undefined,
     promptedAt: now,
     deleting: resource.deleting && { since: now },
+    rollout: rollout && { ...rollout, batch: batch && { ...batch, waitingSince: batch.waitingSince && now } },
     fleets: resource.fleets.map((fleet) =>
       fleet.state === "launching" || fleet.state === "updating" ? { ...fleet, since: now } : fleet,
     ),

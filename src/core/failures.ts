@@ -20,7 +20,7 @@ import { cannotObserve, isRollingOut } from "./status/phase.ts";
 import type { World } from "./world.ts";
 
 /** Blocks the desired generation, so that the applied spec is the goal again. One that can pass is retried later. */
-function failGeneration(resource: Resource, cause: Cause, now: number): Resource {
+export function failGeneration(resource: Resource, cause: Cause, now: number): Resource {
   const backoff = backoffAfter(resource.failure, cause, now, "slow");
   const failure = { ...backoff, retryAt: cause.canPass ? backoff.retryAt : undefined, state: "blocked" } as const;
   const retry = cause.canPass
@@ -51,7 +51,7 @@ export function failUpkeep(
   return warn(failed, "Failed", `${cause.reason}: ${cause.message} It is tried again later.`);
 }
 
-/** The fleet is cancelled with its instances, and whatever served before goes on serving. */
+/** The fleet goes with its instances, as soon as whatever served before can do without them. */
 export function failNewFleet(resource: Resource, fleet: Candidate | Serving, cause: Cause, now: number): Resource {
   const rest = discard(resource, fleet, now);
   if (fleet.purpose !== "heal") return failGeneration(rest, cause, now);
@@ -78,6 +78,8 @@ export function failModify(
 ): Resource {
   const fleet = liveFleetWith(resource, token);
   if (!fleet) return resource;
+  if (fleet.role === "retiring")
+    return failUpkeep(withFleet(resource, { ...fleet, writes: { ...fleet.writes, tries: 0 } }), "drain", cause, now);
   if (fleet.role === "candidate") return failNewFleet(resource, fleet, cause, now);
   const stopped = fleet.state === "updating" ? inState(fleet, { state: "ready" }) : fleet;
   const rest = withFleet(resource, { ...stopped, writes: { ...fleet.writes, tries: 0 } });

@@ -1,7 +1,7 @@
 // Which spec a fleet is held to. Launch settings may be an older spec's; policy is always the newest spec's.
 
 import { capacitySettings, isCapacityField } from "../model/capacity.ts";
-import type { Fleet, Serving } from "../model/fleet.ts";
+import type { Fleet, Serving, Yielding } from "../model/fleet.ts";
 import { isBlocked, type Resource, servingOf } from "../model/resource.ts";
 import { unconfirmedWrite } from "../model/writes.ts";
 import { type Policy, policyOf, type Settings, type Spec, same } from "../spec/index.ts";
@@ -28,7 +28,9 @@ export function newestGoal(resource: Resource, world: World): Goal {
 }
 
 export function appliedGoal(resource: Resource, fleet: Serving, world: World): Goal {
-  const hash = specOnItsWay(resource, fleet, world.now) ?? fleet.applied.spec;
+  // A template edit counts as applied before its instances have proved themselves.
+  const proven = isBlocked(resource) ? fleet.refresh?.from : undefined;
+  const hash = proven ?? specOnItsWay(resource, fleet, world.now) ?? fleet.applied.spec;
   const spec = world.spec(hash);
   const newest = newestGoal(resource, world);
   const ignored = [...newest.policy.ignored, ...notPutBack(fleet, spec, newest, world)];
@@ -36,6 +38,12 @@ export function appliedGoal(resource: Resource, fleet: Serving, world: World): G
   const keepsCover = fleet.applied.cover > 0 && !isBlocked(resource);
   const fallback = newest.policy.fallback ?? (keepsCover ? policyOf(spec).fallback : undefined);
   return { from: "applied", hash, spec, generation: fleet.generation, policy: { ...newest.policy, ignored, fallback } };
+}
+
+/** A fleet on its way out is only resized. Nothing else about it is worth a write. */
+export function yieldingGoal(resource: Resource, { applied, generation }: Yielding, world: World): Goal {
+  const policy = { ...newestPolicy(resource, world), heals: false };
+  return { from: "applied", hash: applied.spec, spec: world.spec(applied.spec), generation, policy };
 }
 
 /** What a new fleet would be made from. Nothing, while a first spec is known to fail. */
@@ -63,9 +71,10 @@ function specOnItsWay({ desired }: Resource, { writes }: Serving, now: number): 
  * `target_capacity: 2` to 30, and one edit drops `ignore_changes`, writes 30 and changes the AMI: the old fleet must not
  * be cut to 2 while its successor launches.
  */
-function notPutBack({ id, observed, writes }: Serving, applied: Spec, newest: Goal, world: World): string[] {
+function notPutBack({ id, observed, writes, hold }: Serving, applied: Spec, newest: Goal, world: World): string[] {
   const before = policyOf(applied);
-  const capacities = observed && capacitySettings({ total: observed.target, onDemand: observed.onDemandTarget }, 0);
+  const capacities =
+    !hold && observed && capacitySettings({ total: observed.target, onDemand: observed.onDemandTarget }, 0);
   const live: Settings = { ...world.observations.get(id)?.spec, ...capacities };
   // What we wrote ourselves for an edit that then failed is always undone.
   const isOurs = [unconfirmedWrite(writes)?.patch.target, ...writes.inDoubt].some(
@@ -76,7 +85,7 @@ function notPutBack({ id, observed, writes }: Serving, applied: Spec, newest: Go
     const [was, wanted, is] = [applied, newest.spec, live].map((settings: Settings) => settings[name]);
     if (same(was, wanted)) return false;
     const wasLeftAlone = before.ignored.includes(name) || (!before.heals && newest.policy.heals);
-    if (!isCapacityField(name) || is === undefined) return wasLeftAlone;
+    if (!isCapacityField(name) || is === undefined || hold) return wasLeftAlone;
     if (wasLeftAlone) return Number(is) >= Math.min(Number(was), Number(wanted));
     return !isOurs && (is === wanted || (Number(was) < Number(is) && Number(is) < Number(wanted)));
   });

@@ -1,11 +1,11 @@
 // Builds what a decision is made from. A plan, the workflow and the scan all get theirs here.
-import { withCover } from "../model/capacity.ts";
+import { type Hold, holdSettings, withCover } from "../model/capacity.ts";
 import type { LiveFleet } from "../model/fleet.ts";
 import type { Observation } from "../model/observation.ts";
 import type { Resource } from "../model/resource.ts";
 import { ownershipTags, type Tags } from "../model/tags.ts";
 import { unconfirmedWrite } from "../model/writes.ts";
-import type { MutableSetting, RootDevices, Spec, Unread } from "../spec/index.ts";
+import { type MutableSetting, type RootDevices, type Spec, type Unread, withSettings } from "../spec/index.ts";
 import { coverFor } from "./capacity/shortfall.ts";
 import { type WantedCapacity, wantedCapacity } from "./capacity/wanted.ts";
 import { type Life, lifeOf } from "./fleet/life.ts";
@@ -23,12 +23,13 @@ export interface Desired extends Goal {
   capacity: WantedCapacity;
   /** This fleet's part of the On-Demand cover. */
   cover: number;
+  hold?: Hold;
   tainted: boolean;
 }
 
 export interface Current {
   applied: Spec;
-  /** The applied spec with its cover: what EC2 should show. */
+  /** The applied spec with its cover and its hold: what EC2 should show. */
   expected: Spec;
   rootDevices: RootDevices;
   unread?: Unread;
@@ -45,18 +46,18 @@ export function inputsFor(resource: Resource, fleet: LiveFleet | undefined, goal
   const wanted = wantedCapacity(resource, goal, world);
   const tainted = fleet !== undefined && isTainted(resource, fleet, goal);
   return {
-    desired: { ...goal, capacity: wanted, cover: coverFor(fleet, wanted), tainted },
+    desired: { ...goal, capacity: wanted, cover: coverFor(fleet, wanted), hold: fleet?.hold, tainted },
     current: fleet && currentOf(resource, fleet, world),
   };
 }
 
 function currentOf(resource: Resource, fleet: LiveFleet, world: World): Current {
-  const { spec, cover, rootDevices, unread } = fleet.applied;
+  const { spec, cover, hold, rootDevices, unread } = fleet.applied;
   const applied = world.spec(spec);
   const unconfirmed = unconfirmedWrite(fleet.writes)?.patch.target ?? [];
   return {
     applied,
-    expected: withCover(applied, cover),
+    expected: withSettings(withCover(applied, cover), holdSettings(hold)),
     rootDevices,
     unread,
     ownership: ownershipTags(resource, fleet.token),

@@ -8,6 +8,7 @@ import { servingNeeds } from "./fleet/readiness.ts";
 import { type Need, READ_BACK } from "./need.ts";
 import { candidateNeeds } from "./rollout/candidate.ts";
 import { deleteNeeds } from "./rollout/delete.ts";
+import { rolloutNeeds } from "./rollout/needs.ts";
 import { retiringNeeds } from "./rollout/retire.ts";
 import { isRollingOut, isUpToDate } from "./status/phase.ts";
 import { earliest, TIMING } from "./timing.ts";
@@ -46,11 +47,13 @@ export function settle(resource: Resource, world: World): Resource {
 
 /** Most urgent first: what no longer serves costs money, and what serves matters more than what will. */
 function needsOf(resource: Resource, world: World): Need[] {
-  if (resource.deleting) return [...retiringNeeds(resource, world), ...deleteNeeds(resource, world)];
+  if (resource.deleting)
+    return [...retiringNeeds(resource, world), ...rolloutNeeds(resource, world), ...deleteNeeds(resource, world)];
   const serving = servingOf(resource);
   const needs = [
     ...retiringNeeds(resource, world),
     ...(serving ? servingNeeds(resource, serving, world) : []),
+    ...rolloutNeeds(resource, world),
     ...resource.fleets.flatMap((fleet) => instanceNeeds(resource, fleet, world)),
     ...(isReadBackDue(resource, world) ? [READ_BACK] : []),
     ...candidateNeeds(resource, world),

@@ -5,17 +5,21 @@ import { type Notice, type Resource, warn } from "../model/resource.ts";
 import { unconfirmedWrite } from "../model/writes.ts";
 import { TIMING } from "./timing.ts";
 
-const NOTICES_REMEMBERED = 20;
+// An interruption notice also says that its instance is not ready, so every recent one is kept.
+const NOTICES_REMEMBERED = { always: 20, ifRecent: 1_000 };
 
 const NOTICE_TEXTS: Readonly<Record<Notice["reason"], string>> = {
   InterruptionWarning: "has its two-minute notice: EC2 is reclaiming it, or scaling its fleet in.",
   RebalanceRecommendation: "is at a raised risk of interruption.",
 };
 
-export function noticed(resource: Resource, notice: Notice): Resource {
+export function noticed(resource: Resource, notice: Notice, now: number): Resource {
   const { reason, instanceId } = notice;
   if (resource.notices.some((known) => known.reason === reason && known.instanceId === instanceId)) return resource;
-  const notices = [...resource.notices, notice].slice(-NOTICES_REMEMBERED);
+  const all = [...resource.notices, { ...notice, at: now }].slice(-NOTICES_REMEMBERED.ifRecent);
+  const isRecent = (one: Notice): boolean =>
+    one.reason === "InterruptionWarning" && now < (one.at ?? 0) + TIMING.longestLag;
+  const notices = all.filter((one, index) => isRecent(one) || index >= all.length - NOTICES_REMEMBERED.always);
   return warn({ ...resource, notices }, reason, `${instanceId} ${NOTICE_TEXTS[reason]}`);
 }
 

@@ -2,6 +2,8 @@
 // this, and every write to EC2 is one that it asked for.
 import type { Resource } from "../model/resource.ts";
 import { adjustCover } from "./capacity/cover.ts";
+import { followExternalCapacity, inheritLateResize } from "./capacity/external.ts";
+import { holdForScaleIn } from "./capacity/scale-in.ts";
 import { clearDrift, detectDrift } from "./drift/track.ts";
 import { retryWhenDue } from "./failures.ts";
 import { confirmChanges } from "./fleet/confirm.ts";
@@ -13,6 +15,7 @@ import { dropUnwantedCandidate, planCandidate } from "./rollout/candidate.ts";
 import { reportOverdueDelete, retireEverything } from "./rollout/delete.ts";
 import { failHopelessFleet, promoteCandidate } from "./rollout/handover.ts";
 import { forgetCancelled } from "./rollout/retire.ts";
+import { openOrCloseRollout, roll } from "./rollout/roll.ts";
 import { narrate } from "./status/narrate.ts";
 import type { Stage, World } from "./world.ts";
 
@@ -23,11 +26,16 @@ export interface Outcome {
 
 const CONVERGE: readonly Stage[] = [
   // What has happened, and what is wanted now.
+  inheritLateResize,
   recordObservations,
+  followExternalCapacity,
   retryWhenDue,
   unlessPaused(dropUnwantedCandidate),
   adjustCover,
   confirmChanges,
+  // Which instances go, and each fleet's target.
+  unlessPaused(holdForScaleIn),
+  unlessPaused(roll),
   // Who serves. A successor that proves itself at its deadline is promoted, not failed.
   unlessPaused(promoteCandidate),
   unlessPaused(failHopelessFleet),
@@ -36,13 +44,21 @@ const CONVERGE: readonly Stage[] = [
   detectDrift,
   forgetCancelled,
   unlessPaused(planCandidate),
+  openOrCloseRollout,
   // Only a settled resource is known to be healed.
   recordInstances,
   settle,
   clearDrift,
 ];
 
-const DELETE: readonly Stage[] = [recordObservations, retireEverything, forgetCancelled, reportOverdueDelete];
+const DELETE: readonly Stage[] = [
+  recordObservations,
+  retireEverything,
+  unlessPaused(roll),
+  forgetCancelled,
+  openOrCloseRollout,
+  reportOverdueDelete,
+];
 
 export function reconcile(stored: Resource, world: World): Outcome {
   if (needsValidation(stored)) return { resource: stored, next: { do: "task", task: { step: "Validate" } } };

@@ -1,4 +1,5 @@
 import type { Traits } from "../model/backend.ts";
+import type { Health } from "../model/health.ts";
 import type { Inventory, Observation } from "../model/observation.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Spec } from "../spec/index.ts";
@@ -14,6 +15,8 @@ export interface World {
   listing?: ReadonlyMap<string, Observation>;
   /** Present only for a read-back and a scan. */
   inventory?: Inventory;
+  /** Present, with the inventory, only when the core has asked for it. */
+  health?: Health;
   /** The client token for a new fleet, should one be needed. */
   freshToken: string;
   spec(hash: string): Spec;

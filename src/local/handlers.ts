@@ -3,6 +3,7 @@ import { createHandler as apiRead } from "../../functions/api-read.ts";
 import { createHandler as apiWrite } from "../../functions/api-write.ts";
 import { createHandler as buildLaunchSpecs } from "../../functions/build-launch-specs.ts";
 import { createHandler as cancel } from "../../functions/cancel.ts";
+import { createHandler as checkHealth } from "../../functions/check-health.ts";
 import { createHandler as decide } from "../../functions/decide.ts";
 import { createHandler as drain } from "../../functions/drain.ts";
 import { createHandler as modify } from "../../functions/modify.ts";
@@ -12,6 +13,7 @@ import { createHandler as recordFailure } from "../../functions/record-failure.t
 import { createHandler as requestWithRetry } from "../../functions/request-with-retry.ts";
 import { createHandler as scan } from "../../functions/scan.ts";
 import { createHandler as tagInstances } from "../../functions/tag-instances.ts";
+import { createHandler as terminate } from "../../functions/terminate.ts";
 import { createHandler as validate } from "../../functions/validate.ts";
 import type { HandlerFactories } from "./lambdas.ts";
 
@@ -21,6 +23,7 @@ export const HANDLERS: HandlerFactories = {
   "api-write": apiWrite,
   "build-launch-specs": buildLaunchSpecs,
   cancel,
+  "check-health": checkHealth,
   decide,
   drain,
   modify,
@@ -30,5 +33,6 @@ export const HANDLERS: HandlerFactories = {
   "request-with-retry": requestWithRetry,
   scan,
   "tag-instances": tagInstances,
+  terminate,
   validate,
 };

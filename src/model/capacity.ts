@@ -13,7 +13,16 @@ export interface Cover {
   trend?: { direction: "up" | "down"; since: number };
 }
 
+/** The target that a rollout gives a fleet for now, in place of the wanted capacity. `cover` comes on top. */
+export interface Hold extends Capacity {
+  cover: number;
+  /** EC2 is told not to terminate the instances above the target. */
+  keepsExcess: boolean;
+}
+
 export const CAPACITY_FIELDS = { total: "target_capacity", onDemand: "on_demand_target_capacity" } as const;
+
+const EXCESS_POLICY = "excess_capacity_termination_policy";
 
 export function isCapacityField(name: string): boolean {
   return name === CAPACITY_FIELDS.total || name === CAPACITY_FIELDS.onDemand;
@@ -27,6 +36,15 @@ export function capacityOf(spec: Settings): Capacity {
 /** Cover raises both numbers, which leaves the Spot target as it was: only so can we see Spot come back. */
 export function capacitySettings({ total, onDemand }: Capacity, cover: number): Settings {
   return { [CAPACITY_FIELDS.total]: total + cover, [CAPACITY_FIELDS.onDemand]: onDemand + cover };
+}
+
+export function holdSettings(hold: Hold | undefined): Settings {
+  if (!hold) return {};
+  return { ...capacitySettings(hold, hold.cover), ...(hold.keepsExcess && { [EXCESS_POLICY]: "NoTermination" }) };
+}
+
+export function isHeldField(name: string): boolean {
+  return isCapacityField(name) || name === EXCESS_POLICY;
 }
 
 export function withCover(spec: Spec, cover: number): Spec {

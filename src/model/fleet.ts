@@ -2,8 +2,9 @@
 //
 //   candidate   planned → built ⇄ requested → (tokenInUse) → launching
 //   serving     launching ⇄ scheduled, launching → ready ⇄ updating, and any of them → ended
-//   retiring    (untraced) → retired → (draining) → cancelling
+//   retiring    (untraced) → retired → cancelling, or yielding → cancelling while it has instances to protect
 import type { RootDevices, Settings, Unread } from "../spec/index.ts";
+import type { Hold } from "./capacity.ts";
 import type { Observed } from "./observation.ts";
 import type { Cause, Reason } from "./reason.ts";
 import type { Writes } from "./writes.ts";
@@ -24,6 +25,8 @@ export interface Applied {
   spec: string;
   /** The On-Demand cover that its capacity includes. */
   cover: number;
+  /** Present while a rollout has set its target. */
+  hold?: Hold;
   rootDevices: RootDevices;
   /** Present while the spec is still an import's. */
   unread?: Unread;
@@ -35,6 +38,8 @@ export type Purpose = "create" | "replace" | "heal";
 interface Wanted extends FleetIdentity {
   purpose: Purpose;
   applied: Applied;
+  /** The target that a rollout wants for it now. */
+  hold?: Hold;
 }
 
 export interface Planned extends Wanted {
@@ -106,8 +111,8 @@ export interface Successor extends Running {
   role: "candidate";
   state: "launching";
   since: number;
-  /** The last look at its target groups. */
-  health?: { at: number; problem?: string };
+  /** What its load balancers have against it. */
+  unhealthy?: string;
 }
 
 export type ServingState =
@@ -121,6 +126,8 @@ export type Serving = Running &
     role: "serving";
     /** It makes the resource `failed`. The fleet is kept, and recovers by itself if EC2 catches up. */
     problem?: Reason;
+    /** Instances from before the template edit at `at` are being replaced. `from` is the spec to go back to. */
+    refresh?: { from: string; at: number };
   };
 
 interface Leaving extends FleetIdentity {
@@ -139,36 +146,40 @@ export interface Untraced extends Leaving {
 interface Outgoing extends Leaving {
   id: string;
   observed?: Observed;
+  /** It has been the serving fleet. */
+  inService: boolean;
   /** Why the last cancel did not go through. */
   refusal?: { message: string; since: number; at: number };
 }
 
+/** It has nothing that needs protecting, and can be cancelled at once. */
 export interface Retired extends Outgoing {
   state: "retired";
-  /** It has served, so it may go only while its successor is fulfilled. */
-  inService: boolean;
-  targetGroups: string[];
 }
 
-export interface Draining extends Outgoing {
-  state: "draining";
-  deregisteredAt: number;
+/** Its instances may be serving, so they go only as the rollout allows. */
+export interface Yielding extends Outgoing, Running {
+  state: "yielding";
+  /** When the rollout first looked at its instances. */
+  judgedAt?: number;
+  /** For a fleet that was already retiring in format 1, which kept these in place of its spec and its instances. */
+  targetGroups?: string[];
+  drainedSince?: number;
 }
 
 /** EC2 has taken the cancel, and no read has confirmed it yet. */
 export interface Cancelling extends Outgoing {
   state: "cancelling";
-  inService: boolean;
   cancelledAt: number;
   terminate: boolean;
 }
 
 export type Candidate = Planned | Built | Requested | TokenInUse | Successor;
-export type Retiring = Untraced | Retired | Draining | Cancelling;
+export type Retiring = Untraced | Retired | Yielding | Cancelling;
 export type Fleet = Candidate | Serving | Retiring;
 
-/** A fleet that EC2 has, and that we keep in line. */
-export type LiveFleet = Successor | Serving;
+/** A fleet that EC2 has, and that we may still change. */
+export type LiveFleet = Successor | Serving | Yielding;
 /** A fleet that EC2 has, and that must be cancelled. */
 export type OutgoingFleet = Exclude<Retiring, Untraced>;
 
@@ -177,7 +188,11 @@ export function hasId(fleet: Fleet): fleet is LiveFleet | OutgoingFleet {
 }
 
 export function isLive(fleet: Fleet): fleet is LiveFleet {
-  return hasId(fleet) && fleet.role !== "retiring";
+  return hasId(fleet) && (fleet.role !== "retiring" || fleet.state === "yielding");
+}
+
+export function isYielding(fleet: Fleet): fleet is Yielding {
+  return fleet.state === "yielding";
 }
 
 export function isOutgoing(fleet: Fleet): fleet is OutgoingFleet {
@@ -186,6 +201,12 @@ export function isOutgoing(fleet: Fleet): fleet is OutgoingFleet {
 
 export function hasBeenReady({ state }: Serving): boolean {
   return state === "ready" || state === "updating";
+}
+
+/** What a fleet keeps when it changes its role. */
+export function runningOf(fleet: LiveFleet): Running {
+  const { id, purpose, applied, hold, calledAt, observed, timeline, writes, tagging } = fleet;
+  return { ...identityOf(fleet), id, purpose, applied, hold, calledAt, observed, timeline, writes, tagging };
 }
 
 export function identityOf({ token, backend, generation }: Fleet): FleetIdentity {

@@ -6,6 +6,8 @@ export interface Reason {
 export interface Cause extends Reason {
   /** Whether trying the same again later could work. */
   canPass: boolean;
+  /** Nothing is wrong with the fleet: EC2 has no capacity for it, at its price or within the quota. */
+  isShortage?: boolean;
 }
 
 /** Something that has failed, and when it may be tried again. */

@@ -6,6 +6,7 @@ import type { NewEvent, StoredEvent } from "./events.ts";
 import { type Candidate, type Fleet, hasId, isLive, type LiveFleet, type Serving } from "./fleet.ts";
 import type { Pool } from "./observation.ts";
 import type { Backoff, Reason } from "./reason.ts";
+import type { Departure, Rollout } from "./rollout.ts";
 import type { Lease, Task, TaskFor } from "./task.ts";
 
 export interface Ref {
@@ -30,7 +31,7 @@ export interface Submission {
 }
 
 /** Work that goes on with nobody there to apply again, and so is always retried. */
-export type Upkeep = "observe" | "readBack" | "recreate" | "repair" | "cancel" | "tag";
+export type Upkeep = "observe" | "readBack" | "recreate" | "repair" | "cancel" | "tag" | "health" | "drain";
 
 /** A token that we have given up on: the scan's proof that a fleet which has it is a leftover. */
 export interface Abandoned {
@@ -47,6 +48,10 @@ export interface FleetId {
 export interface Notice {
   reason: "InterruptionWarning" | "RebalanceRecommendation";
   instanceId: string;
+  /** When it came. */
+  at?: number;
+  /** The instance is to be terminated, and has not been taken out of service yet. */
+  toDrain?: true;
 }
 
 export interface Resource extends Identity {
@@ -71,6 +76,8 @@ export interface Resource extends Identity {
   /** Cancelled fleets whose instances were left running. */
   kept: FleetId[];
   cover?: Cover;
+  rollout?: Rollout;
+  departures: Departure[];
 
   validatedGeneration: number;
   /** The generation and the serving fleet of the last read-back that found nothing left to do. */
@@ -120,7 +127,12 @@ export function specHashesOf({ desired, fleets }: Resource): string[] {
     if (!isLive(fleet)) return "applied" in fleet ? [fleet.applied?.spec] : [];
     const { applied, writes, tagging } = fleet;
     const written = [writes.latest?.patch.target, ...writes.inDoubt].map((target) => target?.spec);
-    return [applied.spec, ...written, ...(tagging.earlier?.specs ?? [])];
+    return [
+      applied.spec,
+      fleet.role === "serving" ? fleet.refresh?.from : undefined,
+      ...written,
+      ...(tagging.earlier?.specs ?? []),
+    ];
   });
   return distinct([desired.spec, ...ofFleets]);
 }

@@ -5,11 +5,13 @@ import type { Patch } from "./writes.ts";
 export type Task =
   | { step: "Validate" }
   | { step: "ReadBack" }
+  | { step: "CheckHealth" }
   | { step: "BuildLaunchSpecs"; token: string }
   | { step: "RequestWithRetry"; token: string }
   /** A modify call has no client token, so `sentAt` is what keeps a second delivery from making it again. */
   | { step: "Modify"; token: string; patch: Patch; sentAt?: number }
-  | { step: "Drain"; token: string; job: "check-health" | "deregister" }
+  | { step: "Drain"; token: string; job: "deregister" | "restore" }
+  | { step: "Terminate"; token: string; ids: string[] }
   | { step: "Cancel"; token: string; terminate: boolean }
   | { step: "TagInstances"; token: string };
 

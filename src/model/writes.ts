@@ -1,5 +1,6 @@
 // What we have sent to a running fleet. EC2's reads lag its writes, so only this tells our own changes from drift.
 import type { Settings } from "../spec/index.ts";
+import type { Hold } from "./capacity.ts";
 import type { Reason } from "./reason.ts";
 import type { TagChanges } from "./tags.ts";
 
@@ -8,6 +9,8 @@ export interface Target {
   spec: string;
   cover: number;
   overlay: Settings;
+  /** The hold that `overlay` carries out, if it does. */
+  hold?: Hold;
 }
 
 /** One round of in-place changes, which takes a fleet to `target`. */

@@ -14,7 +14,7 @@ export {
   toInstanceRequest,
 } from "./ec2/index.ts";
 export { parseSpec, upgradeSpec } from "./parse.ts";
-export { type Policy, policyOf } from "./policy.ts";
+export { type Amount, type Policy, policyOf } from "./policy.ts";
 export { nameRootDevices } from "./root-device.ts";
 export {
   type MutableSetting,
@@ -26,16 +26,21 @@ export {
 } from "./settings.ts";
 export {
   amisNeedingRootDevice,
+  classicBalancersOf,
+  endsExcess,
   hasExpired,
   isFleetSpec,
   launchesOf,
   mapLaunches,
   NAME_PATTERN,
+  type PoolSettings,
+  poolsOf,
   type Spec,
   startsAt,
   TABLES,
   targetGroupsOf,
   templateConfigsOf,
+  unitTypeOf,
   userDataHashes,
 } from "./spec.ts";
 export {

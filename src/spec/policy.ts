@@ -12,12 +12,32 @@ export interface Policy {
   terminatesInstances: boolean;
   drainMs?: number;
   fallback?: { afterMs: number; maxUnits: number };
+  cluster?: string;
+  rollout: {
+    surge: Amount;
+    unavailable: Amount;
+    warmupMs: number;
+    readyTimeoutMs: number;
+    alarms: readonly string[];
+    refreshes: boolean;
+  };
 }
+
+export type Amount = { units: number } | { percent: number };
 
 type FleetOnly = Pick<FleetSpec, "terminate_instances_on_delete" | "draining_timeout" | "on_demand_fallback">;
 
-export function policyOf(spec: Spec & Partial<FleetOnly>): Policy {
-  const { timeouts, draining_timeout: draining, on_demand_fallback: fallback } = spec;
+// One pass of the core asks for a policy dozens of times.
+const policies = new WeakMap<Spec, Policy>();
+
+export function policyOf(spec: Spec): Policy {
+  const policy = policies.get(spec) ?? readPolicy(spec);
+  policies.set(spec, policy);
+  return policy;
+}
+
+function readPolicy(spec: Spec & Partial<FleetOnly>): Policy {
+  const { timeouts, draining_timeout: draining, on_demand_fallback: fallback, rollout } = spec;
   return {
     heals: spec.drift_policy === "heal",
     ignored: spec.ignore_changes,
@@ -30,5 +50,18 @@ export function policyOf(spec: Spec & Partial<FleetOnly>): Policy {
     terminatesInstances: spec.terminate_instances_on_delete ?? true,
     drainMs: draining === undefined ? undefined : durationMs(draining),
     fallback: fallback && { afterMs: durationMs(fallback.after), maxUnits: fallback.max_capacity },
+    cluster: spec.ecs_cluster,
+    rollout: {
+      surge: amountOf(rollout?.max_surge ?? "100%"),
+      unavailable: amountOf(rollout?.max_unavailable ?? "0"),
+      warmupMs: durationMs(rollout?.warmup ?? "0s"),
+      readyTimeoutMs: durationMs(rollout?.ready_timeout ?? timeouts.create),
+      alarms: rollout?.alarms ?? [],
+      refreshes: rollout?.refresh_instances ?? false,
+    },
   };
+}
+
+function amountOf(written: string): Amount {
+  return written.endsWith("%") ? { percent: Number(written.slice(0, -1)) } : { units: Number(written) };
 }

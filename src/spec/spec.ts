@@ -37,6 +37,33 @@ export function targetGroupsOf(spec: Spec): string[] {
   return isFleetSpec(spec) ? (spec.target_group_arns ?? []) : [];
 }
 
+export function classicBalancersOf(spec: Spec): string[] {
+  return isFleetSpec(spec) ? (spec.load_balancers ?? []) : [];
+}
+
+/** What a launch specification and a template's override have in common. */
+export type PoolSettings = Partial<
+  Pick<LaunchSpecification, "instance_type" | "subnet_id" | "availability_zone" | "weighted_capacity" | "spot_price">
+>;
+
+/** A template with no overrides is one pool, of which the spec says nothing. */
+export function poolsOf(spec: Spec): PoolSettings[] {
+  return [
+    ...launchesOf(spec),
+    ...templateConfigsOf(spec).flatMap((config): PoolSettings[] => config.overrides ?? [{}]),
+  ];
+}
+
+/** Undefined where the capacity counts weights. */
+export function unitTypeOf(spec: Spec): "vcpu" | "memory-mib" | undefined {
+  const type = isFleetSpec(spec) ? spec.target_capacity_unit_type : undefined;
+  return type === "units" ? undefined : type;
+}
+
+export function endsExcess(spec: Spec): boolean {
+  return isFleetSpec(spec) && spec.excess_capacity_termination_policy === "Default";
+}
+
 /** `spec` with each of its launches rewritten. An instance is its own launch. */
 export function mapLaunches(spec: Spec, rewrite: <T extends LaunchSpecification>(launch: T) => T): Spec {
   return isFleetSpec(spec) ? { ...spec, launch_specification: spec.launch_specification?.map(rewrite) } : rewrite(spec);

@@ -40,8 +40,8 @@ async function answer(ports: StartingPorts, prompt: Prompt, notice: Notice | und
     const stored = await readRecord(ports.table, owner);
     if (!stored || !ownedIds(stored).includes(prompt.id)) return null;
     const now = ports.now();
-    const urgency = isUrgent(stored, prompt, now) ? "urgent" : "patient";
-    const noted = notice ? noticed(stored, notice) : stored;
+    const urgency = notice?.toDrain || isUrgent(stored, prompt, now) ? "urgent" : "patient";
+    const noted = notice ? noticed(stored, notice, now) : stored;
     const needsLook = !willLookAnyway(stored, urgency, receivedAt) && !heldUntil(outageOf(stored), now);
     const edited = needsLook ? leased({ ...noted, promptedAt: now }, urgency, ports.randomId(), now) : noted;
     const saved = await saveRecord(ports, stored, edited);

@@ -113,7 +113,7 @@ async function scanPage(run: Run, records: readonly Resource[], survey: Survey |
   await guarded(run, {}, () => survey.include(readable));
   const inventory = await guarded(run, {}, () => survey.inventoryFor(readable, spec));
   await forEach(run, readable, (record) =>
-    checkResource(ports, record, worldOf(ports, spec, survey.readingFor(record), inventory)),
+    checkResource(ports, record, worldOf(ports, spec, survey.readingFor(record), { inventory })),
   );
 }
 

@@ -30,7 +30,9 @@ export function signalOf(event: BusEvent | null | undefined, backends: readonly 
   if (type === "aws.states/Step Functions Execution Status Change") return executionEnd(detail);
 
   const [reason, instanceId] = [own(NOTICES, type), instanceIdIn(detail)];
-  if (reason && instanceId) return { is: "notice", notice: { reason, instanceId } };
+  // An instance that is stopped or hibernated comes back, and must still be registered then.
+  const toDrain = (reason === "InterruptionWarning" && detail["instance-action"] === "terminate") || undefined;
+  if (reason && instanceId) return { is: "notice", notice: { reason, instanceId, toDrain } };
   const resources = Array.isArray(event.resources) ? event.resources : [];
   const [prompt] = backends.flatMap(({ events }) => own(events, type)?.(detail, resources) ?? []);
   return prompt && { is: "prompt", prompt };

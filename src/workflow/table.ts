@@ -43,6 +43,7 @@ function ofTask<S extends Task["step"]>(
 }
 
 const NOTHING_DECIDED = "Nothing is decided. After three failures the resource is `failed`, and the scan tries again.";
+const DRAIN_BACKS_OFF = "It backs off, and the instances stay. After five failures the rollout fails.";
 const CANDIDATE_FAILS = "The new fleet is given up. An edit's generation fails; a heal backs off.";
 
 const cannotObserve: Blame = (resource, cause, now) => failToObserve(resource, "observe", cause, now);
@@ -87,7 +88,7 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
   WaitForActive: {
     lambda: "Decide",
     does: "Looks at every fleet in play and decides, as Decide does. It asks for another Wait until something is due.",
-    branches: ["Wait", "ReadBack"],
+    branches: ["Wait", "ReadBack", "CheckHealth"],
     otherwise: "Route",
     failure: { means: NOTHING_DECIDED, blame: cannotObserve },
   },
@@ -109,7 +110,9 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
       "BuildLaunchSpecs",
       "RequestWithRetry",
       "Modify",
+      "CheckHealth",
       "Drain",
+      "Terminate",
       "Cancel",
       "TagInstances",
       "ReadBack",
@@ -128,19 +131,34 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
       blame: ofTask("Modify", failModify),
     },
   },
+  CheckHealth: {
+    lambda: "CheckHealth",
+    does: "Decides with the instances' health in view. Every step that takes a serving instance away follows from it.",
+    branches: ["Wait"],
+    otherwise: "Route",
+    failure: {
+      means: "It backs off, and no instance goes meanwhile. After five failures the rollout fails.",
+      blame: (resource, cause, now) => failUpkeep(resource, "health", cause, now),
+    },
+  },
   Drain: {
     lambda: "Drain",
-    does: "Checks the new instances' health in their target groups, or deregisters the old ones.",
+    does: "Takes instances out of their load balancers and their ECS cluster, or puts them back.",
     branches: ["Wait"],
     otherwise: "Decide",
     failure: {
-      means:
-        "A failed health check gives the new fleet up. A failed deregistration backs off, and the old fleet stays.",
-      blame: ofTask("Drain", (resource, task, cause, now) =>
-        task.job === "check-health"
-          ? failCandidate(resource, task, cause, now)
-          : failUpkeep(resource, "cancel", cause, now),
-      ),
+      means: DRAIN_BACKS_OFF,
+      blame: ofTask("Drain", (resource, _, cause, now) => failUpkeep(resource, "drain", cause, now)),
+    },
+  },
+  Terminate: {
+    lambda: "Terminate",
+    does: "Terminates a batch of drained instances.",
+    branches: ["Wait"],
+    otherwise: "Decide",
+    failure: {
+      means: DRAIN_BACKS_OFF,
+      blame: ofTask("Terminate", (resource, _, cause, now) => failUpkeep(resource, "drain", cause, now)),
     },
   },
   Cancel: {

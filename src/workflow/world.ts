@@ -1,6 +1,5 @@
 import type { World } from "../core/world.ts";
 import { type Backend, traitsAmong } from "../model/backend.ts";
-import type { Inventory } from "../model/observation.ts";
 import type { SpecLookup } from "../store/documents.ts";
 import type { Ports } from "../store/ports.ts";
 
@@ -10,7 +9,10 @@ export type CorePorts = Ports & { backends: readonly Backend[] };
 /** One read of the fleets in play. */
 export type Reading = Pick<World, "observedAt" | "observations" | "listing">;
 
-export function worldOf(ports: CorePorts, spec: SpecLookup, reading: Reading, inventory?: Inventory): World {
+/** What a step reads of the instances, if it does. */
+export type CloseUp = Pick<World, "inventory" | "health">;
+
+export function worldOf(ports: CorePorts, spec: SpecLookup, reading: Reading, closeUp?: CloseUp): World {
   const traits = traitsAmong(ports.backends);
-  return { ...reading, inventory, spec, traits, now: ports.now(), freshToken: ports.randomId() };
+  return { ...reading, ...closeUp, spec, traits, now: ports.now(), freshToken: ports.randomId() };
 }

@@ -1,7 +1,7 @@
 // Why a fleet is not getting its capacity, in EC2's words.
 import { DescribeSpotFleetRequestHistoryCommand, type HistoryRecord } from "@aws-sdk/client-ec2";
 import { type Ec2, readPages } from "../../aws/ec2.ts";
-import { isConfigurationCause, meaningOf, safeText } from "../../aws/errors.ts";
+import { isConfigurationCause, isShortage, meaningOf, safeText } from "../../aws/errors.ts";
 import { distinct } from "../../lib/collections.ts";
 import type { Cause, Reason } from "../../model/reason.ts";
 
@@ -28,8 +28,8 @@ function explainsSomething(record: HistoryRecord): boolean {
 
 /** EC2 follows the real cause with a note that every specification is benched. The cause goes first. */
 function causeIn(records: readonly HistoryRecord[]): Cause | undefined {
-  const rank = ({ reason }: Reason): number =>
-    isConfigurationCause(reason) ? 0 : reason.startsWith("allLaunchSpecs") ? 2 : 1;
+  const rank = (cause: Reason): number =>
+    isConfigurationCause(cause.reason) && !isShortage(cause) ? 0 : cause.reason.startsWith("allLaunchSpecs") ? 2 : 1;
   const causes = records
     .toSorted((a, b) => Number(b.Timestamp ?? 0) - Number(a.Timestamp ?? 0))
     .map(({ EventInformation: event }) => ({
@@ -40,5 +40,7 @@ function causeIn(records: readonly HistoryRecord[]): Cause | undefined {
   const messages = distinct(causes.map((cause) => cause.message)).slice(0, 3);
   const reason = causes[0]?.reason;
   if (reason === undefined) return undefined;
-  return { reason, message: safeText(messages.join(" | ")), canPass: !isConfigurationCause(reason) };
+  const message = safeText(messages.join(" | "));
+  const isBroken = causes.some((cause) => isConfigurationCause(cause.reason) && !isShortage(cause));
+  return { reason, message, canPass: !isBroken, isShortage: (!isBroken && causes.some(isShortage)) || undefined };
 }

@@ -2,11 +2,10 @@ import {
   CancelSpotInstanceRequestsCommand,
   RequestSpotInstancesCommand,
   type RequestSpotInstancesRequest,
-  TerminateInstancesCommand,
 } from "@aws-sdk/client-ec2";
 import type { Ec2 } from "../../aws/ec2.ts";
 import { answerTo } from "../../aws/errors.ts";
-import { instancesWhere, NOT_TERMINATED } from "../../aws/instances.ts";
+import { instancesWhere, NOT_TERMINATED, terminateInstances } from "../../aws/instances.ts";
 import type { Answer, Writer } from "../../model/backend.ts";
 import { type InstanceSpec, startsAt, toInstanceRequest } from "../../spec/index.ts";
 import { forStoring, sendStored } from "../request.ts";
@@ -41,6 +40,6 @@ async function cancel(ec2: Ec2, id: string, terminate: boolean): Promise<Answer>
 
 async function terminateInstanceOf(ec2: Ec2, id: string): Promise<void> {
   const instances = await instancesWhere(ec2, BY_REQUEST_ID, [id], NOT_TERMINATED);
-  const InstanceIds = instances.filter(({ facts }) => facts.state !== "shutting-down").map(({ facts }) => facts.id);
-  if (InstanceIds.length > 0) await ec2.send(new TerminateInstancesCommand({ InstanceIds }));
+  const ids = instances.filter(({ facts }) => facts.state !== "shutting-down").map(({ facts }) => facts.id);
+  await terminateInstances(ec2, ids);
 }

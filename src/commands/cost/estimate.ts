@@ -1,7 +1,7 @@
 import { distinct, sum } from "../../lib/collections.ts";
 import { capacityOf } from "../../model/capacity.ts";
 import type { Pool } from "../../model/observation.ts";
-import { launchesOf, type Spec, templateConfigsOf } from "../../spec/index.ts";
+import { poolsOf, type Spec } from "../../spec/index.ts";
 import type { Prices } from "./price-book.ts";
 
 export interface Cost {
@@ -10,19 +10,8 @@ export interface Cost {
   note?: string;
 }
 
-interface Option {
-  instance_type?: string;
-  availability_zone?: string;
-  weighted_capacity?: number;
-  spot_price?: string;
-}
-
-function optionsOf(spec: Spec): Option[] {
-  return [...launchesOf(spec), ...templateConfigsOf(spec).flatMap((config): Option[] => config.overrides ?? [{}])];
-}
-
 export function instanceTypesOf(spec: Spec): string[] {
-  return distinct(optionsOf(spec).map((option) => option.instance_type));
+  return distinct(poolsOf(spec).map((option) => option.instance_type));
 }
 
 function rounded(usd: number): number {
@@ -57,7 +46,7 @@ export function estimateCost(spec: Spec, prices: Prices): Cost {
   if (units <= 0) return withOnDemand(0, onDemand);
 
   const totals: number[] = [];
-  for (const { instance_type: type, availability_zone: zone, weighted_capacity: weight = 1 } of optionsOf(spec)) {
+  for (const { instance_type: type, availability_zone: zone, weighted_capacity: weight = 1 } of poolsOf(spec)) {
     if (type === undefined) return unknown("The instance types come from a launch template or from requirements.");
     const hourly = (prices.get(type) ?? [])
       .filter((price) => zone === undefined || price.zone === zone)
@@ -71,7 +60,7 @@ export function estimateCost(spec: Spec, prices: Prices): Cost {
 
 /** `spot_price` is per unit, which surprises people: a heavier instance may cost a multiple of it. */
 export function priceCeilings(spec: Spec): string[] {
-  const ceilings = optionsOf(spec).flatMap(
+  const ceilings = poolsOf(spec).flatMap(
     ({ instance_type: type, weighted_capacity: weight = 1, spot_price: price = spec.spot_price }) => {
       if (!type || price === undefined || weight === 1) return [];
       const usd = rounded(Number(price) * weight);

@@ -16,6 +16,7 @@ export function adjustCover(resource: Resource, world: World): Resource {
   if (!fallback) return { ...resource, cover: undefined };
   const needs = resource.fleets
     .filter(isLive)
+    .filter(({ role }) => role !== "retiring")
     .filter(hasStarted)
     .map((fleet) => spotShortfall(fleet, wantedCapacity(resource, goalOf(resource, fleet, world), world)));
   if (needs.length === 0) return resource;

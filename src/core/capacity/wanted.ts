@@ -1,6 +1,7 @@
 import { CAPACITY_FIELDS, type Capacity, capacityOf } from "../../model/capacity.ts";
 import { isOutgoing, type Serving } from "../../model/fleet.ts";
 import { type Resource, servingOf } from "../../model/resource.ts";
+import type { Rollout } from "../../model/rollout.ts";
 import type { Goal } from "../goal.ts";
 import type { World } from "../world.ts";
 
@@ -22,7 +23,7 @@ export function wantedCapacity(resource: Resource, { spec, policy }: Goal, world
   const isCovered = serving !== undefined && serving.applied.cover > 0;
   const isIgnored = (part: keyof Capacity): boolean => policy.ignored.includes(CAPACITY_FIELDS[part]);
 
-  const running = serving ? runningCapacity(serving, world) : formerCapacity(resource);
+  const running = serving ? runningCapacity(serving, resource.rollout, world) : formerCapacity(resource);
   const total = running && isIgnored("total") ? running.total : declared.total;
   // EC2 refuses more On-Demand capacity than the total, which someone else may have lowered.
   const onDemand = Math.min(total, running && isIgnored("onDemand") ? running.onDemand : declared.onDemand);
@@ -36,14 +37,19 @@ export function wantedCapacity(resource: Resource, { spec, policy }: Goal, world
   return { total, onDemand, source, cover: Math.min(units, maxCover), maxCover, changesAt };
 }
 
-/** While our cover is part of the live numbers they are not believed, or the cover would pass for someone else's wish. */
-function runningCapacity({ applied, observed }: Serving, world: World): Capacity | undefined {
+/** The live numbers are not believed while they are our own, or these would pass for someone else's wish. */
+function runningCapacity(
+  { applied, hold, observed }: Serving,
+  rollout: Rollout | undefined,
+  world: World,
+): Capacity | undefined {
   if (applied.cover > 0) return capacityOf(world.spec(applied.spec));
+  if ((hold || applied.hold) && rollout?.external) return rollout.external;
   return observed && { total: observed.target, onDemand: observed.onDemandTarget };
 }
 
 /** A delete that is taken back leaves no serving fleet, but the one that served is still known. */
 function formerCapacity({ fleets }: Resource): Capacity | undefined {
-  const { observed } = fleets.filter(isOutgoing).findLast((fleet) => "inService" in fleet && fleet.inService) ?? {};
+  const { observed } = fleets.filter(isOutgoing).findLast((fleet) => fleet.inService) ?? {};
   return observed && { total: observed.target, onDemand: observed.onDemandTarget };
 }

@@ -6,6 +6,7 @@ import { note, type Resource, servingOf, warn } from "../../model/resource.ts";
 import { type Change, type MutableSetting, settingAt } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
 import { tagFaults } from "../fleet/instance-tags.ts";
+import { faultOf } from "../fleet/life.ts";
 import { steadyObservation } from "../fleet/writes.ts";
 import { newestPolicy } from "../goal.ts";
 import type { World } from "../world.ts";
@@ -37,14 +38,14 @@ export function clearDrift(resource: Resource, world: World): Resource {
 function driftIn(resource: Resource, world: World): Reason | undefined {
   const fleet = servingOf(resource);
   if (!fleet) return undefined;
-  const { id, observed, timeline } = fleet;
+  const { id, observed } = fleet;
   const { current, decision } = assessFleet(resource, fleet, world);
   if (current?.life === "ended") return undefined;
   if (observed?.state === "vanished") return { reason: "FleetVanished", message: `EC2 no longer knows ${id}.` };
   if (current?.life === "gone") return { reason: "FleetCancelled", message: `${id} was cancelled outside spotkeeper.` };
   if (decision.drift.length > 0) return describe(decision.drift, current?.mutable ?? []);
-  if (timeline.error?.cause && hasBeenReady(fleet))
-    return { reason: "FleetInError", message: timeline.error.cause.message };
+  const cause = faultOf(fleet)?.cause;
+  if (cause && hasBeenReady(fleet)) return { reason: "FleetInError", message: cause.message };
   return instanceTagDrift(resource, fleet, world);
 }
 

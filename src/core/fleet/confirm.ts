@@ -4,9 +4,10 @@ import type { LiveFleet, Tagging } from "../../model/fleet.ts";
 import { isDead } from "../../model/observation.ts";
 import { liveFleetWith, note, type Resource, withBackoff, withFleet } from "../../model/resource.ts";
 import { type Target, unconfirmedWrite } from "../../model/writes.ts";
-import { launchesOf, type Spec, same } from "../../spec/index.ts";
+import { launchesOf, type Spec, same, templateConfigsOf } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
 import { reachesEc2 } from "../decide.ts";
+import { newestPolicy } from "../goal.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { alignmentOf } from "./patch.ts";
@@ -44,10 +45,15 @@ function takeOnGoal(resource: Resource, fleet: LiveFleet, world: World): Resourc
   const assessment = assessFleet(resource, fleet, world);
   const { desired, decision, current } = assessment;
   if (resource.paused && reachesEc2(decision)) return resource;
-  const target = { spec: desired.hash, cover: fleet.applied.cover };
+  const target = { spec: desired.hash, cover: fleet.applied.cover, hold: fleet.applied.hold };
   if (alignmentOf(fleet, assessment).is === "in-line") {
     const repaired = fleet.role === "serving" ? withBackoff(resource, "repair", undefined) : resource;
-    return recordApplied(repaired, { ...fleet, writes: inLine(fleet.writes, world.observedAt) }, target, world);
+    return recordApplied(
+      repaired,
+      { ...fleet, writes: inLine(fleet.writes, world.observedAt) },
+      { ...target, hold: desired.hold },
+      world,
+    );
   }
   // An edit to a fleet that has ended is only stored.
   const isOver = fleet.role === "serving" && (isDead(fleet.observed) || current?.life === "ended");
@@ -57,12 +63,15 @@ function takeOnGoal(resource: Resource, fleet: LiveFleet, world: World): Resourc
 function recordApplied(
   resource: Resource,
   fleet: LiveFleet,
-  { spec, cover }: Omit<Target, "overlay">,
+  { spec, cover, hold }: Omit<Target, "overlay">,
   world: World,
 ): Resource {
-  const respecified = spec === fleet.applied.spec ? fleet : withSpec(fleet, spec, world);
-  const applied = withFleet(resource, { ...respecified, applied: { ...respecified.applied, cover } });
-  if (cover === fleet.applied.cover) return applied;
+  const respecified =
+    spec === fleet.applied.spec
+      ? fleet
+      : withRefresh(resource, withSpec(fleet, spec, world), fleet.applied.spec, world);
+  const applied = withFleet(resource, { ...respecified, applied: { ...respecified.applied, cover, hold } });
+  if (cover === fleet.applied.cover || fleet.role === "retiring") return applied;
   const message =
     cover > 0
       ? `${cover} On-Demand units now cover for missing Spot capacity.`
@@ -79,6 +88,17 @@ function withSpec(fleet: LiveFleet, spec: string, world: World): LiveFleet {
     timeline: { ...fleet.timeline, error: error && { ...error, since: world.now } },
     tagging: retagging(fleet, world.spec(spec), world),
   };
+}
+
+/** A refresh that is under way goes on whatever the newest spec says, so that no half-rolled fleet is left behind. */
+function withRefresh(resource: Resource, fleet: LiveFleet, before: string, world: World): LiveFleet {
+  if (fleet.role !== "serving" || isDead(fleet.observed)) return fleet;
+  const isTemplateEdit = !same(
+    templateConfigsOf(world.spec(before)),
+    templateConfigsOf(world.spec(fleet.applied.spec)),
+  );
+  if (!isTemplateEdit || !(fleet.refresh || newestPolicy(resource, world).rollout.refreshes)) return fleet;
+  return { ...fleet, refresh: { from: fleet.refresh?.from ?? before, at: world.now } };
 }
 
 /** Remembers the old spec if its tags are on running instances or volumes, so that they can be taken off. */

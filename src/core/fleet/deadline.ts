@@ -13,11 +13,30 @@ type Clock = Pick<World, "spec" | "now">;
 
 /** Each submission gets the whole of its timeout, counted from `valid_from` if that is later. Nothing else extends it. */
 function waitOf(resource: Resource, fleet: LiveFleet, world: Clock): { start: number; timeoutMs: number } | undefined {
-  if (fleet.state !== "launching" && fleet.state !== "updating") return undefined;
-  const { timeoutsMs } = newestPolicy(resource, world);
-  const start = Math.max(fleet.since, resource.desired.at);
-  if (fleet.state === "updating") return { start, timeoutMs: timeoutsMs.update };
-  return { start: Math.max(start, startsAt(world.spec(fleet.applied.spec))), timeoutMs: timeoutsMs.create };
+  const { timeoutsMs, rollout } = newestPolicy(resource, world);
+  const { batch } = resource.rollout ?? {};
+  const earliestStart = Math.max(resource.desired.at, startsAt(world.spec(fleet.applied.spec)));
+  if (fleet.role === "candidate") {
+    const since = batch?.token === fleet.token ? batch.waitingSince : fleet.since;
+    return since === undefined
+      ? undefined
+      : { start: Math.max(since, earliestStart), timeoutMs: rollout.readyTimeoutMs };
+  }
+  if (fleet.state === "updating")
+    return { start: Math.max(fleet.since, resource.desired.at), timeoutMs: timeoutsMs.update };
+  return fleet.state === "launching"
+    ? { start: Math.max(fleet.since, earliestStart), timeoutMs: timeoutsMs.create }
+    : undefined;
+}
+
+/** The same for a batch within the serving fleet. */
+export function isRefreshOverdue(resource: Resource, fleet: LiveFleet, world: Clock): boolean {
+  const { batch } = resource.rollout ?? {};
+  if (batch?.token !== fleet.token || batch.waitingSince === undefined) return false;
+  return (
+    world.now >=
+    Math.max(batch.waitingSince, resource.desired.at) + newestPolicy(resource, world).rollout.readyTimeoutMs
+  );
 }
 
 export function isOverdue(resource: Resource, fleet: LiveFleet, world: Clock): boolean {
@@ -44,9 +63,10 @@ export function timeoutCause(resource: Resource, fleet: LiveFleet, world: World)
   const reached = observed
     ? `is ${observed.reportedState} with ${observed.fulfilled} of ${uncoveredTarget(fleet)} units`
     : "is still unknown to EC2";
-  const health = fleet.role === "candidate" ? fleet.health?.problem : undefined;
+  const health = fleet.role === "candidate" ? fleet.unhealthy : undefined;
   const why = [health, writes.lastError?.message, world.observations.get(id)?.cause?.message].filter(Boolean);
-  const seconds = (waitOf(resource, fleet, world)?.timeoutMs ?? 0) / 1000;
+  const seconds =
+    (waitOf(resource, fleet, world)?.timeoutMs ?? newestPolicy(resource, world).rollout.readyTimeoutMs) / 1000;
   return { reason: "Timeout", message: [`After ${seconds} s, ${id} ${reached}.`, ...why].join(" "), canPass: true };
 }
 

@@ -69,7 +69,7 @@ export function repairsOf(
 }
 
 function isRunning(fleet: Fleet): fleet is LiveFleet {
-  return isLive(fleet) && isAlive(fleet.observed);
+  return isLive(fleet) && fleet.role !== "retiring" && isAlive(fleet.observed);
 }
 
 /** No repair is left, so from now on a tag that these instances lose is drift. */

@@ -1,5 +1,5 @@
 // Questions about one fleet, answered from what has been observed of it.
-import type { LiveFleet } from "../../model/fleet.ts";
+import type { LiveFleet, Timeline } from "../../model/fleet.ts";
 import { isDead } from "../../model/observation.ts";
 import { hasExpired } from "../../spec/index.ts";
 import { TIMING } from "../timing.ts";
@@ -18,7 +18,12 @@ export function lifeOf(fleet: LiveFleet, world: World): Life {
   // AWS does not say what state a spent one-time fleet is in, so an empty one counts, once that is no stale read.
   if (oneTime)
     return fleet.observed?.fulfilled === 0 && now >= firstFulfilledAt + TIMING.staleRead ? "ended" : "running";
-  return error && now >= error.since + TIMING.stuckInError ? "stuck" : "running";
+  return faultOf(fleet) && error && now >= error.since + TIMING.stuckInError ? "stuck" : "running";
+}
+
+/** The error that EC2 reports, unless it is known to be only a shortage, which a new fleet would not cure. */
+export function faultOf({ timeline: { error } }: LiveFleet): Timeline["error"] {
+  return error?.cause?.isShortage ? undefined : error;
 }
 
 export function hasStarted({ observed }: LiveFleet): boolean {

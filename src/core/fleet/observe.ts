@@ -38,8 +38,7 @@ function observe(fleet: Fleet, world: World): Fleet {
   if (!isLive(fleet) && !isOutgoing(fleet)) return fleet;
   const observation = world.observations.get(fleet.id);
   if (observation === undefined) return fleet;
-  if (isOutgoing(fleet))
-    return observation ? { ...fleet, observed: newer(fleet.observed, observation.observed) } : fleet;
+  if (!isLive(fleet)) return observation ? { ...fleet, observed: newer(fleet.observed, observation.observed) } : fleet;
   return observation ? shown(fleet, observation, world) : missing(fleet, world);
 }
 

@@ -1,6 +1,6 @@
 // What to write to a fleet that stays. Under `report` that is only what we changed ourselves, and drift is left.
 import { distinct } from "../../lib/collections.ts";
-import { capacitySettings, isCapacityField } from "../../model/capacity.ts";
+import { capacitySettings, holdSettings, isCapacityField, isHeldField } from "../../model/capacity.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import type { Observation } from "../../model/observation.ts";
 import { type TagChanges, tagValue } from "../../model/tags.ts";
@@ -23,13 +23,12 @@ export function alignmentOf(fleet: LiveFleet, assessment: Assessment): Alignment
   const { desired, current } = assessment;
   if (!current?.live) return { is: "unknown" };
   const comparison = { ...assessment, fleet, current, live: current.live };
-  const target = {
-    spec: desired.hash,
-    cover: desired.cover,
-    overlay: capacitySettings(desired.capacity, desired.cover),
-  };
+  const { hash, hold, capacity, cover } = desired;
+  const target = hold
+    ? { spec: hash, cover: hold.cover, overlay: holdSettings(hold), hold }
+    : { spec: hash, cover, overlay: capacitySettings(capacity, cover) };
   const settings = settingsToWrite(comparison, target);
-  const tags = tagsToWrite(comparison);
+  const tags = fleet.role === "retiring" ? {} : tagsToWrite(comparison);
   if (settings.length === 0 && Object.keys(tags).length === 0) return { is: "in-line" };
   return { is: "off", patch: { target, settings, restated: restated(comparison, settings), tags } };
 }
@@ -39,7 +38,7 @@ function heals({ fleet, desired }: Comparison): boolean {
   return desired.policy.heals || fleet.role === "candidate";
 }
 
-function settingsToWrite(comparison: Comparison, { overlay }: Target): string[] {
+function settingsToWrite(comparison: Comparison, { overlay, cover }: Target): string[] {
   const { fleet, desired, decision, current, live } = comparison;
   const wanted = withSettings(desired.spec, overlay);
   const unconfirmed = unconfirmedWrite(fleet.writes)?.patch.settings ?? [];
@@ -48,8 +47,13 @@ function settingsToWrite(comparison: Comparison, { overlay }: Target): string[] 
     const differs = settingChanges(name, live.spec, wanted).length > 0;
     // A write can go through in part. What a read shows of it need not be sent again.
     if (unconfirmed.includes(name) && !differs && same(lastWritten[name], (wanted as Settings)[name])) return false;
-    // Our own cover is added and handed back whoever owns the capacity.
-    if (isCapacityField(name) && desired.cover !== fleet.applied.cover) return true;
+    // Our own cover, and a rollout's hold, are put on and taken off whoever owns the field.
+    if (isCapacityField(name) && cover !== fleet.applied.cover) return true;
+    if (isHeldField(name) && (desired.hold || fleet.applied.hold))
+      return (
+        differs || unconfirmed.includes(name) || !same((current.expected as Settings)[name], (wanted as Settings)[name])
+      );
+    if (fleet.role === "retiring") return false;
     // A candidate follows the capacity that someone else gives the serving fleet.
     const follows = isCapacityField(name) && fleet.role === "candidate";
     if (desired.policy.ignored.includes(name) && !follows) return false;

@@ -11,7 +11,7 @@ import { type Need, READ_BACK } from "../need.ts";
 import { earliest, follow, nextPoll } from "../timing.ts";
 import type { World } from "../world.ts";
 import { isOverdue, pollTime, timeoutCause } from "./deadline.ts";
-import { isFulfilled } from "./life.ts";
+import { faultOf, isFulfilled } from "./life.ts";
 import { mayHaveVanished } from "./observe.ts";
 import { type Alignment, alignmentOf } from "./patch.ts";
 
@@ -89,7 +89,7 @@ function hasChangeOutstanding({ applied, writes }: Serving, { desired }: Assessm
 
 function obstacleOf(fleet: Serving, assessment: Assessment, world: World): Obstacle | undefined {
   const { spec, policy } = assessment.desired;
-  const { error } = fleet.timeline;
+  const error = faultOf(fleet);
   const alignment = alignmentOf(fleet, assessment);
   if (alignment.is === "off") return "write";
   // A fleet that starts later may stay `submitted` until then.
@@ -102,7 +102,8 @@ function obstacleOf(fleet: Serving, assessment: Assessment, world: World): Obsta
 
 /** An error fails a fleet that has never had its capacity, or whose capacity is being waited for. */
 function fatalError(fleet: Serving, { desired }: Assessment): Reason | undefined {
-  const { error, firstFulfilledAt } = fleet.timeline;
+  const { firstFulfilledAt } = fleet.timeline;
+  const error = faultOf(fleet);
   const isAwaited = fleet.state !== "ready" && desired.policy.waitsForFulfillment;
   if (!error?.cause || isFulfilled(fleet) || !(firstFulfilledAt === undefined || isAwaited)) return undefined;
   return { reason: error.cause.reason, message: error.cause.message };

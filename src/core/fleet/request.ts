@@ -46,8 +46,8 @@ export function roleRefused(
 }
 
 export function tokenInUse(fleet: Requested): TokenInUse {
-  const { role, purpose, applied, calledAt } = fleet;
-  return { ...identityOf(fleet), role, state: "tokenInUse", purpose, applied, calledAt };
+  const { role, purpose, applied, hold, calledAt } = fleet;
+  return { ...identityOf(fleet), role, state: "tokenInUse", purpose, applied, hold, calledAt };
 }
 
 export function awaitsId(fleet: Fleet | undefined): fleet is Requested | TokenInUse | Untraced {
@@ -62,8 +62,8 @@ export function isLost({ state }: Fleet): boolean {
 export function withId(fleet: Requested | TokenInUse | Untraced, id: string, now: number): Successor | Retired {
   const known = { ...identityOf(fleet), id, calledAt: fleet.calledAt };
   if (fleet.state === "untraced")
-    return { ...known, role: "retiring", state: "retired", since: fleet.since, inService: false, targetGroups: [] };
-  const { role, purpose, applied } = fleet;
+    return { ...known, role: "retiring", state: "retired", since: fleet.since, inService: false };
+  const { role, purpose, applied, hold } = fleet;
   return {
     ...known,
     role,
@@ -71,6 +71,7 @@ export function withId(fleet: Requested | TokenInUse | Untraced, id: string, now
     since: now,
     purpose,
     applied,
+    hold,
     timeline: {},
     writes: NO_WRITES,
     tagging: {},

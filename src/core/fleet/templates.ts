@@ -6,24 +6,35 @@ export function followsTemplateVersions(spec: Spec): boolean {
   return templateConfigsOf(spec).some((config) => config.launch_template_specification.version?.startsWith("$"));
 }
 
+export function runsOlderTemplate(spec: Spec, instance: Instance, templates: readonly TemplateVersions[]): boolean {
+  const wanted = versionsFor(spec, instance, templates);
+  const running = instance.facts.launch_template_version;
+  return running !== undefined && !wanted.includes(running) && !wanted.includes(undefined);
+}
+
 /** Says which instances run an older version, if any do. */
 export function outdatedTemplates(
   spec: Spec,
   instances: readonly Instance[],
   templates: readonly TemplateVersions[],
 ): string | undefined {
-  const outdated = instances.flatMap(({ templateId, facts }) => {
-    const template = templates.find(({ id }) => id === templateId);
-    const wanted = templateConfigsOf(spec)
-      .map((config) => config.launch_template_specification)
-      .filter(({ id, name }) => (id ? id === templateId : !template || name === template.name))
-      .map(({ version }) => (version === "$Latest" || version === "$Default" ? template?.[version] : version));
-    const running = facts.launch_template_version;
-    const isCurrent = running === undefined || wanted.includes(running) || wanted.includes(undefined);
-    return isCurrent ? [] : [{ running, wanted: wanted[0] }];
-  });
+  const outdated = instances.filter((instance) => runsOlderTemplate(spec, instance, templates));
   const [first] = outdated;
   if (!first) return undefined;
-  const next = first.wanted ? `; new ones get version ${first.wanted}` : ", of a template that is no longer used";
-  return `${outdated.length} of ${instances.length} instances run the older launch template version ${first.running}${next}. Taint the fleet to replace them.`;
+  const [wanted] = versionsFor(spec, first, templates);
+  const next = wanted ? `; new ones get version ${wanted}` : ", of a template that is no longer used";
+  return `${outdated.length} of ${instances.length} instances run the older launch template version ${first.facts.launch_template_version}${next}. Taint the fleet to replace them.`;
+}
+
+/** The versions that the spec names of the template that launched this instance. Undefined stands for one not known. */
+function versionsFor(
+  spec: Spec,
+  { templateId }: Instance,
+  templates: readonly TemplateVersions[],
+): (string | undefined)[] {
+  const template = templates.find(({ id }) => id === templateId);
+  return templateConfigsOf(spec)
+    .map((config) => config.launch_template_specification)
+    .filter(({ id, name }) => (id ? id === templateId : !template || name === template.name))
+    .map(({ version }) => (version === "$Latest" || version === "$Default" ? template?.[version] : version));
 }

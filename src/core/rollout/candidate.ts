@@ -1,6 +1,15 @@
 // When a new fleet is begun or given up as unwanted, and what it needs on its way.
-import { capacitySettings } from "../../model/capacity.ts";
-import { type Candidate, isLive, type Purpose, type Successor, type Untraced } from "../../model/fleet.ts";
+import { capacitySettings, holdSettings } from "../../model/capacity.ts";
+import {
+  type Candidate,
+  isLive,
+  isYielding,
+  type Purpose,
+  runningOf,
+  type Successor,
+  type Untraced,
+} from "../../model/fleet.ts";
+import { isAlive } from "../../model/observation.ts";
 import { candidateOf, note, type Resource, servingOf, withBackoff, withFleet } from "../../model/resource.ts";
 import { userTagsIn } from "../../model/tags.ts";
 import type { Settings } from "../../spec/index.ts";
@@ -9,7 +18,6 @@ import { backoffAfter, heldUntil } from "../backoff.ts";
 import { type Decision, needsNewFleet, reachesEc2 } from "../decide.ts";
 import { editsOf } from "../edits.ts";
 import { pollTime } from "../fleet/deadline.ts";
-import { isFulfilled } from "../fleet/life.ts";
 import { mayHaveVanished } from "../fleet/observe.ts";
 import { alignmentOf } from "../fleet/patch.ts";
 import { type Goal, isTainted } from "../goal.ts";
@@ -17,6 +25,7 @@ import type { Desired } from "../inputs.ts";
 import { type Need, READ_BACK } from "../need.ts";
 import { earliest, nextPoll, TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
+import { firstHold } from "./first-batch.ts";
 import { discard } from "./retire.ts";
 
 /** Stands for the calls of an earlier try, so that no later refusal can make the fleet count as never requested. */
@@ -36,6 +45,8 @@ export function planCandidate(resource: Resource, world: World): Resource {
   const wanted = candidateOf(resource) ? undefined : assessResource(resource, world);
   if (!wanted || !needsNewFleet(wanted.decision) || delayOf(resource, wanted, world)) return resource;
   const { decision } = wanted;
+  const revived = revive(resource, wanted.desired, purposeOf(decision), world);
+  if (revived) return revived;
   const purpose = purposeOf(decision);
   const notBefore = startOf(resource, purpose, world.now);
   const planned = withFleet(resource, newFleet(resource, wanted.desired, purpose, notBefore, world));
@@ -46,7 +57,7 @@ export function planCandidate(resource: Resource, world: World): Resource {
       ? withBackoff(planned, "recreate", backoffAfter(backoffs.recreate, drift, notBefore, "recreation"))
       : planned;
   if (decision.action !== "replace") return counted;
-  const message = `Replacing ${servingOf(resource)?.id} because ${whyReplace(decision)}. It serves until the new one is fulfilled.`;
+  const message = `Replacing ${servingOf(resource)?.id} because ${whyReplace(decision)}. Its instances go as new ones are ready.`;
   return note(counted, "Replacing", message);
 }
 
@@ -118,17 +129,31 @@ function newFleet(resource: Resource, desired: Desired, purpose: Purpose, notBef
   const earlier = earlierTry(resource, desired);
   if (earlier?.applied) {
     const { token, applied, calledAt } = earlier;
-    return { ...fleet, token, state: "requested", applied, calls: [UNANSWERED_CALL], calledAt };
+    return { ...fleet, token, state: "requested", applied, hold: applied.hold, calls: [UNANSWERED_CALL], calledAt };
   }
-  const overlay = launchOverlay(resource, desired, cover, world);
+  const hold = firstHold(resource, desired, world);
+  const overlay = { ...launchOverlay(resource, desired, cover, world), ...holdSettings(hold) };
   return {
     ...fleet,
     token: world.freshToken,
     state: "planned",
-    applied: { spec, cover, rootDevices: {} },
+    applied: { spec, cover: hold?.cover ?? cover, hold, rootDevices: {} },
+    hold,
     overlay,
     notBefore,
   };
+}
+
+/** A fleet that is still on its way out, and is just what is wanted now, takes the place of a new one. */
+function revive(resource: Resource, goal: Goal, purpose: Purpose, world: World): Resource | undefined {
+  const fleet = resource.fleets
+    .filter(isYielding)
+    .filter(({ observed, refusal, targetGroups }) => isAlive(observed) && !refusal && !targetGroups)
+    .map((one): Successor => ({ ...runningOf(one), purpose, role: "candidate", state: "launching", since: world.now }))
+    .find((one) => purpose !== "heal" && canBecome(resource, one, goal, world));
+  if (!fleet) return undefined;
+  const rollout = resource.rollout && { ...resource.rollout, batch: undefined };
+  return note({ ...withFleet(resource, fleet), rollout }, "Revived", `${fleet.id} is wanted after all.`);
 }
 
 function whyReplace(decision: Decision): string {
@@ -156,16 +181,10 @@ function needOf(resource: Resource, candidate: Candidate, world: World): Need {
 }
 
 function successorNeed(resource: Resource, fleet: Successor, world: World): Need {
-  const { token, health } = fleet;
+  const { token } = fleet;
   const assessment = assessFleet(resource, fleet, world);
   const alignment = alignmentOf(fleet, assessment);
   if (mayHaveVanished(fleet, world) && !world.inventory) return READ_BACK;
   if (alignment.is === "off") return { task: { step: "Modify", token, patch: alignment.patch } };
-  const pollAt = earliest(pollTime(resource, fleet, world), assessment.desired.capacity.changesAt);
-  if (alignment.is === "unknown" || !isFulfilled(fleet)) return { wakeAt: pollAt };
-  // Were it healthy, or were no health asked for, it would have been promoted.
-  const checkAt = health ? health.at + TIMING.healthPoll : world.now;
-  return checkAt > world.now
-    ? { wakeAt: earliest(checkAt, pollAt) }
-    : { task: { step: "Drain", token, job: "check-health" } };
+  return { wakeAt: earliest(pollTime(resource, fleet, world), assessment.desired.capacity.changesAt) };
 }

@@ -1,15 +1,34 @@
-import { candidateOf, type Resource, servingOf, warn } from "../../model/resource.ts";
+import { isYielding, type Yielding } from "../../model/fleet.ts";
+import { candidateOf, type Resource, servingOf, warn, withFleet } from "../../model/resource.ts";
 import { newestPolicy } from "../goal.ts";
 import type { Need } from "../need.ts";
-import { deleteFailure } from "../status/failure.ts";
+import { deleteFailure, deleteTimeoutMs } from "../status/failure.ts";
 import type { World } from "../world.ts";
-import { discard, retire } from "./retire.ts";
+import { attachmentsOf, isAttached } from "./health.ts";
+import { discard, retire, retired } from "./retire.ts";
+
+const TRIES_TO_DRAIN = 5;
 
 export function retireEverything(resource: Resource, world: World): Resource {
+  const { now } = world;
   const [candidate, serving] = [candidateOf(resource), servingOf(resource)];
-  const rest = candidate ? discard(resource, candidate, world.now) : resource;
+  const rest = candidate ? discard(resource, candidate, now) : resource;
   // While paused the fleet stays as it is, so that a new submission can still take the delete back.
-  return serving && !resource.paused ? retire(rest, serving, world) : rest;
+  if (resource.paused) return rest;
+  const leaving = serving ? retire(rest, serving, world) : rest;
+  return leaving.fleets
+    .filter(isYielding)
+    .filter((fleet) => !isWorthDraining(leaving, fleet, world))
+    .reduce((current, fleet) => withFleet(current, retired(fleet, fleet.inService, now)), leaving);
+}
+
+/** A delete drains only if `draining_timeout` asks for it, and is not held up by a drain that cannot be done. */
+function isWorthDraining(resource: Resource, fleet: Yielding, world: World): boolean {
+  const policy = newestPolicy(resource, world);
+  const isStuck = [resource.backoffs.drain, resource.backoffs.health].some(
+    (backoff) => (backoff?.attempts ?? 0) >= TRIES_TO_DRAIN,
+  );
+  return policy.drainMs !== undefined && isAttached(attachmentsOf(fleet, policy, world)) && !isStuck;
 }
 
 /** The delete is followed all the same, for as long as it takes. */
@@ -27,5 +46,5 @@ export function reportOverdueDelete(resource: Resource, world: World): Resource 
 export function deleteNeeds(resource: Resource, world: World): Need[] {
   const { deleting, paused } = resource;
   if (!deleting || deleting.overdue || paused) return [];
-  return [{ wakeAt: deleting.since + newestPolicy(resource, world).timeoutsMs.delete }];
+  return [{ wakeAt: deleting.since + deleteTimeoutMs(newestPolicy(resource, world)) }];
 }

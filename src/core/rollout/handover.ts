@@ -1,30 +1,32 @@
 // How a new fleet's trial ends: it takes over, but only if that loses no capacity, or it is given up.
-import { type Candidate, hasBeenReady, type Serving, type Successor } from "../../model/fleet.ts";
+import { type Candidate, hasBeenReady, runningOf, type Serving, type Successor } from "../../model/fleet.ts";
 import { isAlive, isDead } from "../../model/observation.ts";
 import type { Cause } from "../../model/reason.ts";
-import { candidateOf, note, type Resource, servingOf, withFleet } from "../../model/resource.ts";
-import { targetGroupsOf } from "../../spec/index.ts";
-import { assessFleet } from "../assess.ts";
-import { failNewFleet } from "../failures.ts";
-import { earlyEndCause, isOverdue, timeoutCause } from "../fleet/deadline.ts";
-import { hasCapacity, isFulfilled, lifeOf } from "../fleet/life.ts";
-import { alignmentOf } from "../fleet/patch.ts";
+import { candidateOf, isBlocked, note, type Resource, servingOf, withFleet } from "../../model/resource.ts";
+import { failGeneration, failNewFleet } from "../failures.ts";
+import { earlyEndCause, isOverdue, isRefreshOverdue } from "../fleet/deadline.ts";
+import { faultOf, hasCapacity, isFulfilled, lifeOf } from "../fleet/life.ts";
 import { newestPolicy } from "../goal.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
+import { hasHandedOver, needsHealth } from "./needs.ts";
 import { retire } from "./retire.ts";
+import { rolloutFailure } from "./verdict.ts";
 
 export function promoteCandidate(resource: Resource, world: World): Resource {
   const candidate = candidateOf(resource);
   if (candidate?.state !== "launching") return resource;
   const old = servingOf(resource);
-  const isProven = hasProvenItself(resource, candidate, world);
+  const isProven = hasHandedOver(resource, world);
   if (!isProven && old && (hasCapacityToLose(old) || canGoBack(resource, old, candidate, world))) return resource;
 
-  const { health: _, since, ...fleet } = candidate;
-  const state = isProven && old ? ({ state: "ready" } as const) : ({ state: "launching", since } as const);
-  const promoted = withFleet(old ? retire(resource, old, world) : resource, { ...fleet, role: "serving", ...state });
-  return isAlive(old?.observed) ? note(promoted, "Promoted", `${fleet.id} takes over from ${old?.id}.`) : promoted;
+  const state = isProven ? ({ state: "ready" } as const) : ({ state: "launching", since: candidate.since } as const);
+  const promoted = withFleet(old ? retire(resource, old, world) : resource, {
+    ...runningOf(candidate),
+    role: "serving",
+    ...state,
+  });
+  return isAlive(old?.observed) ? note(promoted, "Promoted", `${candidate.id} takes over from ${old?.id}.`) : promoted;
 }
 
 export function failHopelessFleet(resource: Resource, world: World): Resource {
@@ -34,25 +36,23 @@ export function failHopelessFleet(resource: Resource, world: World): Resource {
     return cause ? failNewFleet(resource, candidate, cause, world.now) : resource;
   }
   const serving = servingOf(resource);
+  const refreshFailure = serving && whyRefreshFailed(resource, serving, world);
+  if (refreshFailure) return failGeneration(resource, refreshFailure, world.now);
   return serving && wasRefused(serving)
     ? failNewFleet(resource, serving, earlyEndCause(serving, world), world.now)
     : resource;
+}
+
+/** Going back cannot fail in turn: there is nothing further back. */
+function whyRefreshFailed(resource: Resource, fleet: Serving, world: World): Cause | undefined {
+  if (!fleet.refresh || isBlocked(resource) || fleet.applied.spec === fleet.refresh.from) return undefined;
+  return rolloutFailure(resource, fleet, world.health !== undefined && isRefreshOverdue(resource, fleet, world), world);
 }
 
 /** EC2 can accept a request and then cancel it at once, as for a quota. Healing would only repeat that. */
 function wasRefused({ state, purpose, observed, timeline }: Serving): boolean {
   const hasLived = timeline.wasActive || state === "scheduled" || observed?.instanceId !== undefined;
   return isDead(observed) && observed?.state !== "vanished" && !hasLived && purpose !== "heal";
-}
-
-/** It has the wanted settings and capacity, and where the old fleet is to be drained, healthy targets. */
-function hasProvenItself(resource: Resource, fleet: Successor, world: World): boolean {
-  const assessment = assessFleet(resource, fleet, world);
-  const { spec, policy } = assessment.desired;
-  const { health } = fleet;
-  const mustBeHealthy = policy.drainMs !== undefined && targetGroupsOf(spec).length > 0;
-  const isHealthy = health !== undefined && !health.problem && world.now < health.at + TIMING.staleRead;
-  return alignmentOf(fleet, assessment).is === "in-line" && isFulfilled(fleet) && (isHealthy || !mustBeHealthy);
 }
 
 function hasCapacityToLose(old: Serving): boolean {
@@ -73,10 +73,12 @@ function whyHopeless(resource: Resource, fleet: Candidate, world: World): Cause 
   if (fleet.state !== "launching") return undefined;
   if (isDead(fleet.observed)) return earlyEndCause(fleet, world);
 
-  // An error that can pass, such as a lack of Spot capacity, is what the fallback is there to cover.
-  const error = isFulfilled(fleet) ? undefined : fleet.timeline.error?.cause;
+  // A shortage, such as a quota that is released late, gets until the deadline. The fallback may cover other errors too.
+  const error = isFulfilled(fleet) ? undefined : faultOf(fleet)?.cause;
   if (error && !(error.canPass && newestPolicy(resource, world).fallback)) return error;
-  if (isOverdue(resource, fleet, world)) return timeoutCause(resource, fleet, world);
+  const canJudge = world.health !== undefined || !needsHealth(resource, world);
+  const failure = rolloutFailure(resource, fleet, canJudge && isOverdue(resource, fleet, world), world);
+  if (failure) return failure;
 
   const old = servingOf(resource);
   const isStillServing = old?.observed?.state === "cancelled_running" && hasCapacity(old);

@@ -8,11 +8,13 @@ import {
   type OutgoingFleet,
   type Retired,
   type Retiring,
+  runningOf,
   type Serving,
+  type Yielding,
 } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
 import { note, type Resource, servingOf, warn, withBackoff, withFleet, withoutFleet } from "../../model/resource.ts";
-import { type Policy, policyOf, targetGroupsOf } from "../../spec/index.ts";
+import type { Policy } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
 import { heldUntil } from "../backoff.ts";
 import { hasCapacity, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
@@ -23,16 +25,19 @@ import type { World } from "../world.ts";
 
 const MAX_KEPT = 20;
 
+/** Takes the serving fleet out of its role. If it may have instances, they go as the rollout allows. */
 export function retire(resource: Resource, fleet: Serving, world: World): Resource {
-  const targetGroups = targetGroupsOf(world.spec(fleet.applied.spec));
+  const { state } = fleet.observed ?? {};
   // One that never had an instance that we saw is not worth sparing, but its instances may still be ones to keep.
   const inService = hasBeenReady(fleet) || hasCapacity(fleet) || !newestPolicy(resource, world).terminatesInstances;
-  return withFleet(resource, { ...retired(fleet, world.now), inService, targetGroups });
+  // A fleet that EC2 stopped showing may be serving all the same.
+  const mayServe = inService && (state === "cancelled_running" || state === "vanished" || isAlive(fleet.observed));
+  return withFleet(resource, (mayServe ? yielding : retired)(fleet, inService, world.now));
 }
 
 /** Gives up a fleet that never served. If no call can have made it, there is nothing to cancel. */
 export function discard(resource: Resource, fleet: Candidate | Serving, now: number): Resource {
-  if (hasId(fleet)) return withFleet(resource, retired(fleet, now));
+  if (hasId(fleet)) return withFleet(resource, (hasCapacity(fleet) ? yielding : retired)(fleet, false, now));
   if (fleet.state === "planned" || fleet.state === "built") return withoutFleet(resource, fleet);
   const applied = fleet.state === "requested" ? fleet.applied : undefined;
   const { calledAt } = fleet;
@@ -54,46 +59,19 @@ export function forgetCancelled(resource: Resource, world: World): Resource {
   return retiringOf(rest).length === 0 ? withBackoff(rest, "cancel", undefined) : rest;
 }
 
+/** A yielding fleet's needs are the rollout's. */
 export function retiringNeeds(resource: Resource, world: World): Need[] {
   const { now } = world;
-  return retiringOf(resource).map((fleet) =>
-    fleet.state === "untraced"
-      ? { wakeAt: Math.max(now + 3_000, nextPoll(now, fleet.since)) }
-      : needOf(resource, fleet, world),
-  );
+  return retiringOf(resource).map((fleet) => {
+    if (fleet.state === "untraced") return { wakeAt: Math.max(now + 3_000, nextPoll(now, fleet.since)) };
+    if (fleet.state === "yielding") return {};
+    return isSpared(resource, fleet, world) ? { wakeAt: follow(now, fleet.since) } : cancelNeed(resource, fleet, world);
+  });
 }
 
-function retiringOf({ fleets }: Resource): Retiring[] {
-  return fleets.filter((fleet) => fleet.role === "retiring");
-}
-
-function retired(fleet: LiveFleet, now: number): Retired {
-  const { id, observed, calledAt } = fleet;
-  return {
-    ...identityOf(fleet),
-    role: "retiring",
-    state: "retired",
-    id,
-    observed,
-    calledAt,
-    since: now,
-    inService: false,
-    targetGroups: [],
-  };
-}
-
-/** The newest spec decides for a fleet that has served. Any other has no instances worth keeping. */
-function terminates(fleet: Retiring, policy: Policy): boolean {
-  if (fleet.state === "cancelling") return fleet.terminate;
-  const hasServed = fleet.state === "draining" || (fleet.state === "retired" && fleet.inService);
-  return !hasServed || policy.terminatesInstances;
-}
-
-function needOf(resource: Resource, fleet: OutgoingFleet, world: World): Need {
+export function cancelNeed(resource: Resource, fleet: OutgoingFleet, world: World): Need {
   const { now } = world;
   const { token, refusal, observed } = fleet;
-  const policy = newestPolicy(resource, world);
-  if (isSpared(resource, fleet, world)) return { wakeAt: follow(now, fleet.since) };
   if (!isCancelDue(fleet, now)) {
     // A cancel that keeps being refused is still followed, but holds the resource up only for a while.
     const unsettled = refusal !== undefined && isAlive(observed) && now < refusal.since + TIMING.longestWait;
@@ -105,18 +83,31 @@ function needOf(resource: Resource, fleet: OutgoingFleet, world: World): Need {
   if (resource.paused) return {};
   const held = heldUntil(resource.backoffs.cancel, now);
   if (held) return { unsettled: now < fleet.since + TIMING.longestWait, wakeAt: held };
-
-  const drainMs = resource.deleting || !isAlive(observed) ? undefined : drainTime(resource, world);
-  if (drainMs !== undefined && fleet.state === "retired" && fleet.targetGroups.length > 0)
-    return { task: { step: "Drain", token, job: "deregister" } };
-  if (drainMs !== undefined && fleet.state === "draining" && now < fleet.deregisteredAt + drainMs)
-    return { unsettled: true, wakeAt: Math.min(fleet.deregisteredAt + drainMs, now + TIMING.longestWait) };
-  return { task: { step: "Cancel", token, terminate: terminates(fleet, policy) } };
+  return { task: { step: "Cancel", token, terminate: terminates(fleet, newestPolicy(resource, world)) } };
 }
 
-/** Whatever went before, a fleet that serves is taken out only on a read that shows its successor fulfilled. */
+export function retired(fleet: LiveFleet, inService: boolean, now: number): Retired {
+  const { id, observed, calledAt } = fleet;
+  return { ...identityOf(fleet), role: "retiring", state: "retired", id, observed, calledAt, since: now, inService };
+}
+
+function yielding(fleet: LiveFleet, inService: boolean, now: number): Yielding {
+  return { ...runningOf(fleet), role: "retiring", state: "yielding", since: now, inService };
+}
+
+function retiringOf({ fleets }: Resource): Retiring[] {
+  return fleets.filter((fleet) => fleet.role === "retiring");
+}
+
+/** The newest spec decides for a fleet that has served. Any other has no instances worth keeping. */
+function terminates(fleet: Retiring, policy: Policy): boolean {
+  if (fleet.state === "cancelling") return fleet.terminate;
+  return fleet.state === "untraced" || !fleet.inService || policy.terminatesInstances;
+}
+
+/** A delete was taken back, or a cancel had no effect. The fleet is not cancelled while nothing else serves. */
 function isSpared(resource: Resource, fleet: OutgoingFleet, world: World): boolean {
-  if (resource.deleting || fleet.state === "draining" || !fleet.inService) return false;
+  if (resource.deleting || !fleet.inService) return false;
   const { observed } = fleet;
   // A fleet that EC2 stopped showing may be serving all the same.
   const mayServe =
@@ -133,12 +124,6 @@ function canRelieve(resource: Resource, successor: Serving, world: World): boole
   const { capacity, policy } = assessFleet(resource, successor, world).desired;
   const isShrunk = policy.heals && uncoveredTarget(successor) < capacity.total;
   return isFulfilled(successor) && !isShrunk && successor.timeline.missingSince === undefined;
-}
-
-/** An edit that has not been applied does not cut short a drain that the serving fleet's own spec asked for. */
-function drainTime(resource: Resource, world: World): number | undefined {
-  const serving = servingOf(resource);
-  return newestPolicy(resource, world).drainMs ?? (serving && policyOf(world.spec(serving.applied.spec)).drainMs);
 }
 
 /** Also again, when a cancel that EC2 answered has had time to show and does not. */

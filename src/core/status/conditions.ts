@@ -3,7 +3,7 @@ import { type Candidate, hasBeenReady, isOutgoing, type Serving } from "../../mo
 import { isAlive } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
 import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
-import { isFulfilled, uncoveredTarget } from "../fleet/life.ts";
+import { faultOf, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
 import { TIMING } from "../timing.ts";
 import { deleteObstacle, type Failure } from "./failure.ts";
 import { phaseOf } from "./phase.ts";
@@ -48,7 +48,7 @@ function ready(resource: Resource, failure: Failure | undefined): Condition {
   }
   if (phase === "ended") return not("Ended", `${serving?.id} has expired or finished. It is not recreated.`);
 
-  const error = serving?.timeline.error;
+  const error = serving && faultOf(serving);
   const obstacle = serving?.problem ?? error?.cause ?? waitingFor(candidateOf(resource));
   if (obstacle) return condition("Ready", false, obstacle);
   if (error) return not("FleetInError", "EC2 reports an error. Its history does not give the cause yet.");
@@ -67,14 +67,14 @@ function stillServing(resource: Resource): string | undefined {
   const serving = servingOf(resource);
   if (resource.failure && serving && isServing(serving)) return serving.id;
   return resource.fleets
-    .filter((fleet) => fleet.state === "retired")
+    .filter((fleet) => fleet.state === "retired" || fleet.state === "yielding")
     .find((fleet) => fleet.inService && isAlive(fleet.observed))?.id;
 }
 
 function waitingFor(candidate: Candidate | undefined): Reason | undefined {
   if (candidate?.state === "built" || candidate?.state === "requested") return candidate.roleRefusal;
   if (candidate?.state !== "launching") return undefined;
-  const problem = candidate.health?.problem;
+  const problem = candidate.unhealthy;
   return problem ? { reason: "WaitingForHealth", message: problem } : candidate.writes.lastError;
 }
 
@@ -100,5 +100,10 @@ function fallback(resource: Resource): Condition | undefined {
 function cleanUpObstacle({ backoffs, fleets }: Resource): Reason | undefined {
   const refusals = fleets.filter(isOutgoing).flatMap(({ refusal }) => refusal ?? []);
   const lasting = refusals.find(({ since, at }) => at >= since + TIMING.staleRead);
-  return backoffs.cancel ?? (lasting && { reason: "CancelNotConfirmed", message: lasting.message });
+  return (
+    backoffs.cancel ??
+    backoffs.drain ??
+    backoffs.health ??
+    (lasting && { reason: "CancelNotConfirmed", message: lasting.message })
+  );
 }

@@ -16,17 +16,23 @@ export function failureOf(resource: Resource, policy: Policy, now: number): Fail
   return outageOf(resource) ?? (isDead(serving?.observed) ? (backoffs.recreate ?? drift) : serving?.problem);
 }
 
+/** The time for draining comes on top. */
+export function deleteTimeoutMs({ timeoutsMs, drainMs = 0 }: Policy): number {
+  return timeoutsMs.delete + drainMs;
+}
+
 /** It follows from the clock, so it shows on time even if the workflow cannot run. */
-export function deleteFailure(resource: Resource, { timeoutsMs }: Policy, now: number): Failure | undefined {
+export function deleteFailure(resource: Resource, policy: Policy, now: number): Failure | undefined {
   const { deleting, paused, backoffs } = resource;
-  const isOverdue = deleting && (deleting.overdue || (!paused && now >= deleting.since + timeoutsMs.delete));
+  const isOverdue = deleting && (deleting.overdue || (!paused && now >= deleting.since + deleteTimeoutMs(policy)));
   if (!isOverdue) return undefined;
-  const message = `The delete timeout of ${timeoutsMs.delete / 1000} s has passed. ${deleteObstacle(resource)} It is still being followed.`;
+  const message = `The delete timeout of ${policy.timeoutsMs.delete / 1000} s has passed. ${deleteObstacle(resource)} It is still being followed.`;
   return { reason: "Timeout", message, retryAt: (backoffs.cancel ?? outageOf(resource))?.retryAt };
 }
 
 export function deleteObstacle(resource: Resource): string {
   const backoff = resource.backoffs.cancel ?? outageOf(resource);
+  if (resource.rollout?.progress?.draining && !backoff) return "Its instances are draining.";
   if (backoff) return `${backoff.reason}: ${backoff.message}`;
   return (
     resource.fleets.filter(isOutgoing).find(({ refusal }) => refusal)?.refusal?.message ?? "Waiting for EC2 to confirm."

@@ -33,10 +33,8 @@ export function isUpToDate(resource: Resource): boolean {
   );
 }
 
-/** A successor is on trial beside the serving fleet, or an old fleet is draining. */
-export function isRollingOut(resource: Resource): boolean {
-  const isDraining = resource.fleets.some(({ state }) => state === "draining");
-  return isDraining || (candidateOf(resource) !== undefined && servingOf(resource) !== undefined);
+export function isRollingOut({ rollout }: Resource): boolean {
+  return rollout !== undefined;
 }
 
 /** Short of capacity for long enough to raise the alarm. */
@@ -68,6 +66,7 @@ function workOf(resource: Resource): Phase | undefined {
   // What is left is to clear up and read back, or to begin.
   if (serving && serving.token !== settled.token) return arrivalOf(resource, serving);
   if (isBlocked(resource) && resource.fleets.some(isOutgoing)) return serving ? "replacing" : "creating";
+  if (serving?.refresh || serving?.applied.hold) return "updating";
   return serving && hasTakenEdit(resource, serving) ? "updating" : "pending";
 }
 

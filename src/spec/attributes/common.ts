@@ -4,6 +4,7 @@ import { setOf } from "../codecs/collections.ts";
 import { boolean, oneOf } from "../codecs/scalars.ts";
 import { duration, time } from "../codecs/time.ts";
 import { type Attribute, type Attributes, type Codec, table } from "../table.ts";
+import { rollingOut } from "./rollout.ts";
 
 /** EC2 allows 50 tags, and three mark a fleet or request as ours. */
 export const MAX_REQUEST_TAGS = 47;
@@ -25,14 +26,18 @@ const DEFAULT_TIMEOUTS = { create: "10m", update: "10m", delete: "15m" };
 const timeout = { class: "local", codec: duration(1), ec2: null, filled: true } as const;
 
 const timeoutsTable = table("timeouts", {
-  create: { ...timeout, doc: "How long a create or a replacement may take.", default: DEFAULT_TIMEOUTS.create },
+  create: {
+    ...timeout,
+    doc: "How long a create, or each batch of a replacement, may take.",
+    default: DEFAULT_TIMEOUTS.create,
+  },
   update: { ...timeout, doc: "How long an in-place update may take.", default: DEFAULT_TIMEOUTS.update },
   delete: { ...timeout, doc: "How long a deletion may take.", default: DEFAULT_TIMEOUTS.delete },
 });
 
 export const reconciliation = {
   wait_for_fulfillment: {
-    doc: "Whether a create waits until the capacity is running. A replacement always does.",
+    doc: "Whether a create waits until the capacity is running. A replacement always waits until it is ready.",
     class: "local",
     codec: boolean,
     ec2: null,
@@ -55,6 +60,7 @@ export const reconciliation = {
     default: "heal",
     filled: true,
   },
+  ...rollingOut,
 } satisfies Attributes;
 
 /** Whatever can change in place can be left to someone else. */

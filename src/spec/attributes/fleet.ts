@@ -260,7 +260,7 @@ const fleet = {
     { ...request, ...pools },
   ),
   draining_timeout: {
-    doc: "Makes a replacement wait for healthy new targets, deregister the old ones, and wait this long before cancelling. Needs `target_group_arns`.",
+    doc: "How long an instance is given to drain before it is ended, in place of its load balancers' own delay. A delete drains only if this is set. Needs a load balancer or `ecs_cluster`.",
     class: "local",
     codec: duration(0),
     ec2: null,

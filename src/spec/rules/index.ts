@@ -4,6 +4,7 @@ import type { InstanceSpec } from "../attributes/instance.ts";
 import { isFleetSpec, type Spec } from "../spec.ts";
 import type { Checker } from "./checker.ts";
 import { checkLaunch, checkPools } from "./pools.ts";
+import { checkRollout } from "./rollout.ts";
 
 function checkMaintainOnly(spec: FleetSpec, check: Checker): void {
   if (spec.fleet_type !== "request") return;
@@ -64,8 +65,13 @@ function checkRebalance(spec: FleetSpec, check: Checker): void {
 }
 
 function checkOurFeatures(spec: FleetSpec, check: Checker): void {
-  if (spec.draining_timeout && check.absent(spec, "target_group_arns")) {
-    check.fault(spec, "draining_timeout", "needs target_group_arns: there is nothing to drain from");
+  const sources = ["target_group_arns", "load_balancers", "ecs_cluster"] as const;
+  if (spec.draining_timeout && sources.every((name) => check.absent(spec, name))) {
+    check.fault(
+      spec,
+      "draining_timeout",
+      "needs target_group_arns, load_balancers or ecs_cluster: there is nothing to drain from",
+    );
   }
   if (!spec.on_demand_fallback) return;
   if (spec.excess_capacity_termination_policy === "NoTermination") {
@@ -99,6 +105,7 @@ export function checkRules(spec: Spec, check: Checker): void {
   if (spec.valid_from && spec.valid_until && spec.valid_until <= spec.valid_from) {
     check.fault(spec, "valid_until", `must be later than valid_from (${spec.valid_from})`);
   }
+  checkRollout(spec, check);
   if (!isFleetSpec(spec)) {
     checkInstance(spec, check);
     return;

@@ -9,7 +9,7 @@ import type {
   ServingState,
 } from "../../model/fleet.ts";
 import { isAtRest } from "../../model/phase.ts";
-import type { Patch, Target, Write, Writes } from "../../model/writes.ts";
+import { NO_WRITES, type Patch, type Target, type Write, type Writes } from "../../model/writes.ts";
 import { same } from "../../spec/index.ts";
 import type { Fleet1, Record1, Retiring1, Target1, Update1 } from "./format-1.ts";
 
@@ -30,9 +30,8 @@ export function candidateFrom(fleet: Fleet1, record: Record1): Candidate {
   const { purpose, calls, calledAt = record.writtenAt, note, roleRefusedSince: since } = fleet;
   const base = { ...identityFrom(fleet, record), role: "candidate", purpose, applied: appliedFrom(fleet) } as const;
   if (fleet.id) {
-    const unhealthy = note?.reason === "WaitingForHealth" ? { at: record.writtenAt, problem: note.message } : undefined;
-    const health = fleet.healthyAt === undefined ? unhealthy : { at: fleet.healthyAt };
-    return { ...liveFrom(fleet, record), ...base, state: "launching", since: waitingSince(fleet, record), health };
+    const unhealthy = note?.reason === "WaitingForHealth" ? note.message : undefined;
+    return { ...liveFrom(fleet, record), ...base, state: "launching", since: waitingSince(fleet, record), unhealthy };
   }
   if (fleet.tokenMismatch) return { ...base, state: "tokenInUse", calledAt };
   const roleRefusal = note && since !== undefined ? { ...note, since } : undefined;
@@ -49,12 +48,19 @@ export function retiringFrom(fleet: Retiring1, record: Record1): Retiring {
     return { ...leaving, state: "untraced", applied: spec === undefined ? undefined : { spec, cover: 0, rootDevices } };
   }
   const refusal = fleet.refusal === undefined ? undefined : { message: fleet.refusal, since, at: cancelledAt ?? since };
-  const outgoing = { ...leaving, id, observed: fleet.seen, refusal };
-  const deregisteredAt = drain?.deregisteredAt;
-  const inService = fleet.served && deregisteredAt === undefined;
-  if (cancelledAt !== undefined) return { ...outgoing, state: "cancelling", inService, cancelledAt, terminate };
-  if (deregisteredAt !== undefined) return { ...outgoing, state: "draining", deregisteredAt };
-  return { ...outgoing, state: "retired", inService, targetGroups: drain?.targetGroups ?? [] };
+  const outgoing = { ...leaving, id, observed: fleet.seen, refusal, inService: fleet.served };
+  if (cancelledAt !== undefined) return { ...outgoing, state: "cancelling", cancelledAt, terminate };
+  if (!fleet.served || record.deleting) return { ...outgoing, state: "retired" };
+  // Format 1 did not keep a retiring fleet's spec. Its successor's stands in, for the weights alone.
+  const applied = { spec: record.serving?.spec ?? record.desired.spec, cover: 0, rootDevices: {} };
+  const running = { purpose: "create", applied, timeline: {}, writes: NO_WRITES, tagging: {} } as const;
+  return {
+    ...outgoing,
+    ...running,
+    state: "yielding",
+    targetGroups: drain?.targetGroups ?? [],
+    drainedSince: drain?.deregisteredAt,
+  };
 }
 
 function identityFrom({ token, generation }: Fleet1 | Retiring1, record: Record1): FleetIdentity {

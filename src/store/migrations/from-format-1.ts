@@ -22,6 +22,7 @@ export function fromFormat1(old: Record1): Omit<Resource, "outbox"> {
       ...retiring.map((fleet) => retiringFrom(fleet, old)),
     ],
     kept: kept.map((id) => ({ id, backend: backendOf(old) })),
+    departures: [],
     cover: coverFrom(old),
     settled: { generation: observedGeneration, token: isServingNew(old) ? undefined : serving?.token },
     failure: failureFrom(old),

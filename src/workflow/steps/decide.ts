@@ -2,7 +2,6 @@ import type { Next } from "../../core/next.ts";
 import { reconcile } from "../../core/reconcile.ts";
 import type { World } from "../../core/world.ts";
 import type { Readers } from "../../model/backend.ts";
-import type { Inventory } from "../../model/observation.ts";
 import { fleetIdsOf, type Resource } from "../../model/resource.ts";
 import { same } from "../../spec/index.ts";
 import type { SpecLookup } from "../../store/documents.ts";
@@ -14,35 +13,36 @@ import { observe } from "../observe.ts";
 import { leave } from "../shared-reads.ts";
 import type { StepResult } from "../state.ts";
 import type { Work } from "../step.ts";
-import { type CorePorts, type Reading, worldOf } from "../world.ts";
+import { type CloseUp, type CorePorts, type Reading, worldOf } from "../world.ts";
 
 export type DecidingPorts = AnnouncingPorts & CorePorts & { readers: Readers };
 
-type InventoryReader = (resource: Resource, spec: SpecLookup) => Promise<Inventory>;
+type InstanceReader = (resource: Resource, spec: SpecLookup) => Promise<CloseUp>;
 
-/** Serves Decide, WaitForActive and ReadBack: one look at EC2, one pass of the core, one write. */
-export async function decide(ports: DecidingPorts, work: Work, readInventory?: InventoryReader): Promise<StepResult> {
+/** Serves Decide, WaitForActive, CheckHealth and ReadBack: one look at EC2, one pass of the core, one write. */
+export async function decide(ports: DecidingPorts, work: Work, readInstances?: InstanceReader): Promise<StepResult> {
   const first = work.resource;
   const { readSince } = work.state;
   const askedAt = ports.now();
   // A read from before the last event is too old to let the lease go on.
-  const since = readSince === undefined ? undefined : Math.max(readSince, readInventory ? (first.promptedAt ?? 0) : 0);
+  const since = readSince === undefined ? undefined : Math.max(readSince, readInstances ? (first.promptedAt ?? 0) : 0);
   const reading = await observe(ports, first, since);
   if (!reading) return { next: "Wait", seconds: 1, readSince: askedAt };
-  const inventory = first.deleting ? undefined : await readInventory?.(first, await ports.documents.specsOf(first));
+  const closeUp = await readInstances?.(first, await ports.documents.specsOf(first));
 
   const next = await untilWritten(first, async (round): Promise<Next | undefined> => {
     const resource = round === 0 ? first : await work.reread();
     // A second delivery of this step got there first, and our read is of other fleets than are now in play.
     if (!same(fleetIdsOf(resource), fleetIdsOf(first))) return { do: "wait", seconds: 1 };
-    return decideOnce(ports, resource, worldOf(ports, await ports.documents.specsOf(resource), reading, inventory));
+    return decideOnce(ports, resource, worldOf(ports, await ports.documents.specsOf(resource), reading, closeUp));
   });
 
   if (next.do === "wait") return { next: "Wait", seconds: next.seconds };
   if (next.do !== "task") return { next: "Done" };
-  if (next.task.step !== "ReadBack") return { next: next.task.step };
-  await spareReadBack(ports, first, reading);
-  return { next: "ReadBack", readSince: reading.observedAt };
+  const { step } = next.task;
+  if (step !== "ReadBack" && step !== "CheckHealth") return { next: step };
+  await passOn(ports, first, reading);
+  return { next: step, readSince: reading.observedAt };
 }
 
 /** Undefined if the record has changed since it was read. */
@@ -62,7 +62,7 @@ function leaseFor(resource: Resource, next: Next, { inventory, now }: World): Re
   return next.do === "wait" ? resting(movedOn(timed, "WaitForActive")) : released(resource);
 }
 
-/** Where describes are scarce, ReadBack uses this one. */
-async function spareReadBack({ table, readers }: DecidingPorts, { fleets }: Resource, reading: Reading): Promise<void> {
+/** Where describes are scarce, the step that reads the instances uses this one. */
+async function passOn({ table, readers }: DecidingPorts, { fleets }: Resource, reading: Reading): Promise<void> {
   if (fleets.some(({ backend }) => readers(backend).budget)) await leave(table, reading);
 }

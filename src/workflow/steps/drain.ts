@@ -1,76 +1,100 @@
-import { deregisterTargets, describeTargets, type Elb } from "../../aws/target-groups.ts";
-import { hasCapacity } from "../../core/fleet/life.ts";
+import {
+  type ClassicElb,
+  deregisterFromClassic,
+  describeClassicHealth,
+  registerWithClassic,
+} from "../../aws/classic-balancers.ts";
+import { describeContainers, type Ecs, setContainerState } from "../../aws/ecs.ts";
+import { deregisterTargets, describeTargets, type Elb, registerTargets } from "../../aws/target-groups.ts";
 import { newestPolicy } from "../../core/goal.ts";
-import { deregistered } from "../../core/rollout/cancel.ts";
-import type { Readers } from "../../model/backend.ts";
-import type { Retired, Successor } from "../../model/fleet.ts";
-import { isBilled } from "../../model/observation.ts";
-import { type FleetId, fleetWith, note, taskFor, withFleet } from "../../model/resource.ts";
-import { targetGroupsOf } from "../../spec/index.ts";
+import { drainedFrom, idsIn, moved } from "../../core/rollout/departures.ts";
+import type { Attachments } from "../../core/rollout/health.ts";
+import { liveFleetWith, note, taskFor, withBackoff } from "../../model/resource.ts";
 import type { Ports } from "../../store/ports.ts";
 import { movedOn } from "../lease.ts";
 import type { StepResult } from "../state.ts";
 import { CONTINUE, type Work } from "../step.ts";
 
-type DrainingPorts = Ports & { readers: Readers; elb: Elb };
+type DrainingPorts = Ports & { elb: Elb; classicElb: ClassicElb; ecs: Ecs };
 
-/** Takes an old fleet's instances out of their target groups or, before that, checks the new fleet's health there. */
+const JOBS = {
+  deregister: { from: "chosen", to: "draining", run: takeOut, event: "Draining", did: "Draining" },
+  restore: { from: "recalled", to: "restored", run: putBack, event: "Restored", did: "Registered again" },
+} as const;
+
+/** Takes the chosen instances out of their load balancers and their cluster, or puts the recalled ones back. */
 export async function drain(ports: DrainingPorts, work: Work): Promise<StepResult> {
   const task = taskFor(work.resource, "Drain");
-  const fleet = task && fleetWith(work.resource, task.token);
-  if (fleet?.role === "candidate" && fleet.state === "launching") await checkHealth(ports, work, fleet);
-  // A retry may come long after the read that showed the successor fulfilled, so it asks for a new decision.
-  if (fleet?.state === "retired" && !work.resource.lease?.resting) await deregister(ports, work, fleet);
+  const fleet = task && liveFleetWith(work.resource, task.token);
+  // A retry may come long after the read that showed enough ready capacity, so it asks for a new decision.
+  if (!task || !fleet || work.resource.lease?.resting) return CONTINUE;
+  const { from, to, run, event, did } = JOBS[task.job];
+  const world = { spec: await ports.documents.specsOf(work.resource) };
+  const ids = idsIn(work.resource, fleet.token, from);
+  await run(ports, drainedFrom(fleet, newestPolicy(work.resource, world), world), ids);
+
+  await work.edit((resource, now) => {
+    const still = new Set(idsIn(resource, fleet.token, from));
+    const done = ids.filter((id) => still.has(id));
+    if (done.length === 0) return resource;
+    const recorded = withBackoff(moved(resource, done, to, now), "drain", undefined);
+    return note(movedOn(recorded, "Decide"), event, `${did}: ${done.length} instances of ${fleet.id}.`);
+  });
   return CONTINUE;
 }
 
-async function instanceIdsOf({ readers }: DrainingPorts, { id, backend }: FleetId): Promise<string[]> {
-  const instances = (await readers(backend).instances([id])).get(id) ?? [];
-  return instances.filter(isBilled).map(({ facts }) => facts.id);
-}
-
-async function checkHealth(ports: DrainingPorts, work: Work, fleet: Successor): Promise<void> {
-  const spec = (await ports.documents.specsOf(work.resource))(fleet.applied.spec);
-  const problem = await healthProblem(ports, fleet, targetGroupsOf(spec));
-  await work.edit((resource, now) => {
-    const current = fleetWith(resource, fleet.token);
-    if (current?.role !== "candidate" || current.state !== "launching") return resource;
-    const checked = movedOn(withFleet(resource, { ...current, health: { at: now, problem } }), "Decide");
-    return problem && !current.health?.problem ? note(checked, "WaitingForHealth", `${fleet.id}: ${problem}`) : checked;
-  });
-}
-
-async function healthProblem(
-  ports: DrainingPorts,
-  fleet: Successor,
-  groups: readonly string[],
-): Promise<string | undefined> {
-  const instances = await instanceIdsOf(ports, fleet);
-  if (instances.length === 0 && hasCapacity(fleet)) return "Its instances are not visible yet.";
-  for (const group of groups) {
-    const targets = await describeTargets(ports.elb, group);
-    const healthy = new Set(targets.filter(({ state }) => state === "healthy").map(({ id }) => id));
-    const others = instances.filter((id) => !healthy.has(id));
-    if (others.length > 0) return `${others.length} of ${instances.length} instances are not healthy in ${group}.`;
+async function takeOut(
+  { elb, classicElb, ecs }: DrainingPorts,
+  { balancers, cluster }: Attachments,
+  ids: readonly string[],
+): Promise<void> {
+  const chosen = new Set(ids);
+  for (const balancer of balancers) {
+    if ("classic" in balancer) {
+      const registered = await describeClassicHealth(classicElb, balancer.classic);
+      await deregisterFromClassic(
+        classicElb,
+        balancer.classic,
+        ids.filter((id) => (registered.get(id)?.state ?? "draining") !== "draining"),
+      );
+    } else {
+      // A target that was registered with a port of its own must be named with it.
+      const targets = await describeTargets(elb, balancer.targetGroup);
+      await deregisterTargets(
+        elb,
+        balancer.targetGroup,
+        targets.filter(({ id, state }) => chosen.has(id) && state !== "draining"),
+      );
+    }
   }
-  return undefined;
+  if (cluster) await moveContainers(ecs, cluster, ids, "DRAINING");
 }
 
-async function deregister(ports: DrainingPorts, work: Work, fleet: Retired): Promise<void> {
-  const { drainMs = 0 } = newestPolicy(work.resource, { spec: await ports.documents.specsOf(work.resource) });
-  const instances = new Set(await instanceIdsOf(ports, fleet));
-  for (const group of fleet.targetGroups) {
-    const targets = await describeTargets(ports.elb, group);
-    await deregisterTargets(
-      ports.elb,
-      group,
-      targets.filter(({ id, state }) => instances.has(id) && state !== "draining"),
-    );
+async function putBack(
+  { elb, classicElb, ecs }: DrainingPorts,
+  { balancers, cluster }: Attachments,
+  ids: readonly string[],
+): Promise<void> {
+  for (const balancer of balancers) {
+    if ("classic" in balancer) await registerWithClassic(classicElb, balancer.classic, ids);
+    else await registerTargets(elb, balancer.targetGroup, ids);
   }
-  await work.edit((resource, now) => {
-    const current = fleetWith(resource, fleet.token);
-    if (current?.state !== "retired") return resource;
-    const message = `Deregistered ${instances.size} instances of ${fleet.id}. It is cancelled in ${drainMs / 1000} s.`;
-    return note(movedOn(withFleet(resource, deregistered(current, now)), "Decide"), "Draining", message);
-  });
+  if (cluster) await moveContainers(ecs, cluster, ids, "ACTIVE");
+}
+
+async function moveContainers(
+  ecs: Ecs,
+  cluster: string,
+  ids: readonly string[],
+  status: "ACTIVE" | "DRAINING",
+): Promise<void> {
+  const containers = await describeContainers(ecs, cluster, ids);
+  const from = status === "ACTIVE" ? "draining" : "active";
+  const due = ids.flatMap((id) => containers.get(id) ?? []).filter(({ state }) => state === from);
+  await setContainerState(
+    ecs,
+    cluster,
+    due.map(({ arn }) => arn),
+    status,
+  );
 }

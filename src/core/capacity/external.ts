@@ -1,0 +1,44 @@
+// Follows a capacity that someone else owns through a rollout, while the fleet that they resize shows our numbers.
+import { CAPACITY_FIELDS, capacityOf } from "../../model/capacity.ts";
+import { isOutgoing, type Serving } from "../../model/fleet.ts";
+import { type Resource, servingOf, withFleet } from "../../model/resource.ts";
+import { assessFleet } from "../assess.ts";
+import { newestPolicy } from "../goal.ts";
+import type { World } from "../world.ts";
+
+/** A rise is taken at once. A fall waits for the rollout's end: it may only be a scaler's view of one fleet's part. */
+export function followExternalCapacity(resource: Resource, world: World): Resource {
+  const serving = servingOf(resource);
+  const { rollout } = resource;
+  if (!rollout || !serving?.observed) return resource;
+  const { target: total, onDemandTarget: onDemand } = serving.observed;
+  if (!rollout.external || !isHeld(serving))
+    return { ...resource, rollout: { ...rollout, external: { total, onDemand } } };
+
+  const { current } = assessFleet(resource, serving, world);
+  const isOurs =
+    !current?.live || [current.expected, ...current.written].some((spec) => capacityOf(spec).total === total);
+  if (isOurs || total <= rollout.external.total) return resource;
+  return { ...resource, rollout: { ...rollout, external: { ...rollout.external, total } } };
+}
+
+/** A stale read can hide a resize of the old fleet until its successor has taken over. The successor then gets it. */
+export function inheritLateResize(resource: Resource, world: World): Resource {
+  const serving = servingOf(resource);
+  if (!serving?.observed || !newestPolicy(resource, world).ignored.includes(CAPACITY_FIELDS.total)) return resource;
+  const raised = resource.fleets.filter(isOutgoing).flatMap(({ id, inService, observed }) => {
+    const target = world.observations.get(id)?.observed.target ?? 0;
+    return inService && observed && target > observed.target ? target : [];
+  });
+  const { target, onDemandTarget: onDemand } = serving.observed;
+  const total = Math.max(0, ...raised);
+  if (total <= target || isHeld(serving)) return resource;
+  // Its present target counts as a hold that has been lifted, which makes the wanted capacity a write that is due.
+  const applied = { ...serving.applied, hold: { total: target, onDemand, cover: 0, keepsExcess: false } };
+  const rollout = { since: world.now, ...resource.rollout, external: { total, onDemand } };
+  return { ...withFleet(resource, { ...serving, applied }), rollout };
+}
+
+function isHeld({ hold, applied }: Serving): boolean {
+  return hold !== undefined || applied.hold !== undefined;
+}

@@ -1,0 +1,125 @@
+// A rollout is this function. From the wanted capacity and the instances, it gives the instances to take out of service,
+// those to put back, and each fleet's target. Going back is the same, with the old fleet as the head.
+import type { Hold } from "../../model/capacity.ts";
+import { headHold, oldHold } from "./holds.ts";
+import { floorOf, type Group, isStaying, type Member, type Situation, unitsOf, withStanding } from "./situation.ts";
+
+export interface Allotment {
+  leave: Member[];
+  recall: Member[];
+  /** By token. Undefined leaves a fleet at its own wanted capacity. */
+  holds: Map<string, Hold | undefined>;
+}
+
+// Fractional weights add up with rounding errors.
+const SLACK = 1e-6;
+
+export function allot(situation: Situation): Allotment {
+  const recall = toRecall(situation);
+  const leave = recall.length > 0 ? [] : toLeave(situation);
+  const after = withStanding(withStanding(situation, recall, "returning"), leave, "leaving");
+  const holds = new Map(after.old.map((group) => [group.token, oldHold(group, after)]));
+  if (after.head) holds.set(after.head.token, headHold(after.head, after, holds));
+  return { leave, recall, holds };
+}
+
+/** Instances that have not been terminated yet go back into service as soon as they are needed. */
+function toRecall(situation: Situation): Member[] {
+  const { head, old, wanted } = situation;
+  const isLeaving = ({ standing }: Member): boolean => standing === "leaving";
+  const ofHead = head?.members ?? [];
+  const own = enough(
+    ofHead.filter((one) => isLeaving(one) && !one.outdated),
+    wanted.total - unitsOf(ofHead.filter(isStaying)),
+  );
+
+  const all = [...ofHead, ...old.toReversed().flatMap(({ members }) => members)];
+  const serving = all.filter(({ standing }) => standing === "ready" || standing === "returning");
+  const others = all.filter((one) => isLeaving(one) && one.wasReady && !own.includes(one));
+  return [...own, ...enough(others, floorOf(situation) - unitsOf(serving) - unitsOf(own))];
+}
+
+function enough(members: readonly Member[], units: number): Member[] {
+  let missing = units;
+  return members.filter((member) => {
+    const isNeeded = missing > SLACK;
+    missing -= member.units;
+    return isNeeded;
+  });
+}
+
+/**
+ * The one rule: a ready instance goes only if the ready units left are at least the floor. One that is not ready goes
+ * first, but also only in exchange for ready capacity, unless its fleet has failed: it may be about to recover.
+ */
+function toLeave(situation: Situation): Member[] {
+  const { head, old } = situation;
+  const floor = floorOf(situation);
+  const mayRecover = new Set([
+    ...old.flatMap(({ side, members }) =>
+      members.filter((one) => side !== "discarded" || one.standing === "returning"),
+    ),
+    ...(head?.members.filter(({ outdated }) => outdated) ?? []),
+  ]);
+  const isReady = ({ standing }: Member): boolean => standing === "ready";
+  const counts = (member: Member): boolean => isReady(member) || (isStaying(member) && mayRecover.has(member));
+  const all = [...(head?.members ?? []), ...old.flatMap(({ members }) => members)];
+  const left = { ready: unitsOf(all.filter(isReady)), counted: unitsOf(all.filter(counts)) };
+
+  const offered = [...old.filter((group) => mayShrink(group, situation)).flatMap(lotsOf), ...outdatedLots(situation)];
+  const taken = offered.filter((lot) => {
+    const [ready, counted] = [unitsOf(lot.filter(isReady)), unitsOf(lot.filter(counts))];
+    if ((ready > 0 && left.ready - ready < floor - SLACK) || (counted > 0 && left.counted - counted < floor - SLACK))
+      return false;
+    left.ready -= ready;
+    left.counted -= counted;
+    return true;
+  });
+  return taken.length > 0 ? taken.flat() : excessOf(situation, left.ready);
+}
+
+/** The serving fleet gives way a whole batch at a time. `max_unavailable` lets it make the first move. */
+function mayShrink({ side, hold }: Group, { isBatchReady, unavailable, head }: Situation): boolean {
+  return side !== "serving" || isBatchReady || (unavailable > 0 && !hold && head?.hasStarted === true);
+}
+
+/** What can go on its own: each instance, or all at once where the fleet cannot be resized. */
+function lotsOf({ members, divisible }: Group): Member[][] {
+  const staying = inOrder(members.filter(isStaying));
+  return divisible ? staying.map((member) => [member]) : [staying];
+}
+
+function outdatedLots({ head, old, isBatchReady }: Situation): Member[][] {
+  if (!head || old.length > 0 || !isBatchReady) return [];
+  return inOrder(head.members.filter((one) => one.outdated && isStaying(one))).map((member) => [member]);
+}
+
+/** On-Demand instances go last, so that the dependable part of the capacity is never short. */
+function inOrder(members: readonly Member[]): Member[] {
+  const rank = ({ standing, onDemand }: Member): number => (standing === "ready" ? 2 : 0) + (onDemand ? 1 : 0);
+  return members.toSorted((a, b) => rank(a) - rank(b));
+}
+
+/** The head's own scale-in. It takes from the market that has too much, and leaves all of the wanted capacity ready. */
+function excessOf({ head, wanted }: Situation, readyUnits: number): Member[] {
+  if (!head?.hold?.keepsExcess || !head.endsExcess || head.members.some((one) => one.outdated && isStaying(one)))
+    return [];
+  const staying = head.members.filter(isStaying);
+  const onDemand = unitsOf(staying.filter((one) => one.onDemand));
+  const spare = {
+    onDemand: onDemand - wanted.onDemand - head.cover,
+    spot: unitsOf(staying) - onDemand - (wanted.total - wanted.onDemand),
+    all: unitsOf(staying) - wanted.total,
+    ready: readyUnits - wanted.total,
+  };
+  return inOrder(staying).filter(({ units, onDemand, standing }) => {
+    const limits = [
+      onDemand ? "onDemand" : "spot",
+      "all",
+      ...(standing === "ready" ? (["ready"] as const) : []),
+    ] as const;
+    if (limits.some((limit) => spare[limit] < units - SLACK)) return false;
+    for (const limit of limits) spare[limit] -= units;
+    return true;
+  });
+}

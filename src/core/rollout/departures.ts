@@ -1,0 +1,133 @@
+// The record of instances on their way out: each is on it before it is touched, so none is left half out of service.
+import { groupBy } from "../../lib/collections.ts";
+import { isLive, type LiveFleet } from "../../model/fleet.ts";
+import type { Health } from "../../model/health.ts";
+import { launchTime } from "../../model/observation.ts";
+import type { Resource } from "../../model/resource.ts";
+import type { Departure } from "../../model/rollout.ts";
+import type { Policy } from "../../spec/index.ts";
+import { newestPolicy } from "../goal.ts";
+import { TIMING } from "../timing.ts";
+import type { World } from "../world.ts";
+import { type Attachments, attachmentsOf, hasTasks, isAttached, isRegistered, takesWork } from "./health.ts";
+import type { Member } from "./situation.ts";
+import { instancesIn } from "./survey.ts";
+
+type Entry = Omit<Departure, "ids"> & { id: string };
+
+export function chosen(resource: Resource, members: readonly Member[], now: number): Resource {
+  const entries = members.map(({ id, token, standing }): Entry => {
+    return { id, token, why: "rollout", wereReady: standing === "ready", state: "chosen", at: now };
+  });
+  return withEntries(resource, entries);
+}
+
+export function moved(resource: Resource, ids: readonly string[], state: Departure["state"], now: number): Resource {
+  const moving = new Set(ids);
+  const entries = entriesOf(resource).filter(({ id }) => moving.has(id));
+  return withEntries(
+    resource,
+    entries.map((entry) => ({ ...entry, state, at: now })),
+  );
+}
+
+export function idsIn({ departures }: Resource, token: string, state: Departure["state"]): string[] {
+  return departures.filter((one) => one.token === token && one.state === state).flatMap(({ ids }) => ids);
+}
+
+/** Takes in new interruption notices, forgets the instances that are gone, and finds those that must be drained again. */
+export function reviewDepartures(resource: Resource, world: World, health: Health): Resource {
+  const { now } = world;
+  const policy = newestPolicy(resource, world);
+  const known = entriesOf(resource);
+  const noticed = new Set(resource.notices.filter((notice) => notice.toDrain).map(({ instanceId }) => instanceId));
+  const entries = resource.fleets.filter(isLive).flatMap((fleet) => {
+    const attachments = drainedFrom(fleet, policy, world);
+    const present = new Set(instancesIn(fleet, world).map(({ facts }) => facts.id));
+    const fresh = [...present].filter((id) => noticed.has(id) && isAttached(attachments));
+    return [
+      ...drainingAlready(fleet, present),
+      ...known.filter(({ id, token }) => token === fleet.token && !noticed.has(id)),
+      ...fresh.map(
+        (id): Entry => ({ id, token: fleet.token, why: "notice", wereReady: false, state: "chosen", at: now }),
+      ),
+    ].flatMap((entry) => reviewed(entry, present.has(entry.id), attachments, health, now) ?? []);
+  });
+  const notices = resource.notices.map(({ toDrain: _, ...notice }) => notice);
+  return withEntries({ ...resource, notices, departures: [] }, entries);
+}
+
+function drainingAlready(fleet: LiveFleet, present: ReadonlySet<string>): Entry[] {
+  const at = fleet.state === "yielding" && fleet.judgedAt === undefined ? fleet.drainedSince : undefined;
+  return at === undefined
+    ? []
+    : [...present].map((id) => ({ id, token: fleet.token, why: "rollout", wereReady: true, state: "draining", at }));
+}
+
+function reviewed(
+  entry: Entry,
+  isPresent: boolean,
+  attachments: Attachments,
+  health: Health,
+  now: number,
+): Entry | undefined {
+  const { id, state, at } = entry;
+  // A stale read can lose an instance, or bring a terminated one back.
+  if (!isPresent) return now < at + TIMING.longestLag ? entry : undefined;
+  if (state === "restored") return now < at + TIMING.longestLag ? entry : undefined;
+  if (state === "recalled" && !isAttached(attachments)) return undefined;
+  // EC2 registers an instance once it runs, which may be after we deregistered it.
+  const isBack = state === "draining" && now >= at + TIMING.staleRead && takesWork(id, attachments, health);
+  return isBack ? { ...entry, state: "chosen", at: now } : entry;
+}
+
+/** Instances that are to be kept stay in their load balancers, unless `draining_timeout` asks otherwise. */
+export function drainedFrom(fleet: LiveFleet, policy: Policy, world: Pick<World, "spec">): Attachments {
+  const hasServed = fleet.role === "serving" || (fleet.state === "yielding" && fleet.inService);
+  const isLeftAlone = hasServed && !policy.terminatesInstances && policy.drainMs === undefined;
+  return isLeftAlone ? { balancers: [] } : attachmentsOf(fleet, policy, world);
+}
+
+/** Those of a fleet's leaving instances that may be ended now. */
+export function drainedIn(resource: Resource, fleet: LiveFleet, world: World, health: Health): Set<string> {
+  const policy = newestPolicy(resource, world);
+  const attachments = drainedFrom(fleet, policy, world);
+  const entries = entriesOf(resource).filter(({ token, why }) => token === fleet.token && why === "rollout");
+  const began = entries.reduce(
+    (first, { at, state }) => (state === "draining" ? Math.min(first, at) : first),
+    world.now,
+  );
+  const latecomers = new Set(
+    instancesIn(fleet, world)
+      .filter((one) => launchTime(one) > began)
+      .map(({ facts }) => facts.id),
+  );
+
+  const isDrained = ({ id, state, at, wereReady }: Entry): boolean => {
+    if (state === "chosen") return !isAttached(attachments);
+    if (state !== "draining") return false;
+    // A fleet goes on launching while it drains. Waiting for each instance that never served could go on for ever.
+    if (latecomers.has(id) && !wereReady) return true;
+    if (policy.drainMs !== undefined) return world.now >= at + policy.drainMs;
+    // ECS never moves a task that no service owns.
+    const isWaitingForTasks = hasTasks(id, health) && world.now < at + policy.timeoutsMs.delete;
+    return !isRegistered(id, attachments, health) && !isWaitingForTasks;
+  };
+  return new Set(entries.filter(isDrained).map(({ id }) => id));
+}
+
+function entriesOf({ departures }: Resource): Entry[] {
+  return departures.flatMap(({ ids, ...departure }) => ids.map((id) => ({ ...departure, id })));
+}
+
+/** An entry takes the place of any earlier one for the same instance. */
+function withEntries(resource: Resource, entries: readonly Entry[]): Resource {
+  const byId = new Map([...entriesOf(resource), ...entries].map((entry) => [entry.id, entry]));
+  const cohorts = groupBy(byId.values(), ({ token, why, wereReady, state, at }) =>
+    [token, why, wereReady, state, at].join(),
+  );
+  const departures = [...cohorts.values()].flatMap((cohort) =>
+    cohort.slice(0, 1).map(({ id: _, ...shared }) => ({ ...shared, ids: cohort.map(({ id }) => id) })),
+  );
+  return { ...resource, departures };
+}

@@ -1,0 +1,28 @@
+import { sum } from "../../lib/collections.ts";
+import { CAPACITY_FIELDS, type Hold } from "../../model/capacity.ts";
+import { isLive } from "../../model/fleet.ts";
+import { isAlive } from "../../model/observation.ts";
+import type { Resource } from "../../model/resource.ts";
+import { uncoveredTarget } from "../fleet/life.ts";
+import type { Desired } from "../inputs.ts";
+import type { World } from "../world.ts";
+import { partOf } from "./holds.ts";
+import { limitsFor } from "./situation.ts";
+
+/** What a successor is requested with: the room that the fleets in play leave under the ceiling, if that is not all. */
+export function firstHold(
+  resource: Resource,
+  { spec, policy, capacity, cover }: Desired,
+  world: World,
+): Hold | undefined {
+  const running = resource.fleets.filter(isLive).filter(({ observed }) => isAlive(observed));
+  const serving = running.find(({ role }) => role === "serving");
+  if (!serving || !world.traits(spec).mutable.some(({ name }) => name === CAPACITY_FIELDS.total)) return undefined;
+  const { surge } = limitsFor(capacity.total, policy.rollout.surge, policy.rollout.unavailable);
+  const ceiling = Math.max(capacity.total, serving.hold ? 0 : uncoveredTarget(serving)) + surge;
+  const taken = running.map((fleet) =>
+    Math.max(uncoveredTarget(fleet), fleet.hold ? (fleet.observed?.fulfilled ?? 0) : 0),
+  );
+  const room = Math.max(0, Math.floor(ceiling - sum(taken)));
+  return room < capacity.total ? partOf(capacity, room, cover) : undefined;
+}

@@ -1,0 +1,62 @@
+// Whether one instance is healthy, and whether it has finished draining.
+import type { LiveFleet } from "../../model/fleet.ts";
+import { type Balancer, type Health, nameOf } from "../../model/health.ts";
+import type { Instance } from "../../model/observation.ts";
+import { classicBalancersOf, type Policy, targetGroupsOf } from "../../spec/index.ts";
+import type { World } from "../world.ts";
+
+/** Where a fleet's instances get their work from. */
+export interface Attachments {
+  balancers: Balancer[];
+  cluster?: string;
+}
+
+export function attachmentsOf(fleet: LiveFleet, { cluster }: Policy, world: Pick<World, "spec">): Attachments {
+  const spec = world.spec(fleet.applied.spec);
+  const groups = (fleet.state === "yielding" && fleet.targetGroups) || targetGroupsOf(spec);
+  const balancers = [
+    ...groups.map((targetGroup) => ({ targetGroup })),
+    ...classicBalancersOf(spec).map((classic) => ({ classic })),
+  ];
+  return { balancers, cluster };
+}
+
+export function isAttached({ balancers, cluster }: Attachments): boolean {
+  return balancers.length > 0 || cluster !== undefined;
+}
+
+/** What is wrong with it, worded to follow "3 of 4 instances". Undefined if it is healthy. */
+export function problemOf(
+  { facts: { id, state } }: Instance,
+  { balancers, cluster }: Attachments,
+  health: Health,
+): string | undefined {
+  if (state !== "running") return `are ${state}`;
+  const checks = health.statusChecks.get(id);
+  if (checks !== "ok")
+    return checks === "impaired" ? "fail EC2's status checks" : "have not passed EC2's status checks yet";
+  for (const name of balancers.map(nameOf)) {
+    const { state = "not registered", reason = state } = health.registrations.get(name)?.get(id) ?? {};
+    if (state !== "healthy" && state !== "unused") return `are not healthy in ${name} (${reason})`;
+  }
+  const container = health.containers.get(id);
+  const hasJoined = container?.state === "active" && container.connected;
+  return cluster && !hasJoined ? `are not active in the ECS cluster ${cluster}` : undefined;
+}
+
+/** A load balancer or the cluster would still give it new work. */
+export function takesWork(id: string, { balancers, cluster }: Attachments, health: Health): boolean {
+  const states = balancers.map((balancer) => health.registrations.get(nameOf(balancer))?.get(id)?.state);
+  return (
+    states.some((state) => state && state !== "draining") ||
+    (cluster !== undefined && health.containers.get(id)?.state === "active")
+  );
+}
+
+export function isRegistered(id: string, { balancers }: Attachments, health: Health): boolean {
+  return balancers.some((balancer) => health.registrations.get(nameOf(balancer))?.has(id));
+}
+
+export function hasTasks(id: string, health: Health): boolean {
+  return (health.containers.get(id)?.tasks ?? 0) > 0;
+}

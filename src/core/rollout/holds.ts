@@ -1,0 +1,101 @@
+// The target that a rollout gives each fleet. An old fleet keeps its excess, so that we choose which instances end.
+import { sum } from "../../lib/collections.ts";
+import type { Capacity, Hold } from "../../model/capacity.ts";
+import { floorOf, type Group, isStaying, type Member, readyUnitsOf, type Situation, unitsOf } from "./situation.ts";
+
+const SLACK = 1e-6;
+
+/** Nothing is left of it but to cancel it whole, which needs no resize. */
+export function isSpent({ side, members }: Group, { head, wanted, isBatchReady }: Situation): boolean {
+  return !members.some(isStaying) && (side !== "serving" || (isBatchReady && head?.target === wanted.total));
+}
+
+export function oldHold(group: Group, situation: Situation): Hold | undefined {
+  if (!group.divisible || isSpent(group, situation)) return group.hold;
+  const staying = group.members.filter(isStaying);
+  const total = Math.max(Math.floor(unitsOf(staying) + SLACK), neededOf(group, situation));
+  const isGivingWay =
+    group.members.some(isLeaving) || (situation.isBatchReady && group.side === "serving" && total < group.target);
+  if (!group.hold && !isGivingWay) return undefined;
+
+  const onDemand = Math.floor(unitsOf(staying.filter((one) => one.onDemand)) + SLACK);
+  const cover = Math.min(group.cover, onDemand);
+  return { total: total - cover, onDemand: onDemand - cover, cover, keepsExcess: true };
+}
+
+/** The head gets whatever room the old fleets leave under the ceiling. It is never lowered to make room. */
+export function headHold(
+  head: Group,
+  situation: Situation,
+  holds: ReadonlyMap<string, Hold | undefined>,
+): Hold | undefined {
+  const { wanted, old } = situation;
+  if (!head.divisible) return undefined;
+  const room = ceilingOf(situation) - sum(old.map((group) => roomTakenBy(group, holds.get(group.token))));
+  const share = Math.min(wanted.total, Math.max(head.hold?.total ?? wanted.total, Math.floor(room + SLACK)));
+
+  const outdated = old.length > 0 ? [] : head.members.filter((one) => one.outdated && isStaying(one));
+  const keepsExcess = outdated.length > 0 || isShedding(head, wanted);
+  if (share === wanted.total && !keepsExcess) return undefined;
+
+  // Within one fleet, the surge is asked for on top, and the fleet itself replaces what is terminated.
+  const extra = Math.min(surgeOf(situation), Math.ceil(unitsOf(outdated) - SLACK));
+  const outdatedOnDemand = Math.ceil(unitsOf(outdated.filter((one) => one.onDemand)) - SLACK);
+  const extraOnDemand = Math.max(0, extra - (Math.ceil(unitsOf(outdated) - SLACK) - outdatedOnDemand));
+  const part = partOf(wanted, share, head.cover);
+  return { ...part, total: part.total + extra, onDemand: part.onDemand + extraOnDemand, keepsExcess };
+}
+
+/** A share of the wanted capacity, with its share of the On-Demand units. */
+export function partOf(wanted: Capacity, total: number, cover: number): Hold {
+  const onDemand = total === 0 ? 0 : Math.ceil((wanted.onDemand * total) / wanted.total);
+  return { total, onDemand, cover: Math.min(cover, total - onDemand), keepsExcess: false };
+}
+
+function isLeaving({ standing }: Member): boolean {
+  return standing === "leaving";
+}
+
+/** Until EC2 has seen the last of them end, its own policy would end another in their place. */
+function isShedding({ hold, members, endsExcess, cover }: Group, wanted: Capacity): boolean {
+  if (!hold?.keepsExcess) return members.some(isLeaving);
+  const staying = members.filter(isStaying);
+  const hasSpare = (onDemand: boolean, target: number): boolean => {
+    const market = staying.filter((one) => one.onDemand === onDemand);
+    const spare = Math.min(unitsOf(market) - target, unitsOf(staying) - wanted.total);
+    return market.some(({ units }) => units <= spare + SLACK);
+  };
+  const hasExcess = hasSpare(true, wanted.onDemand + cover) || hasSpare(false, wanted.total - wanted.onDemand);
+  return staying.length < members.length || (endsExcess && hasExcess);
+}
+
+/** The serving fleet goes on asking for what the others do not make up yet. A fleet that has had its day asks for no more. */
+function neededOf(group: Group, situation: Situation): number {
+  if (group.side !== "serving") return 0;
+  const others = [situation.head, ...situation.old.filter((other) => other !== group)].filter(
+    (other) => other !== undefined,
+  );
+  const missing = Math.ceil(floorOf(situation) - readyUnitsOf(others) - SLACK);
+  const room = ceilingOf(situation) - sum(others.map((other) => roomTakenBy(other, other.hold)));
+  return Math.max(0, Math.min(missing, group.most, Math.max(group.hold?.total ?? group.target, Math.floor(room))));
+}
+
+/** An instance takes room until it is terminated, and so does a request that is still open. */
+function roomTakenBy({ target, members, cover, hasStarted }: Group, hold: Hold | undefined): number {
+  return hold && hasStarted ? Math.max(target, hold.total, unitsOf(members) - cover) : target;
+}
+
+/** An edit that also lowers the capacity does not shrink the old fleet before anything new is ready. */
+function ceilingOf(situation: Situation): number {
+  const untouched = situation.old.find(({ side, hold }) => side === "serving" && !hold);
+  return Math.max(situation.wanted.total, untouched?.target ?? 0) + surgeOf(situation);
+}
+
+/** The limits must leave room for the heaviest thing that has to go, or nothing ever could. */
+function surgeOf({ surge, unavailable, head, old }: Situation): number {
+  const lots = old.flatMap(({ members, divisible }) =>
+    divisible ? members.map(({ units }) => units) : unitsOf(members),
+  );
+  const outdated = head?.members.filter((one) => one.outdated).map(({ units }) => units) ?? [];
+  return [...lots, ...outdated].reduce((most, units) => Math.max(most, Math.ceil(units - SLACK) - unavailable), surge);
+}

@@ -1,0 +1,156 @@
+// What a rollout asks for next. Whatever takes an instance away is asked for only on a read of the instances' health.
+import { isLive, isYielding, type LiveFleet } from "../../model/fleet.ts";
+import type { Health } from "../../model/health.ts";
+import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
+import type { Task } from "../../model/task.ts";
+import { same } from "../../spec/index.ts";
+import { assessFleet } from "../assess.ts";
+import { heldUntil } from "../backoff.ts";
+import { isOverdue } from "../fleet/deadline.ts";
+import { hasCapacity, isFulfilled } from "../fleet/life.ts";
+import { alignmentOf } from "../fleet/patch.ts";
+import { newestPolicy } from "../goal.ts";
+import type { Need } from "../need.ts";
+import { earliest, nextPoll, TIMING } from "../timing.ts";
+import type { World } from "../world.ts";
+import { drainedFrom, drainedIn, idsIn } from "./departures.ts";
+import { isAttached } from "./health.ts";
+import { isSpent } from "./holds.ts";
+import { cancelNeed } from "./retire.ts";
+import { isUnderWay } from "./roll.ts";
+import { floorOf, type Group, readyUnitsOf, type Situation } from "./situation.ts";
+import { headOf, situationOf } from "./survey.ts";
+import { warmAt } from "./warmup.ts";
+
+export function rolloutNeeds(resource: Resource, world: World): Need[] {
+  const unsettled = isHoldingUp(resource, world);
+  if (!needsHealth(resource, world)) return [{ unsettled }];
+  const { health, now } = world;
+  if (!health) {
+    const held = heldUntil(resource.backoffs.health, now);
+    return [held ? { unsettled, wakeAt: held } : { task: { step: "CheckHealth" } }];
+  }
+  const situation = situationOf(resource, world, health);
+  const ofFleets = resource.fleets.filter(isLive).map((fleet) => fleetNeed(resource, fleet, situation, world, health));
+  return [...ofFleets, { unsettled, wakeAt: isUnderWay(resource) ? pollTime(resource, unsettled, world) : undefined }];
+}
+
+/** Not while the only thing to wait for is EC2's count of a fleet, which a describe shows. */
+export function needsHealth(resource: Resource, world: World): boolean {
+  if (resource.paused) return false;
+  if (hasInstancesToMove(resource, world)) return true;
+  if (!isUnderWay(resource)) return false;
+  const head = headOf(resource);
+  const live = resource.fleets.filter(isLive);
+  if (live.some(({ hold }) => hold) || servingOf(resource)?.refresh) return true;
+  if (resource.fleets.some(isYielding))
+    return isHoldingUp(resource, world) || (head !== undefined && isLive(head) && isFulfilled(head));
+  if (!head || !isLive(head)) return false;
+  const { unavailable } = newestPolicy(resource, world).rollout;
+  const mayDoWithLess = ("units" in unavailable ? unavailable.units : unavailable.percent) > 0;
+  return mayDoWithLess || isFulfilled(head) || (hasCapacity(head) && isOverdue(resource, head, world));
+}
+
+function hasInstancesToMove(resource: Resource, world: World): boolean {
+  const policy = newestPolicy(resource, world);
+  const drains = resource.fleets.filter(isLive).some((fleet) => isAttached(drainedFrom(fleet, policy, world)));
+  const isOpen = resource.departures.some(
+    ({ why, state }) => state === "chosen" || state === "recalled" || (state === "draining" && why === "rollout"),
+  );
+  return isOpen || (drains && resource.notices.some(({ toDrain }) => toDrain));
+}
+
+/** Nobody is kept waiting for a clean-up that is stuck. It is still followed. */
+function isHoldingUp(resource: Resource, world: World): boolean {
+  if (!isUnderWay(resource)) return false;
+  const { rollout, backoffs, fleets } = resource;
+  const { now } = world;
+  if ([backoffs.drain, backoffs.health, backoffs.cancel].some((backoff) => (backoff?.attempts ?? 0) >= 5)) return false;
+  const yielding = fleets.filter(isYielding);
+  if (yielding.some(({ refusal }) => refusal && now >= refusal.since + TIMING.longestWait)) return false;
+  if (candidateOf(resource) || !rollout?.progress || rollout.progress.draining > 0) return true;
+  if (yielding.some(({ judgedAt }) => judgedAt === undefined)) return true;
+
+  const serving = servingOf(resource);
+  const canGrow = serving && (isFulfilled(serving) || serving.hold || serving.applied.hold);
+  const { waitingSince = now } = rollout.batch ?? {};
+  return Boolean(canGrow) && now < waitingSince + newestPolicy(resource, world).rollout.readyTimeoutMs;
+}
+
+function pollTime(resource: Resource, isHoldingUp: boolean, world: World): number | undefined {
+  const { now } = world;
+  const { rollout, departures } = resource;
+  const { drainMs, rollout: limits } = newestPolicy(resource, world);
+  const began = Math.max(rollout?.since ?? now, rollout?.batch?.waitingSince ?? 0, ...departures.map(({ at }) => at));
+  if (!isHoldingUp) return now < began + TIMING.follow ? nextPoll(now, began) : undefined;
+  const drained = departures.map(({ state, at }) =>
+    state === "draining" && drainMs !== undefined ? at + drainMs : undefined,
+  );
+  const due = [...drained, ...warmAt(rollout?.warming, limits.warmupMs)].filter(
+    (time) => time !== undefined && time > now,
+  );
+  return earliest(nextPoll(now, began), now + TIMING.healthPoll, ...due);
+}
+
+function fleetNeed(resource: Resource, fleet: LiveFleet, situation: Situation, world: World, health: Health): Need {
+  const group = [situation.head, ...situation.old].find((one) => one?.token === fleet.token);
+  if (!group) return {};
+  const endable = endableIn(resource, fleet, group, situation, world, health);
+  if (fleet.state === "yielding" && isSpent(group, situation) && endable.length === leavingIn(group).length)
+    return cancelNeed(resource, fleet, world);
+  const task = moveFor(resource, fleet, group, situation, endable, world);
+  const held = task && heldUntil(resource.backoffs.drain, world.now);
+  return held ? { wakeAt: held } : { task };
+}
+
+function moveFor(
+  resource: Resource,
+  fleet: LiveFleet,
+  group: Group,
+  situation: Situation,
+  endable: string[],
+  world: World,
+): Task | undefined {
+  const { token } = fleet;
+  if (isAttached(drainedFrom(fleet, newestPolicy(resource, world), world))) {
+    if (idsIn(resource, token, "recalled").length > 0) return { step: "Drain", token, job: "restore" };
+    if (idsIn(resource, token, "chosen").length > 0) return { step: "Drain", token, job: "deregister" };
+  }
+  const alignment = alignmentOf(fleet, assessFleet(resource, fleet, world));
+  if (fleet.state === "yielding" && alignment.is === "off") return { step: "Modify", token, patch: alignment.patch };
+  // Until EC2 shows the lower target, it would replace what we terminate.
+  const isHeld = fleet.hold !== undefined && same(fleet.hold, fleet.applied.hold) && alignment.is === "in-line";
+  const goesWhole = group.side !== "head" && isSpent(group, situation);
+  return isHeld && !goesWhole && endable.length > 0 ? { step: "Terminate", token, ids: endable } : undefined;
+}
+
+function leavingIn({ members }: Group): Group["members"] {
+  return members.filter(({ standing }) => standing === "leaving");
+}
+
+/** Drained, and still not needed: an instance that was ready is ended only while the ready units reach the floor. */
+function endableIn(
+  resource: Resource,
+  fleet: LiveFleet,
+  group: Group,
+  situation: Situation,
+  world: World,
+  health: Health,
+): string[] {
+  const drained = drainedIn(resource, fleet, world, health);
+  const isAtFloor = readyUnitsOf([situation.head, ...situation.old]) + 1e-6 >= floorOf(situation);
+  return leavingIn(group)
+    .filter(({ id, wasReady }) => drained.has(id) && (isAtFloor || !wasReady))
+    .map(({ id }) => id);
+}
+
+/** The serving fleet has nothing left to give: all its instances are drained, and its successor is ready. */
+export function hasHandedOver(resource: Resource, world: World): boolean {
+  const { health } = world;
+  const serving = servingOf(resource);
+  if (!health || !serving) return false;
+  const situation = situationOf(resource, world, health);
+  const group = situation.old.find(({ side }) => side === "serving");
+  if (!group || !isSpent(group, situation)) return false;
+  return endableIn(resource, serving, group, situation, world, health).length === leavingIn(group).length;
+}

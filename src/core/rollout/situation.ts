@@ -1,0 +1,88 @@
+// What a rollout is worked out from: plain numbers, in units of capacity.
+import { sum } from "../../lib/collections.ts";
+import type { Capacity, Hold } from "../../model/capacity.ts";
+import type { Amount } from "../../spec/index.ts";
+
+export interface Member {
+  id: string;
+  /** Of its fleet. */
+  token: string;
+  units: number;
+  onDemand: boolean;
+  /**
+   * `leaving` is being drained, and `returning` has been put back but is not ready again yet.
+   * `ending` is shutting down, or has its interruption notice.
+   */
+  standing: "ready" | "unready" | "returning" | "leaving" | "ending";
+  /** For one that is leaving: it was ready when it was chosen. */
+  wasReady?: boolean;
+  /** It runs what its own fleet launched before a template edit that is being rolled out. */
+  outdated?: boolean;
+  /** Why it is not ready. */
+  problem?: string;
+}
+
+export interface Group {
+  token: string;
+  /** `former` has served, and another fleet has its role now. `discarded` is a successor that was given up. */
+  side: "head" | "serving" | "former" | "discarded";
+  members: Member[];
+  /** What EC2 has been asked for, without cover. */
+  target: number;
+  /** The most that its own spec would have it run. */
+  most: number;
+  cover: number;
+  hold?: Hold;
+  hasStarted: boolean;
+  /** It can be resized, and its instances terminated one by one. */
+  divisible: boolean;
+  /** Its spec wants the instances above its target terminated. */
+  endsExcess: boolean;
+}
+
+export interface Situation {
+  wanted: Capacity;
+  surge: number;
+  unavailable: number;
+  /** The fleet that is to have all the capacity in the end. */
+  head?: Group;
+  /** The others, in the order in which they give way. */
+  old: Group[];
+  isBatchReady: boolean;
+}
+
+export function limitsFor(total: number, surge: Amount, unavailable: Amount): Pick<Situation, "surge" | "unavailable"> {
+  const units = (amount: Amount): number => ("percent" in amount ? (total * amount.percent) / 100 : amount.units);
+  const limits = { surge: Math.ceil(units(surge)), unavailable: Math.min(total, Math.floor(units(unavailable))) };
+  // A small percentage can round to nothing on both sides. Going above is the safe way out.
+  return limits.surge + limits.unavailable > 0 ? limits : { ...limits, surge: 1 };
+}
+
+export function floorOf({ wanted, unavailable }: Pick<Situation, "wanted" | "unavailable">): number {
+  return wanted.total - unavailable;
+}
+
+export function unitsOf(members: readonly Member[]): number {
+  return sum(members.map(({ units }) => units));
+}
+
+export function isStaying({ standing }: Member): boolean {
+  return standing !== "leaving" && standing !== "ending";
+}
+
+export function readyUnitsOf(groups: readonly (Group | undefined)[]): number {
+  return unitsOf(groups.flatMap((group) => group?.members ?? []).filter(({ standing }) => standing === "ready"));
+}
+
+export function withStanding(
+  situation: Situation,
+  changed: readonly Member[],
+  standing: Member["standing"],
+): Situation {
+  const ids = new Set(changed.map(({ id }) => id));
+  const change = (group: Group): Group => ({
+    ...group,
+    members: group.members.map((member) => (ids.has(member.id) ? { ...member, standing } : member)),
+  });
+  return { ...situation, head: situation.head && change(situation.head), old: situation.old.map(change) };
+}

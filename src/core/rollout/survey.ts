@@ -1,0 +1,164 @@
+// Turns the record and a read of the instances' health into the situation that a rollout is worked out from.
+import { CAPACITY_FIELDS } from "../../model/capacity.ts";
+import { type Candidate, isLive, type LiveFleet } from "../../model/fleet.ts";
+import type { Health } from "../../model/health.ts";
+import { type Instance, isAlive, isDead, launchTime } from "../../model/observation.ts";
+import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
+import type { Departure, Warming } from "../../model/rollout.ts";
+import { endsExcess } from "../../spec/index.ts";
+import { assessFleet, assessResource } from "../assess.ts";
+import { wantedCapacity } from "../capacity/wanted.ts";
+import { hasStarted, uncoveredTarget } from "../fleet/life.ts";
+import { alignmentOf } from "../fleet/patch.ts";
+import { runsOlderTemplate } from "../fleet/templates.ts";
+import { newestGoal, newestPolicy } from "../goal.ts";
+import type { World } from "../world.ts";
+import { attachmentsOf, problemOf } from "./health.ts";
+import { type Group, limitsFor, type Member, readyUnitsOf, type Situation, unitsOf } from "./situation.ts";
+import { nextWarming } from "./warmup.ts";
+import { poolsFitting, weightOf } from "./weights.ts";
+
+const GIVE_WAY: readonly Group["side"][] = ["discarded", "former", "serving"];
+
+export function headOf(resource: Resource): Candidate | LiveFleet | undefined {
+  return candidateOf(resource) ?? servingOf(resource);
+}
+
+/** Those that run or are about to, and those that are still shutting down. */
+export function instancesIn({ id }: LiveFleet, { inventory }: World): Instance[] {
+  return (inventory?.instances.get(id) ?? []).filter(({ facts }) => !facts.state.startsWith("stop"));
+}
+
+export function warmingOf(resource: Resource, world: World, health: Health): Warming | undefined {
+  const policy = newestPolicy(resource, world);
+  if (policy.rollout.warmupMs === 0) return undefined;
+  const vitals = resource.fleets.filter(isLive).flatMap((fleet) => {
+    const attachments = attachmentsOf(fleet, policy, world);
+    return instancesIn(fleet, world).map((instance) => {
+      return {
+        id: instance.facts.id,
+        launchedAt: launchTime(instance),
+        healthy: !problemOf(instance, attachments, health),
+      };
+    });
+  });
+  const { since = world.now, warming = { seenThrough: since, cohorts: [] } } = resource.rollout ?? {};
+  return nextWarming(warming, vitals, policy.rollout.warmupMs, world.now);
+}
+
+export function situationOf(resource: Resource, world: World, health: Health): Situation {
+  const { surge, unavailable } = newestPolicy(resource, world).rollout;
+  const fleet = headOf(resource);
+  const wanted = wantedOf(resource, world);
+  const groups = resource.fleets.filter(isLive).map((one) => groupOf(resource, one, world, health));
+  const head = groups.find(({ side }) => side === "head") ?? (fleet && unlaunched(fleet, wanted.total));
+  const old = GIVE_WAY.flatMap((side) => groups.filter((group) => group.side === side));
+  const situation = { wanted, ...limitsFor(wanted.total, surge, unavailable), head, old, isBatchReady: false };
+  const isInLine = fleet && isLive(fleet) && alignmentOf(fleet, assessFleet(resource, fleet, world)).is === "in-line";
+  return {
+    ...situation,
+    isBatchReady: Boolean(head && isInLine && (hasReadyBatch(head) || mustDo(resource, head, situation))),
+  };
+}
+
+function wantedOf(resource: Resource, world: World): Situation["wanted"] {
+  const fleet = headOf(resource);
+  if (resource.deleting || fleet?.state === "ended") return { total: 0, onDemand: 0 };
+  const assessment = fleet && isLive(fleet) ? assessFleet(resource, fleet, world) : assessResource(resource, world);
+  const { total, onDemand } =
+    assessment?.desired.capacity ?? wantedCapacity(resource, newestGoal(resource, world), world);
+  return { total, onDemand };
+}
+
+/** The places that old or leaving instances still fill are not the batch's to fill. */
+function hasReadyBatch({ members, target }: Group): boolean {
+  const others = members.filter(({ outdated, standing }) => outdated || standing === "leaving");
+  const ready = members.filter(({ outdated, standing }) => !outdated && standing === "ready");
+  return unitsOf(ready) + 1e-6 >= target - unitsOf(others);
+}
+
+/** EC2 has no more to give, all that it gave is ready, and `max_unavailable` allows the difference. */
+function mustDo({ rollout }: Resource, head: Group, { wanted, unavailable }: Situation): boolean {
+  const isAllReady = head.members.every(({ standing, outdated }) => standing === "ready" && !outdated);
+  const isEnough = head.target === wanted.total && readyUnitsOf([head]) + 1e-6 >= wanted.total - unavailable;
+  return rollout?.batch?.token === head.token && rollout.batch.isShort === true && isAllReady && isEnough;
+}
+
+function unlaunched({ token, hold }: Candidate | LiveFleet, total: number): Group {
+  const target = hold?.total ?? total;
+  return {
+    token,
+    side: "head",
+    members: [],
+    target,
+    most: total,
+    cover: 0,
+    hold,
+    hasStarted: false,
+    divisible: false,
+    endsExcess: false,
+  };
+}
+
+function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Health): Group {
+  const { token, hold, observed } = fleet;
+  const { desired, current } = assessFleet(resource, fleet, world);
+  const side = sideOf(resource, fleet);
+  const isResizable = !isDead(observed) && current?.mutable.some(({ name }) => name === CAPACITY_FIELDS.total) === true;
+  const keepsInstances = !desired.policy.terminatesInstances && (side === "serving" || side === "former");
+  return {
+    token,
+    side,
+    members: membersOf(resource, fleet, world, health),
+    target: side === "head" ? (hold?.total ?? desired.capacity.total) : isAlive(observed) ? uncoveredTarget(fleet) : 0,
+    most: desired.capacity.total,
+    cover: side === "head" ? desired.cover : fleet.applied.cover,
+    hold,
+    hasStarted: hasStarted(fleet),
+    divisible: isResizable && !keepsInstances && !(fleet.state === "yielding" && fleet.targetGroups),
+    endsExcess: endsExcess(desired.spec),
+  };
+}
+
+function sideOf(resource: Resource, fleet: LiveFleet): Group["side"] {
+  if (fleet.state === "yielding") return fleet.inService ? "former" : "discarded";
+  return fleet.token === headOf(resource)?.token ? "head" : "serving";
+}
+
+function membersOf(resource: Resource, fleet: LiveFleet, world: World, health: Health): Member[] {
+  const spec = world.spec(fleet.applied.spec);
+  const attachments = attachmentsOf(fleet, newestPolicy(resource, world), world);
+  const departures = new Map(
+    resource.departures.flatMap((departure) => departure.ids.map((id) => [id, departure] as const)),
+  );
+  const cold = new Set(resource.rollout?.warming?.cohorts.flatMap(({ ids }) => ids));
+  const noticed = new Set(
+    resource.notices.filter(({ reason }) => reason === "InterruptionWarning").map((one) => one.instanceId),
+  );
+  const refreshedAt = fleet.role === "serving" ? (fleet.refresh?.at ?? -1) : -1;
+
+  return instancesIn(fleet, world).map((instance): Member => {
+    const { id, lifecycle, state } = instance.facts;
+    const departure = departures.get(id);
+    const problem = problemOf(instance, attachments, health) ?? (cold.has(id) ? "are still warming up" : undefined);
+    const isOlder = (): boolean =>
+      runsOlderTemplate(spec, instance, world.inventory?.templates ?? []) || poolsFitting(spec, instance).length === 0;
+    return {
+      id,
+      token: fleet.token,
+      units: weightOf(spec, instance, health),
+      onDemand: lifecycle === "on-demand",
+      standing: state === "shutting-down" || noticed.has(id) ? "ending" : standingOf(departure, problem),
+      wasReady: departure?.wereReady,
+      outdated: launchTime(instance) <= refreshedAt && isOlder(),
+      problem,
+    };
+  });
+}
+
+function standingOf(departure: Departure | undefined, problem: string | undefined): Member["standing"] {
+  if (!departure) return problem ? "unready" : "ready";
+  if (departure.why === "notice" || departure.state === "terminated") return "ending";
+  if (departure.state === "restored") return problem ? "returning" : "ready";
+  return departure.state === "recalled" ? "returning" : "leaving";
+}

@@ -1,0 +1,97 @@
+import { expect, test } from "vitest";
+import { OTHER_AMI, templateFleet } from "../support/fleets.ts";
+import { BALANCED, patched, serving, web } from "../support/rollouts.ts";
+import { MINUTE, SECOND } from "../support/stack.ts";
+
+const ECS = { target_group_arns: undefined, ecs_cluster: "jobs" };
+const policyOf = (stack: Awaited<ReturnType<typeof serving>>) =>
+  stack.live()[0]?.config.ExcessCapacityTerminationPolicy?.toLowerCase();
+
+test("a scale-in drains the instances that it ends, the unhealthy first, and puts the excess policy back", async () => {
+  const stack = await serving(web());
+  const [sick = ""] = stack.first;
+  stack.control.setTargetHealth("unhealthy", sick);
+  expect((await stack.apply("web", web({ target_capacity: 4 }))).status.phase).toBe("active");
+  expect([stack.running().length, stack.ready().length, stack.cutOff(), policyOf(stack)]).toEqual([
+    4,
+    4,
+    [],
+    "default",
+  ]);
+  expect(await stack.reasons("web")).not.toContain("Drifted");
+});
+
+test("a scale-in that is edited back puts its instances back", async () => {
+  const stack = await serving(web());
+  await stack.put("web", web({ target_capacity: 4 }));
+  await stack.until(() => stack.sent("DeregisterTargets").length > 0);
+  await stack.apply("web", web());
+  await stack.advance(MINUTE);
+  expect([stack.ready().map(({ id }) => id), stack.running().length, policyOf(stack)]).toEqual([
+    stack.first,
+    10,
+    "default",
+  ]);
+});
+
+test("the fallback's cover is drained, and only once the Spot instances are ready", async () => {
+  const stack = await serving(
+    templateFleet({ ...BALANCED, target_capacity: 4, on_demand_fallback: { after: "10s", max_capacity: 4 } }),
+  );
+  const refill = stack.control.emptyPools();
+  for (const id of stack.first) stack.control.interrupt(id);
+  await stack.advance(4 * MINUTE);
+  stack.seen.leastReady = stack.ready().length;
+  refill();
+  await stack.advance(6 * MINUTE);
+  expect([stack.seen.leastReady, stack.cutOff(), policyOf(stack)]).toEqual([4, [], "default"]);
+  expect(stack.running().map(({ lifecycle }) => lifecycle)).toEqual(Array(4).fill("spot"));
+});
+
+test.each([
+  { fields: { draining_timeout: "1m" }, cutOff: 0 },
+  { fields: {}, cutOff: 10 },
+])("a delete with $fields ends $cutOff registered instances", async ({ fields, cutOff }) => {
+  const stack = await serving(web(fields));
+  await stack.remove("web");
+  expect([stack.cutOff().length, stack.running()]).toEqual([cutOff, []]);
+});
+
+test.each([
+  { behaviour: "terminate", deregistered: 3 },
+  { behaviour: "stop", deregistered: 0 },
+])(
+  "notices for instances that are to $behaviour deregister $deregistered within seconds",
+  async ({ behaviour, deregistered }) => {
+    const stack = await serving(web({ instance_interruption_behaviour: behaviour }));
+    stack.control.setTimings({ interruptionNoticeMs: 2 * MINUTE });
+    for (const id of stack.first.slice(0, 3)) stack.control.interrupt(id);
+    await stack.advance(3 * SECOND);
+    expect(stack.sent("DeregisterTargets").flatMap(({ Targets }) => Targets)).toHaveLength(deregistered);
+    expect(stack.sent("TerminateInstances")).toEqual([]);
+  },
+);
+
+test("with ecs_cluster, no instance ends while it has tasks", async () => {
+  const stack = await serving(web(ECS));
+  stack.control.setTimings({ taskDrainMs: MINUTE });
+  await stack.apply("web", patched({ ...ECS, rollout: { max_surge: "50%" } }));
+  expect(stack.simulator.instances().filter((one) => one.endedWithTasks)).toEqual([]);
+  expect(stack.images()).toEqual(Array(10).fill(OTHER_AMI));
+});
+
+test("tasks that ECS never moves are waited for only until timeouts.delete", async () => {
+  const stack = await serving(web(ECS));
+  stack.control.setContainerInstance({ standaloneTasks: 1 }, stack.first[0]);
+  const start = Date.now();
+  await stack.apply("web", patched({ ...ECS, timeouts: { delete: "5m" } }));
+  expect(Math.floor((Date.now() - start) / MINUTE)).toBe(5);
+});
+
+test("instances that do not join the cluster are not ready", async () => {
+  const stack = await serving(web(ECS));
+  stack.control.registerImage(OTHER_AMI, { fails: "health-checks" });
+  const { status } = await stack.apply("web", patched({ ...ECS, rollout: { ready_timeout: "2m" } }));
+  expect(status.failure?.message).toContain("not active in the ECS cluster jobs");
+  expect(stack.running().map(({ id }) => id)).toEqual(stack.first);
+});

@@ -1,0 +1,153 @@
+import { describe, expect, test } from "vitest";
+import { AMI, idOf, OTHER_AMI, templateFleet } from "../support/fleets.ts";
+import { BALANCED, patched, serving, web } from "../support/rollouts.ts";
+import { MINUTE, SECOND } from "../support/stack.ts";
+
+const THIRD_AMI = "ami-0aaaaaaaaaaaaaaa3";
+const all = (image: string, count = 10) => Array(count).fill(image);
+const inBatches = (fields: object = {}) => ({ rollout: { max_surge: "20%", ready_timeout: "3m", ...fields } });
+
+async function halfway(fields: object = {}) {
+  const stack = await serving(web());
+  const old = idOf(await stack.get("web"));
+  await stack.put("web", patched(inBatches(fields)));
+  await stack.until(() => stack.sent("TerminateInstances").length === 2);
+  return Object.assign(stack, { old });
+}
+
+function expectBack(stack: Awaited<ReturnType<typeof halfway>>) {
+  expect([stack.images(), stack.seen.leastReady, stack.seen.mostUnits, stack.cutOff()]).toEqual([all(AMI), 10, 12, []]);
+  expect(stack.live()).toMatchObject([{ id: stack.old, targetCapacity: 10 }]);
+  expect(stack.live()[0]?.config.ExcessCapacityTerminationPolicy?.toLowerCase()).toBe("default");
+}
+
+describe("a rollout goes back", () => {
+  test("from its first batch, which is all that a bad image ever gets", async () => {
+    const stack = await serving(web());
+    stack.control.registerImage(OTHER_AMI, { fails: "health-checks" });
+    expect((await stack.apply("web", patched(inBatches()))).status.failure?.reason).toBe("Unhealthy");
+    expect([stack.seen.mostNew, stack.ready().map(({ id }) => id)]).toEqual([2, stack.first]);
+  });
+
+  test("from a later batch", async () => {
+    const stack = await halfway();
+    stack.control.registerImage(OTHER_AMI, { fails: "health-checks" });
+    expect((await stack.settle("web")).status).toMatchObject({ phase: "failed", id: stack.old, rollout: null });
+    expectBack(stack);
+  });
+
+  test("for an alarm", async () => {
+    const stack = await halfway({ alarms: ["errors"] });
+    stack.control.setAlarm("errors", "ALARM");
+    expect((await stack.settle("web")).status.failure).toMatchObject({ reason: "AlarmFiring", retry_at: null });
+    expectBack(stack);
+  });
+
+  test("for an alarm that does not exist", async () => {
+    const stack = await serving(web());
+    stack.control.setAlarm("typo", null);
+    expect((await stack.apply("web", patched({ rollout: { alarms: ["typo"] } }))).status.failure?.reason).toBe(
+      "AlarmNotFound",
+    );
+    expect(stack.images()).toEqual(all(AMI));
+  });
+
+  test("for instances that die before they are warm", async () => {
+    const stack = await serving(web());
+    stack.control.registerImage(OTHER_AMI, { diesAfterMs: 75 * SECOND });
+    const { status } = await stack.apply("web", patched({ rollout: { warmup: "1m", ready_timeout: "5m" } }));
+    expect(status.failure).toMatchObject({ reason: "Unhealthy", retry_at: null });
+    expect([stack.seen.leastReady, stack.ready().map(({ id }) => id)]).toEqual([10, stack.first]);
+  });
+
+  test("for a rollback", async () => {
+    const stack = await halfway();
+    await stack.put("web", web(inBatches()));
+    expect((await stack.settle("web")).status.phase).toBe("active");
+    expectBack(stack);
+  });
+
+  test("only as far as the old fleet can make up", async () => {
+    const stack = await halfway({ alarms: ["errors"] });
+    const refill = stack.control.emptyPools({ imageId: AMI });
+    stack.control.setAlarm("errors", "ALARM");
+    expect((await stack.settle("web")).status).toMatchObject({ phase: "failed", rollout: { going_back: true } });
+    await stack.advance(30 * MINUTE);
+    expect(stack.ready()).toHaveLength(10);
+    refill();
+    await stack.advance(10 * MINUTE);
+    expectBack(stack);
+  });
+});
+
+describe("halfway through", () => {
+  test("a third image takes over from both", async () => {
+    const stack = await halfway();
+    await stack.apply("web", web(inBatches(), { ami: THIRD_AMI }));
+    expect([stack.images(), stack.seen.leastReady, stack.cutOff()]).toEqual([all(THIRD_AMI), 10, []]);
+    expect(stack.seen.mostUnits).toBe(12);
+  });
+
+  test("a pause stops every write, and costs the batch none of its time", async () => {
+    const stack = await halfway();
+    await stack.advance(10 * SECOND);
+    await stack.api("POST", "/fleets/web/pause");
+    await stack.advance(SECOND);
+    const writes = stack.writes().length;
+    await stack.advance(20 * MINUTE);
+    expect(stack.writes()).toHaveLength(writes);
+    await stack.api("POST", "/fleets/web/resume");
+    expect((await stack.settle("web")).status.phase).toBe("active");
+    expect([stack.images(), stack.seen.leastReady]).toEqual([all(OTHER_AMI), 10]);
+  });
+
+  test("a delete ends both fleets", async () => {
+    const stack = await halfway();
+    await stack.remove("web");
+    expect([stack.live(), stack.running()]).toEqual([[], []]);
+  });
+
+  test.each(["DeregisterTargets", "TerminateInstances", "DescribeInstanceStatus"] as const)(
+    "a denied %s takes nothing away, and is reported",
+    async (action) => {
+      const stack = await halfway();
+      const mend = stack.control.addFault({ action, code: "UnauthorizedOperation" });
+      expect((await stack.settle("web")).status.failure?.reason).toBe("UnauthorizedOperation");
+      mend();
+      await stack.advance(30 * MINUTE);
+      expect([stack.images(), stack.seen.leastReady]).toEqual([all(OTHER_AMI), 10]);
+    },
+  );
+});
+
+describe("refresh_instances", () => {
+  const versioned = (version: string, fields: object = {}) =>
+    templateFleet(
+      { ...BALANCED, target_capacity: 10, ...inBatches({ refresh_instances: true, ...fields }) },
+      undefined,
+      version,
+    );
+  const versions = (stack: Awaited<ReturnType<typeof serving>>) =>
+    stack.running().map(({ tags }) => tags["aws:ec2launchtemplate:version"]);
+
+  test.each([
+    { limits: {}, least: 10 },
+    { limits: { max_surge: "100%" }, least: 10 },
+    { limits: { max_surge: 0, max_unavailable: 4 }, least: 6 },
+  ])("with $limits rolls a template edit through the same fleet", async ({ limits, least }) => {
+    const stack = await serving(versioned("1", limits));
+    const id = idOf(await stack.get("web"));
+    expect((await stack.apply("web", versioned("2", limits))).status).toMatchObject({ phase: "active", id });
+    expect([versions(stack), stack.seen.leastReady, stack.cutOff()]).toEqual([all("2"), least, []]);
+    expect(stack.simulator.fleets()).toMatchObject([{ targetCapacity: 10 }]);
+  });
+
+  test("goes back to the old version in the same way", async () => {
+    const stack = await serving(versioned("1", { alarms: ["errors"] }));
+    await stack.put("web", versioned("2", { alarms: ["errors"] }));
+    await stack.until(() => stack.sent("TerminateInstances").length === 2);
+    stack.control.setAlarm("errors", "ALARM");
+    expect((await stack.settle("web")).status).toMatchObject({ phase: "failed", failure: { reason: "AlarmFiring" } });
+    expect([versions(stack), stack.seen.leastReady, stack.cutOff()]).toEqual([all("1"), 10, []]);
+  });
+});
