@@ -42,8 +42,12 @@ export function chooseClimate(dice: Dice): Climate {
 }
 
 /** An EC2 that stays slower than the shortest timeout in a spec is a fault that has not stopped. */
-export function calmTimings({ visibilityLagMs, launchMs, launchIntervalMs }: Timings): Partial<Timings> {
+export function calmTimings(timings: Timings): Partial<Timings> {
+  const { visibilityLagMs, launchMs, launchIntervalMs, pendingMs, bootMs, targetHealthyMs } = timings;
   return {
+    pendingMs: Math.min(pendingMs, SECOND),
+    bootMs: Math.min(bootMs, 2 * SECOND),
+    targetHealthyMs: Math.min(targetHealthyMs, 2 * SECOND),
     visibilityLagMs: Math.min(visibilityLagMs, 8 * SECOND),
     launchMs: Math.min(launchMs, 5 * SECOND),
     launchIntervalMs: Math.min(launchIntervalMs, SECOND),
@@ -58,6 +62,8 @@ function chooseTimings(dice: Dice): Timings {
     activationMs: dice.span(200, 6 * SECOND),
     launchMs: dice.span(300, 20 * SECOND),
     launchIntervalMs: sometimes(0.25, 4 * SECOND),
+    pendingMs: dice.span(100, 10 * SECOND),
+    bootMs: dice.span(100, 40 * SECOND),
     modifyMs: dice.span(200, 6 * SECOND),
     terminateMs: dice.span(200, 6 * SECOND),
     interruptionNoticeMs: dice.span(SECOND, 120 * SECOND),
@@ -66,6 +72,7 @@ function chooseTimings(dice: Dice): Timings {
     staleReadMs: sometimes(0.5, 8 * SECOND),
     targetHealthyMs: dice.span(500, 15 * SECOND),
     targetDrainMs: dice.span(500, 15 * SECOND),
+    taskDrainMs: dice.span(500, 30 * SECOND),
   };
 }
 
@@ -87,5 +94,13 @@ function chooseBehaviour(dice: Dice): Partial<Behaviour> {
     emptyFirstPage: dice.chance(0.15),
     automaticTagLagMs: dice.chance(0.2) ? dice.span(500, 8 * SECOND) : 0,
     lagHidesFromWrites: either(),
+    shortageShowsAs: dice.pick(["error", "pending"]),
+    scaleInOverlooksTerminations: dice.pick(["never", "when-lowering", "always"]),
+    scaleInWaitsForNotice: dice.chance(0.2),
+    warnsOfEveryTermination: dice.chance(0.2),
+    fleetRegistersAgain: dice.chance(0.15),
+    bootingTargetState: dice.pick(["initial", "unhealthy"]),
+    classicDraining: either(),
+    classicRefusesUnregistered: either(),
   };
 }

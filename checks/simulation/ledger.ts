@@ -9,6 +9,15 @@ export interface Facts {
   hasInstances: boolean;
 }
 
+/** A write of ours, and what the decision behind it could know. */
+export interface Act {
+  action: string;
+  resource: string;
+  /** Whatever changed after this, no read could yet have shown. */
+  shownAt: number;
+  deleting: boolean;
+}
+
 /** A fleet, or a single instance's request. */
 export interface Holding extends Facts {
   id: string;
@@ -20,12 +29,13 @@ export interface Holding extends Facts {
   createdAt: number;
   wasReady: boolean;
   wasInError: boolean;
-  /** When it last stopped being fulfilled. */
-  fulfilledUntil?: number;
-  /** Since when it has had a running instance without a break. */
-  runningSince?: number;
-  deregisteredAt?: number;
-  cancelledByUs: boolean;
+  /** The record has called it the serving fleet. */
+  hasServed: boolean;
+  /** A cancel has been sent for it, whatever came of that. */
+  cancelSent: boolean;
+  /** Our last modify, unless someone else has resized it since. A scale-in is its doing. */
+  lastResize?: Act;
+  outsideTargets: number[];
   /** What others have changed. */
   meddled: Set<"life" | "capacity" | "tags" | "foreign tag" | "instance tags">;
 }
@@ -51,7 +61,7 @@ export class Ledger {
   }
 
   add(origin: Origin): Holding {
-    const past = { wasReady: false, wasInError: false, cancelledByUs: false };
+    const past = { wasReady: false, wasInError: false, hasServed: false, cancelSent: false, outsideTargets: [] };
     const holding: Holding = { ...origin, ...GONE, ...past, createdAt: Date.now(), meddled: new Set() };
     this.holdings.push(holding);
     this.refresh(holding);
@@ -78,8 +88,6 @@ export class Ledger {
 
   private refresh(holding: Holding): void {
     const facts = holding.shape.style === "instance" ? this.requestFacts(holding) : this.fleetFacts(holding);
-    if (holding.fulfilled && !facts.fulfilled) holding.fulfilledUntil = Date.now();
-    holding.runningSince = facts.hasInstances ? (holding.runningSince ?? Date.now()) : undefined;
     holding.wasInError ||= facts.inError;
     Object.assign(holding, facts);
   }

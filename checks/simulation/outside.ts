@@ -6,10 +6,10 @@ import { shortName } from "./call.ts";
 import { MINUTE, SECOND } from "./clock.ts";
 import type { Dice } from "./dice.ts";
 import type { Holding } from "./ledger.ts";
-import { INSTANCE_TYPES, imageOf, MISSING_IMAGE, ROLE, scriptOf, TEMPLATE_NAME } from "./specs.ts";
+import { ALARM, INSTANCE_TYPES, imageOf, MISSING_IMAGE, ROLE, SICK_IMAGE, scriptOf, TEMPLATE_NAME } from "./specs.ts";
 import type { World } from "./world.ts";
 
-const LAUNCH = { ImageId: imageOf({ model: 0, broken: false }), InstanceType: INSTANCE_TYPES[0] };
+const LAUNCH = { ImageId: imageOf({ model: 0 }), InstanceType: INSTANCE_TYPES[0] };
 
 const WEIGHTS = {
   "empty pools": 4,
@@ -24,6 +24,7 @@ const WEIGHTS = {
   "cancels fail": 1,
   "role not propagated": 1,
   "unhealthy targets": 1,
+  "alarm fires": 1,
   "lookalike fleet": 1,
   "execution aborted": 4,
   "old execution redriven": 2,
@@ -52,6 +53,7 @@ export function furnish(simulator: Simulator): void {
   simulator.call("CreateLaunchTemplate", template);
   simulator.call("CreateLaunchTemplateVersion", template);
   simulator.control.registerImage(MISSING_IMAGE, { missing: true });
+  simulator.control.registerImage(SICK_IMAGE, { fails: "status-checks" });
   requestForeignFleet(simulator, { Name: "web" });
   simulator.call("RequestSpotInstances", { LaunchSpecification: LAUNCH });
 }
@@ -107,6 +109,9 @@ export class Outside {
       case "unhealthy targets":
         control.setTargetHealth("unhealthy");
         return this.forAWhile(() => control.setTargetHealth(null));
+      case "alarm fires":
+        control.setAlarm(ALARM, "ALARM");
+        return this.forAWhile(() => control.setAlarm(ALARM, "OK"));
       case "execution aborted": {
         const execution = dice.pickAny(world.platform.running());
         return execution && this.abort(execution);
@@ -156,6 +161,8 @@ export class Outside {
       const TargetCapacity = dice.between(Math.max(shape.onDemand, fleet.onDemandTargetCapacity, 1), 5);
       simulator.call("ModifySpotFleetRequest", { SpotFleetRequestId: id, TargetCapacity });
       meddled.add("capacity");
+      holding.outsideTargets.push(TargetCapacity);
+      holding.lastResize = undefined;
       return `to ${TargetCapacity}`;
     }
     if (kind === "fleet vanishes or fails") {

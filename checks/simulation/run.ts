@@ -7,7 +7,7 @@ import { checkOutput } from "./invariants/output.ts";
 import { furnish, Outside } from "./outside.ts";
 import type { Sabotage } from "./sabotage.ts";
 import { Timeline, type Totals, type Violation } from "./timeline.ts";
-import { act, send } from "./users.ts";
+import { act, putRight, send } from "./users.ts";
 import { createWorld, type World } from "./world.ts";
 
 /** Longer than any late event, second delivery or Lambda retry that the faults left behind. */
@@ -103,11 +103,13 @@ async function converge(world: World): Promise<void> {
   const deadline = Date.now() + PATIENCE_MS;
   await scanAndWait(world, AFTERMATH_MS);
   world.platform.simulator.control.setTimings(calmTimings(world.climate.timings));
+  let reapplies = 2 * world.shapes.length;
   for (let waitMs = MINUTE; ; waitMs = Math.min(2 * waitMs, 15 * MINUTE)) {
     await scanAndWait(world, waitMs);
     const unfinished = await firstUnfinished(world);
     if (!unfinished) return;
     if (Date.now() >= deadline) return world.timeline.fail(unfinished.invariant, unfinished.message);
+    for (const shape of world.shapes) if (reapplies > 0 && (await putRight(world, shape))) reapplies--;
   }
 }
 

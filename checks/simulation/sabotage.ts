@@ -23,21 +23,63 @@ function noFencing(call: Call, perform: Effect): unknown {
   return { ...item, body: JSON.stringify({ ...record, lease: record.lease && { ...record.lease, execution } }) };
 }
 
-/** Every active fleet is described as fulfilled, so nothing ever waits for that. */
-function noFulfilmentWait(call: Call, perform: Effect): unknown {
+/** Every instance is described as running, sound and healthy, so nothing ever waits for that. */
+function noHealthGate(call: Call, perform: Effect): unknown {
+  const answer = perform(call);
+  if (call.action === "DescribeInstanceStatus") {
+    for (const status of (answer as Output<"DescribeInstanceStatus">).InstanceStatuses ?? [])
+      Object.assign(status, { InstanceStatus: { Status: "ok" }, SystemStatus: { Status: "ok" } });
+  }
+  for (const { TargetHealth } of targetsIn(call, answer))
+    if (TargetHealth && TargetHealth.State !== "draining") TargetHealth.State = "healthy";
+  return answer;
+}
+
+/** A target that is still draining is described as gone. */
+function noDrainWait(call: Call, perform: Effect): unknown {
+  const answer = perform(call);
+  if (call.action !== "DescribeTargetHealth") return answer;
+  return { TargetHealthDescriptions: targetsIn(call, answer).filter((one) => one.TargetHealth?.State !== "draining") };
+}
+
+function targetsIn(
+  { action }: Call,
+  answer: unknown,
+): NonNullable<Output<"DescribeTargetHealth">["TargetHealthDescriptions"]> {
+  return action === "DescribeTargetHealth"
+    ? ((answer as Output<"DescribeTargetHealth">).TargetHealthDescriptions ?? [])
+    : [];
+}
+
+/** A fleet that is lowered picks its own instances to end. */
+function noKeptExcess(call: Call, perform: Effect): unknown {
+  if (call.action !== "ModifySpotFleetRequest") return perform(call);
+  return perform({ ...call, args: [{ ...(call.args[0] as object), ExcessCapacityTerminationPolicy: "default" }] });
+}
+
+/** An instance that is needed again is said to be back in its target group, and is not. */
+function noRecall(call: Call, perform: Effect): unknown {
+  return call.action === "RegisterTargets" ? {} : perform(call);
+}
+
+/** Fleets are described as asking for nothing, so a new one gets all the room at once. */
+function noCeiling(call: Call, perform: Effect): unknown {
   const answer = perform(call);
   if (call.action !== "DescribeSpotFleetRequests") return answer;
-  for (const fleet of (answer as Output<"DescribeSpotFleetRequests">).SpotFleetRequestConfigs ?? []) {
-    const config = fleet.SpotFleetRequestConfig;
-    if (config && fleet.SpotFleetRequestState === "active") config.FulfilledCapacity = config.TargetCapacity;
-  }
+  for (const { SpotFleetRequestConfig: config } of (answer as Output<"DescribeSpotFleetRequests">)
+    .SpotFleetRequestConfigs ?? [])
+    if (config) config.TargetCapacity = 0;
   return answer;
 }
 
 export const SABOTAGES = {
   "no-client-token": noClientToken,
   "no-fencing": noFencing,
-  "no-fulfilment-wait": noFulfilmentWait,
+  "no-health-gate": noHealthGate,
+  "no-drain-wait": noDrainWait,
+  "no-kept-excess": noKeptExcess,
+  "no-recall": noRecall,
+  "no-ceiling": noCeiling,
 } as const;
 
 export type Sabotage = keyof typeof SABOTAGES;

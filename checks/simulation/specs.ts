@@ -4,11 +4,27 @@ import type { Dice } from "./dice.ts";
 export const ROLE = "arn:aws:iam::111122223333:role/fleet-role";
 export const TEMPLATE_NAME = "workers";
 export const MISSING_IMAGE = "ami-0dddddddddddddddd";
+/** Its instances launch, and never pass their status checks. */
+export const SICK_IMAGE = "ami-0eeeeeeeeeeeeeeee";
+export const ALARM = "errors";
 export const INSTANCE_TYPES = ["m5.large", "c5.large"] as const;
 export const STRATEGIES = ["lowestPrice", "diversified", "capacityOptimized"] as const;
 export const TAG_KEYS = ["team", "stage"] as const;
 export const SECRET = "hunter2-launch-secret";
 const TARGET_GROUP = "arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/web/0123456789abcdef";
+
+const ATTACHMENTS = {
+  none: {},
+  "target group": { target_group_arns: [TARGET_GROUP] },
+  classic: { load_balancers: ["classic"] },
+  cluster: { ecs_cluster: "jobs" },
+} as const;
+
+/** In units, and absent for the defaults. */
+interface Batches {
+  surge: number;
+  unavailable: number;
+}
 
 /** What stays the same for a name throughout a run. */
 export interface Shape {
@@ -17,7 +33,12 @@ export interface Shape {
   style: "specifications" | "template" | "instance";
   onDemand: number;
   fallback: boolean;
+  attachment: keyof typeof ATTACHMENTS;
   drainSeconds: number;
+  batches?: Batches;
+  warms: boolean;
+  alarmed: boolean;
+  refreshes: boolean;
   autoscaled: boolean;
   timeout: string;
 }
@@ -34,24 +55,34 @@ export interface Wish {
   waits: boolean;
   /** Its image does not exist, so it can never be applied. */
   broken: boolean;
+  sick: boolean;
 }
 
 export function chooseShape(dice: Dice, name: string): Shape {
   const style = dice.weighted({ specifications: 4, template: 4, instance: 2 });
   const fallback = style === "template" && dice.chance(0.5);
+  const attachment =
+    style === "instance" ? "none" : dice.weighted({ none: 5, "target group": 4, classic: 1, cluster: 1 });
+  const surge = dice.between(0, 2);
+  const batches = { surge, unavailable: dice.pick(surge === 0 ? [1, 2] : [0, 0, 1]) };
   return {
     resource: `${style === "instance" ? "instance" : "fleet"}/${name}`,
     style,
     onDemand: style === "template" && dice.chance(0.3) ? 1 : 0,
     fallback,
-    drainSeconds: style !== "instance" && dice.chance(0.25) ? dice.pick([5, 30]) : 0,
+    attachment,
+    drainSeconds: attachment === "target group" && dice.chance(0.5) ? dice.pick([5, 30]) : 0,
+    batches: style !== "instance" && dice.chance(0.4) ? batches : undefined,
+    warms: dice.chance(0.15),
+    alarmed: dice.chance(0.15),
+    refreshes: style === "template" && dice.chance(0.4),
     autoscaled: style !== "instance" && !fallback && dice.chance(0.2),
     timeout: dice.pick(["45s", "3m", "10m"]),
   };
 }
 
-export function firstWish(dice: Dice, { style }: Shape): Wish {
-  const capacity = dice.between(1, 3);
+export function firstWish(dice: Dice, { style, batches }: Shape): Wish {
+  const capacity = dice.between(1, batches ? 6 : 3);
   return {
     model: 0,
     version: 1,
@@ -61,11 +92,12 @@ export function firstWish(dice: Dice, { style }: Shape): Wish {
     policy: dice.chance(0.15) ? "report" : "heal",
     waits: dice.chance(0.5),
     broken: false,
+    sick: false,
   };
 }
 
-export function imageOf({ model, broken }: Pick<Wish, "model" | "broken">): string {
-  return broken ? MISSING_IMAGE : `ami-0aaaaaaaaaaaaaaa${model}`;
+export function imageOf({ model, broken, sick }: Pick<Wish, "model"> & Partial<Wish>): string {
+  return broken ? MISSING_IMAGE : sick ? SICK_IMAGE : `ami-0aaaaaaaaaaaaaaa${model}`;
 }
 
 export function scriptOf({ model }: Pick<Wish, "model">): string {
@@ -77,6 +109,12 @@ export function specOf(shape: Shape, wish: Wish): object {
     tags: wish.tags,
     drift_policy: wish.policy,
     wait_for_fulfillment: wish.waits,
+    rollout: {
+      ...(shape.batches && { max_surge: shape.batches.surge, max_unavailable: shape.batches.unavailable }),
+      ...(shape.warms && { warmup: "5s" }),
+      ...(shape.alarmed && { alarms: [ALARM] }),
+      ...(shape.refreshes && { refresh_instances: true }),
+    },
     timeouts: shape.style === "instance" ? { create: shape.timeout } : { create: shape.timeout, update: shape.timeout },
   };
   const launch = { ami: imageOf(wish), user_data: scriptOf(wish), volume_tags: { version: String(wish.version) } };
@@ -89,7 +127,8 @@ export function specOf(shape: Shape, wish: Wish): object {
     allocation_strategy: STRATEGIES[wish.model],
     excess_capacity_termination_policy: wish.keepsExcess ? "NoTermination" : "Default",
     ...(shape.autoscaled && { ignore_changes: ["target_capacity"] }),
-    ...(shape.drainSeconds > 0 && { target_group_arns: [TARGET_GROUP], draining_timeout: `${shape.drainSeconds}s` }),
+    ...ATTACHMENTS[shape.attachment],
+    ...(shape.drainSeconds > 0 && { draining_timeout: `${shape.drainSeconds}s` }),
   };
   const pools = INSTANCE_TYPES.map((instance_type) => ({ instance_type }));
   if (shape.style === "specifications")

@@ -6,6 +6,7 @@ export type Invariant =
   | "known-fleet"
   | "one-per-generation"
   | "no-gap"
+  | "within-surge"
   | "drain-first"
   | "foreign-untouched"
   | "ignored-untouched"

@@ -1,5 +1,6 @@
 // What users do, through the HTTP API.
 import type { Dice } from "./dice.ts";
+import { isSick } from "./invariants/convergence.ts";
 import type { Command } from "./invariants/submissions.ts";
 import { REQUEST_HEADER } from "./sandboxes.ts";
 import { firstWish, type Shape, STRATEGIES, specOf, TAG_KEYS, type Wish } from "./specs.ts";
@@ -13,6 +14,7 @@ const WEIGHTS = {
   "edit excess policy": 1,
   "edit drift policy": 1,
   "submit a missing image": 1,
+  "submit a sick image": 2,
   resubmit: 1,
   delete: 3,
   taint: 2,
@@ -48,6 +50,22 @@ export async function send(world: World, shape: Shape, label: string, command: C
   submissions.close(number, answer.status);
 }
 
+/**
+ * Does what is left to a person, and answers whether there was anything: a rollout that failed its health gates is not
+ * tried again by itself, and a sick image that had nothing to go back to stays.
+ */
+export async function putRight(world: World, shape: Shape): Promise<boolean> {
+  const intent = world.submissions.intent(shape.resource);
+  const wish = intent?.revisions.at(-1);
+  if (!wish || intent?.deleting) return false;
+  const reason = world.records.current(shape.resource)?.record.failure?.reason;
+  const servesSick = world.ledger.of(shape.resource).some((one) => one.hasServed && isSick(world, one));
+  const failedGate = !wish.sick && (reason === "Unhealthy" || reason === "AlarmFiring");
+  if (!servesSick && !failedGate) return false;
+  await send(world, shape, "apply again", { verb: "put", wish: { ...wish, broken: false, sick: false } });
+  return true;
+}
+
 export function act(world: World, dice: Dice, shape: Shape): Promise<void> {
   const intent = world.submissions.intent(shape.resource);
   const last = intent?.revisions.at(-1);
@@ -64,14 +82,14 @@ export function act(world: World, dice: Dice, shape: Shape): Promise<void> {
     const generation = dice.chance(0.5) ? dice.between(1, intent.revisions.length) : undefined;
     return send(world, shape, action, { verb: action, generation });
   }
-  const wish = { ...last, broken: false, ...edit(world, dice, shape, action, last) };
+  const wish = { ...last, broken: false, sick: false, ...edit(world, dice, shape, action, last) };
   return send(world, shape, action, { verb: "put", wish });
 }
 
 /** Changes only what shows in this shape's spec, so that two wishes are equal just when their specs are. */
 function edit({ climate }: World, dice: Dice, shape: Shape, action: Action, last: Wish): Partial<Wish> {
   const isFleet = shape.style !== "instance";
-  const resized = isFleet ? { capacity: dice.between(shape.onDemand, 4) } : {};
+  const resized = isFleet ? { capacity: dice.between(shape.onDemand, shape.batches ? 6 : 4) } : {};
   switch (action) {
     case "replace":
       return { model: (last.model + dice.between(1, 2)) % STRATEGIES.length, ...(dice.chance(0.3) && resized) };
@@ -92,6 +110,8 @@ function edit({ climate }: World, dice: Dice, shape: Shape, action: Action, last
       return { policy: last.policy === "heal" ? "report" : "heal" };
     case "submit a missing image":
       return { broken: shape.style !== "template" };
+    case "submit a sick image":
+      return { sick: shape.style !== "template" };
     default:
       return {};
   }

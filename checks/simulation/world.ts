@@ -8,8 +8,10 @@ import type { Dice } from "./dice.ts";
 import { Faults } from "./faults.ts";
 import { checkKnown, checkRequest } from "./invariants/fleets.ts";
 import { checkOutput } from "./invariants/output.ts";
+import { Service } from "./invariants/service.ts";
 import { Submissions } from "./invariants/submissions.ts";
-import { checkWrite, noteWrite } from "./invariants/writes.ts";
+import { askedOf, checkSurge } from "./invariants/surge.ts";
+import { actOf, checkWrite } from "./invariants/writes.ts";
 import { Ledger } from "./ledger.ts";
 import { Platform } from "./platform.ts";
 import { Records } from "./records.ts";
@@ -26,6 +28,7 @@ export interface World {
   ledger: Ledger;
   records: Records;
   submissions: Submissions;
+  service: Service;
   /** From now on, any work is a fault. */
   mustBeQuiet: boolean;
 }
@@ -50,8 +53,10 @@ export function createWorld(dice: Dice, timeline: Timeline, sabotage: Sabotage |
     ledger: new Ledger(platform.simulator),
     records: new Records(timeline),
     submissions: new Submissions(timeline),
+    service: new Service(() => world),
     mustBeQuiet: false,
   };
+  platform.simulator.onChange(({ instanceIds }) => world.service.follow(instanceIds));
   return world;
 }
 
@@ -73,9 +78,18 @@ function watch(world: World, call: Call, perform: Effect): unknown {
     return answer;
   }
   const targets = guarded(() => checkWrite(world, call)) ?? [];
+  const [target] = targets;
+  const resource = call.run.resource ?? target?.shape.resource;
+  const act = resource === undefined ? undefined : actOf(world, call, resource);
+  const asked = target ? askedOf(world, target) : 0;
   try {
-    const answer = perform(call);
-    guarded(() => (call.action.startsWith("Request") ? checkRequest(world, call, answer) : noteWrite(call, targets)));
+    const answer = world.service.during(act, () => perform(call));
+    guarded(() => {
+      const made = call.action.startsWith("Request") ? checkRequest(world, call, answer) : undefined;
+      if (target && call.action === "ModifySpotFleetRequest") target.lastResize = act;
+      const raised = made ?? (target && askedOf(world, target) > asked ? target : undefined);
+      if (raised && act) checkSurge(world, raised, act);
+    });
     return answer;
   } catch (error) {
     timeline.add("ec2", `  refused: ${error}`);
@@ -87,8 +101,8 @@ function checkRecords(world: World, call: Call, answer: unknown): void {
   const rewrite = world.records.follow(call, answer);
   if (!rewrite) return;
   const serving = rewrite.after && servingOf(rewrite.after);
-  const ready = serving && hasBeenReady(serving) ? world.ledger.behind(serving.id) : undefined;
-  if (ready) ready.wasReady = true;
+  const holding = serving && world.ledger.behind(serving.id);
+  if (holding) Object.assign(holding, { hasServed: true, wasReady: holding.wasReady || hasBeenReady(serving) });
   world.submissions.follow(call.run, rewrite);
   checkKnown(world, rewrite.resource);
 }

@@ -68,7 +68,9 @@ export function isShortage({ reason, message }: Reason): boolean {
   const codes = ["spotInstanceCountLimitExceeded", "capacity-not-available", "price-too-low"];
   return (
     codes.includes(reason) ||
-    /no spot capacity|insufficient capacity|capacity-not-available|max spot instance count/i.test(message)
+    /no spot capacity|insufficient capacity|capacity-not-available|max spot instance count|price is lower than/i.test(
+      message,
+    )
   );
 }
 

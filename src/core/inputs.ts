@@ -31,6 +31,7 @@ export interface Current {
   applied: Spec;
   /** The applied spec with its cover and its hold: what EC2 should show. */
   expected: Spec;
+  hold?: Hold;
   rootDevices: RootDevices;
   unread?: Unread;
   ownership: Tags;
@@ -58,6 +59,7 @@ function currentOf(resource: Resource, fleet: LiveFleet, world: World): Current 
   return {
     applied,
     expected: withSettings(withCover(applied, cover), holdSettings(hold)),
+    hold,
     rootDevices,
     unread,
     ownership: ownershipTags(resource, fleet.token),

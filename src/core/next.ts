@@ -50,10 +50,12 @@ function needsOf(resource: Resource, world: World): Need[] {
   if (resource.deleting)
     return [...retiringNeeds(resource, world), ...rolloutNeeds(resource, world), ...deleteNeeds(resource, world)];
   const serving = servingOf(resource);
+  const upkeep = serving ? servingNeeds(resource, serving, world) : [];
+  const rolling = rolloutNeeds(resource, world);
   const needs = [
     ...retiringNeeds(resource, world),
-    ...(serving ? servingNeeds(resource, serving, world) : []),
-    ...rolloutNeeds(resource, world),
+    // A hold is sent only once a look at the instances has shown that it is needed.
+    ...(serving?.hold && !serving.applied.hold && !world.health ? [...rolling, ...upkeep] : [...upkeep, ...rolling]),
     ...resource.fleets.flatMap((fleet) => instanceNeeds(resource, fleet, world)),
     ...(isReadBackDue(resource, world) ? [READ_BACK] : []),
     ...candidateNeeds(resource, world),

@@ -7,6 +7,7 @@ import { holdForScaleIn } from "./capacity/scale-in.ts";
 import { clearDrift, detectDrift } from "./drift/track.ts";
 import { retryWhenDue } from "./failures.ts";
 import { confirmChanges } from "./fleet/confirm.ts";
+import { watchLaunches } from "./fleet/crash-loop.ts";
 import { recordInstances } from "./fleet/instances.ts";
 import { recordObservations } from "./fleet/observe.ts";
 import { trackReadiness } from "./fleet/readiness.ts";
@@ -39,6 +40,7 @@ const CONVERGE: readonly Stage[] = [
   // Who serves. A successor that proves itself at its deadline is promoted, not failed.
   unlessPaused(promoteCandidate),
   unlessPaused(failHopelessFleet),
+  watchLaunches,
   trackReadiness,
   // Drift is noted before a heal is planned, which gives it as the reason.
   detectDrift,

@@ -22,6 +22,8 @@ export const TIMING = {
   readBack: MINUTE,
   /** An error that lasts this long, on a fleet that has worked, is healed by a replacement. */
   stuckInError: 5 * MINUTE,
+  /** An instance that ends sooner than this after its launch, for no reason that we know, has crashed. */
+  shortLife: 10 * MINUTE,
   lastingShortfall: 15 * MINUTE,
   /** A wait longer than this ends the execution; the scan picks the work up again. */
   longestWait: MINUTE,

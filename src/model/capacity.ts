@@ -47,6 +47,11 @@ export function isHeldField(name: string): boolean {
   return isCapacityField(name) || name === EXCESS_POLICY;
 }
 
+/** AWS does not say whether a policy named in a modify stays, so a hold's goes with every call and is never looked for. */
+export function isSentUnseen(name: string, hold: Hold | undefined): boolean {
+  return name === EXCESS_POLICY && hold?.keepsExcess === true;
+}
+
 export function withCover(spec: Spec, cover: number): Spec {
   return cover === 0 ? spec : withSettings(spec, capacitySettings(capacityOf(spec), cover));
 }

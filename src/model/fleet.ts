@@ -121,6 +121,16 @@ export type ServingState =
   /** `scheduled` waits for `valid_from`. `ended` has expired, or was one-time and has finished. */
   | { state: "scheduled" | "ready" | "ended" };
 
+/** The fleet's newest instances, kept to see whether they last. */
+export interface Launches {
+  ids: string[];
+  /** When the newest of them was launched, and the fleet's target then. */
+  at: number;
+  target: number;
+  /** How many launches in a row have made up for instances that ended young. */
+  losses: number;
+}
+
 export type Serving = Running &
   ServingState & {
     role: "serving";
@@ -128,6 +138,7 @@ export type Serving = Running &
     problem?: Reason;
     /** Instances from before the template edit at `at` are being replaced. `from` is the spec to go back to. */
     refresh?: { from: string; at: number };
+    launches?: Launches;
   };
 
 interface Leaving extends FleetIdentity {

@@ -24,6 +24,8 @@ export interface Batch {
   target: number;
   /** Absent while all of them are ready. */
   waitingSince?: number;
+  /** When EC2 had first launched all of them, during this wait. */
+  filledAt?: number;
   /** EC2 has not filled it, and is not about to. */
   isShort?: boolean;
   /** How often they were ready, and then no longer. */

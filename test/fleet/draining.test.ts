@@ -21,6 +21,20 @@ test("a scale-in drains the instances that it ends, the unhealthy first, and put
   expect(await stack.reasons("web")).not.toContain("Drifted");
 });
 
+test("with nothing to drain, a scale-in is left to EC2 only while every instance is ready", async () => {
+  const plain = (target_capacity: number) => web({ target_group_arns: undefined, target_capacity });
+  const stack = await serving(plain(10));
+  await stack.apply("web", plain(6));
+  expect([stack.sent("ModifySpotFleetRequest").length, stack.sent("TerminateInstances")]).toEqual([1, []]);
+
+  const six = stack.running().map(({ id }) => id);
+  stack.control.setTimings({ bootMs: 10 * MINUTE });
+  await stack.apply("web", plain(12));
+  await stack.advance(15 * SECOND);
+  await stack.apply("web", plain(6));
+  expect(stack.running().map(({ id }) => id)).toEqual(six);
+});
+
 test("a scale-in that is edited back puts its instances back", async () => {
   const stack = await serving(web());
   await stack.put("web", web({ target_capacity: 4 }));
@@ -34,19 +48,22 @@ test("a scale-in that is edited back puts its instances back", async () => {
   ]);
 });
 
-test("the fallback's cover is drained, and only once the Spot instances are ready", async () => {
-  const stack = await serving(
-    templateFleet({ ...BALANCED, target_capacity: 4, on_demand_fallback: { after: "10s", max_capacity: 4 } }),
-  );
-  const refill = stack.control.emptyPools();
-  for (const id of stack.first) stack.control.interrupt(id);
-  await stack.advance(4 * MINUTE);
-  stack.seen.leastReady = stack.ready().length;
-  refill();
-  await stack.advance(6 * MINUTE);
-  expect([stack.seen.leastReady, stack.cutOff(), policyOf(stack)]).toEqual([4, [], "default"]);
-  expect(stack.running().map(({ lifecycle }) => lifecycle)).toEqual(Array(4).fill("spot"));
-});
+test.each([BALANCED, {}])(
+  "with %j, the fallback's cover goes only once the Spot instances are ready",
+  async (fields) => {
+    const stack = await serving(
+      templateFleet({ ...fields, target_capacity: 4, on_demand_fallback: { after: "10s", max_capacity: 4 } }),
+    );
+    const refill = stack.control.emptyPools();
+    for (const id of stack.first) stack.control.interrupt(id);
+    await stack.advance(4 * MINUTE);
+    stack.seen.leastReady = stack.ready().length;
+    refill();
+    await stack.advance(6 * MINUTE);
+    expect([stack.seen.leastReady, stack.cutOff(), policyOf(stack)]).toEqual([4, [], "default"]);
+    expect(stack.running().map(({ lifecycle }) => lifecycle)).toEqual(Array(4).fill("spot"));
+  },
+);
 
 test.each([
   { fields: { draining_timeout: "1m" }, cutOff: 0 },

@@ -60,6 +60,17 @@ describe("a rollout goes back", () => {
     expect([stack.seen.leastReady, stack.ready().map(({ id }) => id)]).toEqual([10, stack.first]);
   });
 
+  test("not for instances that die later, but the crash loop is reported until it ends", async () => {
+    const stack = await serving(web());
+    stack.control.registerImage(OTHER_AMI, { diesAfterMs: 2 * MINUTE });
+    await stack.apply("web", patched());
+    await stack.advance(8 * MINUTE);
+    expect((await stack.get("web")).status).toMatchObject({ phase: "failed", failure: { reason: "LaunchFailing" } });
+    stack.control.registerImage(OTHER_AMI, {});
+    await stack.advance(14 * MINUTE);
+    expect((await stack.get("web")).status).toMatchObject({ phase: "active", failure: null });
+  });
+
   test("for a rollback", async () => {
     const stack = await halfway();
     await stack.put("web", web(inBatches()));

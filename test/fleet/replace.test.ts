@@ -232,11 +232,17 @@ describe("draining", () => {
   test("keeps the old fleet in service when the new one never gets healthy", async () => {
     const stack = await newStack();
     const id = idOf(await stack.apply("web", fleet(draining)));
+    const old = stack.running().map((one) => one.id);
     stack.control.setTargetHealth("unhealthy");
     const web = await stack.apply("web", replaced({ ...draining, timeouts: { create: "1m" } }));
     expect(web.status.failure?.message).toContain("not healthy");
     expect(stack.live()).toMatchObject([{ id }]);
-    expect(stack.sent("DeregisterTargets")).toEqual([]);
+    expect(
+      stack
+        .running()
+        .filter((one) => one.targetGroupArns.length > 0)
+        .map((one) => one.id),
+    ).toEqual(old);
   });
 
   test("is not needed for the new instances to be in a new group before the old ones go", async () => {

@@ -125,6 +125,14 @@ describe("in batches", () => {
     expect((await stack.plan("web", patched({ rollout: limits }))).action).toBe("none");
   });
 
+  test("it makes no difference if EC2 does not keep the excess policy that a modify names", async () => {
+    const stack = await serving(web());
+    stack.control.setBehaviour({ modifyKeepsExcessPolicy: false });
+    const { status } = await stack.apply("web", patched({ rollout: { max_surge: "50%" } }));
+    expect([status.phase, stack.seen.leastReady, stack.cutOff()]).toEqual(["active", 10, []]);
+    expect(await stack.reasons("web")).not.toContain("Drifted");
+  });
+
   test("a fleet fits under a quota that has no room for two", async () => {
     const stack = await serving(web());
     stack.control.setQuotas({ spotVcpus: 24 });

@@ -19,7 +19,9 @@ test.each([1, 51, 101, 151])("the 50 seeds from %i keep every invariant, under r
       "table write failed",
       "Lambda delivered twice",
       "event dropped",
-      "withdrawals of a serving fleet",
+      "ready instances taken away",
+      "instances ended after draining",
+      "requests and raises",
     ]),
   );
 });

@@ -45,6 +45,8 @@ export async function newStack(options?: TestStackOptions) {
   const stack = await startTestStack(options);
   open.push(stack);
   const { simulator } = stack;
+  // Most tests act on instances the moment they are counted. Those about booting set their own delays.
+  simulator.control.setTimings({ pendingMs: 0, bootMs: 0 });
   const running = () => simulator.instances().filter((instance) => instance.state === "running");
   return Object.assign(stack, {
     control: simulator.control,

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Resource } from "../../../src/api/model.ts";
 import { isOutgoing } from "../../../src/model/fleet.ts";
 import type { Holding } from "../ledger.ts";
-import { imageOf, type Shape, STRATEGIES, scriptOf, TAG_KEYS, type Wish } from "../specs.ts";
+import { imageOf, type Shape, SICK_IMAGE, STRATEGIES, scriptOf, TAG_KEYS, type Wish } from "../specs.ts";
 import type { Violation } from "../timeline.ts";
 import type { World } from "../world.ts";
 
@@ -36,7 +36,8 @@ export async function findUnfinished(world: World, shape: Shape): Promise<Violat
   const drifted = status.conditions.some(({ type, status }) => type === "Drifted" && String(status) === "True");
   const reports = wish.policy === "report" && drifted;
 
-  if (wish.broken || (reports && holding && !holding.live && holding.meddled.has("life")))
+  const wasTakenBack = wish.sick && holding !== undefined && !isSick(world, holding);
+  if (wish.broken || wasTakenBack || (reports && holding && !holding.live && holding.meddled.has("life")))
     return status.phase === "failed" ? findLeak(world, name, holding) : unsettled(`${summary}, and should be failed.`);
   if (status.phase !== "active") return unsettled(`${summary}: ${JSON.stringify(status.conditions)}`);
   if (!holding?.fulfilled) return unsettled(`${summary}, and ${status.id} is not fulfilled.`);
@@ -49,6 +50,10 @@ export async function findUnfinished(world: World, shape: Shape): Promise<Violat
   if (!wrong) return findLeak(world, name, holding);
   const [actual, wanted] = [wrong.actual, wrong.wanted].map((value) => JSON.stringify(value));
   return unsettled(`${summary}, but ${wrong.what} of ${holding.id} is ${actual} and should be ${wanted}.`);
+}
+
+export function isSick({ ledger }: World, holding: Holding): boolean {
+  return ledger.running(holding).some(({ imageId }) => imageId === SICK_IMAGE);
 }
 
 function findLeak({ ledger, records }: World, resource: string, serving: Holding | undefined): Violation | undefined {
@@ -95,8 +100,19 @@ function compare(world: World, holding: Holding, wish: Wish): Comparison[] {
     { what: "keeping excess", actual: excess?.toLowerCase() === "notermination", wanted: wish.keepsExcess },
     { what: "the On-Demand capacity", actual: fleet.onDemandTargetCapacity, wanted: shape.onDemand },
   );
-  if (!shape.autoscaled)
-    all.push({ what: "the capacity", actual: fleet.targetCapacity, wanted: wish.capacity, excuse: "capacity" });
+  const named = [
+    ...(world.submissions.intent(shape.resource)?.revisions.map(({ capacity }) => capacity) ?? []),
+    ...world.ledger.of(shape.resource).flatMap(({ outsideTargets }) => outsideTargets),
+  ];
+  // An autoscaled fleet must at least not be left at a batch's number, which nobody asked for.
+  const capacity = shape.autoscaled && named.includes(fleet.targetCapacity) ? fleet.targetCapacity : wish.capacity;
+  all.push({ what: "the capacity", actual: fleet.targetCapacity, wanted: capacity, excuse: "capacity" });
+  for (const { id, ready, ecsStatus, tags } of wish.sick ? [] : world.ledger.running(holding)) {
+    const inService = ready && (shape.attachment !== "cluster" || ecsStatus === "ACTIVE");
+    all.push({ what: `the readiness of ${id}`, actual: inService, wanted: true });
+    const version = tags["aws:ec2launchtemplate:version"];
+    if (shape.refreshes) all.push({ what: `the version of ${id}`, actual: version, wanted: String(wish.version) });
+  }
   const version = LaunchTemplateConfigs?.[0]?.LaunchTemplateSpecification?.Version;
   if (shape.style === "template") all.push({ what: "the version", actual: version, wanted: String(wish.version) });
   return all;

@@ -24,8 +24,8 @@ export function checkKnown({ ledger, records, timeline }: World, resource: strin
   }
 }
 
-/** Enters a new fleet in the ledger. */
-export function checkRequest(world: World, { run, action, args }: Call, answer: unknown): void {
+/** Enters a new fleet in the ledger, and answers it. */
+export function checkRequest(world: World, { run, action, args }: Call, answer: unknown): Holding | undefined {
   const { ledger, records, timeline } = world;
   const [id = "", token = ""] =
     action === "RequestSpotFleet"
@@ -39,13 +39,13 @@ export function checkRequest(world: World, { run, action, args }: Call, answer: 
         ];
   const repeated = ledger.behind(id) !== undefined;
   timeline.add("ec2", `  ${repeated ? "answered again with" : "made"} ${id} for the token ${token.slice(0, 8)}`);
-  if (repeated) return;
+  if (repeated) return undefined;
 
   const shape = world.shapes.find(({ resource }) => resource === run.resource);
   const known = shape && records.knownTo(run, shape.resource)?.record;
   if (!shape || !known) {
     timeline.fail("known-fleet", `${run.function} made ${id} without reading a record.`);
-    return;
+    return undefined;
   }
   const generation = entriesOf(known).find((entry) => entry.token === token)?.generation ?? known.desired.generation;
   const made = ledger.add({ id, shape, uid: known.uid, token, generation });
@@ -54,6 +54,7 @@ export function checkRequest(world: World, { run, action, args }: Call, answer: 
   if (twin)
     timeline.fail("one-per-generation", `Generation ${generation} of ${shape.resource} made ${twin.id} and ${id}.`);
   checkKnown(world, shape.resource);
+  return made;
 }
 
 /** A generation may try again once its fleet has died, has got stuck in error, or is listed by id to be cancelled. */

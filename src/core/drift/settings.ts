@@ -1,14 +1,17 @@
 // Drift in a fleet's own settings and tags: what EC2 shows, that neither the applied spec nor a write of ours explains.
+import { isSentUnseen } from "../../model/capacity.ts";
 import type { Observation } from "../../model/observation.ts";
 import { missingTags, type Tags, tagValue } from "../../model/tags.ts";
 import { type Change, type Policy, type Settings, type Spec, same, settingChanges } from "../../spec/index.ts";
 import type { Current } from "../inputs.ts";
 
 export function driftOf(policy: Policy, current: Current): Change[] {
-  const { live, expected, mutable, life } = current;
+  const { live, expected, mutable, life, hold } = current;
   if (!live || life === "ended") return [];
   const ofSettings = mutable
-    .filter(({ name }) => !policy.ignored.includes(name) && !isOurSetting(name, live, current))
+    .filter(
+      ({ name }) => !policy.ignored.includes(name) && !isSentUnseen(name, hold) && !isOurSetting(name, live, current),
+    )
     .flatMap(({ name }) => settingChanges(name, live.spec, expected));
   const ofTags = Object.entries(missingTags(live.tags, managedTags(expected, policy, current)))
     .filter(([key]) => !isOurTag(key, live, current))

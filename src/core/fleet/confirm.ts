@@ -97,8 +97,11 @@ function withRefresh(resource: Resource, fleet: LiveFleet, before: string, world
     templateConfigsOf(world.spec(before)),
     templateConfigsOf(world.spec(fleet.applied.spec)),
   );
-  if (!isTemplateEdit || !(fleet.refresh || newestPolicy(resource, world).rollout.refreshes)) return fleet;
-  return { ...fleet, refresh: { from: fleet.refresh?.from ?? before, at: world.now } };
+  if (!isTemplateEdit) return fleet;
+  const refreshes = fleet.refresh || newestPolicy(resource, world).rollout.refreshes;
+  const refresh = refreshes ? { from: fleet.refresh?.from ?? before, at: world.now } : undefined;
+  // How the old template's instances fared says nothing about the new one's.
+  return { ...fleet, refresh, launches: undefined };
 }
 
 /** Remembers the old spec if its tags are on running instances or volumes, so that they can be taken off. */

@@ -1,6 +1,6 @@
 // What to write to a fleet that stays. Under `report` that is only what we changed ourselves, and drift is left.
 import { distinct } from "../../lib/collections.ts";
-import { capacitySettings, holdSettings, isCapacityField, isHeldField } from "../../model/capacity.ts";
+import { capacitySettings, holdSettings, isCapacityField, isHeldField, isSentUnseen } from "../../model/capacity.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import type { Observation } from "../../model/observation.ts";
 import { type TagChanges, tagValue } from "../../model/tags.ts";
@@ -38,10 +38,11 @@ function heals({ fleet, desired }: Comparison): boolean {
   return desired.policy.heals || fleet.role === "candidate";
 }
 
-function settingsToWrite(comparison: Comparison, { overlay, cover }: Target): string[] {
+function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Target): string[] {
   const { fleet, desired, decision, current, live } = comparison;
   const wanted = withSettings(desired.spec, overlay);
   const unconfirmed = unconfirmedWrite(fleet.writes)?.patch.settings ?? [];
+  const isHeld = [hold, fleet.applied.hold, unconfirmedWrite(fleet.writes)?.patch.target.hold].some(Boolean);
   const lastWritten: Settings = current.written.at(-1) ?? {};
   const mustWrite = (name: string): boolean => {
     const differs = settingChanges(name, live.spec, wanted).length > 0;
@@ -49,7 +50,7 @@ function settingsToWrite(comparison: Comparison, { overlay, cover }: Target): st
     if (unconfirmed.includes(name) && !differs && same(lastWritten[name], (wanted as Settings)[name])) return false;
     // Our own cover, and a rollout's hold, are put on and taken off whoever owns the field.
     if (isCapacityField(name) && cover !== fleet.applied.cover) return true;
-    if (isHeldField(name) && (desired.hold || fleet.applied.hold))
+    if (isHeldField(name) && isHeld)
       return (
         differs || unconfirmed.includes(name) || !same((current.expected as Settings)[name], (wanted as Settings)[name])
       );
@@ -61,7 +62,9 @@ function settingsToWrite(comparison: Comparison, { overlay, cover }: Target): st
     if (unconfirmed.includes(name) || decision.edits.some(({ path }) => settingAt(path) === name)) return true;
     return differs && (heals(comparison) || isOurSetting(name, live, current));
   };
-  return current.mutable.map(({ name }) => name).filter(mustWrite);
+  const names = current.mutable.map(({ name }) => name);
+  const due = names.filter((name) => !isSentUnseen(name, hold) && mustWrite(name));
+  return due.length === 0 ? [] : names.filter((name) => due.includes(name) || isSentUnseen(name, hold));
 }
 
 function restated({ current, live }: Comparison, changed: readonly string[]): Settings {

@@ -10,6 +10,7 @@ import { heldUntil } from "../backoff.ts";
 import { type Need, READ_BACK } from "../need.ts";
 import { earliest, follow, nextPoll } from "../timing.ts";
 import type { World } from "../world.ts";
+import { crashLoopOf } from "./crash-loop.ts";
 import { isOverdue, pollTime, timeoutCause } from "./deadline.ts";
 import { faultOf, isFulfilled } from "./life.ts";
 import { mayHaveVanished } from "./observe.ts";
@@ -111,7 +112,8 @@ function fatalError(fleet: Serving, { desired }: Assessment): Reason | undefined
 
 function problemOf(resource: Resource, fleet: Serving, assessment: Assessment, world: World): Reason | undefined {
   if (isDead(fleet.observed) || fleet.state === "ended") return undefined;
-  const fatal = fatalError(fleet, assessment);
+  const fatal =
+    fatalError(fleet, assessment) ?? (hasChangeOutstanding(fleet, assessment) ? undefined : crashLoopOf(fleet));
   if (fatal || !isOverdue(resource, fleet, world)) return fatal;
   const obstacle = obstacleOf(fleet, assessment, world);
   if (obstacle === undefined || obstacle === "start") return undefined;

@@ -1,6 +1,6 @@
 // The life of an in-place write. Only seeing it, or sending another over it, ends the doubt; time passing does not.
 import type { Answer } from "../../model/backend.ts";
-import { withCover } from "../../model/capacity.ts";
+import { isSentUnseen, withCover } from "../../model/capacity.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import type { Observation } from "../../model/observation.ts";
 import { tagValue } from "../../model/tags.ts";
@@ -18,8 +18,9 @@ export function specAt({ spec, cover, overlay }: Target, world: Pick<World, "spe
 export function shows(live: Observation, { target, settings, tags }: Patch, world: World): boolean {
   const written = specAt(target, world);
   return (
-    settings.every((name) => settingChanges(name, live.spec, written).length === 0) &&
-    Object.entries(tags).every(([key, value]) => tagValue(live.tags, key) === value)
+    settings.every(
+      (name) => isSentUnseen(name, target.hold) || settingChanges(name, live.spec, written).length === 0,
+    ) && Object.entries(tags).every(([key, value]) => tagValue(live.tags, key) === value)
   );
 }
 

@@ -1,7 +1,7 @@
 // A rollout is this function. From the wanted capacity and the instances, it gives the instances to take out of service,
 // those to put back, and each fleet's target. Going back is the same, with the old fleet as the head.
 import type { Hold } from "../../model/capacity.ts";
-import { headHold, oldHold } from "./holds.ts";
+import { headHold, mayLetEc2Choose, oldHold } from "./holds.ts";
 import { floorOf, type Group, isStaying, type Member, type Situation, unitsOf, withStanding } from "./situation.ts";
 
 export interface Allotment {
@@ -75,7 +75,13 @@ function toLeave(situation: Situation): Member[] {
     left.counted -= counted;
     return true;
   });
-  return taken.length > 0 ? taken.flat() : excessOf(situation, left.ready);
+  if (taken.length > 0) return taken.flat();
+  const excesses = [head, old.find(({ side }) => side === "serving")].map((group) =>
+    group && !mayLetEc2Choose(group, situation)
+      ? excessOf(group, left.ready - Math.max(situation.wanted.total, group.own.total))
+      : [],
+  );
+  return excesses.find((excess) => excess.length > 0) ?? [];
 }
 
 /** The serving fleet gives way a whole batch at a time. `max_unavailable` lets it make the first move. */
@@ -100,17 +106,16 @@ function inOrder(members: readonly Member[]): Member[] {
   return members.toSorted((a, b) => rank(a) - rank(b));
 }
 
-/** The head's own scale-in. It takes from the market that has too much, and leaves all of the wanted capacity ready. */
-function excessOf({ head, wanted }: Situation, readyUnits: number): Member[] {
-  if (!head?.hold?.keepsExcess || !head.endsExcess || head.members.some((one) => one.outdated && isStaying(one)))
-    return [];
-  const staying = head.members.filter(isStaying);
+/** A fleet's own scale-in. It takes from the market that has too much, and leaves all of the wanted capacity ready. */
+function excessOf({ hold, members, endsExcess, own, cover }: Group, spareReady: number): Member[] {
+  const staying = members.filter(isStaying);
+  if (!hold?.keepsExcess || !endsExcess || staying.some((one) => one.outdated)) return [];
   const onDemand = unitsOf(staying.filter((one) => one.onDemand));
   const spare = {
-    onDemand: onDemand - wanted.onDemand - head.cover,
-    spot: unitsOf(staying) - onDemand - (wanted.total - wanted.onDemand),
-    all: unitsOf(staying) - wanted.total,
-    ready: readyUnits - wanted.total,
+    onDemand: onDemand - own.onDemand - cover,
+    spot: unitsOf(staying) - onDemand - (own.total - own.onDemand),
+    all: unitsOf(staying) - own.total,
+    ready: spareReady,
   };
   return inOrder(staying).filter(({ units, onDemand, standing }) => {
     const limits = [

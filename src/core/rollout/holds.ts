@@ -17,6 +17,8 @@ export function oldHold(group: Group, situation: Situation): Hold | undefined {
   const isGivingWay =
     group.members.some(isLeaving) || (situation.isBatchReady && group.side === "serving" && total < group.target);
   if (!group.hold && !isGivingWay) return undefined;
+  if (group.side === "serving" && total >= group.own.total)
+    return isShedding(group, situation) ? { ...group.own, cover: group.cover, keepsExcess: true } : undefined;
 
   const onDemand = Math.floor(unitsOf(staying.filter((one) => one.onDemand)) + SLACK);
   const cover = Math.min(group.cover, onDemand);
@@ -35,7 +37,7 @@ export function headHold(
   const share = Math.min(wanted.total, Math.max(head.hold?.total ?? wanted.total, Math.floor(room + SLACK)));
 
   const outdated = old.length > 0 ? [] : head.members.filter((one) => one.outdated && isStaying(one));
-  const keepsExcess = outdated.length > 0 || isShedding(head, wanted);
+  const keepsExcess = outdated.length > 0 || isShedding(head, situation);
   if (share === wanted.total && !keepsExcess) return undefined;
 
   // Within one fleet, the surge is asked for on top, and the fleet itself replaces what is terminated.
@@ -57,8 +59,11 @@ function isLeaving({ standing }: Member): boolean {
 }
 
 /** Until EC2 has seen the last of them end, its own policy would end another in their place. */
-function isShedding({ hold, members, endsExcess, cover }: Group, wanted: Capacity): boolean {
-  if (!hold?.keepsExcess) return members.some(isLeaving);
+function isShedding(group: Group, situation: Situation): boolean {
+  const { hold, members, endsExcess, cover, own: wanted } = group;
+  if (!hold) return members.some(isLeaving);
+  if (mayLetEc2Choose(group, situation)) return false;
+  if (endsExcess && hold.total > wanted.total) return true;
   const staying = members.filter(isStaying);
   const hasSpare = (onDemand: boolean, target: number): boolean => {
     const market = staying.filter((one) => one.onDemand === onDemand);
@@ -66,7 +71,18 @@ function isShedding({ hold, members, endsExcess, cover }: Group, wanted: Capacit
     return market.some(({ units }) => units <= spare + SLACK);
   };
   const hasExcess = hasSpare(true, wanted.onDemand + cover) || hasSpare(false, wanted.total - wanted.onDemand);
-  return staying.length < members.length || (endsExcess && hasExcess);
+  const isEnding = hold.keepsExcess ? staying.length < members.length : members.some(isLeaving);
+  return isEnding || (endsExcess && hasExcess);
+}
+
+/** With nothing to drain and all of the wanted capacity ready, any instance may go, and EC2's strategy picks best. */
+export function mayLetEc2Choose({ drains, members, own }: Group, situation: Situation): boolean {
+  const { onDemand, total } = own;
+  const spot = unitsOf(members.filter((one) => !one.onDemand));
+  const hasBothMarkets = spot + SLACK >= total - onDemand && unitsOf(members) - spot + SLACK >= onDemand;
+  return (
+    !drains && hasBothMarkets && total >= floorOf(situation) && members.every(({ standing }) => standing === "ready")
+  );
 }
 
 /** The serving fleet goes on asking for what the others do not make up yet. A fleet that has had its day asks for no more. */
@@ -77,7 +93,7 @@ function neededOf(group: Group, situation: Situation): number {
   );
   const missing = Math.ceil(floorOf(situation) - readyUnitsOf(others) - SLACK);
   const room = ceilingOf(situation) - sum(others.map((other) => roomTakenBy(other, other.hold)));
-  return Math.max(0, Math.min(missing, group.most, Math.max(group.hold?.total ?? group.target, Math.floor(room))));
+  return Math.max(0, Math.min(missing, group.own.total, Math.max(group.hold?.total ?? group.target, Math.floor(room))));
 }
 
 /** An instance takes room until it is terminated, and so does a request that is still open. */

@@ -13,7 +13,7 @@ import {
 } from "../../model/resource.ts";
 import type { Batch, Progress, Rollout } from "../../model/rollout.ts";
 import { isOverdue } from "../fleet/deadline.ts";
-import { isFulfilled } from "../fleet/life.ts";
+import { isFulfilled, uncoveredTarget } from "../fleet/life.ts";
 import type { World } from "../world.ts";
 import { type Allotment, allot } from "./allot.ts";
 import { chosen, moved, reviewDepartures } from "./departures.ts";
@@ -104,9 +104,11 @@ function nextBatch(resource: Resource, { head, isBatchReady }: Situation, now: n
   const target = head.target - unitsOf(head.members.filter((one) => one.outdated && one.standing !== "ending"));
   const start = fleet.state === "launching" && batch?.token !== head.token ? fleet.since : now;
   const current = batch?.token === head.token ? batch : firstBatch(head.token, target, start);
-  if (isBatchReady) return { ...current, target, waitingSince: undefined };
-  if (current.waitingSince !== undefined) return { ...current, target };
-  return { token: head.token, target, waitingSince: now, setbacks: target > current.target ? 0 : current.setbacks + 1 };
+  if (isBatchReady) return { ...current, target, waitingSince: undefined, filledAt: undefined };
+  const filledAt = isFulfilled(fleet) && uncoveredTarget(fleet) >= head.target ? now : undefined;
+  if (current.waitingSince !== undefined) return { ...current, target, filledAt: current.filledAt ?? filledAt };
+  const setbacks = target > current.target ? 0 : current.setbacks + 1;
+  return { token: head.token, target, waitingSince: now, filledAt, setbacks };
 }
 
 function progressOf(situation: Situation): Progress {

@@ -14,7 +14,7 @@ export interface Member {
    * `ending` is shutting down, or has its interruption notice.
    */
   standing: "ready" | "unready" | "returning" | "leaving" | "ending";
-  /** For one that is leaving: it was ready when it was chosen. */
+  /** For one that is leaving: it was ready when it was chosen, or is now. */
   wasReady?: boolean;
   /** It runs what its own fleet launched before a template edit that is being rolled out. */
   outdated?: boolean;
@@ -29,8 +29,8 @@ export interface Group {
   members: Member[];
   /** What EC2 has been asked for, without cover. */
   target: number;
-  /** The most that its own spec would have it run. */
-  most: number;
+  /** What it would be asked for if it were alone. */
+  own: Capacity;
   cover: number;
   hold?: Hold;
   hasStarted: boolean;
@@ -38,6 +38,8 @@ export interface Group {
   divisible: boolean;
   /** Its spec wants the instances above its target terminated. */
   endsExcess: boolean;
+  /** Its instances take traffic or tasks. */
+  drains: boolean;
 }
 
 export interface Situation {

@@ -1,10 +1,12 @@
 // Turns the record and a read of the instances' health into the situation that a rollout is worked out from.
-import { CAPACITY_FIELDS } from "../../model/capacity.ts";
+
+import { CAPACITY_FIELDS, type Capacity, capacityOf } from "../../model/capacity.ts";
 import { type Candidate, isLive, type LiveFleet } from "../../model/fleet.ts";
 import type { Health } from "../../model/health.ts";
 import { type Instance, isAlive, isDead, launchTime } from "../../model/observation.ts";
 import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
 import type { Departure, Warming } from "../../model/rollout.ts";
+import { unconfirmedWrite } from "../../model/writes.ts";
 import { endsExcess } from "../../spec/index.ts";
 import { assessFleet, assessResource } from "../assess.ts";
 import { wantedCapacity } from "../capacity/wanted.ts";
@@ -13,8 +15,8 @@ import { alignmentOf } from "../fleet/patch.ts";
 import { runsOlderTemplate } from "../fleet/templates.ts";
 import { newestGoal, newestPolicy } from "../goal.ts";
 import type { World } from "../world.ts";
-import { attachmentsOf, problemOf } from "./health.ts";
-import { type Group, limitsFor, type Member, readyUnitsOf, type Situation, unitsOf } from "./situation.ts";
+import { attachmentsOf, isAttached, problemOf } from "./health.ts";
+import { type Group, isStaying, limitsFor, type Member, readyUnitsOf, type Situation, unitsOf } from "./situation.ts";
 import { nextWarming } from "./warmup.ts";
 import { poolsFitting, weightOf } from "./weights.ts";
 
@@ -51,7 +53,7 @@ export function situationOf(resource: Resource, world: World, health: Health): S
   const fleet = headOf(resource);
   const wanted = wantedOf(resource, world);
   const groups = resource.fleets.filter(isLive).map((one) => groupOf(resource, one, world, health));
-  const head = groups.find(({ side }) => side === "head") ?? (fleet && unlaunched(fleet, wanted.total));
+  const head = groups.find(({ side }) => side === "head") ?? (fleet && unlaunched(fleet, wanted));
   const old = GIVE_WAY.flatMap((side) => groups.filter((group) => group.side === side));
   const situation = { wanted, ...limitsFor(wanted.total, surge, unavailable), head, old, isBatchReady: false };
   const isInLine = fleet && isLive(fleet) && alignmentOf(fleet, assessFleet(resource, fleet, world)).is === "in-line";
@@ -61,7 +63,7 @@ export function situationOf(resource: Resource, world: World, health: Health): S
   };
 }
 
-function wantedOf(resource: Resource, world: World): Situation["wanted"] {
+function wantedOf(resource: Resource, world: World): Capacity {
   const fleet = headOf(resource);
   if (resource.deleting || fleet?.state === "ended") return { total: 0, onDemand: 0 };
   const assessment = fleet && isLive(fleet) ? assessFleet(resource, fleet, world) : assessResource(resource, world);
@@ -72,7 +74,7 @@ function wantedOf(resource: Resource, world: World): Situation["wanted"] {
 
 /** The places that old or leaving instances still fill are not the batch's to fill. */
 function hasReadyBatch({ members, target }: Group): boolean {
-  const others = members.filter(({ outdated, standing }) => outdated || standing === "leaving");
+  const others = members.filter((one) => (one.outdated && isStaying(one)) || one.standing === "leaving");
   const ready = members.filter(({ outdated, standing }) => !outdated && standing === "ready");
   return unitsOf(ready) + 1e-6 >= target - unitsOf(others);
 }
@@ -84,19 +86,20 @@ function mustDo({ rollout }: Resource, head: Group, { wanted, unavailable }: Sit
   return rollout?.batch?.token === head.token && rollout.batch.isShort === true && isAllReady && isEnough;
 }
 
-function unlaunched({ token, hold }: Candidate | LiveFleet, total: number): Group {
-  const target = hold?.total ?? total;
+function unlaunched({ token, hold }: Candidate | LiveFleet, wanted: Capacity): Group {
+  const target = hold?.total ?? wanted.total;
   return {
     token,
     side: "head",
     members: [],
     target,
-    most: total,
+    own: wanted,
     cover: 0,
     hold,
     hasStarted: false,
     divisible: false,
     endsExcess: false,
+    drains: false,
   };
 }
 
@@ -110,14 +113,23 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
     token,
     side,
     members: membersOf(resource, fleet, world, health),
-    target: side === "head" ? (hold?.total ?? desired.capacity.total) : isAlive(observed) ? uncoveredTarget(fleet) : 0,
-    most: desired.capacity.total,
-    cover: side === "head" ? desired.cover : fleet.applied.cover,
+    target: side === "head" ? (hold?.total ?? desired.capacity.total) : askedOf(fleet),
+    own: { total: desired.capacity.total, onDemand: desired.capacity.onDemand },
+    cover: fleet.role === "retiring" ? fleet.applied.cover : desired.cover,
     hold,
     hasStarted: hasStarted(fleet),
     divisible: isResizable && !keepsInstances && !(fleet.state === "yielding" && fleet.targetGroups),
     endsExcess: endsExcess(desired.spec),
+    drains: isAttached(attachmentsOf(fleet, desired.policy, world)),
   };
+}
+
+/** A raise that reads do not show yet takes room as surely as one that they do. */
+function askedOf(fleet: LiveFleet): number {
+  if (!isAlive(fleet.observed)) return 0;
+  const { overlay, cover = 0 } = unconfirmedWrite(fleet.writes)?.patch.target ?? {};
+  const onItsWay = overlay ? capacityOf(overlay).total - cover : 0;
+  return Math.max(uncoveredTarget(fleet), fleet.applied.hold?.total ?? 0, onItsWay);
 }
 
 function sideOf(resource: Resource, fleet: LiveFleet): Group["side"] {
@@ -149,7 +161,7 @@ function membersOf(resource: Resource, fleet: LiveFleet, world: World, health: H
       units: weightOf(spec, instance, health),
       onDemand: lifecycle === "on-demand",
       standing: state === "shutting-down" || noticed.has(id) ? "ending" : standingOf(departure, problem),
-      wasReady: departure?.wereReady,
+      wasReady: departure && (departure.wereReady || !problem),
       outdated: launchTime(instance) <= refreshedAt && isOlder(),
       problem,
     };

@@ -51,11 +51,12 @@ function alarmCause(resource: Resource, world: World): Cause | undefined {
 
 /** Instances that launch and do not work would do the same again. A lack of capacity may pass. */
 function lateCause(resource: Resource, fleet: Successor | Serving, world: World): Cause {
-  const { progress } = resource.rollout ?? {};
+  const { progress, batch } = resource.rollout ?? {};
   const { readyTimeoutMs } = newestPolicy(resource, world).rollout;
-  const isShort =
-    !isFulfilled(fleet) && (fleet.timeline.error !== undefined || fleet.timeline.firstFulfilledAt === undefined);
-  if (world.health && progress?.problem && !isShort)
+  // Instances that EC2 was slow to launch have not had a fair trial.
+  const hadTime = batch?.filledAt !== undefined && world.now >= batch.filledAt + readyTimeoutMs / 2;
+  const isShort = !isFulfilled(fleet) && fleet.timeline.error !== undefined;
+  if (world.health && progress?.problem && hadTime && !isShort)
     return {
       reason: "Unhealthy",
       message: `After ${readyTimeoutMs / 1000} s, in ${fleet.id}, ${progress.problem}`,

@@ -1,0 +1,33 @@
+// We never ask EC2 for more than the wanted capacity and the surge. Judged from the simulator's fleets alone.
+import type { Act, Holding } from "../ledger.ts";
+import type { World } from "../world.ts";
+import { wantedRange } from "./wanted.ts";
+
+/** Without the fallback's cover, which only stands in for Spot units that are missing. */
+export function askedOf({ platform }: World, { id, shape, live }: Holding): number {
+  const fleet = platform.simulator.fleet(id);
+  return fleet && live ? fleet.targetCapacity - Math.max(0, fleet.onDemandTargetCapacity - shape.onDemand) : 0;
+}
+
+/** After a call that has made `raised`, or given it a higher target. */
+export function checkSurge(world: World, raised: Holding, act: Act): void {
+  const { ledger, timeline, climate } = world;
+  const { shape } = raised;
+  // A fleet that someone else has resized or cancelled takes room that we did not ask for.
+  const family = ledger
+    .of(shape.resource)
+    .filter(({ uid, cancelSent, meddled }) => uid === raised.uid && !cancelSent && !meddled.has("life"));
+  if (shape.style === "instance" || family.some(({ meddled }) => meddled.has("capacity"))) return;
+
+  const isVisible = ({ createdAt }: Holding): boolean => createdAt + climate.timings.visibilityLagMs <= act.shownAt;
+  const asked = family.filter((one) => one === raised || isVisible(one)).map((one) => askedOf(world, one));
+  const total = asked.reduce((sum, units) => sum + units, 0);
+  const { most } = wantedRange(world, shape);
+  const ceiling = most + (shape.batches?.surge ?? most);
+  timeline.count("checked", "requests and raises");
+  if (total > ceiling)
+    timeline.fail(
+      "within-surge",
+      `${act.action} for ${raised.id} asks for ${asked.join(" + ")} units, above the ceiling of ${ceiling}.`,
+    );
+}

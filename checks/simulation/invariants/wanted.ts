@@ -1,0 +1,17 @@
+// How much capacity users may be taken to want. An edit can fail, so every spec since the oldest fleet in play counts.
+import type { Shape } from "../specs.ts";
+import type { World } from "../world.ts";
+
+export function wantedRange({ ledger, submissions }: World, shape: Shape): { least: number; most: number } {
+  const family = ledger.of(shape.resource);
+  const revisions = submissions.intent(shape.resource)?.revisions ?? [];
+  const inPlay = family.filter(({ live, hasInstances }) => live || hasInstances).map(({ generation }) => generation);
+  const from = shape.autoscaled ? 1 : Math.min(revisions.length, ...inPlay);
+  const capacities = [
+    ...revisions.slice(from - 1).map(({ capacity }) => capacity),
+    ...(shape.autoscaled ? family.flatMap(({ outsideTargets }) => outsideTargets) : []),
+  ];
+  return capacities.length > 0
+    ? { least: Math.min(...capacities), most: Math.max(...capacities) }
+    : { least: 0, most: 0 };
+}
