@@ -15,7 +15,7 @@ import { type Next, nextMove, settle } from "./next.ts";
 import { dropUnwantedCandidate, planCandidate } from "./rollout/candidate.ts";
 import { reportOverdueDelete, retireEverything } from "./rollout/delete.ts";
 import { failHopelessFleet, promoteCandidate } from "./rollout/handover.ts";
-import { forgetCancelled } from "./rollout/retire.ts";
+import { forgetCancelled, protectRetired } from "./rollout/retire.ts";
 import { openOrCloseRollout, roll } from "./rollout/roll.ts";
 import { narrate } from "./status/narrate.ts";
 import type { Stage, World } from "./world.ts";
@@ -30,6 +30,7 @@ const CONVERGE: readonly Stage[] = [
   inheritLateResize,
   recordObservations,
   followExternalCapacity,
+  protectRetired,
   retryWhenDue,
   unlessPaused(dropUnwantedCandidate),
   adjustCover,

@@ -2,7 +2,7 @@
 //
 //   candidate   planned → built ⇄ requested → (tokenInUse) → launching
 //   serving     launching ⇄ scheduled, launching → ready ⇄ updating, and any of them → ended
-//   retiring    (untraced) → retired → cancelling, or yielding → cancelling while it has instances to protect
+//   retiring    (untraced) → retired ⇄ yielding, while it has instances to protect, and either → cancelling
 import type { RootDevices, Settings, Unread } from "../spec/index.ts";
 import type { Hold } from "./capacity.ts";
 import type { Observed } from "./observation.ts";
@@ -166,6 +166,8 @@ interface Outgoing extends Leaving {
 /** It has nothing that needs protecting, and can be cancelled at once. */
 export interface Retired extends Outgoing {
   state: "retired";
+  /** With this, it can yield instead, should that change before the cancel goes through. */
+  applied?: Applied;
 }
 
 /** Its instances may be serving, so they go only as the rollout allows. */

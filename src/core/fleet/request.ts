@@ -62,7 +62,14 @@ export function isLost({ state }: Fleet): boolean {
 export function withId(fleet: Requested | TokenInUse | Untraced, id: string, now: number): Successor | Retired {
   const known = { ...identityOf(fleet), id, calledAt: fleet.calledAt };
   if (fleet.state === "untraced")
-    return { ...known, role: "retiring", state: "retired", since: fleet.since, inService: false };
+    return {
+      ...known,
+      role: "retiring",
+      state: "retired",
+      since: fleet.since,
+      inService: false,
+      applied: fleet.applied,
+    };
   const { role, purpose, applied, hold } = fleet;
   return {
     ...known,

@@ -12,7 +12,7 @@ import {
 import { isAlive } from "../../model/observation.ts";
 import { candidateOf, note, type Resource, servingOf, withBackoff, withFleet } from "../../model/resource.ts";
 import { userTagsIn } from "../../model/tags.ts";
-import type { Settings } from "../../spec/index.ts";
+import { type Change, type Settings, settingAt } from "../../spec/index.ts";
 import { type Assessment, assessFleet, assessResource } from "../assess.ts";
 import { backoffAfter, heldUntil } from "../backoff.ts";
 import { type Decision, needsNewFleet, reachesEc2 } from "../decide.ts";
@@ -94,7 +94,10 @@ function canBecome(resource: Resource, candidate: Candidate, goal: Goal, world: 
     return candidate.applied.spec === goal.hash && candidate.generation === goal.generation;
   const { spec, rootDevices } = candidate.applied;
   const edits = editsOf(goal, { applied: world.spec(spec), rootDevices });
-  return !isTainted(resource, candidate, goal) && !edits.some((edit) => edit.forces_replacement);
+  // A refresh would end the instances that it has launched anyway.
+  const needsOthers = (edit: Change): boolean =>
+    edit.forces_replacement || (goal.policy.rollout.refreshes && settingAt(edit.path) === "launch_template_config");
+  return !isTainted(resource, candidate, goal) && !edits.some(needsOthers);
 }
 
 function purposeOf(decision: Decision): Purpose {
@@ -148,7 +151,10 @@ function newFleet(resource: Resource, desired: Desired, purpose: Purpose, notBef
 function revive(resource: Resource, goal: Goal, purpose: Purpose, world: World): Resource | undefined {
   const fleet = resource.fleets
     .filter(isYielding)
-    .filter(({ observed, refusal, targetGroups }) => isAlive(observed) && !refusal && !targetGroups)
+    // One that the rollout has not looked at yet may have a cancel on its way.
+    .filter(
+      ({ observed, refusal, targetGroups, judgedAt }) => isAlive(observed) && judgedAt && !refusal && !targetGroups,
+    )
     .map((one): Successor => ({ ...runningOf(one), purpose, role: "candidate", state: "launching", since: world.now }))
     .find((one) => purpose !== "heal" && canBecome(resource, one, goal, world));
   if (!fleet) return undefined;

@@ -1,11 +1,11 @@
 import { isYielding, type Yielding } from "../../model/fleet.ts";
-import { candidateOf, type Resource, servingOf, warn, withFleet } from "../../model/resource.ts";
+import { candidateOf, type Resource, servingOf, warn } from "../../model/resource.ts";
 import { newestPolicy } from "../goal.ts";
 import type { Need } from "../need.ts";
 import { deleteFailure, deleteTimeoutMs } from "../status/failure.ts";
 import type { World } from "../world.ts";
 import { attachmentsOf, isAttached } from "./health.ts";
-import { discard, retire, retired } from "./retire.ts";
+import { discard, retire, retired, yieldingAfterAll } from "./retire.ts";
 
 const TRIES_TO_DRAIN = 5;
 
@@ -16,10 +16,12 @@ export function retireEverything(resource: Resource, world: World): Resource {
   // While paused the fleet stays as it is, so that a new submission can still take the delete back.
   if (resource.paused) return rest;
   const leaving = serving ? retire(rest, serving, world) : rest;
-  return leaving.fleets
-    .filter(isYielding)
-    .filter((fleet) => !isWorthDraining(leaving, fleet, world))
-    .reduce((current, fleet) => withFleet(current, retired(fleet, fleet.inService, now)), leaving);
+  const fleets = leaving.fleets.map((fleet) => {
+    const yielding = isYielding(fleet) ? fleet : yieldingAfterAll(fleet, now);
+    if (yielding && isWorthDraining(leaving, yielding, world)) return yielding;
+    return isYielding(fleet) ? retired(fleet, fleet.inService, now) : fleet;
+  });
+  return { ...leaving, fleets };
 }
 
 /** A delete drains only if `draining_timeout` asks for it, and is not held up by a drain that cannot be done. */

@@ -71,14 +71,19 @@ function reviewed(
   health: Health,
   now: number,
 ): Entry | undefined {
-  const { id, state, at } = entry;
+  const { state, at } = entry;
   // A stale read can lose an instance, or bring a terminated one back.
   if (!isPresent) return now < at + TIMING.longestLag ? entry : undefined;
   if (state === "restored") return now < at + TIMING.longestLag ? entry : undefined;
   if (state === "recalled" && !isAttached(attachments)) return undefined;
-  // EC2 registers an instance once it runs, which may be after we deregistered it.
-  const isBack = state === "draining" && now >= at + TIMING.staleRead && takesWork(id, attachments, health);
-  return isBack ? { ...entry, state: "chosen", at: now } : entry;
+  return !entry.again && isBack(entry, attachments, health, now)
+    ? { ...entry, state: "chosen", again: true, at: now }
+    : entry;
+}
+
+/** EC2 registers an instance once it runs, which may be after we deregistered it. A fleet may even do so every time. */
+function isBack({ id, state, at }: Entry, attachments: Attachments, health: Health, now: number): boolean {
+  return state === "draining" && now >= at + TIMING.staleRead && takesWork(id, attachments, health);
 }
 
 /** Instances that are to be kept stay in their load balancers, unless `draining_timeout` asks otherwise. */
@@ -103,7 +108,8 @@ export function drainedIn(resource: Resource, fleet: LiveFleet, world: World, he
       .map(({ facts }) => facts.id),
   );
 
-  const isDrained = ({ id, state, at, wereReady }: Entry): boolean => {
+  const isDrained = (entry: Entry): boolean => {
+    const { id, state, at, wereReady, again } = entry;
     if (state === "chosen") return !isAttached(attachments);
     if (state !== "draining") return false;
     // A fleet goes on launching while it drains. Waiting for each instance that never served could go on for ever.
@@ -111,7 +117,9 @@ export function drainedIn(resource: Resource, fleet: LiveFleet, world: World, he
     if (policy.drainMs !== undefined) return world.now >= at + policy.drainMs;
     // ECS never moves a task that no service owns.
     const isWaitingForTasks = hasTasks(id, health) && world.now < at + policy.timeoutsMs.delete;
-    return !isRegistered(id, attachments, health) && !isWaitingForTasks;
+    const hasLeft =
+      !isRegistered(id, attachments, health) || (again === true && isBack(entry, attachments, health, world.now));
+    return hasLeft && !isWaitingForTasks;
   };
   return new Set(entries.filter(isDrained).map(({ id }) => id));
 }
@@ -123,8 +131,8 @@ function entriesOf({ departures }: Resource): Entry[] {
 /** An entry takes the place of any earlier one for the same instance. */
 function withEntries(resource: Resource, entries: readonly Entry[]): Resource {
   const byId = new Map([...entriesOf(resource), ...entries].map((entry) => [entry.id, entry]));
-  const cohorts = groupBy(byId.values(), ({ token, why, wereReady, state, at }) =>
-    [token, why, wereReady, state, at].join(),
+  const cohorts = groupBy(byId.values(), ({ token, why, wereReady, again, state, at }) =>
+    [token, why, wereReady, again, state, at].join(),
   );
   const departures = [...cohorts.values()].flatMap((cohort) =>
     cohort.slice(0, 1).map(({ id: _, ...shared }) => ({ ...shared, ids: cohort.map(({ id }) => id) })),

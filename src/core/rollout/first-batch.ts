@@ -3,9 +3,9 @@ import { CAPACITY_FIELDS, type Hold } from "../../model/capacity.ts";
 import { isLive } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
 import type { Resource } from "../../model/resource.ts";
-import { uncoveredTarget } from "../fleet/life.ts";
 import type { Desired } from "../inputs.ts";
 import type { World } from "../world.ts";
+import { askedOf } from "./asked.ts";
 import { partOf } from "./holds.ts";
 import { limitsFor } from "./situation.ts";
 
@@ -17,11 +17,12 @@ export function firstHold(
 ): Hold | undefined {
   const running = resource.fleets.filter(isLive).filter(({ observed }) => isAlive(observed));
   const serving = running.find(({ role }) => role === "serving");
-  if (!serving || !world.traits(spec).mutable.some(({ name }) => name === CAPACITY_FIELDS.total)) return undefined;
+  if (running.length === 0 || !world.traits(spec).mutable.some(({ name }) => name === CAPACITY_FIELDS.total))
+    return undefined;
   const { surge } = limitsFor(capacity.total, policy.rollout.surge, policy.rollout.unavailable);
-  const ceiling = Math.max(capacity.total, serving.hold ? 0 : uncoveredTarget(serving)) + surge;
+  const ceiling = Math.max(capacity.total, serving && !serving.hold ? askedOf(resource, serving) : 0) + surge;
   const taken = running.map((fleet) =>
-    Math.max(uncoveredTarget(fleet), fleet.hold ? (fleet.observed?.fulfilled ?? 0) : 0),
+    Math.max(askedOf(resource, fleet), fleet.hold ? (fleet.observed?.fulfilled ?? 0) : 0),
   );
   const room = Math.max(0, Math.floor(ceiling - sum(taken)));
   return room < capacity.total ? partOf(capacity, room, cover) : undefined;

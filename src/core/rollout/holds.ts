@@ -63,7 +63,7 @@ function isShedding(group: Group, situation: Situation): boolean {
   const { hold, members, endsExcess, cover, own: wanted } = group;
   if (!hold) return members.some(isLeaving);
   if (mayLetEc2Choose(group, situation)) return false;
-  if (endsExcess && hold.total > wanted.total) return true;
+  if (endsExcess && (hold.total > wanted.total || (hold.keepsExcess && group.hasUnlisted))) return true;
   const staying = members.filter(isStaying);
   const hasSpare = (onDemand: boolean, target: number): boolean => {
     const market = staying.filter((one) => one.onDemand === onDemand);
@@ -76,12 +76,16 @@ function isShedding(group: Group, situation: Situation): boolean {
 }
 
 /** With nothing to drain and all of the wanted capacity ready, any instance may go, and EC2's strategy picks best. */
-export function mayLetEc2Choose({ drains, members, own }: Group, situation: Situation): boolean {
+export function mayLetEc2Choose({ drains, hasUnlisted, members, own }: Group, situation: Situation): boolean {
   const { onDemand, total } = own;
   const spot = unitsOf(members.filter((one) => !one.onDemand));
   const hasBothMarkets = spot + SLACK >= total - onDemand && unitsOf(members) - spot + SLACK >= onDemand;
   return (
-    !drains && hasBothMarkets && total >= floorOf(situation) && members.every(({ standing }) => standing === "ready")
+    !drains &&
+    !hasUnlisted &&
+    hasBothMarkets &&
+    total >= floorOf(situation) &&
+    members.every(({ standing }) => standing === "ready")
   );
 }
 

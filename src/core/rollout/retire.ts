@@ -1,6 +1,7 @@
 // How a fleet leaves. It stays in the record until a read shows it cancelled, so none can be leaked.
 import {
   type Candidate,
+  type Fleet,
   hasBeenReady,
   hasId,
   identityOf,
@@ -14,6 +15,7 @@ import {
 } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
 import { note, type Resource, servingOf, warn, withBackoff, withFleet, withoutFleet } from "../../model/resource.ts";
+import { NO_WRITES } from "../../model/writes.ts";
 import type { Policy } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
 import { heldUntil } from "../backoff.ts";
@@ -49,6 +51,26 @@ export function discard(resource: Resource, fleet: Candidate | Serving, now: num
     calledAt,
     applied,
   });
+}
+
+/** A fleet can launch instances after it was retired empty, and a delete can be taken back. */
+export function protectRetired(resource: Resource, { now }: World): Resource {
+  return { ...resource, fleets: resource.fleets.map((fleet) => yieldingAfterAll(fleet, now) ?? fleet) };
+}
+
+export function yieldingAfterAll(fleet: Fleet, now: number): Yielding | undefined {
+  if (fleet.state !== "retired" || !fleet.applied || !hasCapacity(fleet)) return undefined;
+  if (!isAlive(fleet.observed) && fleet.observed?.state !== "cancelled_running") return undefined;
+  const { applied } = fleet;
+  const running = {
+    purpose: "replace",
+    applied,
+    hold: applied.hold,
+    timeline: {},
+    writes: NO_WRITES,
+    tagging: {},
+  } as const;
+  return { ...fleet, ...running, state: "yielding", since: now };
 }
 
 export function forgetCancelled(resource: Resource, world: World): Resource {
@@ -87,8 +109,18 @@ export function cancelNeed(resource: Resource, fleet: OutgoingFleet, world: Worl
 }
 
 export function retired(fleet: LiveFleet, inService: boolean, now: number): Retired {
-  const { id, observed, calledAt } = fleet;
-  return { ...identityOf(fleet), role: "retiring", state: "retired", id, observed, calledAt, since: now, inService };
+  const { id, observed, calledAt, applied } = fleet;
+  return {
+    ...identityOf(fleet),
+    role: "retiring",
+    state: "retired",
+    id,
+    observed,
+    calledAt,
+    applied,
+    since: now,
+    inService,
+  };
 }
 
 function yielding(fleet: LiveFleet, inService: boolean, now: number): Yielding {

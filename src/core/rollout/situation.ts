@@ -33,6 +33,8 @@ export interface Group {
   own: Capacity;
   cover: number;
   hold?: Hold;
+  /** EC2 counts instances in it that are too new to be listed. */
+  hasUnlisted?: boolean;
   hasStarted: boolean;
   /** It can be resized, and its instances terminated one by one. */
   divisible: boolean;

@@ -1,20 +1,21 @@
 // Turns the record and a read of the instances' health into the situation that a rollout is worked out from.
 
-import { CAPACITY_FIELDS, type Capacity, capacityOf } from "../../model/capacity.ts";
+import { CAPACITY_FIELDS, type Capacity } from "../../model/capacity.ts";
 import { type Candidate, isLive, type LiveFleet } from "../../model/fleet.ts";
 import type { Health } from "../../model/health.ts";
-import { type Instance, isAlive, isDead, launchTime } from "../../model/observation.ts";
+import { type Instance, isDead, launchTime } from "../../model/observation.ts";
 import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
 import type { Departure, Warming } from "../../model/rollout.ts";
-import { unconfirmedWrite } from "../../model/writes.ts";
 import { endsExcess } from "../../spec/index.ts";
 import { assessFleet, assessResource } from "../assess.ts";
 import { wantedCapacity } from "../capacity/wanted.ts";
-import { hasStarted, uncoveredTarget } from "../fleet/life.ts";
+import { hasStarted } from "../fleet/life.ts";
 import { alignmentOf } from "../fleet/patch.ts";
 import { runsOlderTemplate } from "../fleet/templates.ts";
 import { newestGoal, newestPolicy } from "../goal.ts";
+import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
+import { askedOf } from "./asked.ts";
 import { attachmentsOf, isAttached, problemOf } from "./health.ts";
 import { type Group, isStaying, limitsFor, type Member, readyUnitsOf, type Situation, unitsOf } from "./situation.ts";
 import { nextWarming } from "./warmup.ts";
@@ -109,11 +110,14 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
   const side = sideOf(resource, fleet);
   const isResizable = !isDead(observed) && current?.mutable.some(({ name }) => name === CAPACITY_FIELDS.total) === true;
   const keepsInstances = !desired.policy.terminatesInstances && (side === "serving" || side === "former");
+  const members = membersOf(resource, fleet, world, health);
+  const mayLag = world.now < (fleet.writes.latest?.at ?? world.now) + TIMING.longestLag;
   return {
     token,
     side,
-    members: membersOf(resource, fleet, world, health),
-    target: side === "head" ? (hold?.total ?? desired.capacity.total) : askedOf(fleet),
+    members,
+    hasUnlisted: mayLag && (observed?.fulfilled ?? 0) > unitsOf(members) + 1e-6,
+    target: side === "head" ? (hold?.total ?? desired.capacity.total) : askedOf(resource, fleet),
     own: { total: desired.capacity.total, onDemand: desired.capacity.onDemand },
     cover: fleet.role === "retiring" ? fleet.applied.cover : desired.cover,
     hold,
@@ -122,14 +126,6 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
     endsExcess: endsExcess(desired.spec),
     drains: isAttached(attachmentsOf(fleet, desired.policy, world)),
   };
-}
-
-/** A raise that reads do not show yet takes room as surely as one that they do. */
-function askedOf(fleet: LiveFleet): number {
-  if (!isAlive(fleet.observed)) return 0;
-  const { overlay, cover = 0 } = unconfirmedWrite(fleet.writes)?.patch.target ?? {};
-  const onItsWay = overlay ? capacityOf(overlay).total - cover : 0;
-  return Math.max(uncoveredTarget(fleet), fleet.applied.hold?.total ?? 0, onItsWay);
 }
 
 function sideOf(resource: Resource, fleet: LiveFleet): Group["side"] {
