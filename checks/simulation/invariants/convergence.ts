@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Resource } from "../../../src/api/model.ts";
 import { isOutgoing } from "../../../src/model/fleet.ts";
 import type { Holding } from "../ledger.ts";
-import { imageOf, type Shape, SICK_IMAGE, STRATEGIES, scriptOf, TAG_KEYS, type Wish } from "../specs.ts";
+import { imageOf, type Shape, STRATEGIES, scriptOf, TAG_KEYS, type Wish } from "../specs.ts";
 import type { Violation } from "../timeline.ts";
 import type { World } from "../world.ts";
 
@@ -52,8 +52,8 @@ export async function findUnfinished(world: World, shape: Shape): Promise<Violat
   return unsettled(`${summary}, but ${wrong.what} of ${holding.id} is ${actual} and should be ${wanted}.`);
 }
 
-export function isSick({ ledger }: World, holding: Holding): boolean {
-  return ledger.running(holding).some(({ imageId }) => imageId === SICK_IMAGE);
+export function isSick({ submissions }: World, { shape, generation, live, hasInstances }: Holding): boolean {
+  return (live || hasInstances) && submissions.intent(shape.resource)?.revisions[generation - 1]?.sick === true;
 }
 
 function findLeak({ ledger, records }: World, resource: string, serving: Holding | undefined): Violation | undefined {

@@ -68,8 +68,8 @@ export class Service {
       return undefined;
     }
     const wasReady = before.readySince !== undefined && before.readySince <= this.visibleAt(act);
-    const isOut = view.ecsStatus === "DRAINING" || view.targetGroupArns.length < before.view.targetGroupArns.length;
-    if (!hasEnded && (isOut || before.readySince !== undefined)) life.takenOut = { at: Date.now(), wasReady };
+    const isOut = act.action.startsWith("Deregister") || view.ecsStatus === "DRAINING";
+    if (isOut && !hasEnded) life.takenOut = { at: Date.now(), wasReady };
     if (hasEnded) this.checkDrained(before, view, act);
     const couldReturn = hasEnded && before.takenOut?.wasReady === true && !before.view.noticed;
     return wasReady || couldReturn ? { life, act } : undefined;

@@ -57,7 +57,7 @@ function toLeave(situation: Situation): Member[] {
   const floor = floorOf(situation);
   const mayRecover = new Set([
     ...old.flatMap(({ side, members }) =>
-      members.filter((one) => side !== "discarded" || one.standing === "returning"),
+      members.filter((one) => side !== "discarded" || one.standing === "returning" || one.warming),
     ),
     ...(head?.members.filter(({ outdated }) => outdated) ?? []),
   ]);
@@ -102,7 +102,8 @@ function outdatedLots({ head, old, isBatchReady }: Situation): Member[][] {
 
 /** On-Demand instances go last, so that the dependable part of the capacity is never short. */
 function inOrder(members: readonly Member[]): Member[] {
-  const rank = ({ standing, onDemand }: Member): number => (standing === "ready" ? 2 : 0) + (onDemand ? 1 : 0);
+  const rank = ({ standing, warming, onDemand }: Member): number =>
+    (standing === "ready" ? 4 : warming ? 2 : 0) + (onDemand ? 1 : 0);
   return members.toSorted((a, b) => rank(a) - rank(b));
 }
 

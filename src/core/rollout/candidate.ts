@@ -106,9 +106,11 @@ function purposeOf(decision: Decision): Purpose {
 }
 
 /** Why the new fleet that is needed cannot be planned yet. */
-function delayOf(resource: Resource, { desired, decision }: Assessment, { now }: World): Need | undefined {
+function delayOf(resource: Resource, { desired, decision }: Assessment, { now, listing }: World): Need | undefined {
   // Until we know whether the old fleet exists, we cannot know what the new one must make up for.
   if (servingOf(resource)?.timeline.missingSince !== undefined) return { unsettled: true };
+  // A request that has just been given up may have made a fleet, which would take room. The next read looks for it.
+  if (!listing && resource.fleets.some(({ state }) => state === "untraced")) return { unsettled: true };
   // An earlier try may have made a fleet. Only its own token can be used until that is known.
   const earlier = earlierTry(resource, desired);
   if (earlier && earlier.applied?.spec !== desired.hash) return { unsettled: true };

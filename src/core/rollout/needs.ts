@@ -24,8 +24,8 @@ import { warmAt } from "./warmup.ts";
 
 export function rolloutNeeds(resource: Resource, world: World): Need[] {
   const unsettled = isHoldingUp(resource, world);
-  if (!needsHealth(resource, world)) return [{ unsettled }];
   const { health, now } = world;
+  if (resource.paused || !(health || needsHealth(resource, world))) return [{ unsettled }];
   if (!health) {
     const held = heldUntil(resource.backoffs.health, now);
     return [held ? { unsettled, wakeAt: held } : { task: { step: "CheckHealth" } }];
@@ -43,12 +43,19 @@ export function needsHealth(resource: Resource, world: World): boolean {
   const head = headOf(resource);
   const live = resource.fleets.filter(isLive);
   if (live.some(({ hold }) => hold) || servingOf(resource)?.refresh) return true;
-  if (resource.fleets.some(isYielding))
-    return isHoldingUp(resource, world) || (head !== undefined && isLive(head) && isFulfilled(head));
+  if (resource.fleets.some(isYielding)) return !isParked(resource, world);
   if (!head || !isLive(head)) return false;
   const { unavailable } = newestPolicy(resource, world).rollout;
   const mayDoWithLess = ("units" in unavailable ? unavailable.units : unavailable.percent) > 0;
   return mayDoWithLess || isFulfilled(head) || (hasCapacity(head) && isOverdue(resource, head, world));
+}
+
+/** Old instances serve in the place of a fleet that is short. None can go until EC2's count of that fleet changes. */
+function isParked(resource: Resource, world: World): boolean {
+  const { deleting, backoffs, fleets } = resource;
+  const head = headOf(resource);
+  const isCancelOwed = backoffs.cancel !== undefined || fleets.filter(isYielding).some(({ refusal }) => refusal);
+  return !deleting && !isCancelOwed && !isHoldingUp(resource, world) && !(head && isLive(head) && isFulfilled(head));
 }
 
 function hasInstancesToMove(resource: Resource, world: World): boolean {

@@ -18,6 +18,8 @@ export interface Member {
   wasReady?: boolean;
   /** It runs what its own fleet launched before a template edit that is being rolled out. */
   outdated?: boolean;
+  /** It is healthy, but has not been for long enough. */
+  warming?: boolean;
   /** Why it is not ready. */
   problem?: string;
 }

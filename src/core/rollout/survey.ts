@@ -148,7 +148,9 @@ function membersOf(resource: Resource, fleet: LiveFleet, world: World, health: H
   return instancesIn(fleet, world).map((instance): Member => {
     const { id, lifecycle, state } = instance.facts;
     const departure = departures.get(id);
-    const problem = problemOf(instance, attachments, health) ?? (cold.has(id) ? "are still warming up" : undefined);
+    const fault = problemOf(instance, attachments, health);
+    const warming = !fault && cold.has(id);
+    const problem = warming ? "are still warming up" : fault;
     const isOlder = (): boolean =>
       runsOlderTemplate(spec, instance, world.inventory?.templates ?? []) || poolsFitting(spec, instance).length === 0;
     return {
@@ -157,8 +159,9 @@ function membersOf(resource: Resource, fleet: LiveFleet, world: World, health: H
       units: weightOf(spec, instance, health),
       onDemand: lifecycle === "on-demand",
       standing: state === "shutting-down" || noticed.has(id) ? "ending" : standingOf(departure, problem),
-      wasReady: departure && (departure.wereReady || !problem),
+      wasReady: departure && (departure.wereReady || !fault),
       outdated: launchTime(instance) <= refreshedAt && isOlder(),
+      warming,
       problem,
     };
   });
