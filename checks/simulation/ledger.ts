@@ -33,6 +33,7 @@ export interface Holding extends Facts {
   hasServed: boolean;
   /** A cancel has been sent for it, whatever came of that. */
   cancelSent: boolean;
+  cancelledByUs: boolean;
   /** Our last modify, unless someone else has resized it since. A scale-in is its doing. */
   lastResize?: Act;
   outsideTargets: number[];
@@ -61,7 +62,14 @@ export class Ledger {
   }
 
   add(origin: Origin): Holding {
-    const past = { wasReady: false, wasInError: false, hasServed: false, cancelSent: false, outsideTargets: [] };
+    const past = {
+      wasReady: false,
+      wasInError: false,
+      hasServed: false,
+      cancelSent: false,
+      cancelledByUs: false,
+      outsideTargets: [],
+    };
     const holding: Holding = { ...origin, ...GONE, ...past, createdAt: Date.now(), meddled: new Set() };
     this.holdings.push(holding);
     this.refresh(holding);

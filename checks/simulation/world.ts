@@ -87,6 +87,7 @@ function watch(world: World, call: Call, perform: Effect): unknown {
     guarded(() => {
       const made = call.action.startsWith("Request") ? checkRequest(world, call, answer) : undefined;
       if (target && call.action === "ModifySpotFleetRequest") target.lastResize = act;
+      if (target && call.action.startsWith("Cancel") && !target.live) target.cancelledByUs = true;
       const raised = made ?? (target && askedOf(world, target) > asked ? target : undefined);
       if (raised && act) checkSurge(world, raised, act);
     });

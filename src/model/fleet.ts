@@ -184,6 +184,8 @@ export interface Yielding extends Outgoing, Running {
 export interface Cancelling extends Outgoing {
   state: "cancelling";
   cancelledAt: number;
+  /** Kept if EC2 did not know the fleet yet, so that it can still yield when it turns up with instances. */
+  applied?: Applied;
   terminate: boolean;
 }
 

@@ -58,6 +58,8 @@ export interface Rollout {
   since: number;
   /** The capacity that someone else gave the serving fleet, before we began to set it. */
   external?: Capacity;
+  /** On-Demand cover that the spec no longer allows. It goes, drained, even if no Spot capacity is there to take over. */
+  forfeit?: number;
   batch?: Batch;
   warming?: Warming;
   progress?: Progress;

@@ -58,8 +58,8 @@ export function isSick({ submissions }: World, { shape, generation, live, hasIns
 
 function findLeak({ ledger, records }: World, resource: string, serving: Holding | undefined): Violation | undefined {
   // Its successor failed, or died and is not to be healed, so cancelling it would be the gap. The record must still list it.
-  const isSpared = ({ id, wasReady }: Holding): boolean =>
-    wasReady &&
+  const isSpared = ({ id, hasInstances, wasReady }: Holding): boolean =>
+    (wasReady || hasInstances) &&
     !serving?.live &&
     records
       .current(resource)

@@ -87,8 +87,10 @@ export class Service {
     return shownAt - timings.visibilityLagMs - (behaviour.automaticTagLagMs ?? 0);
   }
 
-  private checkFloor({ holding: { shape }, view }: Life, act: Act): void {
-    if (act.deleting) return;
+  private checkFloor({ holding, view }: Life, act: Act): void {
+    const { shape } = holding;
+    // Ending the instance of a request that we have already cancelled only finishes that cancel.
+    if (act.deleting || holding.cancelledByUs) return;
     const world = this.world();
     const seemsReady = ({ readySince, lostAt, view }: Life): boolean =>
       readySince !== undefined || (lostAt !== undefined && (lostAt >= act.shownAt || (view.noticed && isUp(view))));

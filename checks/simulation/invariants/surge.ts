@@ -17,7 +17,7 @@ export function checkSurge(world: World, raised: Holding, act: Act): void {
   const family = ledger
     .of(shape.resource)
     .filter(({ uid, cancelSent, meddled }) => uid === raised.uid && !cancelSent && !meddled.has("life"));
-  if (shape.style === "instance" || family.some(({ meddled }) => meddled.has("capacity"))) return;
+  if (askedOf(world, raised) === 0 || family.some(({ meddled }) => meddled.has("capacity"))) return;
 
   const isVisible = ({ createdAt }: Holding): boolean => createdAt + climate.timings.visibilityLagMs <= act.shownAt;
   const asked = family.filter((one) => one === raised || isVisible(one)).map((one) => askedOf(world, one));

@@ -1,5 +1,5 @@
 // Follows a capacity that someone else owns through a rollout, while the fleet that they resize shows our numbers.
-import { CAPACITY_FIELDS, capacityOf } from "../../model/capacity.ts";
+import { CAPACITY_FIELDS, type Capacity, capacityOf } from "../../model/capacity.ts";
 import { isOutgoing, type Serving } from "../../model/fleet.ts";
 import { type Resource, servingOf, withFleet } from "../../model/resource.ts";
 import { assessFleet } from "../assess.ts";
@@ -37,6 +37,12 @@ export function inheritLateResize(resource: Resource, world: World): Resource {
   const applied = { ...serving.applied, hold: { total: target, onDemand, cover: 0, keepsExcess: false } };
   const rollout = { since: world.now, ...resource.rollout, external: { total, onDemand } };
   return { ...withFleet(resource, { ...serving, applied }), rollout };
+}
+
+/** Before a fleet gets a target of ours, from which the capacity that someone else wants could no longer be read. */
+export function withExternal(resource: Resource, { total, onDemand }: Capacity, now: number): Resource {
+  const { since = now, external = { total, onDemand }, ...rest } = resource.rollout ?? {};
+  return { ...resource, rollout: { ...rest, since, external } };
 }
 
 function isHeld({ hold, applied }: Serving): boolean {

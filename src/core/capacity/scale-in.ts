@@ -7,25 +7,27 @@ import { endsExcess, withSettings } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
 import { alignmentOf } from "../fleet/patch.ts";
 import type { World } from "../world.ts";
+import { withExternal } from "./external.ts";
 
 export function holdForScaleIn(resource: Resource, world: World): Resource {
-  return resource.fleets
-    .filter(isLive)
-    .reduce((current, fleet) => withFleet(current, held(current, fleet, world)), resource);
+  return resource.fleets.filter(isLive).reduce((current, fleet) => held(current, fleet, world), resource);
 }
 
-function held(resource: Resource, fleet: LiveFleet, world: World): LiveFleet {
+function held(resource: Resource, fleet: LiveFleet, world: World): Resource {
   const { observed } = fleet;
-  if (fleet.role === "retiring" || fleet.hold || !observed) return fleet;
+  if (fleet.role === "retiring" || fleet.hold || !observed) return resource;
   const assessment = assessFleet(resource, fleet, world);
   const alignment = alignmentOf(fleet, assessment);
-  if (alignment.is !== "off" || !alignment.patch.settings.some(isCapacityField)) return fleet;
+  if (alignment.is !== "off" || !alignment.patch.settings.some(isCapacityField)) return resource;
 
-  const { spec, capacity, cover } = assessment.desired;
+  const { spec, policy, capacity, cover } = assessment.desired;
   const { total, onDemand } = capacity;
   const lowers =
     onDemand + cover < observed.onDemandTarget || total - onDemand < observed.target - observed.onDemandTarget;
   // The excess policy that goes with the call may be someone else's.
-  const endsInstances = lowers && endsExcess(withSettings(spec, alignment.patch.restated));
-  return endsInstances ? { ...fleet, hold: { total, onDemand, cover, keepsExcess: true } } : fleet;
+  if (!lowers || !endsExcess(withSettings(spec, alignment.patch.restated))) return resource;
+  const forfeit = Math.max(0, fleet.applied.cover - (policy.fallback?.maxUnits ?? 0)) || undefined;
+  const hold = { total, onDemand, cover, keepsExcess: true };
+  const { rollout, ...rest } = withFleet(withExternal(resource, capacity, world.now), { ...fleet, hold });
+  return { ...rest, rollout: rollout && { ...rollout, forfeit } };
 }

@@ -23,7 +23,9 @@ export function wantedCapacity(resource: Resource, { spec, policy }: Goal, world
   const isCovered = serving !== undefined && serving.applied.cover > 0;
   const isIgnored = (part: keyof Capacity): boolean => policy.ignored.includes(CAPACITY_FIELDS[part]);
 
-  const running = serving ? runningCapacity(serving, resource.rollout, world) : formerCapacity(resource);
+  const running = serving
+    ? runningCapacity(serving, resource.rollout, world)
+    : (resource.rollout?.external ?? formerCapacity(resource));
   const total = running && isIgnored("total") ? running.total : declared.total;
   // EC2 refuses more On-Demand capacity than the total, which someone else may have lowered.
   const onDemand = Math.min(total, running && isIgnored("onDemand") ? running.onDemand : declared.onDemand);

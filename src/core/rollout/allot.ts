@@ -25,12 +25,12 @@ export function allot(situation: Situation): Allotment {
 
 /** Instances that have not been terminated yet go back into service as soon as they are needed. */
 function toRecall(situation: Situation): Member[] {
-  const { head, old, wanted } = situation;
+  const { head, old, wanted, forfeit = 0 } = situation;
   const isLeaving = ({ standing }: Member): boolean => standing === "leaving";
   const ofHead = head?.members ?? [];
   const own = enough(
     ofHead.filter((one) => isLeaving(one) && !one.outdated),
-    wanted.total - unitsOf(ofHead.filter(isStaying)),
+    wanted.total - forfeit - unitsOf(ofHead.filter(isStaying)),
   );
 
   const all = [...ofHead, ...old.toReversed().flatMap(({ members }) => members)];
@@ -77,9 +77,7 @@ function toLeave(situation: Situation): Member[] {
   });
   if (taken.length > 0) return taken.flat();
   const excesses = [head, old.find(({ side }) => side === "serving")].map((group) =>
-    group && !mayLetEc2Choose(group, situation)
-      ? excessOf(group, left.ready - Math.max(situation.wanted.total, group.own.total))
-      : [],
+    group && !mayLetEc2Choose(group, situation) ? excessOf(group, situation, left.ready) : [],
   );
   return excesses.find((excess) => excess.length > 0) ?? [];
 }
@@ -108,15 +106,19 @@ function inOrder(members: readonly Member[]): Member[] {
 }
 
 /** A fleet's own scale-in. It takes from the market that has too much, and leaves all of the wanted capacity ready. */
-function excessOf({ hold, members, endsExcess, own, cover }: Group, spareReady: number): Member[] {
+function excessOf(
+  { hold, members, endsExcess, own, cover }: Group,
+  { wanted, forfeit = 0 }: Situation,
+  ready: number,
+): Member[] {
   const staying = members.filter(isStaying);
   if (!hold?.keepsExcess || !endsExcess || staying.some((one) => one.outdated)) return [];
   const onDemand = unitsOf(staying.filter((one) => one.onDemand));
   const spare = {
     onDemand: onDemand - own.onDemand - cover,
     spot: unitsOf(staying) - onDemand - (own.total - own.onDemand),
-    all: unitsOf(staying) - own.total,
-    ready: spareReady,
+    all: unitsOf(staying) - own.total + forfeit,
+    ready: ready - Math.max(wanted.total, own.total) + forfeit,
   };
   return inOrder(staying).filter(({ units, onDemand, standing }) => {
     const limits = [

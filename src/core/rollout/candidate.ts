@@ -2,6 +2,7 @@
 import { capacitySettings, holdSettings } from "../../model/capacity.ts";
 import {
   type Candidate,
+  type Fleet,
   isLive,
   isYielding,
   type Purpose,
@@ -9,12 +10,13 @@ import {
   type Successor,
   type Untraced,
 } from "../../model/fleet.ts";
-import { isAlive } from "../../model/observation.ts";
+import { isAlive, isDead } from "../../model/observation.ts";
 import { candidateOf, note, type Resource, servingOf, withBackoff, withFleet } from "../../model/resource.ts";
 import { userTagsIn } from "../../model/tags.ts";
 import { type Change, type Settings, settingAt } from "../../spec/index.ts";
 import { type Assessment, assessFleet, assessResource } from "../assess.ts";
 import { backoffAfter, heldUntil } from "../backoff.ts";
+import { withExternal } from "../capacity/external.ts";
 import { type Decision, needsNewFleet, reachesEc2 } from "../decide.ts";
 import { editsOf } from "../edits.ts";
 import { pollTime } from "../fleet/deadline.ts";
@@ -49,7 +51,8 @@ export function planCandidate(resource: Resource, world: World): Resource {
   if (revived) return revived;
   const purpose = purposeOf(decision);
   const notBefore = startOf(resource, purpose, world.now);
-  const planned = withFleet(resource, newFleet(resource, wanted.desired, purpose, notBefore, world));
+  const fleet = newFleet(resource, wanted.desired, purpose, notBefore, world);
+  const planned = withFleet(fleet.hold ? withExternal(resource, wanted.desired.capacity, world.now) : resource, fleet);
 
   const { drift, backoffs } = resource;
   const counted =
@@ -111,12 +114,18 @@ function delayOf(resource: Resource, { desired, decision }: Assessment, { now, l
   if (servingOf(resource)?.timeline.missingSince !== undefined) return { unsettled: true };
   // A request that has just been given up may have made a fleet, which would take room. The next read looks for it.
   if (!listing && resource.fleets.some(({ state }) => state === "untraced")) return { unsettled: true };
+  if (!resource.backoffs.cancel && resource.fleets.some(awaitsFirstCancel)) return { unsettled: true };
   // An earlier try may have made a fleet. Only its own token can be used until that is known.
   const earlier = earlierTry(resource, desired);
   if (earlier && earlier.applied?.spec !== desired.hash) return { unsettled: true };
   // A short backoff is sat out as a planned fleet, so that the resource does not show as failed for a moment.
   const held = purposeOf(decision) === "heal" ? heldUntil(resource.backoffs.recreate, now) : undefined;
   return held && held > now + TIMING.staleRead ? { wakeAt: held } : undefined;
+}
+
+/** It takes room until then, which is no longer than one step. */
+function awaitsFirstCancel(fleet: Fleet): boolean {
+  return fleet.state === "retired" && !fleet.inService && !fleet.refusal && !isDead(fleet.observed);
 }
 
 function startOf({ desired, backoffs }: Resource, purpose: Purpose, now: number): number {

@@ -67,7 +67,8 @@ function isShedding(group: Group, situation: Situation): boolean {
   const staying = members.filter(isStaying);
   const hasSpare = (onDemand: boolean, target: number): boolean => {
     const market = staying.filter((one) => one.onDemand === onDemand);
-    const spare = Math.min(unitsOf(market) - target, unitsOf(staying) - wanted.total);
+    // While the other market is short they cannot go yet, but EC2 would end them all the same.
+    const spare = unitsOf(market) - target;
     return market.some(({ units }) => units <= spare + SLACK);
   };
   const hasExcess = hasSpare(true, wanted.onDemand + cover) || hasSpare(false, wanted.total - wanted.onDemand);
@@ -79,7 +80,8 @@ function isShedding(group: Group, situation: Situation): boolean {
 export function mayLetEc2Choose({ drains, hasUnlisted, members, own }: Group, situation: Situation): boolean {
   const { onDemand, total } = own;
   const spot = unitsOf(members.filter((one) => !one.onDemand));
-  const hasBothMarkets = spot + SLACK >= total - onDemand && unitsOf(members) - spot + SLACK >= onDemand;
+  const hasBothMarkets =
+    spot + (situation.forfeit ?? 0) + SLACK >= total - onDemand && unitsOf(members) - spot + SLACK >= onDemand;
   return (
     !drains &&
     !hasUnlisted &&

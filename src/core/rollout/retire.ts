@@ -59,9 +59,10 @@ export function protectRetired(resource: Resource, { now }: World): Resource {
 }
 
 export function yieldingAfterAll(fleet: Fleet, now: number): Yielding | undefined {
-  if (fleet.state !== "retired" || !fleet.applied || !hasCapacity(fleet)) return undefined;
+  if ((fleet.state !== "retired" && fleet.state !== "cancelling") || !fleet.applied || !hasCapacity(fleet))
+    return undefined;
   if (!isAlive(fleet.observed) && fleet.observed?.state !== "cancelled_running") return undefined;
-  const { applied } = fleet;
+  const { applied, id, calledAt, observed, inService, refusal } = fleet;
   const running = {
     purpose: "replace",
     applied,
@@ -70,7 +71,8 @@ export function yieldingAfterAll(fleet: Fleet, now: number): Yielding | undefine
     writes: NO_WRITES,
     tagging: {},
   } as const;
-  return { ...fleet, ...running, state: "yielding", since: now };
+  const outgoing = { ...identityOf(fleet), role: "retiring", id, calledAt, observed, inService, refusal } as const;
+  return { ...outgoing, ...running, state: "yielding", since: now };
 }
 
 export function forgetCancelled(resource: Resource, world: World): Resource {

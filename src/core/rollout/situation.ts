@@ -35,7 +35,7 @@ export interface Group {
   own: Capacity;
   cover: number;
   hold?: Hold;
-  /** EC2 counts instances in it that are too new to be listed. */
+  /** It may have instances that are too new to be listed. */
   hasUnlisted?: boolean;
   hasStarted: boolean;
   /** It can be resized, and its instances terminated one by one. */
@@ -50,6 +50,8 @@ export interface Situation {
   wanted: Capacity;
   surge: number;
   unavailable: number;
+  /** Units of cover that may go with nothing in their place. */
+  forfeit?: number;
   /** The fleet that is to have all the capacity in the end. */
   head?: Group;
   /** The others, in the order in which they give way. */
@@ -64,8 +66,12 @@ export function limitsFor(total: number, surge: Amount, unavailable: Amount): Pi
   return limits.surge + limits.unavailable > 0 ? limits : { ...limits, surge: 1 };
 }
 
-export function floorOf({ wanted, unavailable }: Pick<Situation, "wanted" | "unavailable">): number {
-  return wanted.total - unavailable;
+export function floorOf({
+  wanted,
+  unavailable,
+  forfeit = 0,
+}: Pick<Situation, "wanted" | "unavailable" | "forfeit">): number {
+  return Math.max(0, wanted.total - unavailable - forfeit);
 }
 
 export function unitsOf(members: readonly Member[]): number {

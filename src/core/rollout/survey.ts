@@ -6,7 +6,7 @@ import type { Health } from "../../model/health.ts";
 import { type Instance, isDead, launchTime } from "../../model/observation.ts";
 import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
 import type { Departure, Warming } from "../../model/rollout.ts";
-import { endsExcess } from "../../spec/index.ts";
+import { endsExcess, same } from "../../spec/index.ts";
 import { assessFleet, assessResource } from "../assess.ts";
 import { wantedCapacity } from "../capacity/wanted.ts";
 import { hasStarted } from "../fleet/life.ts";
@@ -56,7 +56,8 @@ export function situationOf(resource: Resource, world: World, health: Health): S
   const groups = resource.fleets.filter(isLive).map((one) => groupOf(resource, one, world, health));
   const head = groups.find(({ side }) => side === "head") ?? (fleet && unlaunched(fleet, wanted));
   const old = GIVE_WAY.flatMap((side) => groups.filter((group) => group.side === side));
-  const situation = { wanted, ...limitsFor(wanted.total, surge, unavailable), head, old, isBatchReady: false };
+  const forfeit = old.length === 0 ? resource.rollout?.forfeit : undefined;
+  const situation = { wanted, ...limitsFor(wanted.total, surge, unavailable), forfeit, head, old, isBatchReady: false };
   const isInLine = fleet && isLive(fleet) && alignmentOf(fleet, assessFleet(resource, fleet, world)).is === "in-line";
   return {
     ...situation,
@@ -111,12 +112,12 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
   const isResizable = !isDead(observed) && current?.mutable.some(({ name }) => name === CAPACITY_FIELDS.total) === true;
   const keepsInstances = !desired.policy.terminatesInstances && (side === "serving" || side === "former");
   const members = membersOf(resource, fleet, world, health);
-  const mayLag = world.now < (fleet.writes.latest?.at ?? world.now) + TIMING.longestLag;
+  const drains = isAttached(attachmentsOf(fleet, desired.policy, world));
   return {
     token,
     side,
     members,
-    hasUnlisted: mayLag && (observed?.fulfilled ?? 0) > unitsOf(members) + 1e-6,
+    hasUnlisted: mayHaveUnlisted(fleet, members, drains, world.now),
     target: side === "head" ? (hold?.total ?? desired.capacity.total) : askedOf(resource, fleet),
     own: { total: desired.capacity.total, onDemand: desired.capacity.onDemand },
     cover: fleet.role === "retiring" ? fleet.applied.cover : desired.cover,
@@ -124,8 +125,16 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
     hasStarted: hasStarted(fleet),
     divisible: isResizable && !keepsInstances && !(fleet.state === "yielding" && fleet.targetGroups),
     endsExcess: endsExcess(desired.spec),
-    drains: isAttached(attachmentsOf(fleet, desired.policy, world)),
+    drains,
   };
+}
+
+/** EC2 counts more than it lists. Where that would cut traffic off, even a launch just before our last write is allowed for. */
+function mayHaveUnlisted(fleet: LiveFleet, members: readonly Member[], drains: boolean, now: number): boolean {
+  const { observed, writes, hold, applied } = fleet;
+  const age = same(hold, applied.hold) ? now - (writes.latest?.at ?? 0) : 0;
+  const countsMore = (observed?.fulfilled ?? 0) > unitsOf(members) + 1e-6;
+  return (countsMore && age < TIMING.longestLag) || (drains && age < TIMING.staleRead);
 }
 
 function sideOf(resource: Resource, fleet: LiveFleet): Group["side"] {

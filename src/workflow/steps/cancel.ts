@@ -36,7 +36,10 @@ function withAnswer(
   // A fleet that EC2 does not know may be gone, or too new to see. Only a read can tell.
   const isTaken = answer.is === "done" || (answer.is === "refused" && answer.meaning === "not-found");
   if (!isTaken) return withFleet(resource, cancelRefused(fleet, answer.cause, now));
-  const sent = withFleet(resource, cancelSent(fleet, terminate, now));
+  const sent = withFleet(resource, {
+    ...cancelSent(fleet, terminate, now),
+    applied: answer.is === "done" ? undefined : fleet.applied,
+  });
   if (answer.is !== "done" || fleet.state === "cancelling") return sent;
   return note(
     sent,
