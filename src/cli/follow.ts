@@ -2,8 +2,10 @@ import type { Resource } from "../api/model.ts";
 import { unlessMissing } from "../client/errors.ts";
 import { collect } from "../client/requests.ts";
 import { keyOf, MAX_POLLED_SINGLY, type Outcome, type Settlement } from "../client/waiting.ts";
+import { same } from "../spec/values.ts";
 import type { Context, Target } from "./context.ts";
 import { capacityOf, failureOfResource, reasonSpan } from "./format/resource.ts";
+import { rolloutSpans } from "./format/rollout.ts";
 import { phaseSpan } from "./format/text.ts";
 import { type Line, type Span, styled } from "./terminal.ts";
 
@@ -46,8 +48,10 @@ function judge(submitted: Resource, { outcome, resource }: Settlement): [ok: boo
       return [true, `active (${resource.status.id}, capacity ${capacityOf(resource)})`];
     case "ended":
       return [true, "ended: it has expired or finished, and is not recreated"];
-    case "failed":
-      return [false, `failed: ${failureOfResource(resource)}`];
+    case "failed": {
+      const unfinished = resource.status.rollout?.going_back ? ` Still going back; see \`spotkeeper get ${key}\`.` : "";
+      return [false, `failed: ${failureOfResource(resource)}${unfinished}`];
+    }
     case "paused":
       return [true, `paused: the change is stored, and reaches EC2 after \`spotkeeper resume ${key}\``];
     case "superseded":
@@ -73,19 +77,27 @@ export async function follow(
 
   const startedAt = Date.now();
   const phases = new Map(submissions.map((each) => [keyOf(each), each.status.phase]));
+  const rollouts = new Map<string, Resource["status"]["rollout"]>();
   let finished = 0;
   const show = (key: string, ...spans: Span[]): void => {
     const elapsed = `${((Date.now() - startedAt) / 1000).toFixed(1)}s`.padStart(7);
     terminal.tell([[styled("dim", `${elapsed}  ${key}  `), ...spans]]);
   };
 
+  function showRollout(key: string, current: Resource | null): void {
+    const rollout = current?.status.rollout;
+    if (rollout && !same(rollout, rollouts.get(key))) show(key, ...rolloutSpans(rollout));
+    rollouts.set(key, rollout);
+  }
+
   async function onPoll(submitted: Resource, current: Resource | null, outcome: Outcome | undefined): Promise<void> {
     const key = keyOf(submitted);
     const after = cursors.get(key);
     if (after === undefined) {
-      if (outcome) show(key, `${outcome} (${++finished} of ${submissions.length} done)`);
-      else if (current && current.status.phase !== phases.get(key)) show(key, phaseSpan(current.status.phase));
+      if (!outcome && current && current.status.phase !== phases.get(key)) show(key, phaseSpan(current.status.phase));
       if (current) phases.set(key, current.status.phase);
+      showRollout(key, current);
+      if (outcome) show(key, `${outcome} (${++finished} of ${submissions.length} done)`);
       return;
     }
     const events = await unlessMissing(collect(client.of(submitted.kind).events(submitted.name, { after })));
@@ -93,6 +105,7 @@ export async function follow(
       show(key, reasonSpan(event), `: ${event.message}`, event.step ? styled("dim", ` [${event.step}]`) : "");
       cursors.set(key, event.sequence);
     }
+    showRollout(key, current);
   }
 
   const timeoutMs = options.timeout === undefined ? undefined : options.timeout * 1000;

@@ -3,6 +3,7 @@ import { keyOf } from "../../client/waiting.ts";
 import { isFields, same } from "../../spec/values.ts";
 import { type Line, type Span, styled } from "../terminal.ts";
 import { changeLines } from "./plan.ts";
+import { rolloutLines, rolloutTitle } from "./rollout.ts";
 import { heading, hourly, pairs, phaseSpan, table } from "./text.ts";
 
 const MAX_INSTANCES_SHOWN = 50;
@@ -96,6 +97,7 @@ export function resourceLines(resource: Resource): Line[] {
   return [
     [styled("bold", keyOf(resource)), ": ", phaseSpan(status.phase), status.paused ? ", paused" : ""],
     ...table(facts(resource), "  "),
+    ...(status.rollout ? section(rolloutTitle(status.rollout), rolloutLines(status.rollout)) : []),
     ...section("Conditions", table(conditions, "  ")),
     ...section("Fleets", fleets.length > 1 ? table(fleets, "  ") : []),
     ...section("Launch settings, as EC2 describes them", launchLines(status.observed)),
@@ -108,7 +110,8 @@ function flagsOf({ status }: Resource): string {
   const raised = status.conditions
     .filter(({ type, status }) => status === "True" && (type === "Drifted" || type === "OnDemandFallback"))
     .map(({ type }) => type);
-  return [...(status.paused ? ["Paused"] : []), ...raised].join(",");
+  const rolling = status.rollout ? [status.rollout.going_back ? "GoingBack" : "Rollout"] : [];
+  return [...(status.paused ? ["Paused"] : []), ...rolling, ...raised].join(",");
 }
 
 export function listLines(resources: readonly Resource[]): Line[] {
