@@ -56,6 +56,21 @@ custom:
   launchInstances: &launchInstances
     <<: *anywhere
     Action: [ec2:RunInstances, ec2:CreateTags]
+  # IAM cannot tell our fleets' instances from another fleet's: they carry no tag of ours. Only AWS can set this one.
+  terminateFleetInstances: &terminateFleetInstances
+    Effect: Allow
+    Action: ec2:TerminateInstances
+    Resource: { Fn::Sub: "arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*" }
+    Condition: { "Null": { ec2:ResourceTag/aws:ec2spot:fleet-request-id: "false" } }
+  # A single instance has no such tag, and ours reach it too late to rely on.
+  terminateSpotInstances: &terminateSpotInstances
+    <<: *terminateFleetInstances
+    Condition: { StringEquals: { ec2:InstanceMarketType: spot } }
+  onClusters: &onClusters
+    Effect: Allow
+    Resource:
+      - Fn::Sub: arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:cluster/*
+      - Fn::Sub: arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:container-instance/*
   passRoles: &passRoles
     Fn::If:
       - HasPassRoles
@@ -531,6 +546,8 @@ resources:
                   Action:
                     - ec2:RequestSpotFleet
                     - ec2:RequestSpotInstances
+                    # EC2 asks this of whoever requests a fleet with replace_unhealthy_instances.
+                    - ec2:DescribeInstanceStatus
                 - *launchInstances
                 - *passRoles
                 - *createSpotServiceRoles
@@ -588,9 +605,12 @@ resources:
                     - ec2:DescribeInstanceTypes
                     - elasticloadbalancing:DescribeTargetHealth
                     - elasticloadbalancing:DescribeInstanceHealth
-                    - ecs:ListContainerInstances
-                    - ecs:DescribeContainerInstances
+                    # Composite alarms are described only for a caller who may describe every alarm.
                     - cloudwatch:DescribeAlarms
+                    # No handler calls this: a classic load balancer asks EC2 in the caller's name.
+                    - ec2:DescribeClassicLinkInstances
+                - <<: *onClusters
+                  Action: [ecs:ListContainerInstances, ecs:DescribeContainerInstances]
                 - *publishEvents
 
     DrainRole:
@@ -608,14 +628,28 @@ resources:
                 - <<: *anywhere
                   Action:
                     - elasticloadbalancing:DescribeTargetHealth
-                    - elasticloadbalancing:DeregisterTargets
-                    - elasticloadbalancing:RegisterTargets
                     - elasticloadbalancing:DescribeInstanceHealth
+                    # No handler calls these: the load balancers ask EC2 in the caller's name.
+                    - ec2:DescribeAccountAttributes
+                    - ec2:DescribeClassicLinkInstances
+                    - ec2:DescribeInstances
+                    - ec2:DescribeInternetGateways
+                    - ec2:DescribeSubnets
+                    - ec2:DescribeVpcClassicLink
+                    - ec2:DescribeVpcs
+                - Effect: Allow
+                  Action: [elasticloadbalancing:DeregisterTargets, elasticloadbalancing:RegisterTargets]
+                  Resource:
+                    Fn::Sub: arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:targetgroup/*
+                - Effect: Allow
+                  Action:
                     - elasticloadbalancing:DeregisterInstancesFromLoadBalancer
                     - elasticloadbalancing:RegisterInstancesWithLoadBalancer
-                    - ecs:ListContainerInstances
-                    - ecs:DescribeContainerInstances
-                    - ecs:UpdateContainerInstancesState
+                  Resource:
+                    Fn::Sub: arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:loadbalancer/*
+                - <<: *onClusters
+                  Action:
+                    [ecs:ListContainerInstances, ecs:DescribeContainerInstances, ecs:UpdateContainerInstancesState]
 
     TerminateRole:
       Type: AWS::IAM::Role
@@ -629,9 +663,7 @@ resources:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [TerminateLogGroup, Arn] } }
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:UpdateItem]
-                - <<: *anywhere
-                  Action:
-                    - ec2:TerminateInstances
+                - *terminateFleetInstances
 
     CancelRole:
       Type: AWS::IAM::Role
@@ -649,8 +681,9 @@ resources:
                   Action:
                     - ec2:CancelSpotFleetRequests
                     - ec2:CancelSpotInstanceRequests
-                    - ec2:TerminateInstances
                     - ec2:DescribeInstances
+                - *terminateFleetInstances
+                - *terminateSpotInstances
 
     TagInstancesRole:
       Type: AWS::IAM::Role
@@ -737,7 +770,8 @@ resources:
                     - ec2:DescribeLaunchTemplates
                     - ec2:CancelSpotFleetRequests
                     - ec2:CancelSpotInstanceRequests
-                    - ec2:TerminateInstances
+                - *terminateFleetInstances
+                - *terminateSpotInstances
                 - *startExecutions
                 - { Effect: Allow, Action: states:ListExecutions, Resource: { Ref: StateMachine } }
                 - *publishEvents

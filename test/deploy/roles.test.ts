@@ -13,14 +13,32 @@ import {
   templateFleet,
 } from "../support/fleets.ts";
 import { GRANTS } from "../support/roles.ts";
+import { BALANCED } from "../support/rollouts.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
 const LAUNCHING = ["ec2:RunInstances", "ec2:CreateTags", "iam:PassRole"];
 /** Checked by AWS on the function's behalf, with no call of ours. */
 const IMPLIED: Record<string, string[]> = {
-  "request-with-retry": [...LAUNCHING, "iam:CreateServiceLinkedRole"],
+  "request-with-retry": [...LAUNCHING, "iam:CreateServiceLinkedRole", "ec2:DescribeInstanceStatus"],
   modify: LAUNCHING,
   "on-event": ["sqs:SendMessage"],
+};
+const CLASSIC = ["ec2:DescribeClassicLinkInstances", "ec2:DescribeInstances"];
+/** What a call needs besides its own action. From "Elastic Load Balancing API permissions", in that service's guide. */
+const ALSO_NEEDS: Record<string, string[]> = {
+  "elasticloadbalancing:RegisterTargets": [
+    "ec2:DescribeInstances",
+    "ec2:DescribeInternetGateways",
+    "ec2:DescribeSubnets",
+    "ec2:DescribeVpcs",
+  ],
+  "elasticloadbalancing:DescribeInstanceHealth": CLASSIC,
+  "elasticloadbalancing:DeregisterInstancesFromLoadBalancer": CLASSIC,
+  "elasticloadbalancing:RegisterInstancesWithLoadBalancer": [
+    ...CLASSIC,
+    "ec2:DescribeAccountAttributes",
+    "ec2:DescribeVpcClassicLink",
+  ],
 };
 const box = { ami: AMI, instance_type: "m5.large" };
 const instance = { kind: "instance" } as const;
@@ -29,7 +47,7 @@ const instance = { kind: "instance" } as const;
 function throttleOnce(stack: Stack) {
   const throttled = new Set(["api-read", "api-import", "scan", "on-event"]);
   stack.aroundCall(async (call, run) => {
-    if (call.service === "ec2" && !throttled.has(call.function)) {
+    if ((call.service === "ec2" || call.service === "elb") && !throttled.has(call.function)) {
       throttled.add(call.function);
       throw Object.assign(new Error("Request limit exceeded."), { name: "RequestLimitExceeded" });
     }
@@ -38,11 +56,15 @@ function throttleOnce(stack: Stack) {
   });
 }
 
+/** As when the read that Decide left has grown too old, so that the next step makes its own. Returns the way to undo. */
+function withoutSharedReads(stack: Stack, name: string) {
+  return stack.aroundCall(async (call, run) =>
+    call.function === name && JSON.stringify(call.input).startsWith('[{"pk":"observation#') ? [] : run(),
+  );
+}
+
 async function changeAndReplace(stack: Stack) {
-  const drained = {
-    target_group_arns: ["arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/web/0123456789abcdef"],
-    draining_timeout: "5s",
-  };
+  const drained = { ...BALANCED, draining_timeout: "5s" };
   const placed = { subnet_id: SUBNET_A, availability_zone: "us-east-1a" };
   await stack.apply("web", fleet({ ...drained, tags: { a: "1" } }, { ...placed, volume_tags: { a: "1" } }));
   await stack.apply("web", fleet({ ...drained, tags: { b: "1" } }, { ...placed, volume_tags: { b: "1" } }));
@@ -56,15 +78,54 @@ async function changeAndReplace(stack: Stack) {
     templateFleet({ drift_policy: "report" }, [{ instance_type: "m5.large", ...placed }], "$Latest"),
   );
   await stack.apply("box", { ...box, user_data: "#!/bin/sh\n" }, instance);
+  await stack.apply("box", { ...box, ami: OTHER_AMI }, instance);
   await stack.remove("box", instance);
   await stack.api("GET", "/fleets");
 }
 
+/** A rollout with every kind of gate, and a scale-in that is taken back while it drains. */
+async function rollInBatches(stack: Stack) {
+  const gated = (version: string, target_capacity: number) =>
+    templateFleet(
+      {
+        ...BALANCED,
+        target_capacity,
+        target_capacity_unit_type: "vcpu",
+        load_balancers: ["classic"],
+        ecs_cluster: "jobs",
+        rollout: { max_surge: "50%", refresh_instances: true, alarms: ["errors"] },
+      },
+      [{ instance_requirements: { vcpu_count: { min: 2, max: 2 }, memory_mib: { min: 1024 } } }],
+      version,
+    );
+  await stack.apply("gated", gated("1", 8));
+  await stack.advance(15 * SECOND);
+  expect((await stack.apply("gated", gated("$Latest", 8))).status.phase).toBe("active");
+  await stack.api("POST", "/fleets/gated/taint");
+  expect((await stack.settle("gated")).status.phase).toBe("active");
+
+  stack.control.setTimings({ targetDrainMs: MINUTE });
+  const drains = stack.sent("UpdateContainerInstancesState").length;
+  await stack.put("gated", gated("$Latest", 4));
+  await stack.until(() => stack.sent("UpdateContainerInstancesState").length > drains);
+  await stack.apply("gated", gated("$Latest", 8));
+  stack.control.setTimings({ targetDrainMs: SECOND });
+}
+
+/** A batch that EC2 cannot fill, so that its history is asked why. */
+async function stall(stack: Stack) {
+  const undo = withoutSharedReads(stack, "check-health");
+  const batches = { rollout: { max_surge: 1, ready_timeout: "30s" } };
+  await stack.apply("stalled", fleet(batches));
+  const refill = stack.control.emptyPools({ imageId: OTHER_AMI });
+  await stack.apply("stalled", fleet(batches, { ami: OTHER_AMI }));
+  refill();
+  await stack.remove("stalled");
+  undo();
+}
+
 async function fail(stack: Stack) {
-  // As when the read that Decide left has grown too old, so that ReadBack makes its own.
-  const undo = stack.aroundCall(async (call, run) =>
-    call.function === "read-back" && JSON.stringify(call.input).startsWith('[{"pk":"observation#') ? [] : run(),
-  );
+  const undo = withoutSharedReads(stack, "read-back");
   await stack.apply("refused", fleet({}, { instance_type: "m5.enormous" }));
   stack.control.failFleets({ instanceProfile: "broken" });
   await stack.apply("broken", fleet({}, { iam_instance_profile: "broken" }));
@@ -108,13 +169,23 @@ async function leaveWorkForTheScan(stack: Stack) {
 test("no role allows an action that its handler never needs", async () => {
   const stack = await newStack();
   throttleOnce(stack);
-  for (const scene of [changeAndReplace, fail, adopt, leaveWorkForTheScan]) await scene(stack);
+  for (const scene of [changeAndReplace, rollInBatches, stall, fail, adopt, leaveWorkForTheScan]) await scene(stack);
 
   const unused = stack.cloud.manifest.functions.flatMap(({ name }) => {
-    const needed = [...Object.keys(stack.usage.functions[name]?.actions ?? {}), ...(IMPLIED[name] ?? [])];
+    const called = Object.keys(stack.usage.functions[name]?.actions ?? {});
+    const needed = [...called, ...called.flatMap((action) => ALSO_NEEDS[action] ?? []), ...(IMPLIED[name] ?? [])];
     return (GRANTS[name] ?? [])
       .filter((action) => !needed.includes(action) && !action.startsWith("logs:"))
       .map((action) => `${name}: ${action}`);
   });
   expect(unused).toEqual([]);
+});
+
+test("every role allows what AWS checks on its function's behalf", () => {
+  const lacking = Object.entries(GRANTS).flatMap(([name, granted]) =>
+    [...granted.flatMap((action) => ALSO_NEEDS[action] ?? []), ...(IMPLIED[name] ?? [])]
+      .filter((action) => !granted.includes(action))
+      .map((action) => `${name}: ${action}`),
+  );
+  expect(lacking).toEqual([]);
 });

@@ -49,6 +49,12 @@ test("each file in functions/ is deployed with a zip and a role of its own, and 
   for (const lambda of lambdas) expect(lambda).toMatchObject({ Runtime: "nodejs24.x", Architectures: ["arm64"] });
 });
 
+test("the guide to deploying counts the functions", async () => {
+  expect(await readFile("docs/deploy.md", "utf8")).toContain(
+    `| ${all("AWS::Lambda::Function").length} Lambda functions |`,
+  );
+});
+
 test("no role has a wildcard action, and only the listed roles may be passed", () => {
   const statements = all("AWS::IAM::Role")
     .flatMap(({ Policies }) => Policies)
@@ -58,6 +64,25 @@ test("no role has a wildcard action, and only the listed roles may be passed", (
   const passing = statements.filter(({ Action }) => [Action].flat().includes("iam:PassRole"));
   expect(passing.length).toBeGreaterThan(0);
   for (const { Resource } of passing) expect(Resource).toEqual({ "Fn::Split": [",", passRoles.join(",")] });
+});
+
+test("only a fleet's instances may be terminated, and a single Spot instance by those that cancel requests", () => {
+  const conditions = all("AWS::IAM::Role")
+    .flatMap(({ Policies }) => Policies)
+    .map(({ PolicyName, PolicyDocument: { Statement } }) => {
+      const terminating = [Statement]
+        .flat()
+        .filter(({ Action }) => [Action].flat().includes("ec2:TerminateInstances" as never));
+      return [PolicyName, terminating.map(({ Condition }) => Condition)] as const;
+    })
+    .filter(([, found]) => found.length > 0);
+  const ofFleet = { Null: { "ec2:ResourceTag/aws:ec2spot:fleet-request-id": "false" } };
+  const spot = { StringEquals: { "ec2:InstanceMarketType": "spot" } };
+  expect(Object.fromEntries(conditions)).toEqual({
+    terminate: [ofFleet],
+    cancel: [ofFleet, spot],
+    scan: [ofFleet, spot],
+  });
 });
 
 test("the packaged roles are the ones that the tests hold each handler's calls against", () => {
