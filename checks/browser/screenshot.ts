@@ -1,4 +1,4 @@
-// Retakes docs/dashboard.png from a real replacement on the local stack: npm run build && npx tsx checks/browser/screenshot.ts
+// Retakes docs/dashboard.png from a real rollout on the local stack: npm run build && npx tsx checks/browser/screenshot.ts
 import { join } from "node:path";
 import { Spotkeeper } from "../../src/client/client.ts";
 import { httpTransport } from "../../src/client/http.ts";
@@ -14,6 +14,8 @@ function spec(ami: string, capacity: number): object {
     target_capacity: capacity,
     allocation_strategy: "diversified",
     wait_for_fulfillment: true,
+    target_group_arns: ["arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/web/0123456789abcdef"],
+    rollout: { max_surge: 4 },
     launch_specification: ["m5.large", "m6i.large", "c5.large"].flatMap((instance_type) =>
       zones.map((availability_zone) => ({ ami, instance_type, availability_zone })),
     ),
@@ -33,13 +35,12 @@ try {
   for (const capacity of [8, 14]) {
     await client.waitUntilSettled((await client.fleets.put("web", spec("ami-0123456789abcdef0", capacity))).resource);
   }
-  stack.simulator.control.setTimings({ launchIntervalMs: 2500 });
+  stack.simulator.control.setTimings({ targetHealthyMs: 6000, targetDrainMs: 3000 });
   await client.fleets.put("web", spec("ami-0fedcba9876543210", 14));
 
-  const page = await browser.newPage({ viewport: { width: 1280, height: 752 } });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 940 } });
   await page.goto(`${dashboard.url}/#/fleets/web`);
-  await page.locator(".legend li", { hasText: /candidate.*([6-9]|1[0-3]) \/ 14/ }).waitFor({ timeout: 120_000 });
-  await page.waitForTimeout(3000);
+  await page.locator(".card", { hasText: /Old6.*New12.*not healthy/ }).waitFor({ timeout: 120_000 });
   await page.screenshot({ path: join(packageRoot(), "docs", "dashboard.png"), animations: "disabled" });
 } finally {
   await browser.close();

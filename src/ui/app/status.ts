@@ -14,6 +14,8 @@ export function holding(resource: Resource, type: Condition["type"]): Condition 
 
 /** The serving fleet's capacity; before there is one, the first fleet's or the spec's. */
 export function capacity({ kind, spec, status }: Resource): { fulfilled: number; target: number } {
+  // A rollout shrinks the serving fleet batch by batch, so its own count would look like a loss.
+  if (status.rollout) return { fulfilled: status.rollout.ready, target: status.rollout.wanted };
   const fleet = status.fleets.find(({ role }) => role === "serving") ?? status.fleets[0];
   const wanted = kind === "instance" ? 1 : Number(spec.target_capacity ?? 0);
   return {

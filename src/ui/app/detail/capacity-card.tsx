@@ -44,7 +44,8 @@ export function CapacityCard({ events, fleets, now }: Props): VNode {
       )}
       <ul class="legend" aria-live={cursor === null ? "off" : "polite"}>
         <li class="muted">
-          <span class="swatch target" /> target <span class="push">{cursor === null ? "now" : clock(cursor)}</span>
+          <span class="swatch target" /> serving fleet's target{" "}
+          <span class="push">{cursor === null ? "now" : clock(cursor)}</span>
         </li>
         {/* The same rows whatever is pointed at, so the page does not shift under the pointer. */}
         {listed.map((id) => {

@@ -31,7 +31,7 @@ export function fulfilledBy({ fleets }: Sample, ids: readonly string[]): number 
   return fleets.reduce((total, fleet) => total + (ids.includes(fleet.id) ? fleet.fulfilled : 0), 0);
 }
 
-/** A replacement's two fleets share one target: the serving fleet's until the new one takes over. */
+/** The serving fleet's, which steps down with each batch of a rollout. Before there is one, the candidate's. */
 export function targetOf({ fleets }: Sample): number {
   const fleet = fleets.find(({ role }) => role === "serving") ?? fleets.find(({ role }) => role === "candidate");
   return fleet?.target ?? 0;

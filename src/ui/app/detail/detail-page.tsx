@@ -13,6 +13,7 @@ import { ComparisonCard } from "./comparison-card.tsx";
 import { Conditions, Figures, Warnings } from "./health.tsx";
 import { EventsCard, EventTable, Revisions } from "./history.tsx";
 import { Instances, Pools } from "./instances.tsx";
+import { RolloutCard } from "./rollout-card.tsx";
 import { readSnapshot, type Snapshot, snapshotIntervalMs } from "./snapshot.ts";
 import { Workflow } from "./workflow.tsx";
 
@@ -38,6 +39,7 @@ export function DetailPage({ target, tab }: { target: Target; tab: Tab }): VNode
         <span class="chip">{target.kind}</span>
         <span class="row" role="status">
           {status && <Badge tone={PHASE_TONES[status.phase]}>{status.phase}</Badge>}
+          {status?.rollout?.going_back && <Badge tone="warn">going back</Badge>}
         </span>
         <Liveness poll={poll} />
         {snapshot && <Actions snapshot={snapshot} onDone={poll.refresh} />}
@@ -73,6 +75,7 @@ function View({ snapshot, tab, now }: { snapshot: Snapshot; tab: Tab; now: numbe
     case "overview":
       return (
         <>
+          {resource.status.rollout && <RolloutCard rollout={resource.status.rollout} />}
           <Workflow resource={resource} />
           <div class="columns">
             <CapacityCard events={events} fleets={resource.status.fleets} now={now} />

@@ -61,11 +61,12 @@ export function Figures({ resource }: { resource: Resource }): VNode {
   const { cost, observed } = status;
   const { fulfilled, target } = capacity(resource);
   const onDemand = observed?.on_demand_fulfilled_capacity;
+  const measure = onDemand ? `${number(onDemand)} On-Demand` : "fulfilled against target";
   const behind = status.observed_generation !== generation;
   const states = [observed?.spot_request_state, observed?.activity_status].filter(Boolean);
   return (
     <dl class="stats">
-      <Stat label="Capacity" note={onDemand ? `${number(onDemand)} On-Demand` : "fulfilled against target"}>
+      <Stat label="Capacity" note={status.rollout ? "ready against wanted" : measure}>
         <span class={isShort(resource) ? "ink warn" : undefined}>
           {number(fulfilled)} / {number(target)}
         </span>

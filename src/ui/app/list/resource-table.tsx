@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Resource } from "../../../api/model.ts";
-import { hourly } from "../format.ts";
+import type { Resource, Rollout } from "../../../api/model.ts";
+import { hourly, number } from "../format.ts";
 import { linkTo } from "../route.ts";
 import { Badge, Meter, PHASE_TONES } from "../shared/parts.tsx";
 import { capacity, condition, holding, isShort, obstacle } from "../status.ts";
@@ -47,11 +47,16 @@ export function ResourceTable(props: { rows: readonly Resource[]; sort: SortKey;
   );
 }
 
+function progressText({ old, new: fresh, draining }: Rollout): string {
+  return `old ${number(old)}, new ${number(fresh)}, draining ${number(draining)}`;
+}
+
 function Row({ resource }: { resource: Resource }): VNode {
   const { kind, name, status } = resource;
   const drift = condition(resource, "Drifted");
   const trouble = status.failure ?? obstacle(resource);
-  const remark = trouble?.reason ?? status.step;
+  const { rollout } = status;
+  const remark = trouble?.reason ?? (rollout ? progressText(rollout) : status.step);
   return (
     <tr>
       <th scope="row">
@@ -63,10 +68,11 @@ function Row({ resource }: { resource: Resource }): VNode {
       <td>
         <div class="row">
           <Badge tone={PHASE_TONES[status.phase]}>{status.phase}</Badge>
+          {rollout?.going_back && <Badge tone="warn">going back</Badge>}
           {status.paused && <Badge tone="warn">paused</Badge>}
           {holding(resource, "OnDemandFallback") && <Badge tone="warn">On-Demand fallback</Badge>}
           {remark && (
-            <span class="muted" title={trouble?.message}>
+            <span class="muted" title={trouble?.message ?? rollout?.waiting_for ?? undefined}>
               {remark}
             </span>
           )}
