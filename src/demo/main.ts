@@ -27,7 +27,8 @@ function nextSteps(servingAt: string | undefined): Line[] {
     ? [
         [`export SPOTKEEPER_ENDPOINT=${servingAt}`],
         [`${cli} history web`, "# all of the above"],
-        [`${cli} rollback web`, "# back to the first image"],
+        [`${cli} rollback web --to 1`, "# back to the first spec"],
+        [`${cli} sim interrupt web`, "# Spot takes an instance"],
       ]
     : [["export SPOTKEEPER_ENDPOINT=http://127.0.0.1:4590"], [`${cli} ui`, "# the dashboard, until Ctrl-C"]];
   const more = [

@@ -10,11 +10,35 @@ import { styled, type Terminal } from "../cli/terminal.ts";
 import { Spotkeeper } from "../client/index.ts";
 import { packageRoot } from "../lib/package-root.ts";
 import type { SimulatedStack } from "../local/index.ts";
-import { activeFleets, lowestCapacityDuring, runningCapacity, writesDuring } from "./measure.ts";
+import {
+  activeFleets,
+  leastReadyDuring,
+  readyCapacity,
+  readyInstances,
+  runningCapacity,
+  writesDuring,
+} from "./measure.ts";
 
 const STEP_TIMEOUT_SECONDS = 30;
+const FOLLOWING = ["--yes", "--timeout", `${STEP_TIMEOUT_SECONDS}`];
 const RESIZED_CAPACITY = 6;
 const NEW_IMAGE = "ami-0f9e8d7c6b5a40312";
+const BAD_IMAGE = "ami-0bad0bad0bad0bad0";
+const TARGET_GROUP = "arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/web/0123456789abcdef";
+const BATCHES = { max_surge: 2, ready_timeout: "4s" };
+
+interface Invocation {
+  flags?: string[];
+  exitCode?: number;
+}
+
+async function until(otherwise: string, holds: () => boolean | Promise<boolean>): Promise<void> {
+  const deadline = Date.now() + STEP_TIMEOUT_SECONDS * 1000;
+  while (!(await holds())) {
+    if (Date.now() > deadline) throw new Error(otherwise);
+    await sleep(100);
+  }
+}
 
 /** Takes examples/web.yaml through a fleet's life with the real CLI. It throws if a claim does not hold. */
 class Tour {
@@ -33,7 +57,7 @@ class Tour {
     this.#announce("1. Create a fleet from examples/web.yaml");
     await this.#apply();
     this.#announce("2. What EC2 read back");
-    await this.#spotkeeper("get", "web");
+    await this.#spotkeeper(["get", "web"]);
   }
 
   async applyAgain(): Promise<void> {
@@ -53,20 +77,48 @@ class Tour {
   }
 
   async replace(): Promise<void> {
-    this.#announce("5. Replace: change the image");
+    const { simulator } = this.#stack;
+    this.#announce("5. Replace: change the image, and add a target group");
+    // EC2 counts an instance before it has booted, and the resize waited only for that count.
+    await until("The resized fleet did not become ready.", () => readyCapacity(simulator) === RESIZED_CAPACITY);
     const before = this.#fleetId();
     await this.#edit(["spec", "launch_specification", 0, "ami"], NEW_IMAGE);
-    const lowest = await lowestCapacityDuring(this.#stack.simulator, () => this.#apply());
+    await this.#edit(["spec", "target_group_arns"], [TARGET_GROUP]);
+    const lowest = await leastReadyDuring(simulator, () => this.#apply());
     this.#claim(
       lowest >= RESIZED_CAPACITY && this.#fleetId() !== before,
-      `the lowest running capacity during the replacement was ${lowest} of ${RESIZED_CAPACITY}.`,
+      `the lowest ready capacity during the replacement was ${lowest} of ${RESIZED_CAPACITY}.`,
     );
+  }
+
+  async badImage(): Promise<void> {
+    const { simulator } = this.#stack;
+    this.#announce(`6. Go back: roll out an image that fails its health checks, ${BATCHES.max_surge} at a time`);
+    const before = readyInstances(simulator).map(({ id }) => id);
+    await this.#spotkeeper(["sim", "spoil", BAD_IMAGE]);
+    await this.#edit(["spec", "launch_specification", 0, "ami"], BAD_IMAGE);
+    await this.#edit(["spec", "rollout"], BATCHES);
+    const lowest = await leastReadyDuring(simulator, () => this.#apply({ exitCode: 1 }));
+
+    const bad = simulator.instances().filter(({ imageId }) => imageId === BAD_IMAGE);
+    const left = bad.filter(({ endedBy }) => !endedBy).length;
+    this.#claim(
+      bad.length === BATCHES.max_surge && left === 0,
+      `${bad.length} instances ever ran the bad image, and ${left} still do.`,
+    );
+    const kept = readyInstances(simulator).filter(({ id }) => before.includes(id)).length;
+    this.#claim(
+      lowest >= RESIZED_CAPACITY && kept === before.length,
+      `the lowest ready capacity was ${lowest} of ${RESIZED_CAPACITY}, and ${kept} of the ${before.length} old instances still serve.`,
+    );
+    this.#terminal.print(["", "The fleet went back by itself. A rollback takes the bad image out of the spec too."]);
+    await this.#spotkeeper(["rollback", "web"], { flags: FOLLOWING });
   }
 
   async heal(): Promise<void> {
     const { simulator, url, ec2Url } = this.#stack;
     const victim = this.#fleetId();
-    this.#announce("6. Heal: cancel the fleet behind its back, with the plain AWS SDK");
+    this.#announce("7. Heal: cancel the fleet behind its back, with the plain AWS SDK");
     this.#terminal.print([`CancelSpotFleetRequests ${victim}`]);
     const context = { terminal: this.#terminal, endpoint: url, client: new Spotkeeper({ endpoint: url }) };
     const cursors = await markEvents(context, [{ kind: "fleet", name: "web" }], true);
@@ -77,12 +129,11 @@ class Tour {
     ec2.destroy();
 
     // Nobody submits anything, so the record looks settled until the cancel has been noticed.
-    let { resource } = await context.client.fleets.get("web");
-    while (resource.status.id === victim && resource.status.phase === "active") {
-      if (Date.now() - cancelledAt > STEP_TIMEOUT_SECONDS * 1000) throw new Error("The cancel was not noticed.");
-      await sleep(100);
-      ({ resource } = await context.client.fleets.get("web"));
-    }
+    await until("The cancel was not noticed.", async () => {
+      const { id, phase } = (await context.client.fleets.get("web")).resource.status;
+      return id !== victim || phase !== "active";
+    });
+    const { resource } = await context.client.fleets.get("web");
     const [result] = await follow(context, [resource], cursors, { wait: true, timeout: STEP_TIMEOUT_SECONDS });
     if (result?.outcome !== "active") throw new Error(`The fleet was not healed: ${result?.message}`);
     const healed = simulator.fleet(this.#fleetId());
@@ -114,14 +165,16 @@ class Tour {
     await writeFile(this.#copy, document.toString());
   }
 
-  #apply(): Promise<void> {
-    return this.#spotkeeper("apply", this.#copy, "--yes", "--timeout", `${STEP_TIMEOUT_SECONDS}`);
+  #apply({ exitCode = 0 } = {}): Promise<void> {
+    return this.#spotkeeper(["apply", this.#copy], { flags: FOLLOWING, exitCode });
   }
 
-  async #spotkeeper(command: string, subject: string, ...options: string[]): Promise<void> {
-    this.#terminal.print([[styled("dim", `$ spotkeeper ${command} ${subject === this.#copy ? "web.yaml" : subject}`)]]);
-    const exitCode = await run([command, subject, ...options, "--endpoint", this.#stack.url], this.#terminal.io);
-    if (exitCode !== 0) throw new Error(`spotkeeper ${command} exited with ${exitCode}.`);
+  /** `flags` are the tour's own business, so they are not shown. */
+  async #spotkeeper(words: string[], { flags = [], exitCode = 0 }: Invocation = {}): Promise<void> {
+    const shown = `spotkeeper ${words.map((word) => (word === this.#copy ? "web.yaml" : word)).join(" ")}`;
+    this.#terminal.print([[styled("dim", `$ ${shown}`)]]);
+    const actual = await run([...words, ...flags, "--endpoint", this.#stack.url], this.#terminal.io);
+    if (actual !== exitCode) throw new Error(`${shown} exited with ${actual}, not ${exitCode}.`);
   }
 }
 
@@ -136,6 +189,7 @@ export async function runTour(stack: SimulatedStack, terminal: Terminal): Promis
     await tour.applyAgain();
     await tour.resize();
     await tour.replace();
+    await tour.badImage();
     await tour.heal();
   } finally {
     await rm(directory, { recursive: true });

@@ -26,7 +26,7 @@ test("local and ui say where they listen, and stop cleanly at Ctrl-C", async () 
   expect([await ui.stop(), await local.stop()]).toEqual(Array(2).fill([0, null]));
 });
 
-test("the tour runs to its end without a terminal, and its measurements hold", async () => {
+test("the tour runs to its end without a terminal, its measurements hold, and the README quotes it", async () => {
   const { stdout } = await promisify(execFile)(process.execPath, ["--import", "tsx", "src/demo/main.ts"]);
   for (const said of [
     "Dashboard",
@@ -39,6 +39,9 @@ test("the tour runs to its end without a terminal, and its measurements hold", a
   ]) {
     expect(stdout).toContain(said);
   }
+  const [, sample = ""] = /```text\n(.*?)\n```/s.exec(readFileSync("README.md", "utf8")) ?? [];
+  expect(sample).toContain("2 instances ever ran the bad image");
+  for (const line of sample.split("\n")) expect(stdout).toContain(line.replace(/^ +[\d.]+s | \.\.\.$/g, ""));
 });
 
 test("the example workflow puts no expression into a command", () => {
