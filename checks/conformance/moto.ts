@@ -1,4 +1,4 @@
-// moto is a second opinion on EC2 and DynamoDB, written by people who never saw our simulator.
+// moto is a second opinion on EC2, DynamoDB and the services around a fleet, written by people who never saw our simulator.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { readFile } from "node:fs/promises";
@@ -12,8 +12,11 @@ import {
   EC2Client,
 } from "@aws-sdk/client-ec2";
 import { packageRoot } from "../../src/lib/package-root.ts";
+import type { Connection } from "../../src/runtime/runtime.ts";
 import { install } from "../tools/install.ts";
 import { mustRun, offlineEnvironment } from "../tools/process.ts";
+import { checkReplacement } from "./moto-replacement.ts";
+import { checkServices } from "./moto-services.ts";
 import type { Report } from "./report.ts";
 import { ROLE, settle, withStack } from "./stack.ts";
 
@@ -52,15 +55,20 @@ export async function judgeWithMoto(report: Report, scratch: string): Promise<vo
       assert(log.includes("POST /"), "The tests never called moto.");
     });
     await checkLifecycle(report, endpoint);
+    await checkReplacement(report, connectionTo(endpoint));
+    await checkServices(report, connectionTo(endpoint));
   } finally {
     server.kill();
   }
 }
 
+function connectionTo(endpoint: string): Connection {
+  return { endpoint, region: "us-east-1", credentials: { accessKeyId: "local", secretAccessKey: "local" } };
+}
+
 function checkLifecycle(report: Report, endpoint: string): Promise<void> {
   return withStack({ ec2Endpoint: endpoint }, async ({ client }) => {
-    const credentials = { accessKeyId: "local", secretAccessKey: "local" };
-    const ec2 = new EC2Client({ endpoint, region: "us-east-1", credentials });
+    const ec2 = new EC2Client(connectionTo(endpoint));
     const { Images } = await ec2.send(new DescribeImagesCommand({ Owners: ["amazon"] }));
     const { Subnets } = await ec2.send(new DescribeSubnetsCommand({}));
     const launch = { ami: Images?.[0]?.ImageId, instance_type: "m5.large", subnet_id: Subnets?.[0]?.SubnetId };

@@ -44,8 +44,8 @@ export async function checkZips(report: Report, functions: Unpacked[]): Promise<
     const services = await serveServices(stack.cloud.calls);
     Object.assign(endpoints, {
       AWS_ENDPOINT_URL_DYNAMODB: stack.table.url,
-      AWS_ENDPOINT_URL_EC2: stack.ec2Url,
-      AWS_ENDPOINT_URL_ELASTIC_LOAD_BALANCING_V2: stack.ec2Url,
+      // The simulator answers for EC2 and for every service around it.
+      AWS_ENDPOINT_URL: stack.ec2Url,
       AWS_ENDPOINT_URL_SFN: services.url,
       AWS_ENDPOINT_URL_EVENTBRIDGE: services.url,
     });
@@ -75,7 +75,8 @@ async function liveOneLife(report: Report, { stack, client }: Session): Promise<
     await eventually("the volumes are tagged", () =>
       simulator.instances().every(({ volumes }) => volumes[0]?.tags.backup === "daily"),
     );
-    assert(stack.cloud.publishedEvents.length > 0, "No event was published.");
+    // It is published after the write that a client sees.
+    await eventually("an event is published", () => stack.cloud.publishedEvents.length > 0);
   });
   await report.check("the zips resize it in place", async () => {
     await settle(client, client.fleets.put("web", { ...SPEC, target_capacity: 1 }));
@@ -92,6 +93,24 @@ async function liveOneLife(report: Report, { stack, client }: Session): Promise<
     await eventually("only the new instance runs", () => running().join() === "c5.large");
     assert(simulator.counts.DeregisterTargets, "No target was deregistered.");
   });
+  await report.check(
+    "the zips roll it in batches, behind a classic load balancer, a cluster and an alarm",
+    async () => {
+      const gated = { ...SPEC, tags: { team: "web" }, load_balancers: ["web"], ecs_cluster: "jobs" };
+      const rollout = { max_surge: 1, alarms: ["errors"] };
+      await settle(client, client.fleets.put("web", gated));
+      const launch_specification = [{ ...LAUNCH, instance_type: "r5.large" }];
+      id = await settle(client, client.fleets.put("web", { ...gated, rollout, launch_specification }));
+      await eventually("only the new instances run", () => running().join() === "r5.large,r5.large");
+      const calls = [
+        "DeregisterInstancesFromLoadBalancer",
+        "UpdateContainerInstancesState",
+        "DescribeAlarms",
+        "TerminateInstances",
+      ] as const;
+      for (const call of calls) assert(simulator.counts[call], `${call} was never called.`);
+    },
+  );
   await report.check("the scan's zip finds a changed tag, which sends no event, and it is put back", async () => {
     await eventually("the workflow rests", () =>
       stack.cloud.workflows.all().every(({ status }) => status !== "RUNNING"),

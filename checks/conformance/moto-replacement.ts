@@ -1,0 +1,63 @@
+// The whole stack replaces a fleet on moto, through its gates.
+import assert from "node:assert/strict";
+import {
+  CreateTagsCommand,
+  DescribeImagesCommand,
+  DescribeInstancesCommand,
+  DescribeSpotFleetInstancesCommand,
+  EC2Client,
+  type RequestSpotFleetResponse,
+} from "@aws-sdk/client-ec2";
+import type { CallHook } from "../../src/local/runtime.ts";
+import type { Connection } from "../../src/runtime/runtime.ts";
+import type { Report } from "./report.ts";
+import { ROLE, settle, withStack } from "./stack.ts";
+
+const FLEET_TAG = "aws:ec2spot:fleet-request-id";
+
+/** AWS tags a fleet's instances with its id, which is how we find them. moto does not. */
+function taggingAsAwsDoes(ec2: EC2Client): CallHook {
+  return async ({ action }, run) => {
+    const answer = await run();
+    if (action !== "RequestSpotFleet") return answer;
+    const { SpotFleetRequestId } = answer as RequestSpotFleetResponse;
+    const { ActiveInstances = [] } = await ec2.send(new DescribeSpotFleetInstancesCommand({ SpotFleetRequestId }));
+    const Resources = ActiveInstances.flatMap(({ InstanceId }) => InstanceId ?? []);
+    await ec2.send(new CreateTagsCommand({ Resources, Tags: [{ Key: FLEET_TAG, Value: SpotFleetRequestId }] }));
+    return answer;
+  };
+}
+
+export function checkReplacement(report: Report, connection: Connection): Promise<void> {
+  const ec2 = new EC2Client(connection);
+  async function runningTypes(): Promise<(string | undefined)[]> {
+    const Filters = [
+      { Name: "tag-key", Values: [FLEET_TAG] },
+      { Name: "instance-state-name", Values: ["running"] },
+    ];
+    const { Reservations = [] } = await ec2.send(new DescribeInstancesCommand({ Filters }));
+    return Reservations.flatMap(({ Instances = [] }) => Instances).map(({ InstanceType }) => InstanceType);
+  }
+
+  return withStack({ ec2Endpoint: connection.endpoint, aroundCall: taggingAsAwsDoes(ec2) }, async ({ client }) => {
+    const { Images } = await ec2.send(new DescribeImagesCommand({ Owners: ["amazon"] }));
+    const put = (instance_type: string, fields: object = {}): ReturnType<typeof client.fleets.put> =>
+      client.fleets.put("gated", {
+        iam_fleet_role: ROLE,
+        target_capacity: 2,
+        launch_specification: [{ ami: Images?.[0]?.ImageId, instance_type }],
+        ...fields,
+      });
+
+    await report.check("a fleet is replaced on moto, once its successor passes the status checks", async () => {
+      await settle(client, put("m5.large"));
+      await settle(client, put("c5.large"));
+      assert.deepEqual(await runningTypes(), ["c5.large", "c5.large"]);
+    });
+    await report.check("a replacement goes back on moto, for an alarm that does not exist", async () => {
+      await settle(client, put("r5.large", { rollout: { alarms: ["gone"] } }), "failed");
+      assert.equal((await client.fleets.get("gated")).resource.status.failure?.reason, "AlarmNotFound");
+      assert.deepEqual(await runningTypes(), ["c5.large", "c5.large"]);
+    });
+  });
+}
