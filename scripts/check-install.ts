@@ -77,6 +77,13 @@ async function withLocalStack(project: string, bin: string, use: (url: string) =
   }
 }
 
+async function checkGameDay(sim: (...args: string[]) => Promise<string>): Promise<void> {
+  const [victim] = JSON.parse(await sim("interrupt", "web")).instance_ids;
+  const [{ noticed, endedBy }] = JSON.parse(await sim("instances", victim));
+  assert.ok(noticed || endedBy === "interruption", `${victim} was not interrupted.`);
+  assert.equal(JSON.parse(await sim("reset")).ok, true);
+}
+
 async function check(source: (work: string) => Promise<string>, work: string): Promise<void> {
   const project = join(work, "project");
   await mkdir(project);
@@ -95,6 +102,7 @@ async function check(source: (work: string) => Promise<string>, work: string): P
     await run(project, bin, "apply", "web.yaml", "--yes", "--endpoint", url);
     await run(project, bin, "plan", "web.yaml", "--detailed-exitcode", "--endpoint", url);
     assert.match(await run(project, process.execPath, "client.mjs", url), /"phase":"active"/);
+    await checkGameDay((...args) => run(project, bin, "sim", ...args, "--json", "--endpoint", url));
   });
   const deployment = JSON.parse(await run(project, bin, "deploy", "--dry-run", "--json"));
   assert.equal(
