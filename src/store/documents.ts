@@ -1,5 +1,5 @@
-import { LRUCache } from "lru-cache";
 import pMap from "p-map";
+import { BoundedCache } from "../lib/bounded-cache.ts";
 import { digest } from "../lib/digest.ts";
 import type { ReadBack } from "../model/observation.ts";
 import { type Identity, type Resource, specHashesOf } from "../model/resource.ts";
@@ -30,10 +30,7 @@ function keyOf(owner: Identity, type: DocumentType, id: string): Key {
 /** Values too large for the record. None changes once written, so specs can be cached for a Lambda's whole life. */
 export class Documents {
   private readonly table: Table;
-  private readonly specs = new LRUCache<string, Spec>({
-    maxSize: SPEC_CACHE_CHARACTERS,
-    sizeCalculation: (spec) => JSON.stringify(spec).length,
-  });
+  private readonly specs = new BoundedCache<Spec>(SPEC_CACHE_CHARACTERS);
 
   constructor(table: Table) {
     this.table = table;
@@ -83,7 +80,7 @@ export class Documents {
       try {
         const spec = upgradeSpec(missing.get(hash)?.kind ?? "fleet", contentOf(item));
         found.set(hash, spec);
-        this.specs.set(hash, spec);
+        this.specs.set(hash, spec, JSON.stringify(spec).length);
       } catch (error) {
         // Raised when this spec is asked for, so that it does not take the rest of a batch with it.
         unreadable.set(hash, error);
