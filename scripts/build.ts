@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { type BuildOptions, build } from "esbuild";
 import { packageRoot } from "../src/lib/package-root.ts";
-import { forLocalStack, forNode, substitute } from "./bundling.ts";
+import { forLambda, forLocalStack } from "./bundling.ts";
 
 const MAX_LAMBDA_BYTES = 1_000_000;
 const root = packageRoot();
@@ -15,18 +15,7 @@ async function bundle(options: BuildOptions): Promise<void> {
 }
 
 async function buildLambdas(outdir: string): Promise<void> {
-  // Lambda puts its role's credentials in the environment. The rest of the chain would only slow a cold start.
-  const environmentOnly = substitute(/@aws-sdk/, {
-    "@aws-sdk/credential-provider-node":
-      'export { fromEnv as defaultProvider } from "@aws-sdk/credential-provider-env"',
-  });
-  await bundle({
-    ...forNode(environmentOnly),
-    entryPoints: ["functions/*.ts"],
-    outdir,
-    outExtension: { ".js": ".mjs" },
-    target: "node22",
-  });
+  await bundle({ ...forLambda(), entryPoints: ["functions/*.ts"], outdir, outExtension: { ".js": ".mjs" } });
   for (const name of await readdir(outdir)) {
     const { size } = await stat(join(outdir, name));
     if (size > MAX_LAMBDA_BYTES) throw new Error(`${name} is ${size} bytes; a Lambda may have ${MAX_LAMBDA_BYTES}.`);

@@ -1,28 +1,9 @@
-import { readFile } from "node:fs/promises";
 import type { BuildOptions, Plugin, PluginBuild } from "esbuild";
 import { packageRoot } from "../src/lib/package-root.ts";
-
-/**
- * The SDK's schemas use computed keys, as in `{[_xN]: _k}`. Those could have side effects, so esbuild would keep all
- * 700 of EC2's operations in every bundle. With the keys spelt out it keeps those that are used.
- */
-const prunableSchemas: Plugin = {
-  name: "prunable-schemas",
-  setup(build: PluginBuild): void {
-    build.onLoad({ filter: /@aws-sdk[\\/].*[\\/]schemas_\d+\.js$/ }, async ({ path }) => {
-      const source = await readFile(path, "utf8");
-      const names = new Map(
-        [...source.matchAll(/^const (_\w+) = ("[^"]*");$/gm)].map(([, name, text]) => [name, text]),
-      );
-      return {
-        contents: source.replace(/\[(_\w+)\]:/g, (key, name) => (names.has(name) ? `${names.get(name)}:` : key)),
-      };
-    });
-  },
-};
+import { compactSdk } from "./compact-sdk.ts";
 
 /** Replaces packages by the given source, for imports from files that match `importer`. */
-export function substitute(importer: RegExp, sources: Record<string, string>): Plugin {
+function substitute(importer: RegExp, sources: Record<string, string>): Plugin {
   return {
     name: "substitute",
     setup(build: PluginBuild): void {
@@ -38,7 +19,7 @@ export function substitute(importer: RegExp, sources: Record<string, string>): P
   };
 }
 
-export function forNode(...plugins: Plugin[]): BuildOptions {
+function forNode(...plugins: Plugin[]): BuildOptions {
   return {
     platform: "node",
     format: "esm",
@@ -51,8 +32,25 @@ export function forNode(...plugins: Plugin[]): BuildOptions {
     },
     // The warning is about later releases of the SDK, and a bundle keeps this one.
     define: { "process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED": '"true"' },
-    plugins: [prunableSchemas, ...plugins],
+    plugins: [compactSdk, ...plugins],
   };
+}
+
+export function forLambda(): BuildOptions {
+  // Lambda puts its role's credentials in the environment. The rest of the chain would only slow a cold start.
+  const environmentOnly = substitute(/@aws-sdk/, {
+    "@aws-sdk/credential-provider-node":
+      'export { fromEnv as defaultProvider } from "@aws-sdk/credential-provider-env"',
+  });
+  // No call of ours streams events. The SDK loads that code with `import()`, so none of what it reaches could be pruned.
+  const noEventStreams = substitute(/HttpProtocol\.js$/, {
+    "@smithy/core/event-streams": 'throw new Error("Event streams are left out of this bundle.")',
+  });
+  // DynamoDB's client makes this cache for endpoint discovery, which none of its commands uses.
+  const noEndpointCache = substitute(/middleware-endpoint-discovery/, {
+    "@aws-sdk/endpoint-cache": "export class EndpointCache {}",
+  });
+  return { ...forNode(environmentOnly, noEventStreams, noEndpointCache), target: "node22" };
 }
 
 /** For a bundle that holds the local stack and runs on the user's own Node. */

@@ -7,12 +7,16 @@ import { type Context, ensure, type Result, repeat } from "../section.ts";
 import { bundlePath, hostLambda } from "../support/lambda.ts";
 import { count, duration, median, spread } from "../support/tables.ts";
 
-const MAX_BYTES = 1_000_000;
+const MAX_BYTES = 500_000;
 const IAM_PREFIXES: Readonly<Record<string, string>> = {
+  CloudWatch: "cloudwatch",
   DynamoDB: "dynamodb",
   EC2: "ec2",
+  ECS: "ecs",
+  "Elastic Load Balancing": "elasticloadbalancing",
   "Elastic Load Balancing v2": "elasticloadbalancing",
   EventBridge: "events",
+  "Service Quotas": "servicequotas",
   SFN: "states",
 };
 
@@ -64,8 +68,8 @@ export async function bundles(context: Context): Promise<Result> {
       {
         work: "Largest Lambda bundle",
         ours: `${kilobytes(largest)}; the slowest loads in ${duration(slowest)}`,
-        target: "at most 1 MB",
-        met: largest <= MAX_BYTES,
+        target: `under ${kilobytes(MAX_BYTES)}`,
+        met: largest < MAX_BYTES,
       },
       { work: "SDK clients loaded but not used", ours: unused.join(", ") || "none", target: "none", met: !unused[0] },
     ],

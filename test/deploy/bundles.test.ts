@@ -1,28 +1,51 @@
-import { readFile } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { packageRoot } from "../../src/lib/package-root.ts";
 import { readManifest } from "../../src/local/manifest.ts";
-import { startTestStack } from "../support/stack.ts";
+import { AMI, fleet, newStack, OTHER_AMI } from "../support/fleets.ts";
+import { patched, serving, web } from "../support/rollouts.ts";
 
 const bundleOf = (name: string) => join(packageRoot(), "dist", "functions", `${name}.mjs`);
 
-test("the pruned bundles create, resize, scan and delete a fleet", async () => {
+const NAMES = readManifest().functions.map(({ name }) => name);
+
+async function bundledHandlers() {
   const handlers = {};
-  for (const { name } of readManifest().functions) handlers[name] = (await import(bundleOf(name))).createHandler;
-  const stack = await startTestStack({ handlers });
-  onTestFinished(stack.close);
-  const spec = {
-    iam_fleet_role: "arn:aws:iam::111122223333:role/fleet",
-    tags: { team: "web" },
-    launch_specification: [{ ami: "ami-0123456789abcdef0", instance_type: "m5.large" }],
-  };
-  await stack.apply("web", { ...spec, target_capacity: 1 });
-  await stack.apply("web", { ...spec, target_capacity: 3 });
+  for (const name of NAMES) handlers[name] = (await import(bundleOf(name))).createHandler;
+  return handlers;
+}
+
+test("the pruned bundles create, resize, scan and delete a fleet", async () => {
+  const stack = await newStack({ handlers: await bundledHandlers() });
+  await stack.apply("web", fleet({ tags: { team: "web" }, target_capacity: 1 }));
+  await stack.apply("web", fleet({ tags: { team: "web" }, target_capacity: 3 }));
   await stack.scan();
   expect(stack.simulator.fleets()).toMatchObject([{ targetCapacity: 3, tags: { team: "web" } }]);
   await stack.remove("web");
   expect(stack.errors()).toEqual([]);
+});
+
+test("the pruned bundles roll a fleet through both kinds of load balancer, a cluster and an alarm", async () => {
+  const gates = { load_balancers: ["classic"], ecs_cluster: "web", rollout: { max_surge: "50%", alarms: ["errors"] } };
+  const stack = await serving(web(gates), { handlers: await bundledHandlers() });
+  expect(stack.images()).toEqual(Array(10).fill(AMI));
+  expect((await stack.apply("web", patched(gates))).status.phase).toBe("active");
+  expect([stack.seen.leastReady, stack.cutOff(), stack.images()]).toEqual([10, [], Array(10).fill(OTHER_AMI)]);
+  expect(Object.keys(stack.simulator.counts)).toEqual(
+    expect.arrayContaining([
+      "DescribeAlarms",
+      "DeregisterTargets",
+      "DeregisterInstancesFromLoadBalancer",
+      "UpdateContainerInstancesState",
+      "TerminateInstances",
+    ]),
+  );
+  expect(stack.errors()).toEqual([]);
+});
+
+test.each(NAMES)("%s is under 500 kB", async (name) => {
+  expect((await stat(bundleOf(name))).size).toBeLessThan(500_000);
 });
 
 test("a bundle holds no client or EC2 operation that its handler does not use", async () => {
