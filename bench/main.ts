@@ -37,7 +37,7 @@ if (process.platform !== "linux") {
   process.exit(1);
 }
 
-const usesPeer = options.peer && only.some((name) => ["one", "hundred", "edits"].includes(name));
+const usesPeer = options.peer && only.some((name) => ["one", "hundred", "edits", "rollout"].includes(name));
 if (usesPeer) await install("opentofu");
 const machine = await describeMachine(usesPeer);
 console.log(renderMachine(machine, options));

@@ -45,6 +45,7 @@ export const TITLES = {
   drift: "Drift check",
   cancel: "An outside cancel",
   edits: "Edits and respellings",
+  rollout: "An image change",
   limits: "Under EC2's rate limits",
   growth: "Growth",
   bundles: "Cold start",

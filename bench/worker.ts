@@ -8,11 +8,23 @@ import { drift } from "./sections/drift.ts";
 import { edits } from "./sections/edits.ts";
 import { growth } from "./sections/growth.ts";
 import { limits } from "./sections/limits.ts";
+import { rollout } from "./sections/rollout/index.ts";
 import { hundred, one } from "./sections/speed.ts";
 
 type Section = (context: Context) => Promise<Result>;
 
-const SECTIONS: Record<SectionName, Section> = { one, hundred, drift, cancel, edits, limits, growth, bundles, bill };
+const SECTIONS: Record<SectionName, Section> = {
+  one,
+  hundred,
+  drift,
+  cancel,
+  edits,
+  rollout,
+  limits,
+  growth,
+  bundles,
+  bill,
+};
 
 // A stopped benchmark must not leave its stack running.
 process.on("disconnect", () => process.exit(1));

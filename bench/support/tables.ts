@@ -30,6 +30,10 @@ export function duration(ms: number): string {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(ms < 10_000 ? 2 : 1)} s`;
 }
 
+export function minutes(ms: number): string {
+  return `${(ms / 60_000).toFixed(1)} min`;
+}
+
 export function megabytes(bytes: number): string {
   return `${count(Math.round(bytes / 1e6))} MB`;
 }

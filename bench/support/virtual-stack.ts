@@ -1,0 +1,41 @@
+// The local stack on a fake clock, for work that would take hours. Lambdas and AWS calls take no time on it.
+import { type LocalStackOptions, type SimulatedStack, startLocalStack } from "../../src/local/index.ts";
+import { useVirtualTime, type VirtualTime } from "../../test/support/virtual-time.ts";
+import { ensure } from "../section.ts";
+import type { Fleet } from "./workload.ts";
+
+export interface VirtualStack extends SimulatedStack {
+  time: VirtualTime;
+  put(fleet: Fleet): Promise<void>;
+}
+
+/** The scan runs on its schedule. Nothing else in this process may use timers meanwhile. */
+export async function withVirtualStack<T>(
+  simulator: LocalStackOptions["simulator"],
+  work: (stack: VirtualStack) => Promise<T>,
+): Promise<T> {
+  const time = useVirtualTime(Date.UTC(2030, 0, 1));
+  try {
+    const local = await time.whileStarting(() =>
+      startLocalStack({ port: 0, ec2Port: 0, scanAtStart: false, simulator }),
+    );
+    return await work({ ...local, time, put: (fleet) => time.finish(put(local, fleet)) }).finally(async () => {
+      local.cloud.close();
+      await time.quiet();
+      await local.close();
+    });
+  } finally {
+    time.release();
+  }
+}
+
+/** Not through the client: the fake clock would not wait for its `fetch`. */
+async function put({ cloud }: SimulatedStack, { name, spec }: Fleet): Promise<void> {
+  const { status, body } = await cloud.gateway({
+    method: "PUT",
+    url: `/fleets/${name}`,
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(spec),
+  });
+  ensure(status < 300, `Submitting ${name} answered ${status}: ${body}`);
+}
