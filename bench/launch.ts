@@ -24,7 +24,7 @@ export async function compileWorker(outdir: string): Promise<string> {
   await build({
     ...forLocalStack(),
     absWorkingDir: packageRoot(),
-    entryPoints: ["bench/worker.ts", "bench/lambda-host.ts"],
+    entryPoints: ["bench/worker.ts", "bench/lambda-host.ts", "bench/rollout-thread.ts"],
     bundle: true,
     outdir,
     outExtension: { ".js": ".mjs" },

@@ -1,8 +1,18 @@
 // The local stack on a fake clock, for work that would take hours. Lambdas and AWS calls take no time on it.
-import { type LocalStackOptions, type SimulatedStack, startLocalStack } from "../../src/local/index.ts";
+import { type SimulatedStack, startLocalStack } from "../../src/local/index.ts";
+import type { CallHook } from "../../src/local/runtime.ts";
+import {
+  type Action,
+  createSimulator,
+  type Input,
+  type Simulator,
+  type SimulatorOptions,
+} from "../../src/simulator/index.ts";
 import { useVirtualTime, type VirtualTime } from "../../test/support/virtual-time.ts";
 import { ensure } from "../section.ts";
 import type { Fleet } from "./workload.ts";
+
+const LONG_LISTINGS: readonly Action[] = ["DescribeInstances", "DescribeInstanceStatus", "DescribeTargetHealth"];
 
 export interface VirtualStack extends SimulatedStack {
   time: VirtualTime;
@@ -11,13 +21,14 @@ export interface VirtualStack extends SimulatedStack {
 
 /** The scan runs on its schedule. Nothing else in this process may use timers meanwhile. */
 export async function withVirtualStack<T>(
-  simulator: LocalStackOptions["simulator"],
+  options: SimulatorOptions,
   work: (stack: VirtualStack) => Promise<T>,
 ): Promise<T> {
   const time = useVirtualTime(Date.UTC(2030, 0, 1));
+  const simulator = createSimulator(options);
   try {
     const local = await time.whileStarting(() =>
-      startLocalStack({ port: 0, ec2Port: 0, scanAtStart: false, simulator }),
+      startLocalStack({ port: 0, ec2Port: 0, scanAtStart: false, simulator, aroundCall: listInProcess(simulator) }),
     );
     return await work({ ...local, time, put: (fleet) => time.finish(put(local, fleet)) }).finally(async () => {
       local.cloud.close();
@@ -25,8 +36,17 @@ export async function withVirtualStack<T>(
       await local.close();
     });
   } finally {
+    simulator.close();
     time.release();
   }
+}
+
+/** Writing and parsing these answers as XML would take most of the run's real time. */
+function listInProcess(simulator: Simulator): CallHook {
+  return async ({ action, input }, run) => {
+    const listing = LONG_LISTINGS.find((name) => name === action);
+    return listing ? simulator.call(listing, input as Input<typeof listing>) : run();
+  };
 }
 
 /** Not through the client: the fake clock would not wait for its `fetch`. */

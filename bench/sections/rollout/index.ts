@@ -1,12 +1,16 @@
 // An image change of a fleet behind a target group, ours beside the peer's.
+import { Worker } from "node:worker_threads";
 import { sum } from "../../../src/lib/collections.ts";
 import type { Context, Result } from "../../section.ts";
 import { count, duration, minutes, type Table } from "../../support/tables.ts";
-import { AFTERMATH_MS, runOurs } from "./ours.ts";
+import { AFTERMATH_MS, type OurRun } from "./ours.ts";
 import { type PeerRun, runPeer, SHORTENED } from "./peer.ts";
 import { AWS_LIKE, bootMs, NEW_IMAGE, type Scenario, scenariosFor, type Trio, WARMUP_MS } from "./scenario.ts";
 import type { Milestone, Truth } from "./truth.ts";
 import { BATCHES, badImage, goodImage, timeTaken, underQuota } from "./verdicts.ts";
+
+// Compiled beside the worker, which this file is bundled into.
+const THREAD = new URL("rollout-thread.mjs", import.meta.url);
 
 const STAGES: readonly { name: string; until: Milestone; delayMs: number }[] = [
   { name: "Launch", until: "launched", delayMs: AWS_LIKE.launchMs },
@@ -29,17 +33,23 @@ function stagesOf({ outcome, reached }: Truth, size: number): Table {
   }));
 }
 
-/** Together, since OpenTofu mostly sleeps. Each has a simulator of its own. */
-async function runPeers(scratch: string, scenarios: Trio<Scenario>): Promise<Trio<PeerRun>> {
-  const runs = [
-    runPeer(scratch, scenarios.good),
-    runPeer(scratch, scenarios.underQuota),
-    runPeer(scratch, scenarios.badImage),
-  ] as const;
-  // One that fails must not leave the others' processes behind.
+function runInThread(scenario: Scenario): Promise<OurRun> {
+  const thread = new Worker(THREAD, { workerData: scenario });
+  return new Promise<OurRun>((resolve, reject) => {
+    thread.on("message", resolve).on("error", reject);
+    thread.on("exit", (code) => reject(new Error(`A rollout's thread ended with ${code} and no answer.`)));
+  }).finally(() => thread.terminate());
+}
+
+/** Unlike `Promise.all`, it lets the rest end when one fails, so that no process is left behind. */
+async function together<T extends readonly unknown[] | []>(runs: T): Promise<{ [K in keyof T]: Awaited<T[K]> }> {
   await Promise.allSettled(runs);
-  const [good, underQuota, badImage] = await Promise.all(runs);
-  return { good, underQuota, badImage };
+  return Promise.all(runs);
+}
+
+async function runEach<T>(scenarios: Trio<Scenario>, run: (scenario: Scenario) => Promise<T>): Promise<Trio<T>> {
+  const runs = await together([run(scenarios.good), run(scenarios.underQuota), run(scenarios.badImage)]);
+  return { good: runs[0], underQuota: runs[1], badImage: runs[2] };
 }
 
 function peerNotes({ good, underQuota }: Trio<PeerRun>): string[] {
@@ -58,12 +68,11 @@ function peerNotes({ good, underQuota }: Trio<PeerRun>): string[] {
 export async function rollout({ quick, peer: withPeer, scratch }: Context): Promise<Result> {
   const size = quick ? 20 : 200;
   const scenarios = scenariosFor(size);
-  const ours = {
-    good: await runOurs(scenarios.good),
-    underQuota: await runOurs(scenarios.underQuota),
-    badImage: await runOurs(scenarios.badImage),
-  };
-  const peer = withPeer ? await runPeers(scratch, scenarios) : undefined;
+  // All at once, each on a simulator of its own: OpenTofu mostly sleeps, and our clock does not depend on the load.
+  const [ours, peer] = await together([
+    runEach(scenarios, runInThread),
+    withPeer ? runEach(scenarios, (scenario) => runPeer(scratch, scenario)) : undefined,
+  ]);
   return {
     verdicts: [
       goodImage(scenarios.good, ours.good, peer?.good),
