@@ -5,8 +5,8 @@ import { readPages } from "./ec2.ts";
 
 export type CloudWatch = Services["cloudwatch"];
 
-export function connectCloudWatch(runtime: Runtime): CloudWatch {
-  return runtime.connect("cloudwatch", (connection) => new CloudWatchClient(clientSettings(connection, 3)));
+export function connectCloudWatch(runtime: Runtime, timeoutMs?: number): CloudWatch {
+  return runtime.connect("cloudwatch", (connection) => new CloudWatchClient(clientSettings(connection, 3, timeoutMs)));
 }
 
 /** The state of each alarm that exists, by name. */

@@ -47,6 +47,10 @@ export function isMalformedId(error: unknown): boolean {
   return error instanceof Error && error.name.endsWith(".Malformed");
 }
 
+export function isUnknownTemplate(error: unknown): boolean {
+  return error instanceof Error && /^InvalidLaunchTemplate(Id|Name)\.(\w*NotFound|Malformed)/.test(error.name);
+}
+
 /** What one fleet's entry in a cancel reply means. */
 export function cancelMeaning(code: string | undefined): RefusalMeaning {
   if (code === "fleetRequestIdDoesNotExist") return "not-found";

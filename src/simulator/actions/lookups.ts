@@ -145,6 +145,8 @@ export function describeInstanceTypes(
       InstanceType: type as _InstanceType,
       VCpuInfo: { DefaultVCpus: hardwareOf(type).vcpus },
       MemoryInfo: { SizeInMiB: hardwareOf(type).memoryMiB },
+      // By the naming convention: storage optimized, or a `d` after the generation.
+      InstanceStorageSupported: /^([dhi]\d|[a-z]+\d+[a-z]*d)/.test(type),
     })),
     NextToken,
   };
