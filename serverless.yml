@@ -433,6 +433,18 @@ resources:
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeSpotPriceHistory
+                    # What a plan looks up.
+                    - ec2:DescribeImages
+                    - ec2:DescribeInstances
+                    - ec2:DescribeInstanceTypes
+                    - ec2:DescribeKeyPairs
+                    - ec2:DescribeLaunchTemplateVersions
+                    - ec2:DescribeSecurityGroups
+                    - ec2:DescribeSubnets
+                    - ec2:DescribeVolumes
+                    - cloudwatch:DescribeAlarms
+                    - servicequotas:GetServiceQuota
+                    - servicequotas:GetAWSDefaultServiceQuota
 
     ApiWriteRole:
       Type: AWS::IAM::Role

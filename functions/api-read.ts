@@ -1,15 +1,21 @@
 import { type ApiHandler, apiHandler } from "../src/api/http.ts";
 import { readOperations } from "../src/api/operations/read.ts";
+import { connectCloudWatch } from "../src/aws/alarms.ts";
 import { connectEc2 } from "../src/aws/ec2.ts";
+import { connectQuotas } from "../src/aws/quotas.ts";
 import { PriceBook } from "../src/commands/cost/price-book.ts";
+import { accountOn } from "../src/commands/impact/account.ts";
+import { LOOKUP_TIMEOUT_MS } from "../src/commands/impact/lookup.ts";
 import { onLambda } from "../src/runtime/lambda.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
 import { connectPorts } from "./wiring/ports.ts";
 
 export function createHandler(runtime: Runtime): ApiHandler {
   const ports = connectPorts(runtime);
-  const prices = new PriceBook(ports, connectEc2(runtime, "once", 2_000));
-  return apiHandler({ ...ports, prices }, readOperations);
+  const ec2 = connectEc2(runtime, "once", LOOKUP_TIMEOUT_MS);
+  const quotas = connectQuotas(runtime, LOOKUP_TIMEOUT_MS);
+  const account = accountOn(ports, ec2, quotas, connectCloudWatch(runtime, LOOKUP_TIMEOUT_MS));
+  return apiHandler({ ...ports, account, prices: new PriceBook(ports, ec2) }, readOperations);
 }
 
 export const handler: ApiHandler = onLambda(createHandler);

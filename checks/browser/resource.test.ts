@@ -63,6 +63,17 @@ test("an edit is planned with its cost and applied, and user data never reaches 
   expect(received).not.toContain(Buffer.from(script).toString("base64"));
 });
 
+test("a plan shows what a replacement takes, and each warning once", async ({ world }) => {
+  await world.apply("web", fleetSpec());
+  world.stack.simulator.control.setQuotas({ spotVcpus: 6 });
+  await world.open("/fleets/web/edit");
+  await editSpec(world, "m5.large", "c5.large");
+  await world.button("Plan").click();
+  await world.shows("Rollout 1 batch, up to 4 instances, at least 2 of 2 units ready", world.card("Plan"));
+  await world.shows(/Warning\. It needs 8 Standard Spot vCPUs/, world.card("Plan"));
+  expect(await world.page.getByText("max_surge to 50%").count()).toBe(1);
+});
+
 test("a plan that someone else overtook is not applied", async ({ world }) => {
   await world.apply("web", fleetSpec());
   await world.open("/fleets/web/edit");

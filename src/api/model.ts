@@ -124,10 +124,45 @@ export const Change = z.object({
 });
 export type Change = z.infer<typeof Change>;
 
+const PlannedRollout = z
+  .object({
+    batches: z.number().describe("How often new instances are launched and waited for."),
+    old_instances: z.number().describe("The running instances that are replaced."),
+    peak_instances: z.number().describe("Old and new together."),
+    wanted: z.number().describe("In units of capacity."),
+    least_ready: z.number().describe("In units, if the running instances are ready now and none is interrupted."),
+  })
+  .describe("If all goes well. Where EC2 chooses among pools, each figure is that of the worst one.");
+
+const QuotaUse = z.object({
+  family: z.string().describe("As AWS names the Spot quota, such as `Standard` or `G and VT`."),
+  peak_vcpus: z.number().describe("Of this resource's Spot instances, old and new."),
+  other_vcpus: z.number().nullable().describe("Of the region's other Spot instances. Null if they could not be read."),
+  limit_vcpus: z.number().nullable().describe("Null if it could not be read."),
+});
+
+const LostVolume = z.object({
+  kind: z.enum(["root", "ebs", "instance-store"]),
+  device: z.string().nullable(),
+  size_gib: z.number().nullable().describe("The largest, where instances differ."),
+  id: z.string().nullable().describe("Only when a single instance goes."),
+});
+
 export const Plan = z.object({
   action: z.enum(["none", "create", "update", "replace"]),
   changes: z.array(Change),
   notes: z.array(z.string()).describe("What else to know, such as what happens to running instances."),
+  warnings: z
+    .array(z.object({ reason: z.string(), message: z.string() }))
+    .optional()
+    .describe("What is likely to fail, or to destroy data. None blocks an apply. Each message is in `notes` too."),
+  rollout: PlannedRollout.nullish().describe("Null unless a fleet is created or its instances are replaced."),
+  quotas: z.array(QuotaUse).optional(),
+  lost_volumes: z.array(LostVolume).optional().describe("Deleted with each instance that is terminated."),
+  unchecked: z
+    .array(z.object({ subject: z.string(), reason: z.string() }))
+    .optional()
+    .describe("What could not be looked up, with the name of the error."),
   cost: z.object({ from: Cost, to: Cost }),
   etag: z.string().nullable().describe("Send as `If-Match` to apply exactly this plan. Null for a new name."),
 });

@@ -47,6 +47,7 @@ export const ROUTES = {
     method: "POST",
     path: "/{name}/plan",
     summary: "Say what a spec would change",
+    query: { taint: "`true` plans a replacement whatever the changes, as a taint makes." },
     body: "spec",
     answer: "Plan",
   },

@@ -56,8 +56,10 @@ export class Collection {
     return this.#ask({ operation: "get", name });
   }
 
-  async plan(name: string, spec: object): Promise<Plan> {
-    return (await this.#send<Plan>({ operation: "plan", kind: this.kind, name, body: spec })).value;
+  /** With `taint`, it plans a replacement whatever the changes. */
+  async plan(name: string, spec: object, { taint }: { taint?: boolean } = {}): Promise<Plan> {
+    const query = { taint: taint ? "true" : undefined };
+    return (await this.#send<Plan>({ operation: "plan", kind: this.kind, name, query, body: spec })).value;
   }
 
   /** `ifMatch` takes a plan's `etag` as it is: null means that the name must be new. */

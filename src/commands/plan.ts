@@ -13,24 +13,38 @@ import type { CorePorts } from "../workflow/world.ts";
 import { etagOf } from "./command.ts";
 import { type Cost, estimateCost, instanceTypesOf, priceCeilings } from "./cost/estimate.ts";
 import type { PriceBook } from "./cost/price-book.ts";
+import type { Account } from "./impact/account.ts";
+import { type Impact, impactOf, NO_IMPACT } from "./impact/impact.ts";
+import { isRefresh } from "./impact/takeover.ts";
 import { isRetry, type Preview, preview } from "./preview.ts";
 import type { Proposal } from "./proposal.ts";
 
-export interface Plan extends Pick<Decision, "action" | "changes"> {
-  notes: string[];
+export interface Plan extends Pick<Decision, "action" | "changes">, Impact {
   cost: { from: Cost; to: Cost };
   etag: string | null;
 }
 
-export async function plan(ports: CorePorts & { prices: PriceBook }, ref: Ref, proposal: Proposal): Promise<Plan> {
+export type PlanPorts = CorePorts & { prices: PriceBook; account: Account };
+
+/** With the cause `taint`, it plans a replacement whatever the changes. */
+export async function plan(ports: PlanPorts, ref: Ref, proposal: Proposal, cause: "submit" | "taint"): Promise<Plan> {
   const stored = await readRecord(ports.table, ref);
-  const previewed = await preview(ports, ref, stored, proposal);
-  const underWay =
-    stored !== undefined && previewed.isDesired && !hasSettled(stored) && !isRetry(stored) && !stored.paused;
-  const notes = [...(stored ? notesOn(stored, previewed, underWay) : []), ...priceCeilings(proposal.spec)];
+  const previewed = await preview(ports, ref, stored, proposal, cause);
+  const isRepeat = previewed.isDesired && cause === "submit";
+  const underWay = stored !== undefined && isRepeat && !hasSettled(stored) && !isRetry(stored) && !stored.paused;
   // Submitting what is already being applied starts nothing new.
   const { action, changes } = underWay ? { action: "none" as const, changes: [] } : previewed.decision;
-  return { action, changes, notes, cost: await costOf(ports.prices, previewed), etag: stored ? etagOf(stored) : null };
+  const [cost, impact] = await Promise.all([
+    costOf(ports.prices, previewed),
+    underWay ? NO_IMPACT : impactOf(ports.account, previewed),
+  ]);
+  const notes = [
+    ...impact.warnings.map(({ message }) => message),
+    ...(stored ? notesOn(stored, previewed, underWay) : []),
+    ...impact.notes,
+    ...priceCeilings(proposal.spec),
+  ];
+  return { action, changes, ...impact, notes, cost, etag: stored ? etagOf(stored) : null };
 }
 
 async function costOf(priceBook: PriceBook, { resource, world, desired, decision }: Preview): Promise<Plan["cost"]> {
@@ -55,7 +69,7 @@ function notesOn(stored: Resource, previewed: Preview, underWay: boolean): strin
     stored.deleting && "It is being deleted. Applying takes the delete back.",
     ...(underWay
       ? [`Generation ${generation} has this spec, and is still being applied.`]
-      : [...onTheRecord(stored, previewed), ...onTheChange(stored, previewed), ...onWhatIsLeft(stored, previewed)]),
+      : [...onTheRecord(stored, previewed), ...onTheChange(previewed), ...onWhatIsLeft(stored, previewed)]),
   ];
   return notes.filter((note) => typeof note === "string");
 }
@@ -76,15 +90,18 @@ function onTheRecord(stored: Resource, { isDesired, decision, desired }: Preview
   ];
 }
 
-function onTheChange(stored: Resource, { decision: { action, changes }, desired }: Preview): Notes {
+function onTheChange(previewed: Preview): Notes {
+  const { action, changes } = previewed.decision;
   if (action === "update") {
     const changesTemplates = changes.some(({ path }) => path.startsWith("launch_template_config"));
-    return [changesTemplates && "Running instances stay as they are; the templates apply to new ones."];
+    return [
+      changesTemplates &&
+        !isRefresh(previewed) &&
+        "Running instances stay as they are; the templates apply to new ones.",
+    ];
   }
   if (action !== "replace") return [];
-  const fate = desired.policy.terminatesInstances ? "are terminated" : "keep running, and are still billed";
   return [
-    `${servingOf(stored)?.id} serves until the new one is fulfilled. Then it is cancelled, and its instances ${fate}.`,
     changes.some((change) => change.class === "in-place" && change.forces_replacement) &&
       "EC2 cannot modify a one-time `request` fleet, so resizing it needs a new one.",
   ];

@@ -20,6 +20,7 @@ export interface Preview extends Assessment {
   world: World;
   /** It is the spec that was last submitted. */
   isDesired: boolean;
+  readBack: ReadBack | undefined;
 }
 
 /** Asks EC2 nothing: the observed state is the one that the last event or scan stored. */
@@ -52,7 +53,7 @@ export async function preview(
       "valid_until",
       `${spec.valid_until} has passed, so a new request could launch nothing. Move it, or remove it.`,
     );
-  return { ...assessment, resource, world, isDesired: isSame && !stored.deleting };
+  return { ...assessment, resource, world, readBack, isDesired: isSame && !stored.deleting };
 }
 
 /** Submitting the desired spec again is a retry only when that spec has failed to apply. */

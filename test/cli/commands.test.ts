@@ -50,6 +50,23 @@ test("a fleet is created, left alone, replaced, rolled back, tainted and deleted
   expect((await spotkeeper(["get", "web", "--json"])).json().status).toBe(404);
 });
 
+test("plan and taint say what a replacement takes, and a warning changes no exit code", async () => {
+  const { spotkeeper, simulator } = await start();
+  const more = "      ebs_block_device: [{ device_name: /dev/sdf, volume_size: 100 }]";
+  expect((await spotkeeper(["apply", webFile({ more })])).stdout).toContain("  launch: up to 2 instances\n");
+  simulator.control.setQuotas({ spotVcpus: 6 });
+
+  const { code, stdout } = await spotkeeper(["plan", webFile({ ami: NEW_IMAGE, more })]);
+  expect([code, stdout.match(/max_surge to 50%/g)?.length]).toEqual([0, 1]);
+  expect(stdout).toContain(
+    "  rollout: 1 batch, up to 4 instances, at least 2 of 2 units ready\n  quota: 8 of 6 Standard Spot vCPUs\n  warning: It needs 8 ",
+  );
+  expect(stdout).toMatch(/See the 2 warnings above.\n$/);
+
+  const declined = await spotkeeper(["taint", "web"], { terminal: true, stdin: "n\n" });
+  expect(declined.stdout).toContain("EBS volume /dev/sdf (100 GiB)");
+});
+
 test("rollback shows its plan before it asks, and refuses a revision that does not exist", async () => {
   const { spotkeeper, live } = await start();
   await spotkeeper(["apply", webFile({ more: "      user_data: echo one" })]);

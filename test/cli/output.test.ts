@@ -86,6 +86,12 @@ test.each([
   );
 });
 
+test("a taint goes ahead for a caller who may not plan", async () => {
+  const { url, seen } = await mockServer(({ url }) => (url.includes("/plan") ? problem(403) : { body: resource() }));
+  const { code, stdout } = await cli(["taint", "web", "--no-wait", "--endpoint", url]);
+  expect([code, stdout, seen.at(-1)?.url]).toEqual([0, expect.stringContaining("Could not plan"), "/fleets/web/taint"]);
+});
+
 test.each([
   { etag: '"2"', header: { "if-match": '"2"' } },
   { etag: null, header: { "if-none-match": "*" } },

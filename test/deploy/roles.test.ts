@@ -4,6 +4,7 @@ import {
   AMI,
   cancelOutside,
   fleet,
+  GROUP,
   idOf,
   newStack,
   OTHER_AMI,
@@ -124,6 +125,13 @@ async function stall(stack: Stack) {
   undo();
 }
 
+async function plan(stack: Stack) {
+  stack.control.setBehaviour({ quotasAreApplied: false });
+  const named = { subnet_id: SUBNET_A, key_name: "ops", vpc_security_group_ids: [GROUP] };
+  await stack.plan("web", fleet({ rollout: { alarms: ["errors"] } }, named));
+  await stack.plan("new", templateFleet());
+}
+
 async function fail(stack: Stack) {
   const undo = withoutSharedReads(stack, "read-back");
   await stack.apply("refused", fleet({}, { instance_type: "m5.enormous" }));
@@ -169,7 +177,8 @@ async function leaveWorkForTheScan(stack: Stack) {
 test("no role allows an action that its handler never needs", async () => {
   const stack = await newStack();
   throttleOnce(stack);
-  for (const scene of [changeAndReplace, rollInBatches, stall, fail, adopt, leaveWorkForTheScan]) await scene(stack);
+  for (const scene of [changeAndReplace, rollInBatches, stall, plan, fail, adopt, leaveWorkForTheScan])
+    await scene(stack);
 
   const unused = stack.cloud.manifest.functions.flatMap(({ name }) => {
     const called = Object.keys(stack.usage.functions[name]?.actions ?? {});

@@ -1,7 +1,7 @@
 import { etagOf } from "../../commands/command.ts";
 import { runningCost } from "../../commands/cost/estimate.ts";
-import type { PriceBook, Prices } from "../../commands/cost/price-book.ts";
-import { plan } from "../../commands/plan.ts";
+import type { Prices } from "../../commands/cost/price-book.ts";
+import { type PlanPorts, plan } from "../../commands/plan.ts";
 import { parseProposal } from "../../commands/proposal.ts";
 import { invalidField, notFound } from "../../commands/refusal.ts";
 import type { Resource as Stored } from "../../model/resource.ts";
@@ -12,13 +12,12 @@ import { type HistoryQuery, readEvents, readRevisions } from "../../store/histor
 import type { Ports } from "../../store/ports.ts";
 import { listRecords, readRecord } from "../../store/records.ts";
 import { readScanState } from "../../store/scan-state.ts";
-import type { CorePorts } from "../../workflow/world.ts";
 import type { Answer, Operations } from "../http.ts";
 import type { List, Plan, Resource, Revision, StackStatus } from "../model.ts";
 import { type ApiRequest, requiredBody, wholeNumber } from "../request.ts";
 import { resourceOf, wholeResource } from "../views.ts";
 
-type ReadPorts = CorePorts & { prices: PriceBook };
+type ReadPorts = PlanPorts;
 
 // Well under a Lambda's 6 MB, since the answer is escaped once more on its way out.
 const MAX_PAGE_CHARACTERS = 3_000_000;
@@ -28,7 +27,11 @@ export const readOperations: Operations<ReadPorts> = {
   list,
   revisions,
   async plan(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
-    const planned: Plan = await plan(ports, request.command(), parseProposal(request.kind, requiredBody(request)));
+    const { taint = "false" } = request.query;
+    if (taint !== "true" && taint !== "false") throw invalidField("taint", "Give true or false.");
+    const ref = request.command();
+    const proposal = parseProposal(request.kind, requiredBody(request));
+    const planned: Plan = await plan(ports, ref, proposal, taint === "true" ? "taint" : "submit");
     return ok(planned);
   },
   async events(ports: ReadPorts, request: ApiRequest): Promise<Answer> {

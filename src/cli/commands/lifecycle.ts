@@ -1,11 +1,13 @@
 import type { Answer } from "../../client/collection.ts";
+import { ApiError, messageOf } from "../../client/errors.ts";
 import { keyOf } from "../../client/waiting.ts";
 import { findRevision } from "../../model/revisions.ts";
 import { type Context, requireConsent, type Target } from "../context.ts";
 import { CliError } from "../errors.ts";
 import { type FollowOptions, follow, markEvents, type Result, resultLine } from "../follow.ts";
-import { entryLines } from "../format/plan.ts";
+import { entryLines, impactLines } from "../format/plan.ts";
 import { capacityOf, fateOfInstances } from "../format/resource.ts";
+import type { Line } from "../terminal.ts";
 
 type Options = FollowOptions & { yes?: boolean };
 
@@ -48,10 +50,17 @@ export async function rollback(context: Context, target: Target, options: Option
   return sendAndFollow(context, target, options, () => collection.rollback(target.name, { generation, ifMatch: etag }));
 }
 
+/** A taint needs no plan: whether it is allowed is for its own route to say. */
+function unplanned(error: unknown): Line[] {
+  if (!(error instanceof ApiError)) throw error;
+  return [`  note: Could not plan it, so the volumes that are lost are not listed. ${messageOf(error)}`];
+}
+
 export async function taint(context: Context, target: Target, options: Options): Promise<number> {
   const collection = context.client.of(target.kind);
   const { resource } = await collection.get(target.name);
-  context.terminal.print([`Replacing ${keyOf(target)}. Retiring the old one ${fateOfInstances(resource)}.`]);
+  const impact = await collection.plan(target.name, resource.spec, { taint: true }).then(impactLines, unplanned);
+  context.terminal.print([`Replacing ${keyOf(target)}. Retiring the old one ${fateOfInstances(resource)}.`, ...impact]);
   await requireConsent(context.terminal, options, `Replace ${keyOf(target)}?`);
   return sendAndFollow(context, target, options, () => collection.taint(target.name));
 }

@@ -1,8 +1,9 @@
 import type { Change, Plan } from "../../api/model.ts";
+import { figuresOf, plainNotesOf } from "../../api/plan-text.ts";
 import { keyOf } from "../../client/waiting.ts";
 import type { Target } from "../context.ts";
 import { type Line, type Span, styled } from "../terminal.ts";
-import { dollars, hourly } from "./text.ts";
+import { count, dollars, hourly } from "./text.ts";
 
 export type PlanEntry = Target & Plan & { file: string };
 
@@ -42,11 +43,19 @@ function costLine({ action, cost: { from, to } }: Plan): string {
   return `${hourly(from)} -> ${hourly(to)}, ${move > 0 ? "+" : "-"}${dollars(Math.abs(move))}/h${note}`;
 }
 
+/** What a change takes, and what to know before agreeing to it. */
+export function impactLines(plan: Plan): Line[] {
+  return [
+    ...figuresOf(plan).map(({ label, text }) => `  ${label}: ${text}`),
+    ...(plan.warnings ?? []).map(({ message }) => ["  ", styled("yellow", "warning:"), ` ${message}`]),
+    ...plainNotesOf(plan).map((note) => `  note: ${note}`),
+  ];
+}
+
 export function entryLines(entry: Target & Plan): Line[] {
   const title = [styled("bold", keyOf(entry)), ": ", ACTIONS[entry.action]];
-  const notes = entry.notes.map((note) => `  note: ${note}`);
   const changes = entry.changes.flatMap((change) => changeLines(change));
-  return [title, ...changes, ...notes, `  cost: ${costLine(entry)}`, ""];
+  return [title, ...changes, ...impactLines(entry), `  cost: ${costLine(entry)}`, ""];
 }
 
 export function summarise(entries: readonly Plan[]): string {
@@ -55,5 +64,8 @@ export function summarise(entries: readonly Plan[]): string {
 }
 
 export function planLines(entries: readonly PlanEntry[]): Line[] {
-  return [...entries.flatMap(entryLines), `Plan: ${summarise(entries)}.`];
+  const warnings = entries.flatMap((entry) => entry.warnings ?? []).length;
+  // In a long plan the warnings themselves have scrolled away.
+  const reminder = warnings > 0 ? [[styled("yellow", `See the ${count(warnings, "warning")} above.`)]] : [];
+  return [...entries.flatMap(entryLines), `Plan: ${summarise(entries)}.`, ...reminder];
 }

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Change, Plan } from "../../../api/model.ts";
+import { figuresOf, plainNotesOf } from "../../../api/plan-text.ts";
 import { dollars, hourly } from "../format.ts";
 import type { Tone } from "../status.ts";
 import { Badge } from "./parts.tsx";
@@ -36,12 +37,22 @@ function blockText(value: unknown): string {
 
 export function PlanSummary({ plan }: { plan: Plan }): VNode {
   const { tone, title, effect } = ACTIONS[plan.action];
-  const notes = new Set([...plan.notes, plan.cost.to.note ?? ""].filter(Boolean));
+  const notes = new Set([...plainNotesOf(plan), plan.cost.to.note ?? ""].filter(Boolean));
   return (
     <div class="stack">
       <Notice tone={tone} title={title}>
         {effect}
       </Notice>
+      {plan.warnings?.map(({ message }) => (
+        <Notice key={message} tone="warn" title="Warning.">
+          {message}
+        </Notice>
+      ))}
+      {figuresOf(plan).map(({ label, text }) => (
+        <p key={text}>
+          <span class="muted">{label.charAt(0).toUpperCase() + label.slice(1)}</span> {text}
+        </p>
+      ))}
       <p>
         <span class="muted">Cost</span> {costChange(plan)}
       </p>
