@@ -58,14 +58,13 @@ describe("the forecast is what happens", () => {
 
   test.each<[string, object, object]>([
     ["by default", web(), patched()],
-    ["with a surge of 20%", web(), patched(surge("20%"))],
-    ["with a surge of 3", web(), patched(surge(3))],
-    ["with no surge", web(), patched(surge(0, 3))],
+    ["with a surge of 35%", web(), patched(surge("35%"))],
+    ["with no surge", web(), patched(surge(0, 4))],
     ["with both limits", web(), patched(surge(1, 2))],
     ["when all go first", web(), patched(surge(0, 10))],
-    ["when the fleet grows", web(), patched({ ...surge(2), target_capacity: 16 })],
-    ["when the fleet shrinks", web(), patched({ ...surge(1), target_capacity: 4 })],
-    ["with a larger type", web(), patched(surge(2), { instance_type: "m5.xlarge" })],
+    ["when the fleet grows", web(), patched({ ...surge(4), target_capacity: 16 })],
+    ["when the fleet shrinks", web(), patched({ ...surge(2), target_capacity: 4 })],
+    ["with a larger type", web(), patched(surge(5), { instance_type: "m5.xlarge" })],
     ["with lighter instances", web(...twelve(4)), patched(...twelve(1))],
     ["with heavier instances", web(...twelve(1)), patched(...twelve(4))],
     [
@@ -73,11 +72,11 @@ describe("the forecast is what happens", () => {
       web(autoscaled),
       patched({ ...autoscaled, ...surge(5), target_capacity: 1 }),
     ],
-    ["with On-Demand units", templateFleet(mixed), templateFleet({ ...mixed, context: "a", ...surge(2) })],
+    ["with On-Demand units", templateFleet(mixed), templateFleet({ ...mixed, context: "a", ...surge(4) })],
     ["for a one-time fleet", web(oneTime), patched(oneTime)],
     ["from a one-time fleet", web(oneTime), patched(surge(2))],
     ["in a refresh", versioned("1"), versioned("2")],
-    ["in a refresh in batches", versioned("1"), versioned("2", { max_surge: 3 })],
+    ["in a refresh in batches", versioned("1"), versioned("2", { max_surge: 5 })],
     ["in a refresh with no surge", versioned("1"), versioned("2", { max_surge: 0, max_unavailable: 4 })],
     ["in a refresh with both limits", versioned("1"), versioned("2", { max_surge: 1, max_unavailable: 2 })],
     ["in a refresh to another type", versioned("1"), versioned("1", { max_surge: 5 }, ["c5.large"])],
@@ -120,12 +119,13 @@ describe("under a quota", () => {
   });
 
   test("with no room above the fleet, the advice is to let old instances go first, and it works", async () => {
-    const stack = await serving(web());
-    stack.control.setQuotas({ spotVcpus: 20 });
-    expect(warning(await stack.plan("web", patched()), "QuotaTooLow")).toContain(
+    const three = { target_capacity: 3 };
+    const stack = await serving(web(three));
+    stack.control.setQuotas({ spotVcpus: 6 });
+    expect(warning(await stack.plan("web", patched(three)), "QuotaTooLow")).toContain(
       "max_surge to 0 and max_unavailable to 1,",
     );
-    expect((await stack.apply("web", patched(surge(0, 1)))).status.phase).toBe("active");
+    expect((await stack.apply("web", patched({ ...three, ...surge(0, 1) }))).status.phase).toBe("active");
   });
 
   test.each([
@@ -179,7 +179,7 @@ describe("when Spot has nothing to give", () => {
   test("the plan says what max_unavailable means", async () => {
     const stack = await serving(web());
     expect((await stack.plan("web", patched())).notes.join()).toContain("they stay and the change fails");
-    expect((await stack.plan("web", patched(surge(0, 3)))).notes.join()).toMatch(/up to 3 units ahead.*stay missing/);
+    expect((await stack.plan("web", patched(surge(0, 3)))).notes.join()).toMatch(/up to 3 units ahead.*stays missing/);
   });
 
   test("a fleet that cannot fill itself is a warning, unless the edit brings other pools", async () => {

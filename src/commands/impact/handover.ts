@@ -16,15 +16,14 @@ export function handoverNotes(takeover: Takeover, policy: Policy, id: string | u
   if (count === 0) return [`${id} has no running instance to protect, and is cancelled.`];
 
   const { surge, unavailable } = limitsFor(wanted.total, takeover.surge, takeover.unavailable);
-  const subject =
-    manner === "refresh" ? `${id} keeps its id, and its outdated instances are` : `The instances of ${id} are`;
+  const subject = manner === "refresh" ? "The fleet keeps its id. Outdated instances are" : "Old instances are";
   if (manner === "old-whole" || manner === "new-whole")
     return [`${id} serves until what replaces it is ready. Then it is cancelled, and its instances are terminated.`];
   const isAllAtOnce = surge >= wanted.total && unavailable === 0 && oldTarget > 1;
   return [
     unavailable > 0
-      ? `${subject} drained and terminated up to ${unavailable} units ahead of ready new ones (rollout.max_unavailable). If Spot has none to give, those stay missing.`
-      : `${subject} drained and terminated only as new ones are ready. If Spot has none to give, they stay and the change fails, since rollout.max_unavailable is 0.`,
+      ? `${subject} terminated up to ${unavailable} ${unavailable === 1 ? "unit" : "units"} ahead of ready new ones (rollout.max_unavailable). If Spot has none to give, that capacity stays missing.`
+      : `${subject} terminated only as new ones are ready. If Spot has none to give, they stay and the change fails (rollout.max_unavailable is 0).`,
     ...(isAllAtOnce ? ["All new instances launch at once. Set rollout.max_surge to go in batches."] : []),
   ];
 }

@@ -3,7 +3,7 @@
 import { needsNewFleet } from "../../core/decide.ts";
 import { forecast, instancesIn, type Machine, type Takeover } from "../../core/rollout/forecast.ts";
 import { isUnderWay } from "../../core/rollout/roll.ts";
-import { groupBy } from "../../lib/collections.ts";
+import { groupBy, sum } from "../../lib/collections.ts";
 import { capacityOf } from "../../model/capacity.ts";
 import type { Reason } from "../../model/reason.ts";
 import { endsExcess } from "../../spec/index.ts";
@@ -14,7 +14,7 @@ import { type Facts, familyOf, gatherFacts } from "./facts.ts";
 import { handoverNotes, shortageWarnings } from "./handover.ts";
 import { alarmObstacles, obstaclesTo } from "./obstacles.ts";
 import { againstQuotas, type QuotaUse } from "./quota.ts";
-import { cohortsOf, type Running, runningFleets } from "./running.ts";
+import { type Running, runningFleets } from "./running.ts";
 import { isRefresh, machinesOf, outdatedBy, takeoverOf } from "./takeover.ts";
 
 export interface Impact {
@@ -103,14 +103,14 @@ function lossIn(serving: Running, takeover: Takeover, { desired }: Preview, fact
 }
 
 /** Judged from the spec alone, and worth a word only where more than routine root volumes go. */
-function ofScaleIn({ desired, decision }: Preview, serving: Running): Impact {
+function ofScaleIn({ resource, desired, decision }: Preview, serving: Running): Impact {
   const { fleet, spec, instances } = serving;
   const isLowered = decision.changes.some(({ path }) => path === "target_capacity") && endsExcess(desired.spec);
   const fulfilled = (fleet.observed?.fulfilled ?? 0) - fleet.applied.cover;
   if (!isLowered || desired.capacity.total >= Math.min(fulfilled, fleet.observed?.target ?? capacityOf(spec).total))
     return NO_IMPACT;
   const share = (fulfilled - desired.capacity.total) / fulfilled;
-  const count = Math.floor(instancesIn(cohortsOf(serving, new Map())) * share + 1e-6);
+  const count = Math.floor(sum(resource.pools.map((pool) => pool.count)) * share + 1e-6);
   const { volumes, warnings } = dataLossOf({ count, instances, spec, rootDevices: fleet.applied.rootDevices });
   return { ...NO_IMPACT, lost_volumes: volumes, warnings };
 }
