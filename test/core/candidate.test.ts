@@ -189,7 +189,7 @@ describe("a candidate that a newer submission overtakes", () => {
       "a launching fleet gives way when the newer edit needs another",
       overtaken("launching", DEARER),
       {},
-      { fleets: ["old serving ready", "new retiring retired", "fresh candidate planned"] },
+      { fleets: ["old serving ready", "new retiring yielding", "fresh candidate planned"] },
     ],
     [
       "a launching fleet gives way to a taint",
@@ -224,7 +224,7 @@ describe("a retry after a request whose fate is unknown", () => {
     [
       "it sends the stored request again under the same token",
       retrying({ applied: applied() }),
-      {},
+      { listed: [] },
       { fleets: ["old candidate requested"], next: "RequestWithRetry old" },
     ],
     [

@@ -88,8 +88,14 @@ describe("a new fleet's capacity and ignored settings", () => {
     [
       "it starts with the spec's capacity",
       running({ edit: REPRICED }),
-      { old: sized(10) },
+      { old: sized(3) },
       overlaid({ target_capacity: 4 }),
+    ],
+    [
+      "it starts with the room that a fleet above its capacity leaves",
+      running({ edit: REPRICED }),
+      { old: sized(7) },
+      overlaid({ target_capacity: 1 }),
     ],
     [
       "it starts with an autoscaler's capacity",

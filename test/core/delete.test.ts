@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import type { Fleet } from "../../src/model/fleet.ts";
 import { after, check, type Row } from "./outcome.ts";
 import {
+  BALANCED,
   backoff,
   blocked,
   CANCELLED,
@@ -50,8 +51,14 @@ describe("a delete", () => {
       {},
       { next: "Cancel old" },
     ],
-    ["it does not drain", running({ deleting, spec: DRAINED }), {}, { next: "Cancel old" }],
-    ["it cuts a drain short", leaving(retiring("draining"), { spec: DRAINED }), {}, { next: "Cancel old" }],
+    ["it does not drain unless it is asked to", running({ deleting, spec: BALANCED }), {}, { next: "Cancel old" }],
+    ["draining_timeout asks it to", running({ deleting, spec: DRAINED }), {}, { next: "Drain old deregister" }],
+    [
+      "it gives up a drain that has failed five times",
+      running({ deleting, spec: DRAINED, backoffs: { drain: backoff(NOW, 5) } }),
+      {},
+      { next: "Cancel old" },
+    ],
     [
       "it retires a successor too",
       replacing({ deleting }),

@@ -198,7 +198,7 @@ describe("when EC2 cannot be read", () => {
     ["so does the third failed read-back", unread(held, "readBack", 3), { failed: true, leased: false }],
     [
       "a rollout goes on without its read-backs",
-      unread(replacing({ lease: LEASE }), "readBack", 3),
+      unread(replacing({ lease: LEASE, rollout: { since: NOW } }), "readBack", 3),
       { failed: false, leased: true },
     ],
     ["one good read ends the failure", after(unread(held, "observe", 3), {}), { failed: false, leased: false }],

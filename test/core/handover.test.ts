@@ -1,5 +1,4 @@
 import { describe, test } from "vitest";
-import type { Successor } from "../../src/model/fleet.ts";
 import { after, check, type Row } from "./outcome.ts";
 import {
   ago,
@@ -7,11 +6,9 @@ import {
   BAD_IMAGE,
   CANCELLED,
   candidate,
-  DRAINED,
   FALLBACK,
   fresh,
   type Given,
-  GROUP,
   HOUR,
   inError,
   iso,
@@ -26,7 +23,7 @@ import {
 } from "./support.ts";
 
 const ON_TRIAL = ["old serving ready", "new candidate launching"];
-const PROMOTED = ["old retiring retired", "new serving ready"];
+const PROMOTED = ["old retiring yielding", "new serving ready"];
 const GIVEN_UP = ["old serving ready", "new retiring retired"];
 const SHORT = { new: { fulfilled: 3 } };
 const EMPTY = { fulfilled: 0 };
@@ -87,50 +84,6 @@ describe("a successor takes over only if that loses no capacity", () => {
   ])("%s", check);
 });
 
-const checked = (health: Successor["health"]) => replacing({ spec: DRAINED, successor: { health } });
-
-describe("with a draining timeout, a successor must also be healthy", () => {
-  test.each<Row>([
-    ["health is not asked about before the capacity is there", checked(undefined), SHORT, { next: "wait" }],
-    [
-      "a fulfilled successor has its targets checked",
-      checked(undefined),
-      {},
-      { fleets: ON_TRIAL, next: "Drain new check-health" },
-    ],
-    [
-      "healthy targets let it take over, and the old ones are deregistered",
-      checked({ at: NOW }),
-      {},
-      { fleets: PROMOTED, next: "Drain old deregister" },
-    ],
-    [
-      "unhealthy targets hold it back",
-      checked({ at: NOW, problem: "i-1 is unhealthy." }),
-      {},
-      { fleets: ON_TRIAL, next: "wait" },
-    ],
-    [
-      "unhealthy targets are checked again after five seconds",
-      checked({ at: ago(5 * SECOND), problem: "i-1 is unhealthy." }),
-      {},
-      { next: "Drain new check-health" },
-    ],
-    [
-      "a good check that is ten seconds old proves nothing",
-      checked({ at: ago(10 * SECOND) }),
-      {},
-      { fleets: ON_TRIAL, next: "Drain new check-health" },
-    ],
-    [
-      "target groups alone ask for no check",
-      replacing({ spec: { target_group_arns: [GROUP] } }),
-      {},
-      { next: "Cancel old" },
-    ],
-  ])("%s", check);
-});
-
 const waited = (ms: number, given: Given = {}) => replacing({ successor: { since: ago(ms) }, ...given });
 
 describe("a successor that fails is cancelled, and the old fleet goes on serving", () => {
@@ -140,8 +93,9 @@ describe("a successor that fails is cancelled, and the old fleet goes on serving
       "it is given up at the create timeout, and tried again in a minute",
       waited(10 * MINUTE),
       SHORT,
-      { fleets: GIVEN_UP, next: "Cancel new", failure: "Timeout", retryIn: MINUTE },
+      { fleets: ["old serving ready", "new retiring yielding"], failure: "Timeout", retryIn: MINUTE },
     ],
+    ["then it is cancelled", after(waited(10 * MINUTE), SHORT), SHORT, { next: "Cancel new" }],
     ["one that is fulfilled at its deadline takes over", waited(10 * MINUTE), {}, { fleets: PROMOTED }],
     [
       "a newer submission gets the whole of its timeout",
@@ -216,9 +170,15 @@ describe("the old fleet is lost during a replacement", () => {
       { fleets: ON_TRIAL },
     ],
     [
-      "after that the spec that worked is put back",
+      "after that it is given up",
       waited(3 * MINUTE),
       { old: CANCELLED, new: EMPTY },
+      { failure: "ServingFleetLost", next: "Cancel new" },
+    ],
+    [
+      "and the spec that worked is put back",
+      after(waited(3 * MINUTE), { old: CANCELLED, new: EMPTY }),
+      { old: CANCELLED, new: CANCELLED },
       { failure: "ServingFleetLost", candidate: { purpose: "heal", applied: applied() } },
     ],
     [

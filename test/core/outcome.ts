@@ -1,4 +1,5 @@
-// Runs one pass of `reconcile` on frozen inputs, and puts its outcome in the few words that the tables use.
+// Runs one pass of `reconcile` on frozen inputs, and a second if it asks for the instances' health. Then puts the
+// outcome in the few words that the tables use.
 import { expect } from "vitest";
 import { specAt } from "../../src/core/fleet/writes.ts";
 import { newestPolicy } from "../../src/core/goal.ts";
@@ -11,6 +12,7 @@ import type { World } from "../../src/core/world.ts";
 import { candidateOf, EMPTY_OUTBOX, type Resource, servingOf } from "../../src/model/resource.ts";
 import type { Patch } from "../../src/model/writes.ts";
 import type { Settings } from "../../src/spec/index.ts";
+import { withHealth } from "./look.ts";
 import { frozen, type Read, world } from "./support.ts";
 
 function changesIn({ target, settings, tags }: Patch, seen: World): string {
@@ -26,12 +28,16 @@ function inWords(next: Next, seen: World): string {
   if (task.step === "Modify") return `Modify ${task.token} ${changesIn(task.patch, seen)}`;
   if (task.step === "Cancel") return `Cancel ${task.token}${task.terminate ? "" : ", keeping instances"}`;
   if (task.step === "Drain") return `Drain ${task.token} ${task.job}`;
+  if (task.step === "Terminate") return `Terminate ${task.ids.join(" ")}`;
   return "token" in task ? `${task.step} ${task.token}` : task.step;
 }
 
 export function pass(given: Resource, read: Read = {}) {
   const seen = world(given, read);
-  const { resource, next } = reconcile(frozen(given), seen);
+  const first = reconcile(frozen(given), seen);
+  const { health } = read;
+  const looks = health !== false && inWords(first.next, seen) === "CheckHealth";
+  const { resource, next } = looks ? reconcile(frozen(first.resource), withHealth(seen, health)) : first;
   const failure = failureOf(resource, newestPolicy(resource, seen), seen.now);
   const conditions = conditionsOf(resource, failure);
   return {
@@ -39,6 +45,7 @@ export function pass(given: Resource, read: Read = {}) {
     seconds: next.do === "wait" ? next.seconds : undefined,
     patch: next.do === "task" && next.task.step === "Modify" ? next.task.patch : undefined,
     fleets: resource.fleets.map(({ token, role, state }) => `${token} ${role} ${state}`),
+    departures: resource.departures.map(({ state, ids }) => `${state} ${ids.join(" ")}`),
     phase: phaseOf(resource),
     settled: hasSettled(resource),
     failure: failure?.reason,

@@ -11,13 +11,13 @@ import {
   blocked,
   CANCELLED,
   candidate,
-  DRAINED,
   FALLBACK,
   fresh,
   HOUR,
   handedOver,
   instance,
   iso,
+  KEEPING_EXCESS,
   LEASE,
   launching,
   MINUTE,
@@ -50,7 +50,7 @@ describe("the old fleet, while an edit waits for a new one", () => {
       "is healed from a capacity that neither spec asks for",
       replacing({ edit: { target_capacity: 10 } }),
       { old: sized(30), new: { fulfilled: 0 } },
-      { next: "Modify old target_capacity=4" },
+      { next: `Modify old target_capacity=4 ${KEEPING_EXCESS}` },
     ],
     [
       "is healed from below both specs, though its own never enforced the capacity",
@@ -78,16 +78,6 @@ describe("the old fleet, while an edit waits for a new one", () => {
       handedOver(retiring("retired")),
       { new: sized(1) },
       { next: "Modify new target_capacity=4" },
-    ],
-    [
-      "finishes its drain though a failing edit drops draining_timeout",
-      {
-        ...handedOver(retiring("draining"), { spec: DRAINED }),
-        desired: fresh({ edit: {} }).desired,
-        failure: blocked(),
-      },
-      {},
-      { next: "wait", seconds: 30 },
     ],
   ])("%s", check);
 });

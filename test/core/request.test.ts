@@ -10,7 +10,7 @@ import {
   tokenInUse,
   withId,
 } from "../../src/core/fleet/request.ts";
-import { cancelRefused, cancelSent, deregistered } from "../../src/core/rollout/cancel.ts";
+import { cancelRefused, cancelSent } from "../../src/core/rollout/cancel.ts";
 import { ago, BAD_IMAGE, candidate, frozen, MINUTE, NOW, retiring } from "./support.ts";
 
 const planned = frozen(candidate("planned"));
@@ -85,16 +85,10 @@ const denied = frozen(cancelRefused(retired, BAD_IMAGE, ago(MINUTE)));
 
 describe("cancelling a fleet", () => {
   test.each([
-    ["deregistering starts the drain", deregistered(retired, NOW), { state: "draining", deregisteredAt: NOW }],
     [
       "a cancel is remembered with what it does to the instances",
       cancelSent(retired, false, NOW),
       { state: "cancelling", terminate: false, inService: true, cancelledAt: NOW },
-    ],
-    [
-      "a drained fleet is out of service when it is cancelled",
-      cancelSent(retiring("draining"), true, NOW),
-      { state: "cancelling", inService: false },
     ],
     [
       "a cancel sent again starts its wait again",

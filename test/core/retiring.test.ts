@@ -4,8 +4,6 @@ import {
   ago,
   backoff,
   CANCELLED,
-  DRAINED,
-  GROUP,
   HOUR,
   handedOver,
   iso,
@@ -96,46 +94,6 @@ describe("a retired fleet", () => {
       handedOver(retired),
       { old: null },
       { next: "Cancel old" },
-    ],
-  ])("%s", check);
-});
-
-const registered = handedOver(retiring("retired", { targetGroups: [GROUP] }), { spec: DRAINED });
-const draining = handedOver(retiring("draining"), { spec: DRAINED });
-
-describe("draining", () => {
-  test.each<Row>([
-    ["a fleet in target groups is deregistered first", registered, {}, { next: "Drain old deregister" }],
-    [
-      "it is not deregistered while its successor is short",
-      registered,
-      { new: { fulfilled: 3 }, instances: true },
-      { next: "wait" },
-    ],
-    [
-      "a fleet in no target group has nothing to drain",
-      handedOver(retired, { edit: DRAINED }),
-      {},
-      { next: "Cancel old" },
-    ],
-    [
-      "a fleet that is cancelled already is not drained",
-      registered,
-      { old: { state: "cancelled_running" } },
-      { next: "Cancel old" },
-    ],
-    [
-      "the drain lasts for draining_timeout",
-      draining,
-      { later: 10 * SECOND, instances: true },
-      { next: "wait", seconds: 20, settled: false },
-    ],
-    ["then the fleet is cancelled", draining, { later: 30 * SECOND }, { next: "Cancel old" }],
-    [
-      "a drained fleet keeps its instances if the spec says so",
-      handedOver(retiring("draining"), { spec: { ...DRAINED, ...KEEP_INSTANCES } }),
-      { later: 30 * SECOND },
-      { next: "Cancel old, keeping instances" },
     ],
   ])("%s", check);
 });

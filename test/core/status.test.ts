@@ -86,8 +86,8 @@ describe("the conditions", () => {
     ["a wait for IAM is named", fresh({ beside: [waitingForRole] }), {}, "Ready", "False WaitingForRole"],
     [
       "a wait for healthy targets is named",
-      replacing({ spec: DRAINED, successor: { health: { at: NOW, problem: "Unhealthy." } } }),
-      {},
+      replacing({ spec: DRAINED }),
+      { health: { unhealthy: ["new"] } },
       "Ready",
       "False WaitingForHealth",
     ],

@@ -11,6 +11,7 @@ import type { Resource } from "../../src/model/resource.ts";
 import { ownershipTags, type Tags } from "../../src/model/tags.ts";
 import { NO_WRITES, type Patch, type Write, type Writes } from "../../src/model/writes.ts";
 import { parseSpec, type Spec } from "../../src/spec/index.ts";
+import type { Look } from "./look.ts";
 
 export const SECOND = 1_000;
 export const MINUTE = 60 * SECOND;
@@ -39,7 +40,10 @@ export const AUTOSCALED = { ignore_changes: ["target_capacity"] };
 export const FALLBACK = { on_demand_fallback: { after: "5m", max_capacity: 3 } };
 export const KEEP_INSTANCES = { terminate_instances_on_delete: false };
 export const GROUP = "arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/web/0123456789abcdef";
-export const DRAINED = { target_group_arns: [GROUP], draining_timeout: "30s" };
+export const BALANCED = { target_group_arns: [GROUP] };
+export const DRAINED = { ...BALANCED, draining_timeout: "30s" };
+
+export const KEEPING_EXCESS = "excess_capacity_termination_policy=NoTermination";
 
 export const NO_CAPACITY: Cause = { reason: "NoCapacity", message: "No Spot capacity.", canPass: true };
 export const BAD_IMAGE: Cause = { reason: "BadImage", message: "No such image.", canPass: false };
@@ -70,6 +74,7 @@ export function observed(fields: Partial<Observed> = {}): Observed {
 
 const OLD = { token: "old", backend: "spot-fleet", generation: 1, calledAt: ago(HOUR) };
 const NEW = { token: "new", backend: "spot-fleet", generation: 2 };
+const NEVER_CHANGED = { timeline: {}, writes: NO_WRITES, tagging: {} };
 export const WORKED = { wasActive: true, firstFulfilledAt: ago(HOUR) };
 
 /** `old`, which has served for an hour. */
@@ -87,7 +92,7 @@ export function candidate<S extends Fleet["state"]>(state: S, fields: Fields = {
     planned: { overlay: {}, notBefore: NOW },
     requested: { calls: ["first"], calledAt },
     tokenInUse: { calledAt },
-    launching: { id: "sfr-new", calledAt, since: calledAt, timeline: {}, writes: NO_WRITES, tagging: {} },
+    launching: { id: "sfr-new", calledAt, since: calledAt, ...NEVER_CHANGED },
   };
   const fleet = { ...NEW, role: "candidate", state, purpose: "replace", applied: applied(fields) };
   return { ...fleet, ...ofState[state], ...rest } as Extract<Fleet, { role: "candidate"; state: S }>;
@@ -97,8 +102,8 @@ export function candidate<S extends Fleet["state"]>(state: S, fields: Fields = {
 export function retiring<S extends Fleet["state"]>(state: S, rest: object = {}) {
   const known = { id: "sfr-old", observed: observed() };
   const ofState: Partial<Record<Fleet["state"], object>> = {
-    retired: { ...known, inService: true, targetGroups: [] },
-    draining: { ...known, deregisteredAt: NOW },
+    retired: { ...known, inService: true },
+    yielding: { ...known, inService: true, purpose: "create", applied: applied(), ...NEVER_CHANGED },
     cancelling: { ...known, inService: true, cancelledAt: NOW, terminate: true },
   };
   return { ...OLD, role: "retiring", state, since: NOW, ...ofState[state], ...rest } as Extract<Fleet, { state: S }>;
@@ -188,6 +193,8 @@ export interface Read {
   /** Makes it a read-back. With `true`, every fleet has one instance. */
   instances?: true | Record<string, Instance[]>;
   volumes?: Record<string, Tags>;
+  /** What a look at the instances' health finds, should the core ask for one. With `false`, none is made. */
+  health?: Look | false;
 }
 
 export const sized = (target_capacity: number) => ({ settings: { target_capacity } });

@@ -2,7 +2,7 @@ import type { InstanceView } from "../../src/simulator/index.ts";
 import { fleet, newStack, OTHER_AMI, type Stack } from "./fleets.ts";
 import { SECOND } from "./stack.ts";
 
-export const TARGET_GROUP = "arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/web/0123456789abcdef";
+const TARGET_GROUP = "arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/web/0123456789abcdef";
 export const BALANCED = { target_group_arns: [TARGET_GROUP] };
 const SLOW = { pendingMs: 10 * SECOND, bootMs: 30 * SECOND, targetHealthyMs: 10 * SECOND, targetDrainMs: 20 * SECOND };
 

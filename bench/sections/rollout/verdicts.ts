@@ -6,7 +6,7 @@ import type { Truth } from "./truth.ts";
 
 const TIME_FACTOR = 1.2;
 export const BATCHES = 100 / SURGE_PERCENT;
-export const BATCH_MS = AWS_LIKE.launchMs + bootMs(AWS_LIKE) + WARMUP_MS + AWS_LIKE.targetDrainMs;
+const BATCH_MS = AWS_LIKE.launchMs + bootMs(AWS_LIKE) + WARMUP_MS + AWS_LIKE.targetDrainMs;
 
 export function goodImage({ size }: Scenario, ours: Truth, peer?: PeerRun): Verdict {
   const most = size + size / BATCHES;

@@ -22,7 +22,7 @@ export function isRefresh({ resource, decision, desired }: Preview): boolean {
   return decision.action === "update" && editsTemplates && refreshes && isAlive(serving?.observed);
 }
 
-export function canResize({ world }: Preview, spec: Spec): boolean {
+function canResize({ world }: Preview, spec: Spec): boolean {
   return world.traits(spec).mutable.some(({ name }) => name === CAPACITY_FIELDS.total);
 }
 

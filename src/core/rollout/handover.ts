@@ -11,13 +11,13 @@ import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { hasHandedOver, needsHealth } from "./needs.ts";
 import { retire } from "./retire.ts";
-import { rolloutFailure } from "./verdict.ts";
+import { alarmCause, rolloutFailure } from "./verdict.ts";
 
 export function promoteCandidate(resource: Resource, world: World): Resource {
   const candidate = candidateOf(resource);
   if (candidate?.state !== "launching") return resource;
   const old = servingOf(resource);
-  const isProven = hasHandedOver(resource, world);
+  const isProven = hasHandedOver(resource, world) && !alarmCause(resource, candidate, world);
   if (!isProven && old && (hasCapacityToLose(old) || canGoBack(resource, old, candidate, world))) return resource;
 
   const state = isProven ? ({ state: "ready" } as const) : ({ state: "launching", since: candidate.since } as const);

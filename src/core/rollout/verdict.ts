@@ -18,7 +18,7 @@ export function rolloutFailure(
   world: World,
 ): Cause | undefined {
   const { rollout, backoffs } = resource;
-  const alarm = fleet.purpose === "heal" && fleet.role === "candidate" ? undefined : alarmCause(resource, world);
+  const alarm = alarmCause(resource, fleet, world);
   if (alarm) return alarm;
 
   const resize = servingOf(resource)?.hold && backoffs.repair;
@@ -34,9 +34,10 @@ export function rolloutFailure(
   return isOverdue ? lateCause(resource, fleet, world) : undefined;
 }
 
-function alarmCause(resource: Resource, world: World): Cause | undefined {
+/** A heal is not held to the alarms: the loss that it makes up for may be why they fire. */
+export function alarmCause(resource: Resource, fleet: Successor | Serving, world: World): Cause | undefined {
   const { health } = world;
-  if (!health) return undefined;
+  if (!health || (fleet.purpose === "heal" && fleet.role === "candidate")) return undefined;
   const { alarms } = newestPolicy(resource, world).rollout;
   const missing = alarms.find((name) => !health.alarms.has(name));
   if (missing)
