@@ -7,6 +7,7 @@ import {
   applied,
   blocked,
   HOUR,
+  KEEPING_EXCESS,
   MINUTE,
   NOW,
   patchTo,
@@ -29,7 +30,7 @@ describe.each<[what: string, shown: Shown, drift: string, repair: string, field:
     "the On-Demand capacity",
     { settings: { on_demand_target_capacity: 2 } },
     "CapacityChanged",
-    "on_demand_target_capacity=0",
+    `on_demand_target_capacity=0 ${KEEPING_EXCESS}`,
     "on_demand_target_capacity",
   ],
   [

@@ -14,7 +14,11 @@ test("a seed replays exactly, whatever ran in between", async () => {
 test.each([
   { sabotage: "no-client-token", invariant: "one-per-generation" },
   { sabotage: "no-fencing", invariant: "no-lost-submission" },
-  { sabotage: "no-fulfilment-wait", invariant: "no-gap" },
+  { sabotage: "no-health-gate", invariant: "no-gap" },
+  { sabotage: "no-drain-wait", invariant: "drain-first" },
+  { sabotage: "no-kept-excess", invariant: "drain-first" },
+  { sabotage: "no-recall", invariant: "converges" },
+  { sabotage: "no-ceiling", invariant: "within-surge" },
 ] as const)("$sabotage breaks $invariant in a seed that passes without it", async ({ sabotage, invariant }) => {
   let caught: number | undefined;
   for (let seed = 1; seed <= 40 && caught === undefined; seed++) {

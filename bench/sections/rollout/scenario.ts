@@ -8,7 +8,7 @@ export const MINUTE = 60 * SECOND;
 export const OLD_IMAGE = "ami-000000000000000a1";
 export const NEW_IMAGE = "ami-000000000000000a2";
 export const SURGE_PERCENT = 10;
-export const WARMUP_MS = MINUTE;
+export const WARMUP_MS = 60 * SECOND;
 const VCPUS_EACH = 2;
 
 /** The drain, the history's lag and the notice are AWS's documented figures. The rest are assumed. */
