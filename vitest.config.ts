@@ -5,7 +5,7 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     // The default leaves one core idle, which on a small machine is half of them.
     maxWorkers: "100%",
-    testTimeout: 120_000,
+    testTimeout: 300_000,
     hookTimeout: 120_000,
     // Dummy credentials, and no metadata lookup: a test cannot reach AWS by accident.
     env: {

@@ -1,5 +1,10 @@
 import { fork } from "node:child_process";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
+import { build } from "esbuild";
+import { forLocalStack } from "../../scripts/bundling.ts";
+import { packageRoot } from "../../src/lib/package-root.ts";
 import { Report } from "./report.ts";
 import { type Outcome, type RunOptions, runSeed } from "./run.ts";
 import { SABOTAGES, type Sabotage } from "./sabotage.ts";
@@ -24,10 +29,28 @@ function* count(from: number, runs: number): Generator<number> {
   for (let seed = from; seed < from + runs; seed++) yield seed;
 }
 
+/** Bundled, a worker runs its seeds much faster than under tsx. */
+async function runInChildren(
+  workers: number,
+  seeds: Iterator<number>,
+  options: RunOptions,
+  report: Report,
+): Promise<void> {
+  // Inside node_modules, so that the bundle finds its dependencies and serverless.yml.
+  const outfile = join(packageRoot(), "node_modules", ".cache", `spotkeeper-simulation-${process.pid}.mjs`);
+  const entryPoints = [join(packageRoot(), "checks", "simulation", "worker.ts")];
+  await build({ ...forLocalStack(), entryPoints, bundle: true, minify: false, outfile, logLevel: "error" });
+  try {
+    await Promise.all(Array.from({ length: workers }, () => runInChild(outfile, seeds, options, report)));
+  } finally {
+    await rm(outfile);
+  }
+}
+
 /** Takes seeds from the shared list until it is empty. */
-function runInChild(seeds: Iterator<number>, options: RunOptions, report: Report): Promise<void> {
+function runInChild(worker: string, seeds: Iterator<number>, options: RunOptions, report: Report): Promise<void> {
   return new Promise((resolve, reject) => {
-    const child = fork(new URL("./worker.ts", import.meta.url));
+    const child = fork(worker, { execArgv: [] });
     let seed: number | undefined;
     const sendNext = (): void => {
       seed = seeds.next().value;
@@ -64,7 +87,7 @@ const options: RunOptions = { sabotage, verbose, trace: seed !== undefined };
 const report = new Report(options, console.log);
 const seeds = seed === undefined ? count(from, runs) : count(seed, 1);
 const startedAt = performance.now();
-if (workers > 1) await Promise.all(Array.from({ length: workers }, () => runInChild(seeds, options, report)));
+if (workers > 1) await runInChildren(workers, seeds, options, report);
 else for (const next of seeds) report.add(await runSeed(next, options));
 report.finish((performance.now() - startedAt) / 1000);
 process.exitCode = report.failed > 0 ? 1 : 0;

@@ -78,6 +78,11 @@ export function isShortage({ reason, message }: Reason): boolean {
   );
 }
 
+/** By an ended instance's `StateReason`. The `Server.` codes are AWS's own doing, such as an interruption. */
+export function isCrash(code: string): boolean {
+  return code.startsWith("Client.") && !code.startsWith("Client.UserInitiated");
+}
+
 const MAX_MESSAGE_LENGTH = 1_000;
 
 /** EC2 may quote what it was sent. Long runs of base64 are cut, so that user data stays out of logs and history. */

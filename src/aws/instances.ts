@@ -7,9 +7,10 @@ import {
   TerminateInstancesCommand,
 } from "@aws-sdk/client-ec2";
 import { chunks } from "../lib/collections.ts";
-import type { Instance, TemplateVersions } from "../model/observation.ts";
+import type { Crash, Instance, TemplateVersions } from "../model/observation.ts";
 import type { Tags } from "../model/tags.ts";
 import { type Ec2, FILTER_VALUES, readPages, tagMap } from "./ec2.ts";
+import { isCrash, safeText } from "./errors.ts";
 
 export const NOT_TERMINATED: Filter = {
   Name: "instance-state-name",
@@ -34,6 +35,19 @@ export async function instancesWhere(
   for (const Values of chunks(values, FILTER_VALUES))
     found.push(await describeInstances(ec2, [{ Name, Values }, ...others]));
   return found.flat();
+}
+
+export function describeCrashes(ec2: Ec2, launcher: Filter): Promise<Crash[]> {
+  const Filters = [launcher, { Name: "instance-state-name", Values: ["shutting-down", "terminated"] }];
+  return readPages(
+    (NextToken) => ec2.send(new DescribeInstancesCommand({ Filters, MaxResults: 1000, NextToken })),
+    (answer) =>
+      (answer.Reservations ?? [])
+        .flatMap((reservation) => reservation.Instances ?? [])
+        .flatMap(({ LaunchTime, StateReason: { Code = "", Message = "" } = {} }) =>
+          isCrash(Code) ? { launchedAt: Number(LaunchTime ?? 0), why: safeText(Message || Code) } : [],
+        ),
+  );
 }
 
 export async function terminateInstances(ec2: Ec2, ids: readonly string[]): Promise<void> {

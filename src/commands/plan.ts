@@ -1,12 +1,13 @@
-import type { Decision } from "../core/decide.ts";
+import { type Decision, needsNewFleet } from "../core/decide.ts";
 import { overlookedEdits } from "../core/edits.ts";
+import { hasCapacity } from "../core/fleet/life.ts";
 import { appliedGoal } from "../core/goal.ts";
 import { type Desired, inputsFor } from "../core/inputs.ts";
 import { launchOverlay } from "../core/rollout/candidate.ts";
 import { hasSettled, phaseOf } from "../core/status/phase.ts";
 import { distinct } from "../lib/collections.ts";
 import { isAlive } from "../model/observation.ts";
-import { type Ref, type Resource, servingOf } from "../model/resource.ts";
+import { candidateOf, type Ref, type Resource, servingOf } from "../model/resource.ts";
 import { policyOf, type Spec, withSettings } from "../spec/index.ts";
 import { readRecord } from "../store/records.ts";
 import type { CorePorts } from "../workflow/world.ts";
@@ -80,7 +81,10 @@ function onTheRecord(stored: Resource, { isDesired, decision, desired }: Preview
   const { failure, deleting } = stored;
   const { generation } = stored.desired;
   const supersedes = !isDesired && !deleting && (!hasSettled(stored) || failure !== undefined);
+  const successor = candidateOf(stored);
+  const givesUp = successor?.state === "launching" && hasCapacity(successor) && !needsNewFleet(decision);
   return [
+    givesUp && `The rollout to ${successor.id} is taken back: its instances go as the serving fleet makes them up.`,
     isDesired && isRetry(stored) && `Generation ${generation} failed (${failure?.reason}). Applying tries it again.`,
     supersedes && `It takes the place of generation ${generation}, which has not been applied.`,
     phaseOf(stored) === "ended" &&

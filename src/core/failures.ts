@@ -26,7 +26,9 @@ export function failGeneration(resource: Resource, cause: Cause, now: number): R
   const retry = cause.canPass
     ? `It is tried again at ${new Date(backoff.retryAt).toISOString()}.`
     : "Fix the cause and apply again.";
-  return warn({ ...resource, failure }, "Failed", `${cause.reason}: ${cause.message} ${retry}`);
+  // Old and new swap, so they must be counted again.
+  const rollout = resource.rollout && { ...resource.rollout, progress: undefined };
+  return warn({ ...resource, failure, rollout }, "Failed", `${cause.reason}: ${cause.message} ${retry}`);
 }
 
 /** Not before the resource has settled as `failed`, so that whoever waits for this generation gets their answer. */

@@ -16,7 +16,7 @@ import { dropUnwantedCandidate, planCandidate } from "./rollout/candidate.ts";
 import { reportOverdueDelete, retireEverything } from "./rollout/delete.ts";
 import { failHopelessFleet, promoteCandidate } from "./rollout/handover.ts";
 import { forgetCancelled, protectRetired } from "./rollout/retire.ts";
-import { openOrCloseRollout, roll } from "./rollout/roll.ts";
+import { measureProgress, openOrCloseRollout, roll } from "./rollout/roll.ts";
 import { narrate } from "./status/narrate.ts";
 import type { Stage, World } from "./world.ts";
 
@@ -48,6 +48,7 @@ const CONVERGE: readonly Stage[] = [
   forgetCancelled,
   unlessPaused(planCandidate),
   openOrCloseRollout,
+  measureProgress,
   // Only a settled resource is known to be healed.
   recordInstances,
   settle,
@@ -60,6 +61,7 @@ const DELETE: readonly Stage[] = [
   unlessPaused(roll),
   forgetCancelled,
   openOrCloseRollout,
+  measureProgress,
   reportOverdueDelete,
 ];
 

@@ -31,6 +31,15 @@ export interface Observation {
   spec: Spec;
   /** Why it is not getting its capacity. */
   cause?: Cause;
+  /** Read only when its instances are suspected of dying. */
+  crashes?: readonly Crash[];
+}
+
+/** An instance that ended by its own fault: nobody terminated it, and EC2 did not reclaim it. */
+export interface Crash {
+  launchedAt: number;
+  /** EC2's `StateReason`. */
+  why: string;
 }
 
 export function isAlive(observed: Observed | undefined): boolean {

@@ -11,11 +11,17 @@ export interface MutableSetting extends Mutable {
   name: string;
 }
 
+const mutableSettings = new WeakMap<Spec, readonly MutableSetting[]>();
+
 /** Those that this spec has: a fleet without launch templates cannot be given any. */
-export function mutableSettingsOf(spec: Spec): MutableSetting[] {
-  return tableOf(spec).entries.flatMap(([name, { mutable }]) =>
-    mutable && (spec as Settings)[name] !== undefined ? { name, ...mutable } : [],
-  );
+export function mutableSettingsOf(spec: Spec): readonly MutableSetting[] {
+  const settings =
+    mutableSettings.get(spec) ??
+    tableOf(spec).entries.flatMap(([name, { mutable }]) =>
+      mutable && (spec as Settings)[name] !== undefined ? { name, ...mutable } : [],
+    );
+  mutableSettings.set(spec, settings);
+  return settings;
 }
 
 /** `spec` with other values for some of its fields. It gains and loses none. */

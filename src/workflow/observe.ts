@@ -1,5 +1,5 @@
 // Reads the fleets in play, for one pass of the core.
-import { needsExplaining } from "../core/fleet/deadline.ts";
+import { isBatchOverdue, needsExplaining } from "../core/fleet/deadline.ts";
 import { isLost } from "../core/fleet/request.ts";
 import { groupBy } from "../lib/collections.ts";
 import type { Readers } from "../model/backend.ts";
@@ -82,8 +82,12 @@ async function explained(ports: ReadingPorts, resource: Resource, reading: Readi
   const observations = new Map(reading.observations);
   for (const fleet of resource.fleets.filter(isLive)) {
     const observation = observations.get(fleet.id);
-    if (observation && !observation.cause && needsExplaining(resource, fleet, observation.observed, clock))
-      observations.set(fleet.id, { ...observation, cause: await explain(ports, fleet) });
+    if (!observation) continue;
+    const isUnexplained = !observation.cause && needsExplaining(resource, fleet, observation.observed, clock);
+    const cause = isUnexplained ? await explain(ports, fleet) : observation.cause;
+    const isSuspect = isBatchOverdue(resource, fleet, clock);
+    const crashes = isSuspect ? await ports.readers(fleet.backend).crashes(fleet.id) : undefined;
+    observations.set(fleet.id, { ...observation, cause, crashes });
   }
   return { ...reading, observations };
 }

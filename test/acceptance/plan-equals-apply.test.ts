@@ -8,7 +8,9 @@ import { writesTo } from "./writes.ts";
 
 let stack: TestStack;
 beforeAll(async () => {
-  stack = await startTestStack({ simulator: { timings: { activationMs: 0, launchMs: 0, terminateMs: 0 } } });
+  stack = await startTestStack({
+    simulator: { timings: { activationMs: 0, launchMs: 0, pendingMs: 0, bootMs: 0, terminateMs: 0 } },
+  });
 });
 afterAll(() => stack.close());
 
@@ -29,6 +31,8 @@ const create = (kind: Kind, spec: Input) => apply(kind, `sample-${made++}`, spec
 
 function expectedWrites({ kind, attribute, class: change }: Edit) {
   if (change === "local") return [];
+  // It takes from the Spot target, so the fleet keeps its excess until the On-Demand instance is ready.
+  if (attribute === "on_demand_target_capacity") return ["ModifySpotFleetRequest", "ModifySpotFleetRequest"];
   if (change === "in-place" && !attribute.endsWith("tags")) return ["ModifySpotFleetRequest"];
   if (change === "in-place") return ["CreateTags"];
   return kind === "fleet"

@@ -25,7 +25,10 @@ describe("a rollout goes back", () => {
   test("from its first batch, which is all that a bad image ever gets", async () => {
     const stack = await serving(web());
     stack.control.registerImage(OTHER_AMI, { fails: "health-checks" });
-    expect((await stack.apply("web", patched(inBatches()))).status.failure?.reason).toBe("Unhealthy");
+    await stack.put("web", patched(inBatches({ ready_timeout: "2m" })));
+    await stack.until(async () => (await stack.progress())?.going_back);
+    expect(await stack.progress()).toMatchObject({ new: 10, ready: 10 });
+    expect((await stack.settle("web")).status.failure?.reason).toBe("Unhealthy");
     expect([stack.seen.mostNew, stack.ready().map(({ id }) => id)]).toEqual([2, stack.first]);
   });
 
@@ -56,7 +59,7 @@ describe("a rollout goes back", () => {
     const stack = await serving(web());
     stack.control.registerImage(OTHER_AMI, { diesAfterMs: 75 * SECOND });
     const { status } = await stack.apply("web", patched({ rollout: { warmup: "1m", ready_timeout: "5m" } }));
-    expect(status.failure).toMatchObject({ reason: "Unhealthy", retry_at: null });
+    expect(status.failure).toMatchObject({ reason: "LaunchFailing", retry_at: null });
     expect([stack.seen.leastReady, stack.ready().map(({ id }) => id)]).toEqual([10, stack.first]);
   });
 
@@ -151,6 +154,25 @@ describe("refresh_instances", () => {
     expect((await stack.apply("web", versioned("2", limits))).status).toMatchObject({ phase: "active", id });
     expect([versions(stack), stack.seen.leastReady, stack.cutOff()]).toEqual([all("2"), least, []]);
     expect(stack.simulator.fleets()).toMatchObject([{ targetCapacity: 10 }]);
+  });
+
+  test("keeps within the surge when it comes to the On-Demand instances", async () => {
+    const mixed = (version: string) => ({
+      ...versioned(version, { max_surge: 2 }),
+      target_capacity: 4,
+      on_demand_target_capacity: 2,
+    });
+    const stack = await serving(mixed("1"));
+    await stack.apply("web", mixed("2"));
+    expect([versions(stack), stack.seen.leastReady, stack.seen.mostUnits]).toEqual([all("2", 4), 4, 6]);
+  });
+
+  test("touches no instance if it fails before it has begun", async () => {
+    const limits = { max_surge: 0, max_unavailable: 2, alarms: ["errors"] };
+    const stack = await serving(versioned("1", limits));
+    stack.control.setAlarm("errors", "ALARM");
+    expect((await stack.apply("web", versioned("2", limits))).status.failure?.reason).toBe("AlarmFiring");
+    expect([stack.seen.leastReady, stack.sent("DeregisterTargets")]).toEqual([10, []]);
   });
 
   test("goes back to the old version in the same way", async () => {

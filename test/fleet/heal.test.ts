@@ -116,7 +116,7 @@ describe("the scan", () => {
     await stack.scan();
     await stack.advance(minutes * MINUTE);
     show();
-    await stack.idle();
+    await stack.advance(2 * MINUTE);
     expect([capacity.least, stack.simulator.fleets().length, stack.live().length]).toEqual([2, fleets, 1]);
   });
 

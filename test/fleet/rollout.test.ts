@@ -41,11 +41,14 @@ describe("with no rollout settings", () => {
     expect([stack.seen.leastReady, stack.images(), stack.simulator.fleets().length]).toEqual([10, all(AMI), 2]);
   });
 
-  test("an image that never gets out of pending is taken back", async () => {
+  test.each([10 * SECOND, 0])("an image that dies in pending after %i ms is not tried again", async (pendingMs) => {
     const stack = await serving(web());
+    stack.control.setTimings({ pendingMs, launchMs: 10 * SECOND });
     stack.control.registerImage(OTHER_AMI, { fails: "launch" });
-    const { status } = await stack.apply("web", patched({ timeouts: { create: "2m" } }));
-    expect([status.failure?.retry_at, stack.seen.leastReady, stack.live().length]).toEqual([null, 10, 1]);
+    const { status } = await stack.apply("web", patched({ timeouts: { create: "1m" } }));
+    const message = expect.stringContaining("Client.InternalError");
+    expect(status.failure).toMatchObject({ reason: "LaunchFailing", message, retry_at: null });
+    expect([stack.seen.leastReady, stack.live().length]).toEqual([10, 1]);
   });
 
   test("new instances that the old fleet cannot make up for stay, and the retry goes on with them", async () => {
@@ -153,6 +156,13 @@ describe("in batches", () => {
     );
     expect([status.phase, new Set(stack.images())]).toEqual(["active", new Set([OTHER_AMI])]);
     expect(stack.seen.leastReady).toBeGreaterThanOrEqual(12);
+  });
+
+  test("under a full quota, max_unavailable alone makes the room", async () => {
+    const stack = await serving(web({ target_capacity: 6 }));
+    stack.control.setQuotas({ spotVcpus: 12 });
+    const { status } = await stack.apply("web", patched({ target_capacity: 6, rollout: { max_unavailable: 2 } }));
+    expect([status.failure, stack.images(), stack.seen.leastReady]).toEqual([null, all(OTHER_AMI, 6), 4]);
   });
 
   test("the On-Demand part is never short", async () => {

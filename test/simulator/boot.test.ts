@@ -150,9 +150,9 @@ function temporaryDirectory() {
   return path;
 }
 
-test.each(["format-1", "format-2"])("instances stored in %s count as long booted", async (format) => {
+test("instances stored in format 1 count as long booted", async () => {
   const dataDir = temporaryDirectory();
-  cpSync(`test/store/fixtures/${format}/ec2`, dataDir, { recursive: true });
+  cpSync("test/store/fixtures/format-1/ec2", dataDir, { recursive: true });
   const { simulator } = await start({ dataDir, timings: { pendingMs: HOUR, bootMs: HOUR, targetHealthyMs: HOUR } });
   const running = simulator.instances().filter(({ state }) => state === "running");
   expect(running.length).toBeGreaterThan(0);

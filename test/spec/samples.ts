@@ -66,7 +66,7 @@ const OVERRIDE = "launch_template_config[].overrides[].";
 const NEEDS = `${OVERRIDE}instance_requirements.`;
 const REBALANCE = "spot_maintenance_strategies.capacity_rebalance.";
 const OURS =
-  /spot_max_total_price|termination_delay|drift_policy|ignore_changes|draining_timeout|on_demand_fallback|volume_tags/;
+  /spot_max_total_price|termination_delay|drift_policy|ignore_changes|draining_timeout|on_demand_fallback|volume_tags|rollout|ecs_cluster/;
 
 export const requirementsFleet = withValue(templateFleet, "launch_template_config[].overrides", [
   { instance_requirements: { vcpu_count: { min: 2, max: 8 }, memory_mib: { min: 2048, max: 32768 } } },
@@ -143,6 +143,10 @@ function sharedEdits(kind: Kind, base: Input): Edit[] {
       "timeouts.create": "20m",
       "timeouts.update": "20m",
       "timeouts.delete": "20m",
+      "rollout.warmup": "1m",
+      "rollout.ready_timeout": "20m",
+      "rollout.alarms": ["errors", "latency"],
+      ecs_cluster: "web",
     }),
   ];
 }
@@ -187,6 +191,11 @@ export const edits: Edit[] = [
   ...editsOf("fleet", "local", fleet, "", { terminate_instances_on_delete: false }),
   ...editsOf("fleet", "local", { ...fleet, target_group_arns: [TARGET_GROUP] }, "", { draining_timeout: "2m" }),
   ...editsOf("fleet", "local", withFallback, "on_demand_fallback.", { after: "3m", max_capacity: 2 }),
+  ...editsOf("fleet", "local", templateFleet, "rollout.", {
+    max_surge: "10%",
+    max_unavailable: 1,
+    refresh_instances: true,
+  }),
   ...launchEdits("fleet", fleet, LAUNCH),
   ...editsOf("fleet", "replace", fleet, LAUNCH, { tags: { env: "live" }, weighted_capacity: 1.5, spot_price: "0.7" }),
   ...editsOf("fleet", "in-place", templateFleet, "", { on_demand_target_capacity: 1 }),

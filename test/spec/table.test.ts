@@ -22,7 +22,10 @@ const isSent = (edit: { class: string; attribute: string }) =>
   edit.class !== "local" && !edit.attribute.endsWith("volume_tags");
 
 test.each(KINDS)("the samples edit and respell every attribute of a %s", (kind) => {
-  const leaves = walkAttributes(TABLES[kind]).filter(({ attribute }) => !nestedTable(attribute));
+  const isRefused = (path: string) => kind === "instance" && /^rollout\.(max_|refresh_)/.test(path);
+  const leaves = walkAttributes(TABLES[kind]).filter(
+    ({ path, attribute }) => !nestedTable(attribute) && !isRefused(path),
+  );
   for (const samples of [edits, respellings]) {
     const covered = new Set(samples.filter((each) => each.kind === kind).map((each) => each.attribute));
     expect(leaves.map(({ path }) => path).filter((path) => !covered.has(path))).toEqual([]);

@@ -87,12 +87,11 @@ export async function withOpened<T>(code: Code, frozen: Frozen, use: (stack: Tes
   try {
     writeFileSync(join(dataDir, "ec2.jsonl"), frozen.ec2);
     let lag = 0;
-    simulator = code.createSimulator({ dataDir, seed: 1, now: () => Date.now() - lag });
+    // The release's answers were taken from a simulator in which instances needed no time to boot.
+    const asReleased = { timings: { pendingMs: 0, bootMs: 0 }, behaviour: { shortageShowsAs: "pending" } } as const;
+    simulator = code.createSimulator({ dataDir, seed: 1, now: () => Date.now() - lag, ...asReleased });
     // Turning a dial first plays what is due, which would fill an empty pool. A moment earlier, nothing is due.
     lag = 1;
-    // The release's answers were taken from a simulator in which instances needed no time to boot.
-    simulator.control.setTimings({ pendingMs: 0, bootMs: 0 });
-    simulator.control.setBehaviour({ shortageShowsAs: "pending" });
     for (const dial of frozen.dials) turn(simulator, dial);
     lag = 0;
     stack = await code.startTestStack({ simulator, now: frozen.now });

@@ -5,7 +5,7 @@ import {
 } from "@aws-sdk/client-ec2";
 import { type Ec2, readPages, tagMap } from "../../aws/ec2.ts";
 import { meaningOf } from "../../aws/errors.ts";
-import { describeInstances, instancesWhere, NOT_TERMINATED } from "../../aws/instances.ts";
+import { describeCrashes, describeInstances, instancesWhere, NOT_TERMINATED } from "../../aws/instances.ts";
 import { groupBy } from "../../lib/collections.ts";
 import type { Adoptee, Reader } from "../../model/backend.ts";
 import type { InstancesByFleet, Observation } from "../../model/observation.ts";
@@ -26,6 +26,7 @@ export function spotFleetReader(ec2: Ec2): Reader {
     // A listing has every fleet in the region.
     describeUnlisted: async () => [],
     explain: (id, since) => explainFleet(ec2, id, since),
+    crashes: (id) => describeCrashes(ec2, { Name: `tag:${FLEET_TAG}`, Values: [id] }),
     instances: (ids) => instances(ec2, ids),
     adopt: (id) => adopt(ec2, id),
   };

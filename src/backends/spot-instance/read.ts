@@ -7,7 +7,7 @@ import {
 } from "@aws-sdk/client-ec2";
 import { type Ec2, FILTER_VALUES, readPages, tagMap } from "../../aws/ec2.ts";
 import { isConfigurationCause, safeText } from "../../aws/errors.ts";
-import { describeInstances, instancesWhere, NOT_TERMINATED } from "../../aws/instances.ts";
+import { describeCrashes, describeInstances, instancesWhere, NOT_TERMINATED } from "../../aws/instances.ts";
 import { chunks, groupBy } from "../../lib/collections.ts";
 import type { Adoptee, Reader } from "../../model/backend.ts";
 import type { Ec2State, InstancesByFleet, Observation } from "../../model/observation.ts";
@@ -31,6 +31,7 @@ export function spotInstanceReader(ec2: Ec2): Reader {
     describeUnlisted: describe,
     // A request has no history. Its status, which every observation carries, is all that EC2 says.
     explain: async () => undefined,
+    crashes: (id) => describeCrashes(ec2, { Name: BY_REQUEST_ID, Values: [id] }),
     instances: (ids) => instances(ec2, ids),
     adopt: (id) => adopt(ec2, id),
   };

@@ -1,8 +1,8 @@
 import { convertFiles } from "../../convert/index.ts";
 import { formatFault } from "../../files/fault.ts";
+import { count } from "../../lib/words.ts";
 import type { Context } from "../context.ts";
 import { CliError } from "../errors.ts";
-import { count } from "../format/text.ts";
 import { printSpecFiles, saveSpecFiles } from "../spec-output.ts";
 
 export interface ConvertOptions {

@@ -1,9 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "../../client/errors.ts";
 import { type Deployment, deploy } from "../../deploy/index.ts";
+import { count } from "../../lib/words.ts";
 import type { Context } from "../context.ts";
 import { CliError } from "../errors.ts";
-import { count, table } from "../format/text.ts";
+import { table } from "../format/text.ts";
 import type { Line } from "../terminal.ts";
 
 export interface DeployOptions {

@@ -1,10 +1,11 @@
 import { isLoopback, parseEndpoint } from "../../client/http.ts";
 import { formatFault } from "../../files/fault.ts";
 import { loadSpecFiles } from "../../files/load.ts";
+import { count } from "../../lib/words.ts";
 import type { Context } from "../context.ts";
 import { apiChecks } from "../doctor/api.ts";
 import { type Check, failed, ok, skipped } from "../doctor/check.ts";
-import { count, table } from "../format/text.ts";
+import { table } from "../format/text.ts";
 import { type Style, styled } from "../terminal.ts";
 
 const STYLES: Readonly<Record<Check["status"], Style>> = {

@@ -3,11 +3,12 @@ import type { Resource, Unmanaged } from "../../api/model.ts";
 import { messageOf } from "../../client/errors.ts";
 import { collect } from "../../client/requests.ts";
 import { keyOf } from "../../client/waiting.ts";
+import { count } from "../../lib/words.ts";
 import type { Kind } from "../../spec/index.ts";
 import { type Context, parseTarget, requireConsent } from "../context.ts";
 import { CliError } from "../errors.ts";
 import { fateOfInstances } from "../format/resource.ts";
-import { count, heading, pairs, table } from "../format/text.ts";
+import { heading, pairs, table } from "../format/text.ts";
 import { printSpecFiles, toSpecFile } from "../spec-output.ts";
 import { type Line, styled } from "../terminal.ts";
 

@@ -2,10 +2,10 @@ import pMap from "p-map";
 import { ApiError } from "../../client/errors.ts";
 import type { SpecDocument } from "../../files/documents.ts";
 import type { Fault } from "../../files/fault.ts";
+import { count } from "../../lib/words.ts";
 import { type Context, PARALLELISM } from "../context.ts";
 import { CliError } from "../errors.ts";
 import { type PlanEntry, planLines } from "../format/plan.ts";
-import { count } from "../format/text.ts";
 import { loadValid } from "./validate.ts";
 
 export interface Planned {

@@ -1,9 +1,10 @@
 import { Spotkeeper } from "../../client/client.ts";
+import { count } from "../../lib/words.ts";
 import type { AlarmState, ImageFailure, InstanceView, TargetState } from "../../simulator/index.ts";
 import { DEFAULT_TIMINGS, type QuotaFamily } from "../../simulator/settings.ts";
 import { type Context, parseTarget } from "../context.ts";
 import { CliError } from "../errors.ts";
-import { count, heading, table } from "../format/text.ts";
+import { heading, table } from "../format/text.ts";
 import { findSimulator, type RemoteSimulator } from "../sim-connection.ts";
 import { type Span, styled, type Terminal } from "../terminal.ts";
 

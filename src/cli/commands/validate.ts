@@ -1,9 +1,9 @@
 import { keyOf } from "../../client/waiting.ts";
 import type { SpecDocument } from "../../files/documents.ts";
 import { loadSpecFiles } from "../../files/load.ts";
+import { count } from "../../lib/words.ts";
 import type { Context } from "../context.ts";
 import { CliError } from "../errors.ts";
-import { count } from "../format/text.ts";
 import { styled, type Terminal } from "../terminal.ts";
 
 /** Every document of every file, or an error with every fault. */

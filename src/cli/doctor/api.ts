@@ -1,6 +1,6 @@
 import type { StackStatus } from "../../api/model.ts";
 import type { Spotkeeper } from "../../client/client.ts";
-import { count } from "../format/text.ts";
+import { count } from "../../lib/words.ts";
 import { attempt, type Check, failed, ok, warning } from "./check.ts";
 
 function scanChecks({ last_scan_at, orphans }: StackStatus, now: number, intervalMinutes?: number): Check[] {

@@ -1,9 +1,10 @@
 import type { Change, Plan } from "../../api/model.ts";
 import { figuresOf, plainNotesOf } from "../../api/plan-text.ts";
 import { keyOf } from "../../client/waiting.ts";
+import { count } from "../../lib/words.ts";
 import type { Target } from "../context.ts";
 import { type Line, type Span, styled } from "../terminal.ts";
-import { count, dollars, hourly } from "./text.ts";
+import { dollars, hourly } from "./text.ts";
 
 export type PlanEntry = Target & Plan & { file: string };
 

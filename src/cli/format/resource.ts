@@ -8,7 +8,9 @@ import { heading, hourly, pairs, phaseSpan, table } from "./text.ts";
 
 const MAX_INSTANCES_SHOWN = 50;
 
-export function capacityOf({ status: { observed } }: Resource): string {
+/** During a rollout the serving fleet has only its share. */
+export function capacityOf({ status: { observed, rollout } }: Resource): string {
+  if (rollout) return `${rollout.ready}/${rollout.wanted}`;
   return observed ? `${observed.fulfilled_capacity}/${observed.target_capacity}` : "-";
 }
 

@@ -1,10 +1,6 @@
 import type { Cost, Phase } from "../../api/model.ts";
 import { type Line, type Span, type Style, styled, textOf } from "../terminal.ts";
 
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
 /** Aligned columns, with no trailing spaces. */
 export function table(rows: readonly (readonly Span[])[], indent = ""): Line[] {
   const widths: number[] = [];

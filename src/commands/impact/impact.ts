@@ -60,7 +60,7 @@ export async function impactOf(account: Account, previewed: Preview): Promise<Im
   const quota = againstQuotas(takeover, machines, facts);
   const loss = serving && policy.terminatesInstances ? lossIn(serving, takeover, previewed, facts) : undefined;
   return {
-    rollout: rolloutOf(takeover, machines),
+    rollout: rolloutOf(takeover, machines, resource.rollout?.progress?.ready),
     quotas: quota.uses,
     lost_volumes: loss?.volumes ?? [],
     warnings: [
@@ -81,7 +81,11 @@ export async function impactOf(account: Account, previewed: Preview): Promise<Im
 }
 
 /** The worst of each figure, whichever pools EC2 chooses. */
-function rolloutOf(takeover: Takeover, machines: readonly Machine[]): Impact["rollout"] {
+function rolloutOf(
+  takeover: Takeover,
+  machines: readonly Machine[],
+  readyNow = Number.POSITIVE_INFINITY,
+): Impact["rollout"] {
   const forecasts = machines.map((machine) => forecast(takeover, machine));
   if (takeover.manner === "refresh" && takeover.old.length === 0) return null;
   return {
@@ -89,7 +93,7 @@ function rolloutOf(takeover: Takeover, machines: readonly Machine[]): Impact["ro
     old_instances: instancesIn(takeover.old),
     peak_instances: Math.max(...forecasts.map(({ peakInstances }) => peakInstances)),
     wanted: takeover.wanted.total,
-    least_ready: Math.min(...forecasts.map(({ leastReady }) => leastReady)),
+    least_ready: Math.min(Math.floor(readyNow), ...forecasts.map(({ leastReady }) => leastReady)),
   };
 }
 

@@ -26,7 +26,7 @@ export function againstQuotas(
 ): { uses: QuotaUse[]; warnings: Reason[] } {
   const byFamily = groupBy(machines, ({ family = "" }) => family);
   const judged = [...byFamily].flatMap(([family, own]) => {
-    const peaks = own.map((machine) => forecast(takeover, machine).peakVcpus);
+    const peaks = peaksOf(takeover, own);
     const peak = Math.max(...peaks);
     if (!family || peak === 0) return [];
     const limit = facts.quotas.get(family) ?? null;
@@ -37,11 +37,18 @@ export function againstQuotas(
 
     const needs = byFamily.size === 1 && Math.min(...peaks) > room ? "needs" : "may need";
     const beside = others ? `, of which ${others} are used elsewhere` : "";
-    const fits = (other: Takeover): boolean => own.every((machine) => forecast(other, machine).peakVcpus <= room);
+    const fits = (other: Takeover): boolean => Math.max(...peaksOf(other, own)) <= room;
     const message = `It ${needs} ${peak} ${family} Spot vCPUs at its peak, and the quota (${quotaCodeOf(family)}) is ${limit}${beside}. ${remedy(takeover, fits)}`;
     return { use, warnings: [{ reason: "QuotaTooLow", message }] };
   });
   return { uses: judged.map(({ use }) => use), warnings: judged.flatMap(({ warnings }) => warnings) };
+}
+
+/** Among unlike weights, the last instance of a batch can be a heavy one where a light one would have filled it. */
+function peaksOf(takeover: Takeover, machines: readonly Machine[]): number[] {
+  const lightest = Math.min(...machines.map(({ units }) => units));
+  const overshoot = Math.max(...machines.map(({ units, vcpus }) => Math.ceil((vcpus * (units - lightest)) / units)));
+  return machines.map((machine) => forecast(takeover, machine).peakVcpus).map((peak) => peak && peak + overshoot);
 }
 
 function usedElsewhere(family: string, { old, current }: Takeover, { spotUsage, types }: Known): number | null {

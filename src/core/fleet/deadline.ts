@@ -30,7 +30,7 @@ function waitOf(resource: Resource, fleet: LiveFleet, world: Clock): { start: nu
 }
 
 /** The same for a batch within the serving fleet. */
-export function isRefreshOverdue(resource: Resource, fleet: LiveFleet, world: Clock): boolean {
+function isRefreshOverdue(resource: Resource, fleet: LiveFleet, world: Clock): boolean {
   const { batch } = resource.rollout ?? {};
   if (batch?.token !== fleet.token || batch.waitingSince === undefined) return false;
   return (
@@ -56,6 +56,12 @@ export function needsExplaining(resource: Resource, fleet: LiveFleet, read: Obse
   const isExplained = fleet.role === "serving" && fleet.problem !== undefined;
   const diedEarly = fleet.state === "launching" && isDead(read);
   return read.activity === "error" || diedEarly || (isOverdue(resource, fleet, world) && !isExplained);
+}
+
+/** The fleet's batch has had its time, so it matters what became of the instances that it launched. */
+export function isBatchOverdue(resource: Resource, fleet: LiveFleet, world: Clock): boolean {
+  if (fleet.role === "candidate") return isOverdue(resource, fleet, world);
+  return fleet.role === "serving" && fleet.refresh !== undefined && isRefreshOverdue(resource, fleet, world);
 }
 
 export function timeoutCause(resource: Resource, fleet: LiveFleet, world: World): Cause {

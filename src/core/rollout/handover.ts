@@ -4,7 +4,7 @@ import { isAlive, isDead } from "../../model/observation.ts";
 import type { Cause } from "../../model/reason.ts";
 import { candidateOf, isBlocked, note, type Resource, servingOf, withFleet } from "../../model/resource.ts";
 import { failGeneration, failNewFleet } from "../failures.ts";
-import { earlyEndCause, isOverdue, isRefreshOverdue } from "../fleet/deadline.ts";
+import { earlyEndCause, isBatchOverdue } from "../fleet/deadline.ts";
 import { faultOf, hasCapacity, isFulfilled, lifeOf } from "../fleet/life.ts";
 import { newestPolicy } from "../goal.ts";
 import { TIMING } from "../timing.ts";
@@ -46,7 +46,7 @@ export function failHopelessFleet(resource: Resource, world: World): Resource {
 /** Going back cannot fail in turn: there is nothing further back. */
 function whyRefreshFailed(resource: Resource, fleet: Serving, world: World): Cause | undefined {
   if (!fleet.refresh || isBlocked(resource) || fleet.applied.spec === fleet.refresh.from) return undefined;
-  return rolloutFailure(resource, fleet, world.health !== undefined && isRefreshOverdue(resource, fleet, world), world);
+  return rolloutFailure(resource, fleet, world.health !== undefined && isBatchOverdue(resource, fleet, world), world);
 }
 
 /** EC2 can accept a request and then cancel it at once, as for a quota. Healing would only repeat that. */
@@ -77,7 +77,7 @@ function whyHopeless(resource: Resource, fleet: Candidate, world: World): Cause 
   const error = isFulfilled(fleet) ? undefined : faultOf(fleet)?.cause;
   if (error && !(error.canPass && newestPolicy(resource, world).fallback)) return error;
   const canJudge = world.health !== undefined || !needsHealth(resource, world);
-  const failure = rolloutFailure(resource, fleet, canJudge && isOverdue(resource, fleet, world), world);
+  const failure = rolloutFailure(resource, fleet, canJudge && isBatchOverdue(resource, fleet, world), world);
   if (failure) return failure;
 
   const old = servingOf(resource);

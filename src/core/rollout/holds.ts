@@ -41,11 +41,21 @@ export function headHold(
   if (share === wanted.total && !keepsExcess) return undefined;
 
   // Within one fleet, the surge is asked for on top, and the fleet itself replaces what is terminated.
-  const extra = Math.min(surgeOf(situation), Math.ceil(unitsOf(outdated) - SLACK));
-  const outdatedOnDemand = Math.ceil(unitsOf(outdated.filter((one) => one.onDemand)) - SLACK);
-  const extraOnDemand = Math.max(0, extra - (Math.ceil(unitsOf(outdated) - SLACK) - outdatedOnDemand));
+  const unitsIn = (members: readonly Member[], onDemand: boolean): number =>
+    Math.ceil(unitsOf(members.filter((one) => one.onDemand === onDemand)) - SLACK);
+  const extraSpot = Math.min(surgeOf(situation), unitsIn(outdated, false));
+  // Spot instances keep their share of it until they are gone.
+  const spotOnItsWay = unitsIn([...outdated, ...head.members.filter((one) => !isStaying(one))], false);
+  const asked = (head.hold?.onDemand ?? 0) - wanted.onDemand;
+  const roomOnDemand = Math.min(surgeOf(situation) - extraSpot, Math.max(0, asked, surgeOf(situation) - spotOnItsWay));
+  const extraOnDemand = Math.min(roomOnDemand, unitsIn(outdated, true));
   const part = partOf(wanted, share, head.cover);
-  return { ...part, total: part.total + extra, onDemand: part.onDemand + extraOnDemand, keepsExcess };
+  return {
+    ...part,
+    total: part.total + extraSpot + extraOnDemand,
+    onDemand: part.onDemand + extraOnDemand,
+    keepsExcess,
+  };
 }
 
 /** A share of the wanted capacity, with its share of the On-Demand units. */

@@ -1,5 +1,6 @@
 // Applies the rollout's function to the record, on each read that has the instances' health.
 import { groupBy } from "../../lib/collections.ts";
+import { count } from "../../lib/words.ts";
 import { isLive, isYielding, type LiveFleet } from "../../model/fleet.ts";
 import {
   candidateOf,
@@ -31,8 +32,15 @@ export function roll(stored: Resource, world: World): Resource {
   const before = situationOf(resource, world, health);
   const allotted = carryOut(resource, allot(before), now);
   const after = situationOf(allotted, world, health);
-  const tracked = withRollout(allotted, { batch: nextBatch(allotted, after, now), progress: progressOf(after) }, now);
+  const tracked = withRollout(allotted, { batch: nextBatch(allotted, after, now) }, now);
   return endRefresh(noteHealth(tracked, after), after);
+}
+
+/** After the verdicts, since a failure swaps the sides. */
+export function measureProgress(resource: Resource, world: World): Resource {
+  const { health, now } = world;
+  if (!health || !isUnderWay(resource)) return resource;
+  return withRollout(resource, { progress: progressOf(situationOf(resource, world, health)) }, now);
 }
 
 /** Some fleet has other instances, or another target, than it will have in the end. */
@@ -87,7 +95,7 @@ function carryOut(resource: Resource, { leave, recall, holds }: Allotment, now: 
   return warn(
     recalled,
     "Recalled",
-    `${recall.length} instances that were leaving are needed again, and go back into service.`,
+    `Back into service, as they are needed again: ${count(recall.length, "instance")}.`,
   );
 }
 
@@ -107,7 +115,8 @@ function nextBatch(resource: Resource, { head, isBatchReady }: Situation, now: n
   if (isBatchReady) return { ...current, target, waitingSince: undefined, filledAt: undefined };
   const filledAt = isFulfilled(fleet) && uncoveredTarget(fleet) >= head.target ? now : undefined;
   if (current.waitingSince !== undefined) return { ...current, target, filledAt: current.filledAt ?? filledAt };
-  const setbacks = target > current.target ? 0 : current.setbacks + 1;
+  // A batch that EC2 cannot fill is ready, and then waits again, each time that old instances make room for more of it.
+  const setbacks = target > current.target ? 0 : current.setbacks + (current.isShort ? 0 : 1);
   return { token: head.token, target, waitingSince: now, filledAt, setbacks };
 }
 

@@ -12,12 +12,21 @@ import { wantedCapacity } from "../capacity/wanted.ts";
 import { hasStarted } from "../fleet/life.ts";
 import { alignmentOf } from "../fleet/patch.ts";
 import { runsOlderTemplate } from "../fleet/templates.ts";
-import { newestGoal, newestPolicy } from "../goal.ts";
+import { type Goal, newestGoal, newestPolicy } from "../goal.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { askedOf } from "./asked.ts";
 import { attachmentsOf, isAttached, problemOf } from "./health.ts";
-import { type Group, isStaying, limitsFor, type Member, readyUnitsOf, type Situation, unitsOf } from "./situation.ts";
+import {
+  floorOf,
+  type Group,
+  isStaying,
+  limitsFor,
+  type Member,
+  readyUnitsOf,
+  type Situation,
+  unitsOf,
+} from "./situation.ts";
 import { nextWarming } from "./warmup.ts";
 import { poolsFitting, weightOf } from "./weights.ts";
 
@@ -56,13 +65,19 @@ export function situationOf(resource: Resource, world: World, health: Health): S
   const groups = resource.fleets.filter(isLive).map((one) => groupOf(resource, one, world, health));
   const head = groups.find(({ side }) => side === "head") ?? (fleet && unlaunched(fleet, wanted));
   const old = GIVE_WAY.flatMap((side) => groups.filter((group) => group.side === side));
-  const forfeit = old.length === 0 ? resource.rollout?.forfeit : undefined;
+  const forfeit = head && old.length === 0 ? forfeitOf(resource, head) : undefined;
   const situation = { wanted, ...limitsFor(wanted.total, surge, unavailable), forfeit, head, old, isBatchReady: false };
   const isInLine = fleet && isLive(fleet) && alignmentOf(fleet, assessFleet(resource, fleet, world)).is === "in-line";
   return {
     ...situation,
     isBatchReady: Boolean(head && isInLine && (hasReadyBatch(head) || mustDo(resource, head, situation))),
   };
+}
+
+/** Cover that is no longer allowed goes, even if the fleet is short of more than that. */
+function forfeitOf({ rollout }: Resource, { own, cover, members }: Group): number | undefined {
+  const spot = unitsOf(members.filter((one) => !one.onDemand && isStaying(one)));
+  return rollout?.forfeit && Math.max(rollout.forfeit, own.total - own.onDemand - cover - spot);
 }
 
 function wantedOf(resource: Resource, world: World): Capacity {
@@ -81,11 +96,25 @@ function hasReadyBatch({ members, target }: Group): boolean {
   return unitsOf(ready) + 1e-6 >= target - unitsOf(others);
 }
 
-/** EC2 has no more to give, all that it gave is ready, and `max_unavailable` allows the difference. */
-function mustDo({ rollout }: Resource, head: Group, { wanted, unavailable }: Situation): boolean {
+/**
+ * EC2 has no more to give, and all that it gave is ready. That will do if `max_unavailable` allows the difference, or
+ * lets old instances make room, as under a full quota.
+ */
+function mustDo({ rollout }: Resource, head: Group, situation: Situation): boolean {
+  const { wanted, unavailable, old } = situation;
+  const spare = readyUnitsOf([head, ...old]) - floorOf(situation) + 1e-6;
+  const isMakingRoom =
+    unavailable > 0 &&
+    head.members.length > 0 &&
+    old.some(
+      ({ divisible, members }) =>
+        divisible && members.some((one) => !isStaying(one) || (one.standing === "ready" && one.units <= spare)),
+    );
   const isAllReady = head.members.every(({ standing, outdated }) => standing === "ready" && !outdated);
   const isEnough = head.target === wanted.total && readyUnitsOf([head]) + 1e-6 >= wanted.total - unavailable;
-  return rollout?.batch?.token === head.token && rollout.batch.isShort === true && isAllReady && isEnough;
+  return (
+    rollout?.batch?.token === head.token && rollout.batch.isShort === true && isAllReady && (isEnough || isMakingRoom)
+  );
 }
 
 function unlaunched({ token, hold }: Candidate | LiveFleet, wanted: Capacity): Group {
@@ -111,7 +140,7 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
   const side = sideOf(resource, fleet);
   const isResizable = !isDead(observed) && current?.mutable.some(({ name }) => name === CAPACITY_FIELDS.total) === true;
   const keepsInstances = !desired.policy.terminatesInstances && (side === "serving" || side === "former");
-  const members = membersOf(resource, fleet, world, health);
+  const members = membersOf(resource, fleet, desired, world, health);
   const drains = isAttached(attachmentsOf(fleet, desired.policy, world));
   return {
     token,
@@ -142,7 +171,7 @@ function sideOf(resource: Resource, fleet: LiveFleet): Group["side"] {
   return fleet.token === headOf(resource)?.token ? "head" : "serving";
 }
 
-function membersOf(resource: Resource, fleet: LiveFleet, world: World, health: Health): Member[] {
+function membersOf(resource: Resource, fleet: LiveFleet, goal: Goal, world: World, health: Health): Member[] {
   const spec = world.spec(fleet.applied.spec);
   const attachments = attachmentsOf(fleet, newestPolicy(resource, world), world);
   const departures = new Map(
@@ -152,7 +181,9 @@ function membersOf(resource: Resource, fleet: LiveFleet, world: World, health: H
   const noticed = new Set(
     resource.notices.filter(({ reason }) => reason === "InterruptionWarning").map((one) => one.instanceId),
   );
-  const refreshedAt = fleet.role === "serving" ? (fleet.refresh?.at ?? -1) : -1;
+  const { at: editedAt = -1 } = (fleet.role === "serving" && fleet.refresh) || {};
+  // Instances are judged by the goal, so that the sides swap as soon as it does, and not only once EC2 has heard.
+  const refreshedAt = editedAt >= 0 && goal.hash !== fleet.applied.spec ? world.now : editedAt;
 
   return instancesIn(fleet, world).map((instance): Member => {
     const { id, lifecycle, state } = instance.facts;
@@ -161,7 +192,8 @@ function membersOf(resource: Resource, fleet: LiveFleet, world: World, health: H
     const warming = !fault && cold.has(id);
     const problem = warming ? "are still warming up" : fault;
     const isOlder = (): boolean =>
-      runsOlderTemplate(spec, instance, world.inventory?.templates ?? []) || poolsFitting(spec, instance).length === 0;
+      runsOlderTemplate(goal.spec, instance, world.inventory?.templates ?? []) ||
+      poolsFitting(goal.spec, instance).length === 0;
     return {
       id,
       token: fleet.token,

@@ -1,4 +1,5 @@
 // Why a rollout has failed, if it has.
+import { distinct } from "../../lib/collections.ts";
 import type { Serving, Successor } from "../../model/fleet.ts";
 import type { Cause } from "../../model/reason.ts";
 import { type Resource, servingOf } from "../../model/resource.ts";
@@ -9,6 +10,8 @@ import type { World } from "../world.ts";
 
 const MAX_SETBACKS = 5;
 const MAX_ATTEMPTS = 5;
+// One may be bad luck.
+const MAX_CRASHES = 2;
 
 /** `fleet` is the one on trial, and `isOverdue` says that its batch has had its time. */
 export function rolloutFailure(
@@ -54,6 +57,14 @@ export function alarmCause(resource: Resource, fleet: Successor | Serving, world
 function lateCause(resource: Resource, fleet: Successor | Serving, world: World): Cause {
   const { progress, batch } = resource.rollout ?? {};
   const { readyTimeoutMs } = newestPolicy(resource, world).rollout;
+  const since = (batch?.token === fleet.token ? batch.waitingSince : undefined) ?? fleet.calledAt;
+  const crashes = world.observations.get(fleet.id)?.crashes?.filter(({ launchedAt }) => launchedAt >= since) ?? [];
+  if (crashes.length >= MAX_CRASHES) {
+    const why = distinct(crashes.map((crash) => crash.why)).join("; ");
+    const message = `${crashes.length} new instances of ${fleet.id} ended by themselves (${why}). Check the image, the user data and any KMS key's grants.`;
+    return { reason: "LaunchFailing", message, canPass: false };
+  }
+
   // Instances that EC2 was slow to launch have not had a fair trial.
   const hadTime = batch?.filledAt !== undefined && world.now >= batch.filledAt + readyTimeoutMs / 2;
   const isShort = !isFulfilled(fleet) && fleet.timeline.error !== undefined;
@@ -67,5 +78,5 @@ function lateCause(resource: Resource, fleet: Successor | Serving, world: World)
   const { reason, message } = timeoutCause(resource, fleet, world);
   const advice =
     "Old instances go only for ready ones, as far as rollout.max_unavailable allows. Under a quota, lower rollout.max_surge.";
-  return { reason, message: `${message} ${advice}`, canPass: true };
+  return { reason, message: `${message.replace(/\.?$/, ".")} ${advice}`, canPass: true };
 }

@@ -9,6 +9,7 @@ import { deregisterTargets, describeTargets, type Elb, registerTargets } from ".
 import { newestPolicy } from "../../core/goal.ts";
 import { drainedFrom, idsIn, moved } from "../../core/rollout/departures.ts";
 import type { Attachments } from "../../core/rollout/health.ts";
+import { count } from "../../lib/words.ts";
 import { liveFleetWith, note, taskFor, withBackoff } from "../../model/resource.ts";
 import type { Ports } from "../../store/ports.ts";
 import { movedOn } from "../lease.ts";
@@ -38,7 +39,7 @@ export async function drain(ports: DrainingPorts, work: Work): Promise<StepResul
     const done = ids.filter((id) => still.has(id));
     if (done.length === 0) return resource;
     const recorded = withBackoff(moved(resource, done, to, now), "drain", undefined);
-    return note(movedOn(recorded, "Decide"), event, `${did}: ${done.length} instances of ${fleet.id}.`);
+    return note(movedOn(recorded, "Decide"), event, `${did}: ${count(done.length, "instance")} of ${fleet.id}.`);
   });
   return CONTINUE;
 }

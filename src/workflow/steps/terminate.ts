@@ -2,6 +2,7 @@ import type { Ec2 } from "../../aws/ec2.ts";
 import { meaningOf } from "../../aws/errors.ts";
 import { terminateInstances } from "../../aws/instances.ts";
 import { moved } from "../../core/rollout/departures.ts";
+import { count } from "../../lib/words.ts";
 import { liveFleetWith, note, taskFor, withBackoff } from "../../model/resource.ts";
 import type { Ports } from "../../store/ports.ts";
 import { movedOn } from "../lease.ts";
@@ -22,7 +23,11 @@ export async function terminate(ports: Ports & { ec2: Ec2 }, work: Work): Promis
   }
   await work.edit((resource, now) => {
     const recorded = withBackoff(moved(resource, task.ids, "terminated", now), "drain", undefined);
-    return note(movedOn(recorded, "Decide"), "Terminated", `Terminated ${task.ids.length} instances of ${fleet.id}.`);
+    return note(
+      movedOn(recorded, "Decide"),
+      "Terminated",
+      `Terminated ${count(task.ids.length, "instance")} of ${fleet.id}.`,
+    );
   });
   return CONTINUE;
 }
