@@ -3,7 +3,7 @@
 import type { Resource } from "../../src/model/resource.ts";
 import type { Item } from "../../src/runtime/table.ts";
 import type { Output } from "../../src/simulator/index.ts";
-import { contentOf } from "../../src/store/format.ts";
+import { contentOf, pack } from "../../src/store/format.ts";
 import { type Call, type Effect, recordOf } from "./call.ts";
 
 function noClientToken(call: Call, perform: Effect): unknown {
@@ -62,14 +62,15 @@ function noRecall(call: Call, perform: Effect): unknown {
   return call.action === "RegisterTargets" ? {} : perform(call);
 }
 
-/** Fleets are described as asking for nothing, so a new one gets all the room at once. */
+/** Stored specs are read without their `max_surge`, so a new fleet gets all the room at once. */
 function noCeiling(call: Call, perform: Effect): unknown {
   const answer = perform(call);
-  if (call.action !== "DescribeSpotFleetRequests") return answer;
-  for (const { SpotFleetRequestConfig: config } of (answer as Output<"DescribeSpotFleetRequests">)
-    .SpotFleetRequestConfigs ?? [])
-    if (config) config.TargetCapacity = 0;
-  return answer;
+  if (call.action !== "getMany") return answer;
+  return (answer as Item[]).map((item) => {
+    if (!item.sk.startsWith("spec#")) return item;
+    const spec = contentOf<{ rollout?: object }>(item);
+    return { ...item, body: pack({ ...spec, rollout: spec.rollout && { ...spec.rollout, max_surge: undefined } }) };
+  });
 }
 
 export const SABOTAGES = {

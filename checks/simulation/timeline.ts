@@ -27,6 +27,9 @@ export interface Violation {
 /** By group, such as `faults`, and then by kind. */
 export type Totals = Record<string, Record<string, number>>;
 
+/** Only a loop takes this many, and following one for the rest of the run would take minutes. */
+const MAX_STEPS = 10_000;
+
 export function addTotal(totals: Totals, group: string, kind: string, amount = 1): void {
   totals[group] ??= {};
   totals[group][kind] = (totals[group][kind] ?? 0) + amount;
@@ -38,9 +41,13 @@ export class Timeline {
   violation: Violation | undefined;
   private readonly entries: { at: number; lane: Lane; text: string }[] = [];
   private closed = false;
+  private steps = 0;
 
   add(lane: Lane, text: string): void {
-    if (!this.closed) this.entries.push({ at: Date.now(), lane, text });
+    if (this.closed) return;
+    this.entries.push({ at: Date.now(), lane, text });
+    if (lane === "step" && ++this.steps > MAX_STEPS)
+      this.fail("converges", `It is still busy after ${MAX_STEPS} steps.`);
   }
 
   count(group: string, kind: string): void {

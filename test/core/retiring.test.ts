@@ -2,6 +2,7 @@ import { describe, test } from "vitest";
 import { check, type Row } from "./outcome.ts";
 import {
   ago,
+  applied,
   backoff,
   CANCELLED,
   HOUR,
@@ -22,6 +23,12 @@ const GONE = ["new serving ready"];
 describe("a retired fleet", () => {
   test.each<Row>([
     ["it is cancelled with its instances", handedOver(retired), {}, { next: "Cancel old" }],
+    [
+      "a cancel that EC2 did not know it for is its end, whatever was last seen of it",
+      handedOver(retiring("cancelling", { applied: applied(), observed: observed(), inService: false })),
+      { old: null },
+      { fleets: GONE },
+    ],
     [
       "the newest spec decides whether its instances are kept",
       handedOver(retired, { edit: KEEP_INSTANCES }),

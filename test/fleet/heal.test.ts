@@ -117,6 +117,8 @@ describe("the scan", () => {
     await stack.advance(minutes * MINUTE);
     show();
     await stack.advance(2 * MINUTE);
+    await stack.scan();
+    await stack.idle();
     expect([capacity.least, stack.simulator.fleets().length, stack.live().length]).toEqual([2, fleets, 1]);
   });
 

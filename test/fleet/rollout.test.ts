@@ -162,6 +162,7 @@ describe("in batches", () => {
     const stack = await serving(web({ target_capacity: 6 }));
     stack.control.setQuotas({ spotVcpus: 12 });
     const { status } = await stack.apply("web", patched({ target_capacity: 6, rollout: { max_unavailable: 2 } }));
+    await stack.advance(15 * SECOND);
     expect([status.failure, stack.images(), stack.seen.leastReady]).toEqual([null, all(OTHER_AMI, 6), 4]);
   });
 

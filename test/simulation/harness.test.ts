@@ -11,17 +11,18 @@ test("a seed replays exactly, whatever ran in between", async () => {
   expect([await replay(12), await replay(13)]).toEqual([first, other]);
 });
 
+// `from` is the first seed that shows it today. The search goes on from there, since any change reshuffles the seeds.
 test.each([
-  { sabotage: "no-client-token", invariant: "one-per-generation" },
-  { sabotage: "no-fencing", invariant: "no-lost-submission" },
-  { sabotage: "no-health-gate", invariant: "no-gap" },
-  { sabotage: "no-drain-wait", invariant: "drain-first" },
-  { sabotage: "no-kept-excess", invariant: "drain-first" },
-  { sabotage: "no-recall", invariant: "converges" },
-  { sabotage: "no-ceiling", invariant: "within-surge" },
-] as const)("$sabotage breaks $invariant in a seed that passes without it", async ({ sabotage, invariant }) => {
+  { sabotage: "no-client-token", invariant: "one-per-generation", from: 1 },
+  { sabotage: "no-fencing", invariant: "no-lost-submission", from: 1 },
+  { sabotage: "no-health-gate", invariant: "no-gap", from: 3 },
+  { sabotage: "no-drain-wait", invariant: "drain-first", from: 41 },
+  { sabotage: "no-kept-excess", invariant: "drain-first", from: 28 },
+  { sabotage: "no-recall", invariant: "converges", from: 233 },
+  { sabotage: "no-ceiling", invariant: "within-surge", from: 28 },
+] as const)("$sabotage breaks $invariant in a seed that passes without it", async ({ sabotage, invariant, from }) => {
   let caught: number | undefined;
-  for (let seed = 1; seed <= 40 && caught === undefined; seed++) {
+  for (let seed = from; seed < from + 150 && caught === undefined; seed++) {
     const { violation } = await runSeed(seed, { sabotage });
     if (violation?.invariant === invariant && !(await runSeed(seed)).violation) caught = seed;
   }

@@ -17,7 +17,7 @@ export function retireEverything(resource: Resource, world: World): Resource {
   if (resource.paused) return rest;
   const leaving = serving ? retire(rest, serving, world) : rest;
   const fleets = leaving.fleets.map((fleet) => {
-    const yielding = isYielding(fleet) ? fleet : yieldingAfterAll(fleet, now);
+    const yielding = isYielding(fleet) ? fleet : yieldingAfterAll(fleet, world);
     if (yielding && isWorthDraining(leaving, yielding, world)) return yielding;
     return isYielding(fleet) ? retired(fleet, fleet.inService, now) : fleet;
   });

@@ -42,7 +42,9 @@ export function needsHealth(resource: Resource, world: World): boolean {
   if (!isUnderWay(resource)) return false;
   const head = headOf(resource);
   const live = resource.fleets.filter(isLive);
-  if (live.some(({ hold }) => hold) || servingOf(resource)?.refresh) return true;
+  const isMoving = (fleet: LiveFleet): boolean =>
+    fleet.hold !== undefined && !(isYielding(fleet) && same(fleet.hold, fleet.applied.hold));
+  if (live.some(isMoving) || servingOf(resource)?.refresh) return true;
   if (resource.fleets.some(isYielding)) return !isParked(resource, world);
   if (!head || !isLive(head)) return false;
   const { unavailable } = newestPolicy(resource, world).rollout;

@@ -54,14 +54,16 @@ export function discard(resource: Resource, fleet: Candidate | Serving, now: num
 }
 
 /** A fleet can launch instances after it was retired empty, and a delete can be taken back. */
-export function protectRetired(resource: Resource, { now }: World): Resource {
-  return { ...resource, fleets: resource.fleets.map((fleet) => yieldingAfterAll(fleet, now) ?? fleet) };
+export function protectRetired(resource: Resource, world: World): Resource {
+  return { ...resource, fleets: resource.fleets.map((fleet) => yieldingAfterAll(fleet, world) ?? fleet) };
 }
 
-export function yieldingAfterAll(fleet: Fleet, now: number): Yielding | undefined {
+export function yieldingAfterAll(fleet: Fleet, { observations, now }: World): Yielding | undefined {
   if ((fleet.state !== "retired" && fleet.state !== "cancelling") || !fleet.applied || !hasCapacity(fleet))
     return undefined;
-  if (!isAlive(fleet.observed) && fleet.observed?.state !== "cancelled_running") return undefined;
+  // What was last seen of a fleet that EC2 no longer shows is no news.
+  const mayRun = isAlive(fleet.observed) || fleet.observed?.state === "cancelled_running";
+  if (!mayRun || !observations.get(fleet.id)) return undefined;
   const { applied, id, calledAt, observed, inService, refusal } = fleet;
   const running = {
     purpose: "replace",
