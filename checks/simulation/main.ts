@@ -50,7 +50,7 @@ async function runInChildren(
 /** Takes seeds from the shared list until it is empty. */
 function runInChild(worker: string, seeds: Iterator<number>, options: RunOptions, report: Report): Promise<void> {
   return new Promise((resolve, reject) => {
-    const child = fork(worker, { execArgv: [] });
+    const child = fork(worker, { execArgv: ["--max-semi-space-size=64"] });
     let seed: number | undefined;
     const sendNext = (): void => {
       seed = seeds.next().value;

@@ -198,6 +198,20 @@ describe("a candidate that a newer submission overtakes", () => {
       { next: "Cancel new", candidate: { token: "fresh" } },
     ],
     [
+      "a fleet whose cancel has just been refused still takes the room of a new one",
+      fresh({ beside: [retiring("retired", { inService: false, refusal: { message: "No.", since: NOW, at: NOW } })] }),
+      {},
+      { fleets: ["old retiring retired"] },
+    ],
+    [
+      "but not once that has lasted",
+      fresh({
+        beside: [retiring("retired", { inService: false, refusal: { message: "No.", since: ago(MINUTE), at: NOW } })],
+      }),
+      {},
+      { next: "BuildLaunchSpecs fresh" },
+    ],
+    [
       "a fleet that never served loses its instances, whatever the spec keeps",
       overtaken("launching", KEEP_INSTANCES),
       {},

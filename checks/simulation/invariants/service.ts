@@ -58,6 +58,8 @@ export class Service {
       return undefined;
     }
 
+    // One that has its notice before it is healthy is never ready, but looks it to whoever missed the event.
+    if (view.noticed && life.firstReadyAt === undefined) life.lostAt ??= Date.now();
     const hasEnded = isUp(before.view) && !isUp(view);
     const act = this.actBehind(life, before.view);
     // A notice reaches us only as an event, which may be lost, so such an instance counts for as long as it runs.

@@ -1,6 +1,7 @@
 // What becomes of an outgoing fleet when a cancel has been sent.
 import { type Cancelling, identityOf, type OutgoingFleet } from "../../model/fleet.ts";
 import type { Reason } from "../../model/reason.ts";
+import { TIMING } from "../timing.ts";
 
 /** An answer counts only as an attempt: the fleet stays in the record until a read shows it cancelled. */
 export function cancelSent(fleet: OutgoingFleet, terminate: boolean, now: number): Cancelling {
@@ -17,6 +18,11 @@ export function cancelSent(fleet: OutgoingFleet, terminate: boolean, now: number
     terminate,
     cancelledAt: now,
   };
+}
+
+/** Most refusals are over in a moment, as for a fleet that is still `submitted`. */
+export function hasLasted(refusal: OutgoingFleet["refusal"]): boolean {
+  return refusal !== undefined && refusal.at >= refusal.since + TIMING.staleRead;
 }
 
 export function cancelRefused(fleet: OutgoingFleet, { reason, message }: Reason, now: number): OutgoingFleet {

@@ -27,6 +27,7 @@ import type { Desired } from "../inputs.ts";
 import { type Need, READ_BACK } from "../need.ts";
 import { earliest, nextPoll, TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
+import { hasLasted } from "./cancel.ts";
 import { firstHold } from "./first-batch.ts";
 import { discard } from "./retire.ts";
 
@@ -114,7 +115,7 @@ function delayOf(resource: Resource, { desired, decision }: Assessment, { now, l
   if (servingOf(resource)?.timeline.missingSince !== undefined) return { unsettled: true };
   // A request that has just been given up may have made a fleet, which would take room. The next read looks for it.
   if (!listing && resource.fleets.some(({ state }) => state === "untraced")) return { unsettled: true };
-  if (!resource.backoffs.cancel && resource.fleets.some(awaitsFirstCancel)) return { unsettled: true };
+  if (!resource.backoffs.cancel && resource.fleets.some(awaitsCancel)) return { unsettled: true };
   // An earlier try may have made a fleet. Only its own token can be used until that is known.
   const earlier = earlierTry(resource, desired);
   if (earlier && earlier.applied?.spec !== desired.hash) return { unsettled: true };
@@ -123,9 +124,9 @@ function delayOf(resource: Resource, { desired, decision }: Assessment, { now, l
   return held && held > now + TIMING.staleRead ? { wakeAt: held } : undefined;
 }
 
-/** It takes room until then, which is no longer than one step. */
-function awaitsFirstCancel(fleet: Fleet): boolean {
-  return fleet.state === "retired" && !fleet.inService && !fleet.refusal && !isDead(fleet.observed);
+/** It takes room until then. A cancel that keeps being refused must not keep the service from its capacity. */
+function awaitsCancel(fleet: Fleet): boolean {
+  return fleet.state === "retired" && !fleet.inService && !isDead(fleet.observed) && !hasLasted(fleet.refusal);
 }
 
 function startOf({ desired, backoffs }: Resource, purpose: Purpose, now: number): number {

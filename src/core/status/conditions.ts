@@ -4,7 +4,7 @@ import { isAlive } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
 import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
 import { faultOf, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
-import { TIMING } from "../timing.ts";
+import { hasLasted } from "../rollout/cancel.ts";
 import { deleteObstacle, type Failure } from "./failure.ts";
 import { phaseOf } from "./phase.ts";
 
@@ -96,10 +96,9 @@ function fallback(resource: Resource): Condition | undefined {
   return serving && resource.cover && condition("OnDemandFallback", false, { reason: "NotInUse", message: "" });
 }
 
-/** A refusal that is over in a moment, as for a fleet that is still `submitted`, is not worth a condition. */
 function cleanUpObstacle({ backoffs, fleets }: Resource): Reason | undefined {
   const refusals = fleets.filter(isOutgoing).flatMap(({ refusal }) => refusal ?? []);
-  const lasting = refusals.find(({ since, at }) => at >= since + TIMING.staleRead);
+  const lasting = refusals.find(hasLasted);
   return (
     backoffs.cancel ??
     backoffs.drain ??
