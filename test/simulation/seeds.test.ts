@@ -4,7 +4,7 @@ import { runSeed } from "../../checks/simulation/run.ts";
 
 const BATCH = 50;
 
-test.each([1, 51])("the 50 seeds from %i keep every invariant, under real faults", async (from) => {
+test.each([1, 51, 101, 151])("the 50 seeds from %i keep every invariant, under real faults", async (from) => {
   const outcomes = [];
   for (let seed = from; seed < from + BATCH; seed++) outcomes.push(await runSeed(seed));
 
