@@ -22,7 +22,7 @@ export interface Hold extends Capacity {
 
 export const CAPACITY_FIELDS = { total: "target_capacity", onDemand: "on_demand_target_capacity" } as const;
 
-const EXCESS_POLICY = "excess_capacity_termination_policy";
+export const EXCESS_POLICY = "excess_capacity_termination_policy";
 
 export function isCapacityField(name: string): boolean {
   return name === CAPACITY_FIELDS.total || name === CAPACITY_FIELDS.onDemand;

@@ -8,6 +8,8 @@ export interface Departure {
   /** `notice`: EC2 is about to reclaim them, so they are drained, but neither terminated nor recalled. */
   why: "rollout" | "notice";
   wereReady: boolean;
+  /** They had traffic or tasks, which an instance can have before it is ready. */
+  wereWorking?: boolean;
   /** They came back into a load balancer after one drain, and this is their second. */
   again?: boolean;
   /**

@@ -1,8 +1,9 @@
-import { describe, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { submitted } from "../../src/core/commands.ts";
 import type { Candidate } from "../../src/model/fleet.ts";
-import { check, type Row } from "./outcome.ts";
+import { after, check, type Row } from "./outcome.ts";
 import {
+  AUTOSCALED,
   ago,
   applied,
   blocked,
@@ -254,4 +255,11 @@ describe("a retry after a request whose fate is unknown", () => {
       { fleets: ["fresh candidate planned"] },
     ],
   ])("%s", check);
+});
+
+test("the capacity that someone else wants is remembered while a first batch is being requested", () => {
+  const hold = { total: 1, onDemand: 0, cover: 0, keepsExcess: false };
+  const rollout = { since: NOW, external: { total: 9, onDemand: 0 } };
+  const requesting = fresh({ spec: AUTOSCALED, rollout, beside: [candidate("built", AUTOSCALED, { hold })] });
+  expect(after(requesting, {}).rollout).toEqual(rollout);
 });

@@ -21,6 +21,16 @@ test("a scale-in drains the instances that it ends, the unhealthy first, and put
   expect(await stack.reasons("web")).not.toContain("Drifted");
 });
 
+test("an edit that stops keeping the excess drains it", async () => {
+  const keeping = (target_capacity: number) =>
+    web({ target_capacity, excess_capacity_termination_policy: "NoTermination" });
+  const stack = await serving(keeping(10));
+  await stack.apply("web", keeping(4));
+  expect(stack.running()).toHaveLength(10);
+  await stack.apply("web", web({ target_capacity: 4 }));
+  expect([stack.ready().length, stack.cutOff(), policyOf(stack)]).toEqual([4, [], "default"]);
+});
+
 test("with nothing to drain, a scale-in is left to EC2 only while every instance is ready", async () => {
   const plain = (target_capacity: number) => web({ target_group_arns: undefined, target_capacity });
   const stack = await serving(plain(10));

@@ -13,6 +13,8 @@ export function askedOf({ platform }: World, { id, shape, live }: Holding): numb
 export function checkSurge(world: World, raised: Holding, act: Act): void {
   const { ledger, timeline, climate } = world;
   const { shape } = raised;
+  // A call that hung can land after its resource is gone. The leak check sees that the scan cancels the fleet.
+  if (world.records.current(shape.resource)?.record.uid !== raised.uid) return;
   // A fleet that someone else has resized or cancelled takes room that we did not ask for.
   const family = ledger
     .of(shape.resource)

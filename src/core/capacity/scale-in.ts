@@ -1,6 +1,6 @@
 // EC2 ends the instances above a lowered target at once, and picks them itself. So the fleet is held, to keep its
 // excess, until the rollout has seen which of its instances can go.
-import { isCapacityField } from "../../model/capacity.ts";
+import { EXCESS_POLICY, isCapacityField } from "../../model/capacity.ts";
 import { isLive, type LiveFleet } from "../../model/fleet.ts";
 import { type Resource, withFleet } from "../../model/resource.ts";
 import { endsExcess, withSettings } from "../../spec/index.ts";
@@ -18,14 +18,18 @@ function held(resource: Resource, fleet: LiveFleet, world: World): Resource {
   if (fleet.role === "retiring" || fleet.hold || !observed) return resource;
   const assessment = assessFleet(resource, fleet, world);
   const alignment = alignmentOf(fleet, assessment);
-  if (alignment.is !== "off" || !alignment.patch.settings.some(isCapacityField)) return resource;
+  if (alignment.is !== "off") return resource;
 
   const { spec, policy, capacity, cover } = assessment.desired;
   const { total, onDemand } = capacity;
   const lowers =
-    onDemand + cover < observed.onDemandTarget || total - onDemand < observed.target - observed.onDemandTarget;
+    alignment.patch.settings.some(isCapacityField) &&
+    (onDemand + cover < observed.onDemandTarget || total - onDemand < observed.target - observed.onDemandTarget);
+  // An edit that stops keeping the excess is a scale-in too.
+  const hadKeptExcess = observed.fulfilled > total + cover && !endsExcess(world.spec(fleet.applied.spec));
+  const dropsExcess = hadKeptExcess && !policy.ignored.includes(EXCESS_POLICY);
   // The excess policy that goes with the call may be someone else's.
-  if (!lowers || !endsExcess(withSettings(spec, alignment.patch.restated))) return resource;
+  if (!(lowers || dropsExcess) || !endsExcess(withSettings(spec, alignment.patch.restated))) return resource;
   const forfeit = Math.max(0, fleet.applied.cover - (policy.fallback?.maxUnits ?? 0)) || undefined;
   const hold = { total, onDemand, cover, keepsExcess: true };
   const { rollout, ...rest } = withFleet(withExternal(resource, capacity, world.now), { ...fleet, hold });

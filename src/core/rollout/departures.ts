@@ -16,8 +16,16 @@ import { instancesIn } from "./survey.ts";
 type Entry = Omit<Departure, "ids"> & { id: string };
 
 export function chosen(resource: Resource, members: readonly Member[], now: number): Resource {
-  const entries = members.map(({ id, token, standing }): Entry => {
-    return { id, token, why: "rollout", wereReady: standing === "ready", state: "chosen", at: now };
+  const entries = members.map(({ id, token, standing, working }): Entry => {
+    return {
+      id,
+      token,
+      why: "rollout",
+      wereReady: standing === "ready",
+      wereWorking: working || undefined,
+      state: "chosen",
+      at: now,
+    };
   });
   return withEntries(resource, entries);
 }
@@ -109,11 +117,11 @@ export function drainedIn(resource: Resource, fleet: LiveFleet, world: World, he
   );
 
   const isDrained = (entry: Entry): boolean => {
-    const { id, state, at, wereReady, again } = entry;
+    const { id, state, at, wereReady, wereWorking, again } = entry;
     if (state === "chosen") return !isAttached(attachments);
     if (state !== "draining") return false;
     // A fleet goes on launching while it drains. Waiting for each instance that never served could go on for ever.
-    if (latecomers.has(id) && !wereReady) return true;
+    if (latecomers.has(id) && !wereReady && !wereWorking) return true;
     if (policy.drainMs !== undefined) return world.now >= at + policy.drainMs;
     // ECS never moves a task that no service owns.
     const isWaitingForTasks = hasTasks(id, health) && world.now < at + policy.timeoutsMs.delete;
@@ -131,8 +139,8 @@ function entriesOf({ departures }: Resource): Entry[] {
 /** An entry takes the place of any earlier one for the same instance. */
 function withEntries(resource: Resource, entries: readonly Entry[]): Resource {
   const byId = new Map([...entriesOf(resource), ...entries].map((entry) => [entry.id, entry]));
-  const cohorts = groupBy(byId.values(), ({ token, why, wereReady, again, state, at }) =>
-    [token, why, wereReady, again, state, at].join(),
+  const cohorts = groupBy(byId.values(), ({ token, why, wereReady, wereWorking, again, state, at }) =>
+    [token, why, wereReady, wereWorking, again, state, at].join(),
   );
   const departures = [...cohorts.values()].flatMap((cohort) =>
     cohort.slice(0, 1).map(({ id: _, ...shared }) => ({ ...shared, ids: cohort.map(({ id }) => id) })),

@@ -53,6 +53,12 @@ export function takesWork(id: string, { balancers, cluster }: Attachments, healt
   );
 }
 
+export function isWorking(id: string, { balancers }: Attachments, health: Health): boolean {
+  const isHealthyIn = (balancer: Balancer): boolean =>
+    health.registrations.get(nameOf(balancer))?.get(id)?.state === "healthy";
+  return balancers.some(isHealthyIn) || hasTasks(id, health);
+}
+
 export function isRegistered(id: string, { balancers }: Attachments, health: Health): boolean {
   return balancers.some((balancer) => health.registrations.get(nameOf(balancer))?.has(id));
 }

@@ -46,7 +46,9 @@ export function measureProgress(resource: Resource, world: World): Resource {
 /** Some fleet has other instances, or another target, than it will have in the end. */
 export function isUnderWay(resource: Resource): boolean {
   const serving = servingOf(resource);
-  const isHeld = resource.fleets.filter(isLive).some(({ hold, applied }) => hold || applied.hold);
+  const isHeld = [candidateOf(resource), ...resource.fleets.filter(isLive)].some(
+    (fleet) => fleet?.hold || fleet?.applied.hold,
+  );
   const isDraining = resource.departures.some(
     ({ why, state }) => why === "rollout" && state !== "terminated" && state !== "restored",
   );

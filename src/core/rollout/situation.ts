@@ -16,6 +16,8 @@ export interface Member {
   standing: "ready" | "unready" | "returning" | "leaving" | "ending";
   /** For one that is leaving: it was ready when it was chosen, or is now. */
   wasReady?: boolean;
+  /** It has traffic or tasks. */
+  working?: boolean;
   /** It runs what its own fleet launched before a template edit that is being rolled out. */
   outdated?: boolean;
   /** It is healthy, but has not been for long enough. */

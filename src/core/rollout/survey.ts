@@ -16,7 +16,7 @@ import { type Goal, newestGoal, newestPolicy } from "../goal.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { askedOf } from "./asked.ts";
-import { attachmentsOf, isAttached, problemOf } from "./health.ts";
+import { attachmentsOf, isAttached, isWorking, problemOf } from "./health.ts";
 import {
   floorOf,
   type Group,
@@ -202,6 +202,7 @@ function membersOf(resource: Resource, fleet: LiveFleet, goal: Goal, world: Worl
       standing: state === "shutting-down" || noticed.has(id) ? "ending" : standingOf(departure, problem),
       wasReady: departure && (departure.wereReady || !fault),
       outdated: launchTime(instance) <= refreshedAt && isOlder(),
+      working: isWorking(id, attachments, health),
       warming,
       problem,
     };
