@@ -66,6 +66,12 @@ export function failCandidate(resource: Resource, { token }: { token: string }, 
   return candidate?.token === token ? failNewFleet(resource, candidate, cause, now) : resource;
 }
 
+/** The fleet goes last, so that one which EC2 will not cancel does not keep the others from their turn. */
+export function failCancel(resource: Resource, { token }: { token: string }, cause: Cause, now: number): Resource {
+  const fleets = resource.fleets.toSorted((a, b) => Number(a.token === token) - Number(b.token === token));
+  return failUpkeep({ ...resource, fleets }, "cancel", cause, now);
+}
+
 /** The spec does not pass today's rules. It counts as validated, so that the applied spec is still kept alive. */
 export function failValidation(resource: Resource, cause: Cause, now: number): Resource {
   return failGeneration({ ...resource, validatedGeneration: resource.desired.generation }, cause, now);

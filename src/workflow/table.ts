@@ -1,5 +1,5 @@
 // The workflow, a row for each step. The state machine and its picture in the docs are generated from this.
-import { failCandidate, failModify, failToObserve, failUpkeep, failValidation } from "../core/failures.ts";
+import { failCancel, failCandidate, failModify, failToObserve, failUpkeep, failValidation } from "../core/failures.ts";
 import type { Cause } from "../model/reason.ts";
 import { type Resource, taskFor } from "../model/resource.ts";
 import type { Step } from "../model/step.ts";
@@ -168,7 +168,7 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
     otherwise: "Decide",
     failure: {
       means: "It backs off, and is tried for as long as the fleet runs.",
-      blame: ofTask("Cancel", (resource, _, cause, now) => failUpkeep(resource, "cancel", cause, now)),
+      blame: ofTask("Cancel", failCancel),
     },
   },
   TagInstances: {

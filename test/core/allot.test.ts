@@ -235,3 +235,20 @@ test.each([
     expect(limitsFor(total, up, down)).toEqual({ surge, unavailable });
   },
 );
+
+describe("no instance goes for one that is worse off", () => {
+  test.each<Row>([
+    ["a warming one stays while the others boot", { serving: { is: "uuuu" }, discarded: { is: "w" } }, { leave: "" }],
+    ["and goes once they are healthy", { head: { is: "rrrr" }, discarded: { is: "w" } }, { leave: "bad-1" }],
+    [
+      "a fleet that can only go whole comes back whole",
+      { head: { is: "rrr" }, discarded: { is: "llll", divisible: false } },
+      { recall: "bad-1 bad-2 bad-3 bad-4" },
+    ],
+    [
+      "a head that someone has raised above its share keeps those instances",
+      { head: { is: "rrr", held: 1 }, serving: { is: "rrrr" } },
+      { holds: { head: { total: 1, keepsExcess: true } } },
+    ],
+  ])("%s", check);
+});

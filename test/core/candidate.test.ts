@@ -260,6 +260,6 @@ describe("a retry after a request whose fate is unknown", () => {
 test("the capacity that someone else wants is remembered while a first batch is being requested", () => {
   const hold = { total: 1, onDemand: 0, cover: 0, keepsExcess: false };
   const rollout = { since: NOW, external: { total: 9, onDemand: 0 } };
-  const requesting = fresh({ spec: AUTOSCALED, rollout, beside: [candidate("built", AUTOSCALED, { hold })] });
+  const requesting = fresh({ spec: AUTOSCALED, rollout, beside: [candidate("requested", AUTOSCALED, { hold })] });
   expect(after(requesting, {}).rollout).toEqual(rollout);
 });

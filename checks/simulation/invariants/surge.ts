@@ -21,6 +21,9 @@ export function checkSurge(world: World, raised: Holding, act: Act): void {
     .filter(({ uid, cancelSent, meddled }) => uid === raised.uid && !cancelSent && !meddled.has("life"));
   if (askedOf(world, raised) === 0 || family.some(({ meddled }) => meddled.has("capacity"))) return;
 
+  // While EC2 refuses cancels, the service's capacity comes before the ceiling.
+  if (ledger.of(shape.resource).some(({ live, cancelSent }) => live && cancelSent)) return;
+
   const isVisible = ({ createdAt }: Holding): boolean => createdAt + climate.timings.visibilityLagMs <= act.shownAt;
   const asked = family.filter((one) => one === raised || isVisible(one)).map((one) => askedOf(world, one));
   const total = asked.reduce((sum, units) => sum + units, 0);

@@ -5,7 +5,10 @@ import type { World } from "../world.ts";
 export function wantedRange({ ledger, submissions }: World, shape: Shape): { least: number; most: number } {
   const family = ledger.of(shape.resource);
   const revisions = submissions.intent(shape.resource)?.revisions ?? [];
-  const inPlay = family.filter(({ live, hasInstances }) => live || hasInstances).map(({ generation }) => generation);
+  // A fleet that someone else has ended may be healed from its own spec.
+  const inPlay = family
+    .filter(({ live, hasInstances, meddled }) => live || hasInstances || meddled.has("life"))
+    .map(({ generation }) => generation);
   const from = shape.autoscaled ? 1 : Math.min(revisions.length, ...inPlay);
   const capacities = [
     ...revisions.slice(from - 1).map(({ capacity }) => capacity),

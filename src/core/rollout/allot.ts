@@ -36,7 +36,10 @@ function toRecall(situation: Situation): Member[] {
   const all = [...ofHead, ...old.toReversed().flatMap(({ members }) => members)];
   const serving = all.filter(({ standing }) => standing === "ready" || standing === "returning");
   const others = all.filter((one) => isLeaving(one) && one.wasReady && !own.includes(one));
-  return [...own, ...enough(others, floorOf(situation) - unitsOf(serving) - unitsOf(own))];
+  const needed = enough(others, floorOf(situation) - unitsOf(serving) - unitsOf(own));
+  // A fleet that can only go whole comes back whole.
+  const whole = old.filter(({ divisible, token }) => !divisible && needed.some((one) => one.token === token));
+  return [...new Set([...own, ...needed, ...whole.flatMap(({ members }) => members.filter(isLeaving))])];
 }
 
 function enough(members: readonly Member[], units: number): Member[] {
@@ -62,22 +65,25 @@ function toLeave(situation: Situation): Member[] {
     ...(head?.members.filter(({ outdated }) => outdated) ?? []),
   ]);
   const isReady = ({ standing }: Member): boolean => standing === "ready";
-  const counts = (member: Member): boolean => isReady(member) || (isStaying(member) && mayRecover.has(member));
+  // No instance goes in exchange for one that is worse off, so the floor holds at each of these levels.
+  const levels = [
+    isReady,
+    (member: Member): boolean => isReady(member) || (isStaying(member) && member.warming === true),
+    (member: Member): boolean => isReady(member) || (isStaying(member) && mayRecover.has(member)),
+  ];
   const all = [...(head?.members ?? []), ...old.flatMap(({ members }) => members)];
-  const left = { ready: unitsOf(all.filter(isReady)), counted: unitsOf(all.filter(counts)) };
+  const tallies = levels.map((counts) => ({ counts, left: unitsOf(all.filter(counts)) }));
 
   const offered = [...old.filter((group) => mayShrink(group, situation)).flatMap(lotsOf), ...outdatedLots(situation)];
   const taken = offered.filter((lot) => {
-    const [ready, counted] = [unitsOf(lot.filter(isReady)), unitsOf(lot.filter(counts))];
-    if ((ready > 0 && left.ready - ready < floor - SLACK) || (counted > 0 && left.counted - counted < floor - SLACK))
-      return false;
-    left.ready -= ready;
-    left.counted -= counted;
+    const costs = tallies.map((tally) => ({ tally, units: unitsOf(lot.filter(tally.counts)) }));
+    if (costs.some(({ tally, units }) => units > 0 && tally.left - units < floor - SLACK)) return false;
+    for (const { tally, units } of costs) tally.left -= units;
     return true;
   });
   if (taken.length > 0) return taken.flat();
   const excesses = [head, old.find(({ side }) => side === "serving")].map((group) =>
-    group && !mayLetEc2Choose(group, situation) ? excessOf(group, situation, left.ready) : [],
+    group && !mayLetEc2Choose(group, situation) ? excessOf(group, situation, unitsOf(all.filter(isReady))) : [],
   );
   return excesses.find((excess) => excess.length > 0) ?? [];
 }

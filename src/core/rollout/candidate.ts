@@ -28,7 +28,7 @@ import { type Need, READ_BACK } from "../need.ts";
 import { earliest, nextPoll, TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { hasLasted } from "./cancel.ts";
-import { firstHold } from "./first-batch.ts";
+import { firstHold, stillFits } from "./first-batch.ts";
 import { discard } from "./retire.ts";
 
 /** Stands for the calls of an earlier try, so that no later refusal can make the fleet count as never requested. */
@@ -93,9 +93,13 @@ export function launchOverlay(
 }
 
 /** A fleet that may already exist is kept if changes in place can make it the one that is wanted now. */
-function canBecome(resource: Resource, candidate: Candidate, goal: Goal, world: World): boolean {
+function canBecome(resource: Resource, candidate: Candidate, goal: Desired, world: World): boolean {
   if (candidate.state === "planned" || candidate.state === "built")
-    return candidate.applied.spec === goal.hash && candidate.generation === goal.generation;
+    return (
+      candidate.applied.spec === goal.hash &&
+      candidate.generation === goal.generation &&
+      stillFits(resource, candidate.applied, goal, world)
+    );
   const { spec, rootDevices } = candidate.applied;
   const edits = editsOf(goal, { applied: world.spec(spec), rootDevices });
   // A refresh would end the instances that it has launched anyway.
@@ -110,7 +114,8 @@ function purposeOf(decision: Decision): Purpose {
 }
 
 /** Why the new fleet that is needed cannot be planned yet. */
-function delayOf(resource: Resource, { desired, decision }: Assessment, { now, listing }: World): Need | undefined {
+function delayOf(resource: Resource, { desired, decision }: Assessment, world: World): Need | undefined {
+  const { now, listing } = world;
   // Until we know whether the old fleet exists, we cannot know what the new one must make up for.
   if (servingOf(resource)?.timeline.missingSince !== undefined) return { unsettled: true };
   // A request that has just been given up may have made a fleet, which would take room. The next read looks for it.
@@ -118,7 +123,8 @@ function delayOf(resource: Resource, { desired, decision }: Assessment, { now, l
   if (!resource.backoffs.cancel && resource.fleets.some(awaitsCancel)) return { unsettled: true };
   // An earlier try may have made a fleet. Only its own token can be used until that is known.
   const earlier = earlierTry(resource, desired);
-  if (earlier && earlier.applied?.spec !== desired.hash) return { unsettled: true };
+  const canRepeat = earlier?.applied?.spec === desired.hash && stillFits(resource, earlier.applied, desired, world);
+  if (earlier && !canRepeat) return { unsettled: true };
   // A short backoff is sat out as a planned fleet, so that the resource does not show as failed for a moment.
   const held = purposeOf(decision) === "heal" ? heldUntil(resource.backoffs.recreate, now) : undefined;
   return held && held > now + TIMING.staleRead ? { wakeAt: held } : undefined;
@@ -160,7 +166,7 @@ function newFleet(resource: Resource, desired: Desired, purpose: Purpose, notBef
 }
 
 /** A fleet that is still on its way out, and is just what is wanted now, takes the place of a new one. */
-function revive(resource: Resource, goal: Goal, purpose: Purpose, world: World): Resource | undefined {
+function revive(resource: Resource, goal: Desired, purpose: Purpose, world: World): Resource | undefined {
   const fleet = resource.fleets
     .filter(isYielding)
     // One that the rollout has not looked at yet may have a cancel on its way.

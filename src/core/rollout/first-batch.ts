@@ -1,6 +1,6 @@
 import { sum } from "../../lib/collections.ts";
 import { CAPACITY_FIELDS, type Hold } from "../../model/capacity.ts";
-import { isLive } from "../../model/fleet.ts";
+import { type Applied, isLive } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Desired } from "../inputs.ts";
@@ -8,6 +8,12 @@ import type { World } from "../world.ts";
 import { askedOf } from "./asked.ts";
 import { partOf } from "./holds.ts";
 import { limitsFor } from "./situation.ts";
+
+/** Whether a request that was fixed earlier still fits, now that other fleets may have turned up. */
+export function stillFits(resource: Resource, { hold }: Applied, desired: Desired, world: World): boolean {
+  const room = firstHold(resource, desired, world);
+  return !room || (hold !== undefined && hold.total <= room.total);
+}
 
 /** What a successor is requested with: the room that the fleets in play leave under the ceiling, if that is not all. */
 export function firstHold(

@@ -37,7 +37,11 @@ export function headHold(
   const share = Math.min(wanted.total, Math.max(head.hold?.total ?? wanted.total, Math.floor(room + SLACK)));
 
   const outdated = old.length > 0 ? [] : head.members.filter((one) => one.outdated && isStaying(one));
-  const keepsExcess = outdated.length > 0 || isShedding(head, situation);
+  // Someone else may have given it more than its share. Those instances are wanted in the end.
+  const staying = head.members.filter(isStaying);
+  const aboveShare = share < wanted.total ? unitsOf(staying) - head.cover - share : 0;
+  const isAhead = staying.some(({ units }) => units <= aboveShare + SLACK);
+  const keepsExcess = outdated.length > 0 || isAhead || isShedding(head, situation);
   if (share === wanted.total && !keepsExcess) return undefined;
 
   // Within one fleet, the surge is asked for on top, and the fleet itself replaces what is terminated.

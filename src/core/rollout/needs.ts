@@ -1,6 +1,7 @@
 // What a rollout asks for next. Whatever takes an instance away is asked for only on a read of the instances' health.
 import { isLive, isYielding, type LiveFleet } from "../../model/fleet.ts";
 import type { Health } from "../../model/health.ts";
+import { isDead } from "../../model/observation.ts";
 import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
 import type { Task } from "../../model/task.ts";
 import { same } from "../../spec/index.ts";
@@ -44,6 +45,7 @@ export function needsHealth(resource: Resource, world: World): boolean {
   const live = resource.fleets.filter(isLive);
   const isMoving = (fleet: LiveFleet): boolean =>
     fleet.hold !== undefined && !(isYielding(fleet) && same(fleet.hold, fleet.applied.hold));
+  if (hasNothingLeft(resource)) return false;
   if (live.some(isMoving) || servingOf(resource)?.refresh) return true;
   if (resource.fleets.some(isYielding)) return !isParked(resource, world);
   if (!head || !isLive(head)) return false;
@@ -60,6 +62,11 @@ function isParked(resource: Resource, world: World): boolean {
   return !deleting && !isCancelOwed && !isHoldingUp(resource, world) && !(head && isLive(head) && isFulfilled(head));
 }
 
+/** The only fleet was lost in the middle of a rollout, and no other has been begun. */
+function hasNothingLeft(resource: Resource): boolean {
+  return !candidateOf(resource) && !resource.fleets.some(isYielding) && isDead(servingOf(resource)?.observed);
+}
+
 function hasInstancesToMove(resource: Resource, world: World): boolean {
   const policy = newestPolicy(resource, world);
   const drains = resource.fleets.filter(isLive).some((fleet) => isAttached(drainedFrom(fleet, policy, world)));
@@ -71,7 +78,7 @@ function hasInstancesToMove(resource: Resource, world: World): boolean {
 
 /** Nobody is kept waiting for a clean-up that is stuck. It is still followed. */
 function isHoldingUp(resource: Resource, world: World): boolean {
-  if (!isUnderWay(resource)) return false;
+  if (!isUnderWay(resource) || hasNothingLeft(resource)) return false;
   const { rollout, backoffs, fleets } = resource;
   const { now } = world;
   if ([backoffs.drain, backoffs.health, backoffs.cancel].some((backoff) => (backoff?.attempts ?? 0) >= 5)) return false;
@@ -81,7 +88,8 @@ function isHoldingUp(resource: Resource, world: World): boolean {
   if (yielding.some(({ judgedAt }) => judgedAt === undefined)) return true;
 
   const serving = servingOf(resource);
-  const canGrow = serving && (isFulfilled(serving) || serving.hold || serving.applied.hold);
+  const canGrow =
+    serving && !isDead(serving.observed) && (isFulfilled(serving) || serving.hold || serving.applied.hold);
   const { waitingSince = now } = rollout.batch ?? {};
   return Boolean(canGrow) && now < waitingSince + newestPolicy(resource, world).rollout.readyTimeoutMs;
 }
@@ -126,11 +134,14 @@ function moveFor(
     if (idsIn(resource, token, "chosen").length > 0) return { step: "Drain", token, job: "deregister" };
   }
   const alignment = alignmentOf(fleet, assessFleet(resource, fleet, world));
-  if (fleet.state === "yielding" && alignment.is === "off") return { step: "Modify", token, patch: alignment.patch };
+  if (fleet.state === "yielding" && fleet.hold && alignment.is === "off")
+    return { step: "Modify", token, patch: alignment.patch };
   // Until EC2 shows the lower target, it would replace what we terminate.
   const isHeld = fleet.hold !== undefined && same(fleet.hold, fleet.applied.hold) && alignment.is === "in-line";
   const goesWhole = group.side !== "head" && isSpent(group, situation);
-  return isHeld && !goesWhole && endable.length > 0 ? { step: "Terminate", token, ids: endable } : undefined;
+  return (isHeld || isDead(fleet.observed)) && !goesWhole && endable.length > 0
+    ? { step: "Terminate", token, ids: endable }
+    : undefined;
 }
 
 function leavingIn({ members }: Group): Group["members"] {
