@@ -16,6 +16,10 @@ export interface Act {
   /** Whatever changed after this, no read could yet have shown. */
   shownAt: number;
   deleting: boolean;
+  /** When it reached EC2. */
+  at: number;
+  /** The scan is cancelling a leftover, which no record knows. */
+  sweeping: boolean;
 }
 
 /** A fleet, or a single instance's request. */

@@ -109,7 +109,7 @@ export class Service {
   private checkDrained({ holding, firstReadyAt, takenOut, view: was }: Life, view: InstanceView, act: Act): void {
     const { attachment, drainSeconds } = holding.shape;
     const hasServed = firstReadyAt !== undefined && firstReadyAt <= this.visibleAt(act) && !was.noticed;
-    if (attachment === "none" || !hasServed || (act.deleting && drainSeconds === 0)) return;
+    if (attachment === "none" || !hasServed || act.sweeping || (act.deleting && drainSeconds === 0)) return;
     const { timeline, climate } = this.world();
     timeline.count("checked", "instances ended after draining");
     const isDrained =

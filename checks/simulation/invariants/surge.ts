@@ -1,4 +1,5 @@
 // We never ask EC2 for more than the wanted capacity and the surge. Judged from the simulator's fleets alone.
+import { SECOND } from "../clock.ts";
 import type { Act, Holding } from "../ledger.ts";
 import type { World } from "../world.ts";
 import { wantedRange } from "./wanted.ts";
@@ -23,6 +24,11 @@ export function checkSurge(world: World, raised: Holding, act: Act): void {
 
   // While EC2 refuses cancels, the service's capacity comes before the ceiling.
   if (ledger.of(shape.resource).some(({ live, cancelSent }) => live && cancelSent)) return;
+
+  // A resize that hung, and landed after this call's read, was decided on long before.
+  const isLate = ({ lastResize: other }: Holding): boolean =>
+    other !== undefined && other.at >= act.shownAt && other.shownAt < act.shownAt - 10 * SECOND;
+  if (family.some((one) => one !== raised && isLate(one))) return;
 
   const isVisible = ({ createdAt }: Holding): boolean => createdAt + climate.timings.visibilityLagMs <= act.shownAt;
   const asked = family.filter((one) => one === raised || isVisible(one)).map((one) => askedOf(world, one));
