@@ -92,7 +92,7 @@ export class Service {
   private checkFloor({ holding, view }: Life, act: Act): void {
     const { shape } = holding;
     // Ending the instance of a request that we have already cancelled only finishes that cancel.
-    if (act.deleting || holding.cancelledByUs) return;
+    if (act.deleting || act.sweeping || holding.cancelledByUs) return;
     const world = this.world();
     const seemsReady = ({ readySince, lostAt, view }: Life): boolean =>
       readySince !== undefined || (lostAt !== undefined && (lostAt >= act.shownAt || (view.noticed && isUp(view))));

@@ -33,7 +33,14 @@ export function checkWrite(world: World, call: Call): Holding[] {
 export function actOf({ records, climate }: World, { run, action }: Call, resource: string): Act {
   const known = records.knownTo(run, resource);
   const shownAt = (known?.basis?.readAt ?? Date.now()) - climate.timings.staleReadMs;
-  return { action, resource, shownAt, at: Date.now(), sweeping: !run.resource, deleting: Boolean(known?.record.deleting || known?.basis?.deleting) };
+  return {
+    action,
+    resource,
+    shownAt,
+    at: Date.now(),
+    sweeping: !run.resource,
+    deleting: Boolean(known?.record.deleting || known?.basis?.deleting),
+  };
 }
 
 /** A pause cannot stop a Lambda that had read the record before it. */

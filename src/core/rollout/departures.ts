@@ -9,7 +9,7 @@ import type { Policy } from "../../spec/index.ts";
 import { newestPolicy } from "../goal.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
-import { type Attachments, attachmentsOf, hasTasks, isAttached, isRegistered, takesWork } from "./health.ts";
+import { type Attachments, attachmentsOf, hasTasks, isAttached, isRegistered, isWorking, takesWork } from "./health.ts";
 import type { Member } from "./situation.ts";
 import { instancesIn } from "./survey.ts";
 
@@ -84,9 +84,11 @@ function reviewed(
   if (!isPresent) return now < at + TIMING.longestLag ? entry : undefined;
   if (state === "restored") return now < at + TIMING.longestLag ? entry : undefined;
   if (state === "recalled" && !isAttached(attachments)) return undefined;
+  // One that was chosen while it booted can get work before it is out.
+  const wereWorking = entry.wereWorking || isWorking(entry.id, attachments, health) || undefined;
   return !entry.again && isBack(entry, attachments, health, now)
-    ? { ...entry, state: "chosen", again: true, at: now }
-    : entry;
+    ? { ...entry, wereWorking: true, state: "chosen", again: true, at: now }
+    : { ...entry, wereWorking };
 }
 
 /** EC2 registers an instance once it runs, which may be after we deregistered it. A fleet may even do so every time. */

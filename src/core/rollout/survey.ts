@@ -158,12 +158,13 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
   };
 }
 
-/** EC2 counts more than it lists. Where that would cut traffic off, even a launch just before our last write is allowed for. */
+/** EC2 counts more than it lists. Where that would cut traffic off, or the fleet is filling, even a launch just before our last write is allowed for. */
 function mayHaveUnlisted(fleet: LiveFleet, members: readonly Member[], drains: boolean, now: number): boolean {
   const { observed, writes, hold, applied } = fleet;
   const age = same(hold, applied.hold) ? now - (writes.latest?.at ?? 0) : 0;
   const countsMore = (observed?.fulfilled ?? 0) > unitsOf(members) + 1e-6;
-  return (countsMore && age < TIMING.longestLag) || (drains && age < TIMING.staleRead);
+  const isLaunching = now < (fleet.timeline.shortSince ?? 0) + TIMING.staleRead;
+  return (countsMore && age < TIMING.longestLag) || ((drains || isLaunching) && age < TIMING.staleRead);
 }
 
 function sideOf(resource: Resource, fleet: LiveFleet): Group["side"] {
