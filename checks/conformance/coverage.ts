@@ -11,8 +11,10 @@ const OURS_ALONE: Record<Kind, string[]> = {
     "drift_policy",
     "draining_timeout",
     "on_demand_fallback",
+    "rollout",
+    "ecs_cluster",
   ],
-  instance: ["iam_instance_profile_arn", "placement_tenancy", "drift_policy"],
+  instance: ["iam_instance_profile_arn", "placement_tenancy", "drift_policy", "rollout", "ecs_cluster"],
 };
 
 /** Attributes that both have, but that a configuration cannot set here. */

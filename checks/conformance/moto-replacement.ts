@@ -16,11 +16,11 @@ import { ROLE, settle, withStack } from "./stack.ts";
 const FLEET_TAG = "aws:ec2spot:fleet-request-id";
 
 /** AWS tags a fleet's instances with its id, which is how we find them. moto does not. */
-function taggingAsAwsDoes(ec2: EC2Client): CallHook {
-  return async ({ action }, run) => {
+export function taggingAsAwsDoes(ec2: EC2Client): CallHook {
+  return async ({ action, input }, run) => {
     const answer = await run();
-    if (action !== "RequestSpotFleet") return answer;
-    const { SpotFleetRequestId } = answer as RequestSpotFleetResponse;
+    if (action !== "RequestSpotFleet" && action !== "ModifySpotFleetRequest") return answer;
+    const { SpotFleetRequestId } = (action === "RequestSpotFleet" ? answer : input) as RequestSpotFleetResponse;
     const { ActiveInstances = [] } = await ec2.send(new DescribeSpotFleetInstancesCommand({ SpotFleetRequestId }));
     const Resources = ActiveInstances.flatMap(({ InstanceId }) => InstanceId ?? []);
     await ec2.send(new CreateTagsCommand({ Resources, Tags: [{ Key: FLEET_TAG, Value: SpotFleetRequestId }] }));

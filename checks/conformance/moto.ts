@@ -15,7 +15,7 @@ import { packageRoot } from "../../src/lib/package-root.ts";
 import type { Connection } from "../../src/runtime/runtime.ts";
 import { install } from "../tools/install.ts";
 import { mustRun, offlineEnvironment } from "../tools/process.ts";
-import { checkReplacement } from "./moto-replacement.ts";
+import { checkReplacement, taggingAsAwsDoes } from "./moto-replacement.ts";
 import { checkServices } from "./moto-services.ts";
 import type { Report } from "./report.ts";
 import { ROLE, settle, withStack } from "./stack.ts";
@@ -45,7 +45,13 @@ export async function judgeWithMoto(report: Report, scratch: string): Promise<vo
     const endpoint = `http://127.0.0.1:${port}`;
     await report.check("the store's tests pass on moto's DynamoDB", async () => {
       const results = join(scratch, "store.json");
-      const vitest = ["node_modules/vitest/vitest.mjs", "run", "test/store", "--maxWorkers=1", "--reporter=default"];
+      const vitest = [
+        "node_modules/vitest/vitest.mjs",
+        "run",
+        "test/store/store.test.ts",
+        "--maxWorkers=1",
+        "--reporter=default",
+      ];
       const env = { ...offlineEnvironment(scratch, endpoint), SPOTKEEPER_TEST_DYNAMODB: endpoint };
       await mustRun(process.execPath, [...vitest, "--reporter=json", `--outputFile=${results}`], {
         cwd: packageRoot(),
@@ -67,8 +73,8 @@ function connectionTo(endpoint: string): Connection {
 }
 
 function checkLifecycle(report: Report, endpoint: string): Promise<void> {
-  return withStack({ ec2Endpoint: endpoint }, async ({ client }) => {
-    const ec2 = new EC2Client(connectionTo(endpoint));
+  const ec2 = new EC2Client(connectionTo(endpoint));
+  return withStack({ ec2Endpoint: endpoint, aroundCall: taggingAsAwsDoes(ec2) }, async ({ client }) => {
     const { Images } = await ec2.send(new DescribeImagesCommand({ Owners: ["amazon"] }));
     const { Subnets } = await ec2.send(new DescribeSubnetsCommand({}));
     const launch = { ami: Images?.[0]?.ImageId, instance_type: "m5.large", subnet_id: Subnets?.[0]?.SubnetId };

@@ -83,7 +83,10 @@ describe("the command", () => {
     const { code, output, name } = await start("--ec2-endpoint", stack.ec2Url).done;
     expect(output).toMatch(/ok {2}create.*ok {2}resize to 1.*ok {2}resize to 0.*ok {2}replace.*ok {2}delete.*Passed/s);
     expect(code).toBe(0);
-    expect(stack.simulator.counts).toMatchObject({ RequestSpotFleet: 2, ModifySpotFleetRequest: 2 });
+    // A scale-in right after a raise keeps its excess at first, which takes a third call that names no capacity.
+    const modifies = stack.simulator.calls.filter(({ action }) => action === "ModifySpotFleetRequest");
+    const targets = modifies.flatMap(({ input }) => (input as { TargetCapacity?: number }).TargetCapacity ?? []);
+    expect([stack.simulator.counts.RequestSpotFleet, targets]).toEqual([2, [1, 0]]);
     expect(statesOf(name)).toEqual(["cancelled", "cancelled"]);
     expect(await storedNames()).not.toContain(name);
   });
