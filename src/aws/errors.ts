@@ -1,7 +1,8 @@
-// The only place that knows EC2's error codes.
+// What an error of EC2's means for the call that met it.
 
 import type { Answer, RefusalMeaning } from "../model/backend.ts";
 import type { Reason } from "../model/reason.ts";
+import { outlookOf } from "./causes.ts";
 
 /** `unknown` is no clear answer, so the call may have taken effect. */
 type Meaning = RefusalMeaning | "unknown";
@@ -12,15 +13,7 @@ const BY_CODE: ReadonlyMap<string, Meaning> = new Map<string, Meaning>([
   ["ThrottlingException", "throttled"],
   ["IdempotentParameterMismatch", "token-mismatch"],
   ["ConcurrentTagAccess", "busy"],
-  ["MaxSpotFleetRequestCountExceeded", "unavailable"],
-  ["MaxSpotInstanceCountExceeded", "unavailable"],
-  ["InsufficientInstanceCapacity", "unavailable"],
-  ["UnfulfillableCapacity", "unavailable"],
-  ["SpotMaxPriceTooLow", "unavailable"],
   ["RequestExpired", "unknown"],
-  // About our credentials at that moment, and not about the spec.
-  ["AuthFailure", "unavailable"],
-  ["ExpiredToken", "unavailable"],
 ]);
 
 const CONFIG_CODES = ["InvalidSpotFleetRequestConfig", "InvalidParameterValue"];
@@ -35,12 +28,15 @@ export function meaningOf(error: unknown): Meaning {
   if (CONFIG_CODES.includes(error.name) && ABOUT_A_ROLE.test(error.message)) return "role";
   if (error.name === "FleetNotInModifiableState") return /not a modifiable/i.test(error.message) ? "refused" : "busy";
   if (error.name.endsWith(".NotFound")) return "not-found";
+  const passes = (message: string): boolean => ["shortage", "hiccup"].includes(outlookOf({ reason: error.name, message }));
+  if (passes("")) return "unavailable";
   const { $metadata, $response } = error as { $metadata?: { httpStatusCode?: number }; $response?: unknown };
   const status = $metadata?.httpStatusCode ?? 0;
   // A 4xx that names no code came from something between us and EC2.
   const hasCode = error.name !== "Error" && (error.name !== "Unknown" || !$response);
   if (status === 429) return "throttled";
-  return status >= 400 && status < 500 && hasCode ? "refused" : "unknown";
+  if (status < 400 || status >= 500 || !hasCode) return "unknown";
+  return passes(error.message) ? "unavailable" : "refused";
 }
 
 export function isMalformedId(error: unknown): boolean {
@@ -55,32 +51,6 @@ export function isUnknownTemplate(error: unknown): boolean {
 export function cancelMeaning(code: string | undefined): RefusalMeaning {
   if (code === "fleetRequestIdDoesNotExist") return "not-found";
   return code === "fleetRequestNotInCancellableState" ? "busy" : "unavailable";
-}
-
-/** Whether a cause from a fleet's history or a Spot request's status is down to the configuration. */
-export function isConfigurationCause(reason: string): boolean {
-  return [
-    "iamFleetRoleInvalid",
-    "spotFleetRequestConfigurationInvalid",
-    "bad-parameters",
-    "constraint-not-fulfillable",
-  ].includes(reason);
-}
-
-/** EC2 reports a lack of capacity under the same code as a bad configuration. Only the description tells them apart. */
-export function isShortage({ reason, message }: Reason): boolean {
-  const codes = ["spotInstanceCountLimitExceeded", "capacity-not-available", "price-too-low"];
-  return (
-    codes.includes(reason) ||
-    /no spot capacity|insufficient capacity|capacity-not-available|max spot instance count|price is lower than/i.test(
-      message,
-    )
-  );
-}
-
-/** By an ended instance's `StateReason`. The `Server.` codes are AWS's own doing, such as an interruption. */
-export function isCrash(code: string): boolean {
-  return code.startsWith("Client.") && !code.startsWith("Client.UserInitiated");
 }
 
 const MAX_MESSAGE_LENGTH = 1_000;

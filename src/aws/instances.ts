@@ -9,18 +9,23 @@ import {
 import { chunks } from "../lib/collections.ts";
 import type { Crash, Instance, TemplateVersions } from "../model/observation.ts";
 import type { Tags } from "../model/tags.ts";
+import { endingOf } from "./causes.ts";
 import { type Ec2, FILTER_VALUES, readPages, tagMap } from "./ec2.ts";
-import { isCrash, safeText } from "./errors.ts";
+import { safeText } from "./errors.ts";
 
 export const NOT_TERMINATED: Filter = {
   Name: "instance-state-name",
   Values: ["pending", "running", "stopping", "stopped", "shutting-down"],
 };
 
-export function describeInstances(ec2: Ec2, Filters: Filter[]): Promise<Instance[]> {
+export function describeInstances(ec2: Ec2, filters: Filter[]): Promise<Instance[]> {
+  return readInstances(ec2, filters, (instance) => [instanceOf(instance)]);
+}
+
+function readInstances<T>(ec2: Ec2, Filters: Filter[], convert: (instance: Ec2Instance) => T[]): Promise<T[]> {
   return readPages(
     (NextToken) => ec2.send(new DescribeInstancesCommand({ Filters, MaxResults: 1000, NextToken })),
-    (answer) => (answer.Reservations ?? []).flatMap((reservation) => reservation.Instances ?? []).map(instanceOf),
+    (answer) => (answer.Reservations ?? []).flatMap((reservation) => reservation.Instances ?? []).flatMap(convert),
   );
 }
 
@@ -38,16 +43,12 @@ export async function instancesWhere(
 }
 
 export function describeCrashes(ec2: Ec2, launcher: Filter): Promise<Crash[]> {
-  const Filters = [launcher, { Name: "instance-state-name", Values: ["shutting-down", "terminated"] }];
-  return readPages(
-    (NextToken) => ec2.send(new DescribeInstancesCommand({ Filters, MaxResults: 1000, NextToken })),
-    (answer) =>
-      (answer.Reservations ?? [])
-        .flatMap((reservation) => reservation.Instances ?? [])
-        .flatMap(({ LaunchTime, StateReason: { Code = "", Message = "" } = {} }) =>
-          isCrash(Code) ? { launchedAt: Number(LaunchTime ?? 0), why: safeText(Message || Code) } : [],
-        ),
-  );
+  const ended = { Name: "instance-state-name", Values: ["shutting-down", "terminated"] };
+  return readInstances(ec2, [launcher, ended], ({ LaunchTime, StateReason: { Code = "", Message = "" } = {} }) => {
+    const ending = endingOf(Code);
+    const why = safeText(Message || Code);
+    return ending ? [{ launchedAt: Number(LaunchTime ?? 0), why, atLaunch: ending === "failed-to-launch" }] : [];
+  });
 }
 
 export async function terminateInstances(ec2: Ec2, ids: readonly string[]): Promise<void> {

@@ -1,7 +1,7 @@
-import { CreateTagsCommand, DeleteTagsCommand } from "@aws-sdk/client-ec2";
+import { CreateTagsCommand, DeleteTagsCommand, DescribeTagsCommand, type ResourceType } from "@aws-sdk/client-ec2";
 import { chunks } from "../lib/collections.ts";
 import type { TagChanges } from "../model/tags.ts";
-import type { Ec2 } from "./ec2.ts";
+import { type Ec2, readPages } from "./ec2.ts";
 
 const IDS_PER_CALL = 500;
 
@@ -15,4 +15,13 @@ export async function changeTags(ec2: Ec2, ids: readonly string[], changes: TagC
     if (removed.length > 0) await ec2.send(new DeleteTagsCommand({ Resources, Tags: removed }));
     if (set.length > 0) await ec2.send(new CreateTagsCommand({ Resources, Tags: set }));
   }
+}
+
+/** Fleets cannot be described by tag. This call finds them, and has a rate limit of its own. */
+export function idsTagged(ec2: Ec2, type: ResourceType, key: string, value: string): Promise<string[]> {
+  const Filters = Object.entries({ "resource-type": type, key, value }).map(([Name, one]) => ({ Name, Values: [one] }));
+  return readPages(
+    (NextToken) => ec2.send(new DescribeTagsCommand({ Filters, MaxResults: 1000, NextToken })),
+    (answer) => (answer.Tags ?? []).flatMap((tag) => tag.ResourceId ?? []),
+  );
 }

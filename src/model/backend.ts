@@ -1,6 +1,6 @@
 // What one way of asking EC2 for capacity must provide. Nothing outside a back end knows which one it deals with.
 import type { Kind, MutableSetting, ReadBack, RootDevices, Settings, Spec, UserData } from "../spec/index.ts";
-import type { Crash, Instance, InstancesByFleet, Observation } from "./observation.ts";
+import type { Crash, Instance, InstancesByFleet, Observation, Run } from "./observation.ts";
 import type { Cause, Reason } from "./reason.ts";
 
 /** All that the core knows about how a fleet with a given spec behaves. */
@@ -66,6 +66,10 @@ export interface Reader {
   explain(id: string, since: number): Promise<Cause | undefined>;
   /** EC2 shows a terminated instance for about an hour. */
   crashes(id: string): Promise<Crash[]>;
+  /** What a one-time fleet has done, where its observation does not say. */
+  runOf(observation: Observation): Promise<Run | undefined>;
+  /** The ids of those whose ownership tags name this resource. Some may have ended. */
+  taggedAs(name: string): Promise<string[]>;
   /** Short of terminated. */
   instances(ids: readonly string[] | "all"): Promise<InstancesByFleet>;
   /** One fleet in full, to import it. */

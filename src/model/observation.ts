@@ -33,6 +33,16 @@ export interface Observation {
   cause?: Cause;
   /** Read only when its instances are suspected of dying. */
   crashes?: readonly Crash[];
+  /** Read only for a one-time fleet that lacks its capacity. */
+  run?: Run;
+}
+
+/** What a one-time fleet has done, whether or not any read of ours caught it. */
+export interface Run {
+  /** Undefined while EC2's account, which lags, shows no launch and has not reached the fleet's end. */
+  hasLaunched: boolean | undefined;
+  /** When one of its instances last ended. */
+  lostAt?: number;
 }
 
 /** An instance that ended by its own fault: nobody terminated it, and EC2 did not reclaim it. */
@@ -40,6 +50,8 @@ export interface Crash {
   launchedAt: number;
   /** EC2's `StateReason`. */
   why: string;
+  /** EC2 could not start it. Otherwise it shut itself down, which is also how a job ends. */
+  atLaunch: boolean;
 }
 
 export function isAlive(observed: Observed | undefined): boolean {

@@ -8,6 +8,8 @@ export interface Cause extends Reason {
   canPass: boolean;
   /** Nothing is wrong with the fleet: EC2 has no capacity for it, at its price or within the quota. */
   isShortage?: boolean;
+  /** Nothing says whether it will pass, so it is tried only so often. */
+  isUnknown?: boolean;
 }
 
 /** Something that has failed, and when it may be tried again. */

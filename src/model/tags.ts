@@ -4,14 +4,27 @@ export type Tags = Readonly<Record<string, string>>;
 /** Null removes a tag. */
 export type TagChanges = Readonly<Record<string, string | null>>;
 
+export const NAME_TAG = "spotkeeper:name";
+const UID_TAG = "spotkeeper:uid";
 export const TOKEN_TAG = "spotkeeper:token";
 
 export function ownershipTags({ name, uid }: { name: string; uid: string }, token: string): Tags {
-  return { "spotkeeper:name": name, "spotkeeper:uid": uid, [TOKEN_TAG]: token };
+  return { [NAME_TAG]: name, [UID_TAG]: uid, [TOKEN_TAG]: token };
 }
 
 export function ownerNameIn(tags: Tags): string | undefined {
-  return tags["spotkeeper:name"];
+  return tags[NAME_TAG];
+}
+
+/** The uid names its stack, which so needs none of a fleet's 50 tags to itself. */
+export function newUid(randomId: string, stackName: string): string {
+  return `${randomId}@${stackName}`;
+}
+
+/** The stack that the tags name, if that is not ours. The uid of an earlier release names none. */
+export function otherStackIn(tags: Tags, stackName: string): string | undefined {
+  const [, stack] = (tags[UID_TAG] ?? "").split("@");
+  return stack && stack !== stackName ? stack : undefined;
 }
 
 /** Without AWS's own and our ownership tags. */

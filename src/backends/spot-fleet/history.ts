@@ -1,46 +1,57 @@
-// Why a fleet is not getting its capacity, in EC2's words.
+// What a fleet's history tells that its description does not.
 import { DescribeSpotFleetRequestHistoryCommand, type HistoryRecord } from "@aws-sdk/client-ec2";
+import { type Complaint, causeAmong } from "../../aws/causes.ts";
 import { type Ec2, readPages } from "../../aws/ec2.ts";
-import { isConfigurationCause, isShortage, meaningOf, safeText } from "../../aws/errors.ts";
-import { distinct } from "../../lib/collections.ts";
-import type { Cause, Reason } from "../../model/reason.ts";
+import { meaningOf, safeText } from "../../aws/errors.ts";
+import { isAlive, type Observation, type Run } from "../../model/observation.ts";
+import type { Cause } from "../../model/reason.ts";
 
-/** Undefined while its history, which lags, says nothing. */
+/** Why it is not getting its capacity. Undefined while its history, which lags, says nothing. */
 export async function explainFleet(ec2: Ec2, id: string, since: number): Promise<Cause | undefined> {
+  const cause = causeAmong((await readHistory(ec2, id, since)).filter(explainsSomething).map(complaintOf));
+  return cause && { ...cause, message: safeText(cause.message) };
+}
+
+export async function runOfFleet(ec2: Ec2, { id, observed }: Observation): Promise<Run> {
+  const records = await readHistory(ec2, id, 0);
+  const changes = records.filter(({ EventType }) => EventType === "instanceChange");
+  const losses = changes.filter((record) => subTypeOf(record) === "terminated").map(timeOf);
+  const isWhole = isAlive(observed) || records.some((record) => subTypeOf(record).startsWith("cancelled"));
+  return {
+    hasLaunched: changes.length > 0 || (isWhole ? false : undefined),
+    lostAt: losses.reduce((latest, at) => Math.max(latest, at), 0) || undefined,
+  };
+}
+
+async function readHistory(ec2: Ec2, id: string, since: number): Promise<HistoryRecord[]> {
   const input = { SpotFleetRequestId: id, StartTime: new Date(since), MaxResults: 1000 };
   try {
-    const records = await readPages(
+    return await readPages(
       (NextToken) => ec2.send(new DescribeSpotFleetRequestHistoryCommand({ ...input, NextToken })),
-      (answer) => (answer.HistoryRecords ?? []).filter(explainsSomething),
+      (answer) => answer.HistoryRecords ?? [],
     );
-    return causeIn(records);
   } catch (error) {
-    if (meaningOf(error) === "not-found") return undefined;
+    if (meaningOf(error) === "not-found") return [];
     throw error;
   }
 }
 
 function explainsSomething(record: HistoryRecord): boolean {
-  const { EventSubType = "", EventDescription } = record.EventInformation ?? {};
   if (record.EventType === "error" || record.EventType === "information") return true;
-  return record.EventType === "fleetRequestChange" && EventSubType.startsWith("cancelled") && Boolean(EventDescription);
+  const isCancel = record.EventType === "fleetRequestChange" && subTypeOf(record).startsWith("cancelled");
+  return isCancel && Boolean(record.EventInformation?.EventDescription);
 }
 
-/** EC2 follows the real cause with a note that every specification is benched. The cause goes first. */
-function causeIn(records: readonly HistoryRecord[]): Cause | undefined {
-  const rank = (cause: Reason): number =>
-    isConfigurationCause(cause.reason) && !isShortage(cause) ? 0 : cause.reason.startsWith("allLaunchSpecs") ? 2 : 1;
-  const causes = records
-    .toSorted((a, b) => Number(b.Timestamp ?? 0) - Number(a.Timestamp ?? 0))
-    .map(({ EventInformation: event }) => ({
-      reason: event?.EventSubType ?? "FleetInError",
-      message: event?.EventDescription || event?.EventSubType || "",
-    }))
-    .toSorted((a, b) => rank(a) - rank(b));
-  const messages = distinct(causes.map((cause) => cause.message)).slice(0, 3);
-  const reason = causes[0]?.reason;
-  if (reason === undefined) return undefined;
-  const message = safeText(messages.join(" | "));
-  const isBroken = causes.some((cause) => isConfigurationCause(cause.reason) && !isShortage(cause));
-  return { reason, message, canPass: !isBroken, isShortage: (!isBroken && causes.some(isShortage)) || undefined };
+function complaintOf(record: HistoryRecord): Complaint {
+  const reason = subTypeOf(record) || "FleetInError";
+  const message = record.EventInformation?.EventDescription || reason;
+  return { reason, message, at: timeOf(record), isError: record.EventType === "error" };
+}
+
+function subTypeOf({ EventInformation }: HistoryRecord): string {
+  return EventInformation?.EventSubType ?? "";
+}
+
+function timeOf({ Timestamp }: HistoryRecord): number {
+  return Number(Timestamp ?? 0);
 }

@@ -6,11 +6,13 @@ import {
 import { type Ec2, readPages, tagMap } from "../../aws/ec2.ts";
 import { meaningOf } from "../../aws/errors.ts";
 import { describeCrashes, describeInstances, instancesWhere, NOT_TERMINATED } from "../../aws/instances.ts";
+import { idsTagged } from "../../aws/tags.ts";
 import { groupBy } from "../../lib/collections.ts";
 import type { Adoptee, Reader } from "../../model/backend.ts";
 import type { InstancesByFleet, Observation } from "../../model/observation.ts";
+import { NAME_TAG } from "../../model/tags.ts";
 import { fromFleetConfig } from "../../spec/index.ts";
-import { explainFleet } from "./history.ts";
+import { explainFleet, runOfFleet } from "./history.ts";
 import { FLEET_TAG } from "./traits.ts";
 
 // An answer repeats each specification's user data, so a page of EC2's choosing could be very large.
@@ -27,6 +29,8 @@ export function spotFleetReader(ec2: Ec2): Reader {
     describeUnlisted: async () => [],
     explain: (id, since) => explainFleet(ec2, id, since),
     crashes: (id) => describeCrashes(ec2, { Name: `tag:${FLEET_TAG}`, Values: [id] }),
+    runOf: (observation) => runOfFleet(ec2, observation),
+    taggedAs: (name) => idsTagged(ec2, "spot-fleet-request", NAME_TAG, name),
     instances: (ids) => instances(ec2, ids),
     adopt: (id) => adopt(ec2, id),
   };

@@ -5,13 +5,15 @@ import {
   type Filter,
   type SpotInstanceRequest,
 } from "@aws-sdk/client-ec2";
+import { causeOf } from "../../aws/causes.ts";
 import { type Ec2, FILTER_VALUES, readPages, tagMap } from "../../aws/ec2.ts";
-import { isConfigurationCause, safeText } from "../../aws/errors.ts";
+import { safeText } from "../../aws/errors.ts";
 import { describeCrashes, describeInstances, instancesWhere, NOT_TERMINATED } from "../../aws/instances.ts";
+import { idsTagged } from "../../aws/tags.ts";
 import { chunks, groupBy } from "../../lib/collections.ts";
 import type { Adoptee, Reader } from "../../model/backend.ts";
 import type { Ec2State, InstancesByFleet, Observation } from "../../model/observation.ts";
-import { TOKEN_TAG } from "../../model/tags.ts";
+import { NAME_TAG, TOKEN_TAG } from "../../model/tags.ts";
 import { fromInstanceRequest } from "../../spec/index.ts";
 
 const STILL_EVALUATING = ["pending-evaluation", "pending-fulfillment", "not-scheduled-yet"];
@@ -32,6 +34,8 @@ export function spotInstanceReader(ec2: Ec2): Reader {
     // A request has no history. Its status, which every observation carries, is all that EC2 says.
     explain: async () => undefined,
     crashes: (id) => describeCrashes(ec2, { Name: BY_REQUEST_ID, Values: [id] }),
+    runOf: async ({ observed }) => ({ hasLaunched: observed.instanceId !== undefined }),
+    taggedAs: (name) => idsTagged(ec2, "spot-instances-request", NAME_TAG, name),
     instances: (ids) => instances(ec2, ids),
     adopt: (id) => adopt(ec2, id),
   };
@@ -107,7 +111,7 @@ function observationOf(request: SpotInstanceRequest, instanceState?: string): Ob
   const { Code: code = "", Message: message } = request.Status ?? {};
   const state = stateOf(request, instanceState);
   const fulfilled = request.State === "active" || state === "cancelled_running" ? 1 : 0;
-  const canPass = !isConfigurationCause(code);
+  const cause = causeOf({ reason: code, message: safeText(message || code) });
   const tags = tagMap(request.Tags);
   return {
     id: request.SpotInstanceRequestId ?? "",
@@ -115,11 +119,11 @@ function observationOf(request: SpotInstanceRequest, instanceState?: string): Ob
     clientToken: tags[TOKEN_TAG],
     tags,
     spec: fromInstanceRequest(request, {}).spec,
-    cause: fulfilled === 0 && code ? { reason: code, message: safeText(message || code), canPass } : undefined,
+    cause: fulfilled === 0 && code ? cause : undefined,
     observed: {
       state,
       reportedState: request.State ?? "open",
-      activity: fulfilled === 1 ? "fulfilled" : canPass ? "pending_fulfillment" : "error",
+      activity: fulfilled === 1 ? "fulfilled" : cause.canPass ? "pending_fulfillment" : "error",
       target: 1,
       onDemandTarget: 0,
       fulfilled,
