@@ -27,6 +27,7 @@ provider:
   versionFunctions: false
   environment:
     TABLE_NAME: ${param:tableName}
+    STACK_NAME: spotkeeper
 
 package:
   individually: true
@@ -47,6 +48,10 @@ custom:
     Effect: Allow
     Resource:
       Fn::Sub: arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${param:tableName}
+  # A restored table has another id, which is how the stack knows to start paused.
+  identifyTable: &identifyTable
+    <<: *onTable
+    Action: dynamodb:DescribeTable
   # Describe calls take no resource, and EC2's guide warns that naming Spot Fleet requests breaks their tagging.
   anywhere: &anywhere
     Effect: Allow
@@ -387,6 +392,17 @@ resources:
         Statistic: Maximum
         Period: ${param:scanSilenceSeconds}
 
+    ContestedAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        <<: *alarm
+        AlarmName: spotkeeper-contested
+        AlarmDescription: Something else keeps undoing a repair. `spotkeeper list` shows where; see ignore_changes.
+        Namespace: Spotkeeper
+        MetricName: Contested
+        Statistic: Maximum
+        Period: ${param:scanSilenceSeconds}
+
     StateMachineRole:
       Type: AWS::IAM::Role
       Properties:
@@ -428,6 +444,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ApiReadLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query]
                 - <<: *anywhere
@@ -456,6 +473,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ApiWriteLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action:
                     [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
@@ -471,6 +489,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ApiImportLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action:
                     [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
@@ -494,6 +513,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ValidateLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem]
 
@@ -507,6 +527,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [DecideLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action:
                     [
@@ -535,6 +556,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [BuildLaunchSpecsLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
@@ -552,12 +574,18 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [RequestWithRetryLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
                   Action:
                     - ec2:RequestSpotFleet
                     - ec2:RequestSpotInstances
+                    # To find a fleet that already runs under the resource's name.
+                    - ec2:DescribeTags
+                    - ec2:DescribeSpotFleetRequests
+                    - ec2:DescribeSpotInstanceRequests
+                    - ec2:DescribeInstances
                     # EC2 asks this of whoever requests a fleet with replace_unhealthy_instances.
                     - ec2:DescribeInstanceStatus
                 - *launchInstances
@@ -574,6 +602,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ModifyLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
@@ -595,6 +624,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [CheckHealthLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action:
                     [
@@ -635,6 +665,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [DrainLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
@@ -673,6 +704,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [TerminateLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - *terminateFleetInstances
@@ -687,6 +719,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [CancelLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
@@ -707,6 +740,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [TagInstancesLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
@@ -726,6 +760,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ReadBackLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action:
                     [
@@ -756,6 +791,7 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [RecordFailureLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:PutItem]
                 - *publishEvents
@@ -770,12 +806,14 @@ resources:
               Version: "2012-10-17"
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ScanLogGroup, Arn] } }
+                - *identifyTable
                 - <<: *onTable
                   Action:
                     [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeSpotFleetRequests
+                    - ec2:DescribeSpotFleetRequestHistory
                     - ec2:DescribeSpotInstanceRequests
                     - ec2:DescribeInstances
                     - ec2:DescribeVolumes

@@ -7,11 +7,25 @@ const time = z.string().describe("An ISO 8601 time in UTC.");
 const json = z.record(z.string(), z.unknown());
 const tags = z.record(z.string(), z.string());
 
+export const Omitted = z
+  .array(z.object({ path: z.string(), count: z.number().describe("How many items or fields.") }))
+  .describe("What was left out to keep the answer within its size limit. Absent if nothing was.");
+export type Omitted = z.infer<typeof Omitted>;
+
 export const Phase = z.enum(PHASES);
 export type Phase = z.infer<typeof Phase>;
 
 export const Condition = z.object({
-  type: z.enum(["Ready", "Fulfilled", "Drifted", "Paused", "OnDemandFallback", "TemplateCurrent", "CleanedUp"]),
+  type: z.enum([
+    "Ready",
+    "Fulfilled",
+    "Drifted",
+    "Contested",
+    "Paused",
+    "OnDemandFallback",
+    "TemplateCurrent",
+    "CleanedUp",
+  ]),
   status: z.enum(["True", "False", "Unknown"]),
   reason: z.string(),
   message: z.string(),
@@ -101,7 +115,7 @@ export const Resource = z.object({
     id: z.string().nullable().describe("The serving fleet's id."),
     conditions: z.array(Condition),
     observed: Observed.nullable(),
-    paused: z.boolean(),
+    paused: z.boolean().describe("By itself, or with the whole stack."),
     step: Step.nullable().describe("The workflow's current step; null at rest."),
     fleets: z.array(FleetCapacity).describe("Every fleet in play: two during a replacement."),
     rollout: Rollout.nullish().describe("Null unless instances are being replaced or drained."),
@@ -109,9 +123,10 @@ export const Resource = z.object({
       .object({ generation: z.number(), reason: z.string(), message: z.string(), retry_at: time.nullable() })
       .nullable(),
     terminates_instances_on_delete: z.boolean(),
-    cost: Cost.optional().describe("Of the running instances. Only in answers to GET."),
+    cost: Cost.optional().describe("Of the running instances, kept ones included. Only in answers to GET."),
   }),
   notes: z.array(z.string()).optional().describe("What an import could not read from EC2."),
+  omitted: Omitted.optional(),
 });
 export type Resource = z.infer<typeof Resource>;
 
@@ -165,6 +180,7 @@ export const Plan = z.object({
     .describe("What could not be looked up, with the name of the error."),
   cost: z.object({ from: Cost, to: Cost }),
   etag: z.string().nullable().describe("Send as `If-Match` to apply exactly this plan. Null for a new name."),
+  omitted: Omitted.optional(),
 });
 export type Plan = z.infer<typeof Plan>;
 
@@ -187,6 +203,7 @@ export const Revision = z.object({
   cause: z.enum(["submit", "rollback", "taint", "import"]),
   spec: json,
   changes: z.array(Change).describe("Against the revision before."),
+  omitted: Omitted.optional(),
 });
 export type Revision = z.infer<typeof Revision>;
 
@@ -200,11 +217,30 @@ export const Unmanaged = z.object({
 });
 export type Unmanaged = z.infer<typeof Unmanaged>;
 
+export const StackPause = z.object({
+  by: z.string(),
+  at: time,
+  reason: z.string().nullable(),
+  restored: z.boolean().describe("The stack paused itself: its table is not the one its records were written in."),
+});
+export type StackPause = z.infer<typeof StackPause>;
+
+export const PendingWork = z.object({
+  kind: z.enum(["fleet", "instance"]),
+  name: z.string(),
+  action: z.enum(["create", "update", "replace", "delete", "none"]).describe("With `none`, the message says why not."),
+  message: z.string(),
+});
+export type PendingWork = z.infer<typeof PendingWork>;
+
 export const StackStatus = z.object({
+  name: z.string().optional().describe("As a fleet's `spotkeeper:uid` tag gives it, after the @."),
+  paused: StackPause.nullish().describe("Null unless the whole stack is paused."),
   last_scan_at: time.nullable(),
   orphans: z
     .array(z.object({ id: z.string(), name: z.string(), state: z.string() }))
     .describe("Running with our ownership tags, but in no record."),
+  omitted: Omitted.optional(),
 });
 export type StackStatus = z.infer<typeof StackStatus>;
 
@@ -222,4 +258,5 @@ export interface List<T> {
   next: string | null;
   /** In a list of resources: names whose stored items this release cannot read. */
   unreadable?: string[];
+  omitted?: Omitted;
 }

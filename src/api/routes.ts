@@ -3,6 +3,9 @@ import type { Kind } from "../spec/kind.ts";
 export const MAX_BODY_BYTES: number = 4 * 1024 * 1024;
 export const MAX_BODY_DEPTH: number = 16;
 
+/** On every answer while the whole stack is paused: its `paused`, as percent-encoded JSON. */
+export const PAUSE_HEADER = "spotkeeper-paused";
+
 export const COLLECTIONS: Readonly<Record<Kind, string>> = { fleet: "fleets", instance: "instances" };
 
 export interface RouteDefinition {
@@ -13,11 +16,19 @@ export interface RouteDefinition {
   /** The Lambda that serves it: each has the permissions of its own routes alone. */
   served_by: "api-read" | "api-write" | "api-import";
   summary: string;
-  body?: "spec" | "import" | "rollback";
+  body?: "spec" | "import" | "rollback" | "pause";
   query?: Readonly<Record<string, string>>;
   headers?: Readonly<Record<string, string>>;
   success: readonly number[];
-  answer: "Resource" | "Resource[]" | "Plan" | "ResourceEvent[]" | "Revision[]" | "Unmanaged[]" | "StackStatus";
+  answer:
+    | "Resource"
+    | "Resource[]"
+    | "Plan"
+    | "ResourceEvent[]"
+    | "Revision[]"
+    | "Unmanaged[]"
+    | "StackStatus"
+    | "PendingWork[]";
 }
 
 const paging = { next: "The `next` of the page before.", limit: "At most this many items, 1 to 1000 (default 100)." };
@@ -51,7 +62,13 @@ export const ROUTES = {
     body: "spec",
     answer: "Plan",
   },
-  status: { ...read, global: true, path: "/status", summary: "Read the last scan's findings", answer: "StackStatus" },
+  status: {
+    ...read,
+    global: true,
+    path: "/status",
+    summary: "Read the stack's pause and the last scan's findings",
+    answer: "StackStatus",
+  },
   put: {
     ...command,
     method: "PUT",
@@ -72,6 +89,31 @@ export const ROUTES = {
   taint: { ...command, path: "/{name}/taint", summary: "Force a replacement" },
   pause: { ...command, path: "/{name}/pause", summary: "Stop all writes to EC2" },
   resume: { ...command, path: "/{name}/resume", summary: "Allow writes to EC2 again" },
+  pauseAll: {
+    ...command,
+    global: true,
+    path: "/pause",
+    summary: "Stop all writes to EC2, for the whole stack: `{reason}`",
+    body: "pause",
+    success: [200],
+    answer: "StackStatus",
+  },
+  resumeAll: {
+    ...command,
+    global: true,
+    path: "/resume",
+    summary: "End the stack's pause",
+    success: [200],
+    answer: "StackStatus",
+  },
+  pendingWork: {
+    ...read,
+    served_by: "api-import",
+    global: true,
+    path: "/resume",
+    summary: "Say what ending the stack's pause would do, from a fresh read of EC2",
+    answer: "PendingWork[]",
+  },
   rollback: {
     ...command,
     path: "/{name}/rollback",
@@ -92,6 +134,7 @@ export const ROUTES = {
     global: true,
     path: "/unmanaged",
     summary: "List the running fleets that nothing manages",
+    query: { next: paging.next },
     answer: "Unmanaged[]",
   },
 } as const satisfies Record<string, RouteDefinition>;

@@ -1,9 +1,12 @@
 // Stored records, in the API's shapes.
 import { etagOf } from "../commands/command.ts";
+import { followStack } from "../core/pause.ts";
 import { conditionsOf, surplusOf } from "../core/status/conditions.ts";
 import { failureOf } from "../core/status/failure.ts";
 import { fleetSummaries } from "../core/status/fleets.ts";
 import { phaseOf } from "../core/status/phase.ts";
+import { bytesInAnswer, MAX_ANSWER_BYTES } from "../lib/answer-size.ts";
+import { sum } from "../lib/collections.ts";
 import type { ReadBack } from "../model/observation.ts";
 import { isBlocked, type Resource as Stored, servingOf } from "../model/resource.ts";
 import {
@@ -17,13 +20,17 @@ import {
   userDataHashes,
 } from "../spec/index.ts";
 import type { Ports } from "../store/ports.ts";
-import type { Answer } from "./http.ts";
-import type { Observed, Resource, Rollout } from "./model.ts";
+import { omission } from "./fit.ts";
+import type { Answer, RequestPorts } from "./http.ts";
+import type { Observed, Omitted, Resource, Rollout } from "./model.ts";
 
-// A Lambda may answer with 6 MB. Past this much user data, the spec shows hashes, which are valid input too.
 const MAX_INLINE_USER_DATA = 3_000_000;
 
-export function resourceOf(record: Stored, spec: Spec, now: number, readBack?: ReadBack): Resource {
+type ViewPorts = Ports & Pick<RequestPorts, "stack">;
+
+export function resourceOf(ports: ViewPorts, stored: Stored, spec: Spec, readBack?: ReadBack): Resource {
+  const now = ports.now();
+  const record = followStack(stored, ports.stack, now);
   const { kind, name, desired, settled, lease } = record;
   const serving = servingOf(record);
   const policy = policyOf(spec);
@@ -90,27 +97,64 @@ function observedView(record: Stored, spec: Spec, readBack: ReadBack | undefined
 }
 
 /** One resource in full: with its user data, the read-back and its instances. */
-export async function wholeResource(ports: Ports, record: Stored): Promise<Resource & { complete: boolean }> {
+export async function wholeResource(ports: ViewPorts, record: Stored): Promise<Resource & { complete: boolean }> {
   const [lookup, readBack] = await Promise.all([
     ports.documents.loadSpecs([[record, record.desired.spec]]),
     ports.documents.readBackOf(record),
   ]);
   const spec = lookup(record.desired.spec);
   const userData = await ports.documents.userData(record, userDataHashes(spec));
-  const inlined = launchesOf(spec).reduce(
-    (total, launch) => total + (userData[launch.user_data_sha256 ?? ""]?.length ?? 0),
-    0,
-  );
-  const resource = resourceOf(record, spec, ports.now(), readBack);
   const complete = record.readBack === undefined || readBack !== undefined;
+  const view = (shown: ReadBack | undefined): Resource => ({
+    ...resourceOf(ports, record, spec, shown),
+    omitted: omittedFrom(readBack, shown),
+  });
+
+  // Past the limit the spec shows hashes, which are valid input too. Then EC2's echo of it goes, and last the instances.
+  const whole = view(readBack);
+  const scripts = launchesOf(spec).flatMap((launch) => userData[launch.user_data_sha256 ?? ""] ?? []);
+  const inlined = { ...whole, spec: inlineUserData(spec, userData) };
+  if (sum(scripts.map(({ length }) => length)) <= MAX_INLINE_USER_DATA && fits(inlined))
+    return { ...inlined, complete };
+  const withoutEcho = readBack && { ...readBack, spec: undefined };
+  const bare = withoutEcho && { ...withoutEcho, instances: [], kept: [] };
+  const resource = [whole, view(withoutEcho)].find(fits) ?? view(bare);
+  const omitted = [...(omission("spec user data", scripts.length) ?? []), ...(resource.omitted ?? [])];
+  return { ...withSpecThatFits({ ...resource, omitted: omitted.length > 0 ? omitted : undefined }), complete };
+}
+
+/** No spec that is accepted today is this large, but one that an earlier release took may be. */
+export function withSpecThatFits<T extends { spec: object; omitted?: Omitted }>(whole: T): T {
+  if (fits(whole)) return whole;
   return {
-    ...resource,
-    spec: inlined > MAX_INLINE_USER_DATA ? resource.spec : inlineUserData(spec, userData),
-    complete,
+    ...whole,
+    spec: {},
+    omitted: [...(whole.omitted ?? []), { path: "spec", count: Object.keys(whole.spec).length }],
   };
 }
 
-export async function resourceAnswer(ports: Ports, status: number, record: Stored, notes?: string[]): Promise<Answer> {
+function fits(value: unknown): boolean {
+  return bytesInAnswer(value) <= MAX_ANSWER_BYTES;
+}
+
+function omittedFrom(stored: ReadBack | undefined, shown: ReadBack | undefined): Omitted | undefined {
+  if (!stored || !shown) return undefined;
+  const cut = (list: "instances" | "kept"): number =>
+    (stored.omitted?.[list] ?? 0) + stored[list].length - shown[list].length;
+  const all = [
+    omission("status.observed", shown.spec ? 0 : Object.keys(stored.spec ?? {}).length),
+    omission("status.observed.instances", cut("instances")),
+    omission("status.observed.kept_instances", cut("kept")),
+  ].flatMap((one) => one ?? []);
+  return all.length > 0 ? all : undefined;
+}
+
+export async function resourceAnswer(
+  ports: ViewPorts,
+  status: number,
+  record: Stored,
+  notes?: string[],
+): Promise<Answer> {
   const { complete: _, ...resource } = await wholeResource(ports, record);
   return { status, body: { ...resource, notes }, etag: etagOf(record) };
 }

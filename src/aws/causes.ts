@@ -9,7 +9,7 @@ export type Outlook = "shortage" | "hiccup" | "needs-user" | "unknown";
 const BY_WORDS: readonly (readonly [Outlook, RegExp])[] = [
   ["shortage", /\b(no|insufficient|not have sufficient|not enough)\b[^.|]{0,40}\bcapacity\b/i],
   ["shortage", /InsufficientInstanceCapacity|capacity-(not-available|oversubscribed)|price-too-low/i],
-  ["shortage", /\bprice\b[^|]{0,60}\b(lower than|less than|below|too low)\b/i],
+  ["shortage", /\bprice\b[^|]{0,60}\bis (lower than|less than|below|too low)\b/i],
   ["shortage", /max spot instance count|\b(vcpu|instance) ?limit|MaxSpot\w+CountExceeded/i],
   ["needs-user", /\b(image|ami|key pair|security group|subnet|snapshot|template)\b[^|]{0,120}\bnot exist/i],
   ["needs-user", /\bInvalid(AMI|Group|KeyPair|Subnet|Snapshot|LaunchTemplate|BlockDevice|Parameter)/],

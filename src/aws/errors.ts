@@ -28,7 +28,8 @@ export function meaningOf(error: unknown): Meaning {
   if (CONFIG_CODES.includes(error.name) && ABOUT_A_ROLE.test(error.message)) return "role";
   if (error.name === "FleetNotInModifiableState") return /not a modifiable/i.test(error.message) ? "refused" : "busy";
   if (error.name.endsWith(".NotFound")) return "not-found";
-  const passes = (message: string): boolean => ["shortage", "hiccup"].includes(outlookOf({ reason: error.name, message }));
+  const passes = (message: string): boolean =>
+    ["shortage", "hiccup"].includes(outlookOf({ reason: error.name, message }));
   if (passes("")) return "unavailable";
   const { $metadata, $response } = error as { $metadata?: { httpStatusCode?: number }; $response?: unknown };
   const status = $metadata?.httpStatusCode ?? 0;

@@ -2,6 +2,7 @@ import {
   type AttributeValue,
   BatchGetItemCommand,
   DeleteItemCommand,
+  DescribeTableCommand,
   DynamoDBClient,
   GetItemCommand,
   PutItemCommand,
@@ -21,10 +22,14 @@ import {
   type Range,
   type Table,
   TableError,
+  type TableIdentity,
 } from "../runtime/table.ts";
 import { clientSettings } from "./connection.ts";
 
 type Attributes = Record<string, AttributeValue>;
+
+// Less than it takes to delete a table and restore another under its name.
+const IDENTITY_KEPT_MS = 60_000;
 
 interface Expression {
   ConditionExpression?: string;
@@ -39,7 +44,17 @@ export function connectTable(runtime: Runtime): Table {
 }
 
 export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
+  let known: { identity: TableIdentity; at: number } | undefined;
   return {
+    async identify(): Promise<TableIdentity> {
+      if (known && Date.now() < known.at + IDENTITY_KEPT_MS) return known.identity;
+      const { Table = {} } = await client.send(new DescribeTableCommand({ TableName })).catch(rethrow);
+      const { TableId: id = TableName, CreationDateTime, RestoreSummary } = Table;
+      const identity = { id, createdAt: Number(CreationDateTime ?? 0), isRestored: RestoreSummary !== undefined };
+      known = { identity, at: Date.now() };
+      return identity;
+    },
+
     async get(key: Key): Promise<Item | undefined> {
       const answer = await client
         .send(new GetItemCommand({ TableName, Key: marshall(key), ConsistentRead: true }))

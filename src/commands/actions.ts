@@ -1,6 +1,7 @@
 // The commands that take no spec.
 
-import { deleted, paused, resumed, submitted } from "../core/commands.ts";
+import { deleted, submitted } from "../core/commands.ts";
+import { paused, resumed } from "../core/pause.ts";
 import { deleteFailure } from "../core/status/failure.ts";
 import type { Resource, Submission } from "../model/resource.ts";
 import { findRevision } from "../model/revisions.ts";

@@ -17,11 +17,11 @@ import {
   type Spec,
   type Unread,
 } from "../spec/index.ts";
-import type { Proposal } from "./proposal.ts";
+import { checkSize, type Proposal } from "./proposal.ts";
 import { invalidSpec, Refusal } from "./refusal.ts";
 
 /** Spec fields that must hold from the first moment, or an autoscaler's next change would be undone. */
-export type Policy = Partial<Record<"ignore_changes" | "drift_policy", unknown>>;
+export type Policy = Readonly<Record<string, unknown>>;
 
 interface ReadSpec {
   proposal: Proposal;
@@ -62,6 +62,8 @@ export async function readSpec(
     const message = `${adoptee.observation.id} has settings that a spec cannot hold, so a healed fleet would differ. Nothing was changed.`;
     throw new Refusal("invalid", message, faults);
   }
+
+  checkSize(parsed.spec);
 
   const groupless = launchesOf(parsed.spec).filter(hidesGroups);
   const groups = Object.fromEntries(

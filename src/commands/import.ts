@@ -1,26 +1,29 @@
 import { isMalformedId, meaningOf } from "../aws/errors.ts";
 import { changeTags } from "../aws/tags.ts";
-import { imported } from "../core/commands.ts";
+import { imported, submitted, vacated } from "../core/commands.ts";
 import { lastLaunchOf } from "../core/fleet/instances.ts";
+import { isNamesake } from "../core/fleet/namesakes.ts";
 import { distinct } from "../lib/collections.ts";
 import type { Adoptee, Backend, Reader } from "../model/backend.ts";
 import { isAlive, type Observation } from "../model/observation.ts";
-import type { Identity, Resource } from "../model/resource.ts";
-import { ownerNameIn, ownershipTags } from "../model/tags.ts";
-import type { Kind } from "../spec/index.ts";
+import { fleetIdsOf, type Identity, type Ref, type Resource, servingOf } from "../model/resource.ts";
+import type { StackState } from "../model/stack.ts";
+import { newUid, otherStackIn, ownerNameIn, ownershipTags, TOKEN_TAG } from "../model/tags.ts";
+import { type Kind, TABLES } from "../spec/index.ts";
 import { claim, disclaim, findOwner, type Owner, ownedIds } from "../store/owners.ts";
 import type { Ports } from "../store/ports.ts";
 import { readRecord } from "../store/records.ts";
 import { marksOf } from "../watch/orphans.ts";
 import type { Ec2Readers } from "../workflow/inventory.ts";
-import { type Command, type CommandPorts, createResource } from "./command.ts";
+import { type Command, type CommandPorts, changeResource, createResource, etagOf } from "./command.ts";
 import { type Policy, readSpec } from "./import-spec.ts";
+import type { Proposal } from "./proposal.ts";
 import { invalidField, Refusal } from "./refusal.ts";
 
 // Longer than the API's timeout, so the import that made an unused claim this old is over.
 const CLAIM_MS = 60_000;
 
-export type ImportPorts = CommandPorts & Ec2Readers;
+export type ImportPorts = CommandPorts & Ec2Readers & { stack: StackState };
 
 export interface Imported {
   resource: Resource;
@@ -35,37 +38,86 @@ export async function importResource(
 ): Promise<Imported> {
   const { kind, name, caller } = command;
   const backend = backendFor(ports.backends, kind, id).name;
-  if (await readRecord(ports.table, command)) throw nameTaken(command);
-  const adoptee = await readAdoptee(ports.readers(backend), id);
-  const stale = await checkUnmanaged(ports, kind, adoptee.observation);
+  const reader = ports.readers(backend);
+  const stored = await readRecord(ports.table, command);
+  const adoptee = await readAdoptee(reader, id);
+  const { observation } = adoptee;
+  refuseOtherStack(ports, observation);
+  if (stored) await checkMayTakePlace(ports, stored, observation);
+  const stale = await checkUnmanaged(ports, kind, observation, stored);
 
-  const instances = (await ports.readers(backend).instances([id])).get(id) ?? [];
+  const instances = (await reader.instances([id])).get(id) ?? [];
+  const inForce = { ...(stored && (await policyFieldsOf(ports, stored))), ...policy };
   const { proposal, rootDevices, notes, unread, hasOtherTags } = await readSpec(
     ports.ec2,
     kind,
     adoptee,
     instances,
-    policy,
+    inForce,
   );
-  const identity: Identity = { kind, name, uid: ports.randomId() };
+  const identity: Identity = stored ?? { kind, name, uid: newUid(ports.randomId(), ports.stackName) };
   if (!(await claim(ports.table, id, identity, ports.now(), stale)))
     throw new Refusal("conflict", `${id} is being imported by someone else.`);
 
-  const { observed, clientToken: token = ports.randomId() } = adoptee.observation;
+  const { observed, clientToken: token = ports.randomId() } = observation;
   const taggedThrough = lastLaunchOf(instances);
   const tagging = { taggedThrough, adoptedThrough: hasOtherTags ? taggedThrough : undefined };
+  const adopt = (resource: Resource): Resource =>
+    imported(resource, { id, token, backend, observed, tagging, rootDevices, unread });
   try {
     // A fleet tagged but not recorded can be imported again; one recorded but not tagged would be easy to lose.
-    await changeTags(ports.ec2, [id], ownershipTags(identity, token));
-    const resource = await createResource(ports, identity, proposal, { by: caller, cause: "import" }, (empty) =>
-      imported(empty, { id, token, backend, observed, tagging, rootDevices, unread }),
-    );
+    // During a pause the tags wait, as every write does.
+    if (!ports.stack.pause && !stored?.paused) await changeTags(ports.ec2, [id], ownershipTags(identity, token));
+    const resource = stored
+      ? await takePlace(ports, command, stored, proposal, id, adopt)
+      : await createResource(ports, identity, proposal, { by: caller, cause: "import" }, adopt);
     if (!resource) throw nameTaken(command);
     return { resource, notes };
   } catch (error) {
-    if ((await readRecord(ports.table, command))?.uid !== identity.uid) await disclaim(ports.table, id, identity);
+    if (!ownedIds(await readRecord(ports.table, command)).includes(id)) await disclaim(ports.table, id, identity);
     throw error;
   }
+}
+
+/** The fleet becomes the resource's next generation. Whatever the record had in its place is retired. */
+async function takePlace(
+  ports: ImportPorts,
+  command: Command,
+  stored: Resource,
+  { spec, userData }: Proposal,
+  id: string,
+  adopt: (resource: Resource) => Resource,
+): Promise<Resource> {
+  const hash = await ports.documents.putSpec(stored, spec, userData);
+  return changeResource(ports, { ...command, ifMatch: etagOf(stored) }, async (resource) => {
+    const world = { spec: await ports.documents.specsOf(resource), now: ports.now() };
+    return adopt(submitted(vacated(resource, id, world), hash, { by: command.caller, cause: "import", at: world.now }));
+  });
+}
+
+/** EC2 does not have these, so a resource that is imported again keeps its own. */
+async function policyFieldsOf({ documents }: Ports, stored: Resource): Promise<Policy> {
+  const spec = (await documents.specsOf(stored))(stored.desired.spec);
+  const { attributes } = TABLES[stored.kind];
+  return Object.fromEntries(Object.entries(spec).filter(([field]) => attributes[field]?.class === "local"));
+}
+
+function refuseOtherStack({ stackName }: Ports, { id, tags }: Observation): void {
+  const other = otherStackIn(tags, stackName);
+  if (!other) return;
+  const fix = "If that stack is gone for good, remove the fleet's spotkeeper:uid tag and import it again.";
+  throw new Refusal("conflict", `${id} is managed by another stack, ${other}, as ${ownerNameIn(tags)}. ${fix}`);
+}
+
+/** A name in use takes only a fleet that is tagged with it, and its own fleet only when the table has been restored. */
+async function checkMayTakePlace(ports: ImportPorts, stored: Resource, observation: Observation): Promise<void> {
+  if (ports.stack.pause?.restored && fleetIdsOf(stored).some(({ id }) => id === observation.id)) return;
+  if (!isNamesake(observation, stored)) throw nameTaken(stored);
+  // A copy of a request has the tags but not the client token, and must not push out the fleet that serves.
+  if (observation.clientToken === observation.tags[TOKEN_TAG]) return;
+  const serving = servingOf(stored);
+  const [live] = serving ? await ports.readers(serving.backend).describe([serving.id]) : [];
+  if (isAlive(live?.observed)) throw nameTaken(stored);
 }
 
 function backendFor(backends: readonly Backend[], kind: Kind, id: string): Backend {
@@ -92,7 +144,7 @@ async function readAdoptee(reader: Reader, id: string): Promise<Adoptee> {
   return adoptee;
 }
 
-function nameTaken({ kind, name }: Command): Refusal {
+function nameTaken({ kind, name }: Ref): Refusal {
   return new Refusal("conflict", `A ${kind} named ${name} is already managed. Choose another name.`);
 }
 
@@ -101,8 +153,10 @@ async function checkUnmanaged(
   { table, now }: Ports,
   kind: Kind,
   { id, tags, clientToken = "" }: Observation,
+  importer: Resource | undefined,
 ): Promise<Owner | undefined> {
   const owner = await findOwner(table, id);
+  if (owner && owner.uid === importer?.uid) return owner;
   for (const name of distinct([owner?.name, ownerNameIn(tags) || undefined])) {
     const resource = await readRecord(table, { kind, name });
     if (resource && (ownedIds(resource).includes(id) || marksOf(resource).includes(clientToken)))

@@ -3,11 +3,13 @@ import { overlookedEdits } from "../core/edits.ts";
 import { hasCapacity } from "../core/fleet/life.ts";
 import { appliedGoal } from "../core/goal.ts";
 import { type Desired, inputsFor } from "../core/inputs.ts";
+import { followStack, isPausedByItself } from "../core/pause.ts";
 import { launchOverlay } from "../core/rollout/candidate.ts";
 import { hasSettled, phaseOf } from "../core/status/phase.ts";
 import { distinct } from "../lib/collections.ts";
 import { isAlive } from "../model/observation.ts";
 import { candidateOf, type Ref, type Resource, servingOf } from "../model/resource.ts";
+import type { StackState } from "../model/stack.ts";
 import { policyOf, type Spec, withSettings } from "../spec/index.ts";
 import { readRecord } from "../store/records.ts";
 import type { CorePorts } from "../workflow/world.ts";
@@ -25,11 +27,12 @@ export interface Plan extends Pick<Decision, "action" | "changes">, Impact {
   etag: string | null;
 }
 
-export type PlanPorts = CorePorts & { prices: PriceBook; account: Account };
+export type PlanPorts = CorePorts & { stack: StackState; prices: PriceBook; account: Account };
 
 /** With the cause `taint`, it plans a replacement whatever the changes. */
 export async function plan(ports: PlanPorts, ref: Ref, proposal: Proposal, cause: "submit" | "taint"): Promise<Plan> {
-  const stored = await readRecord(ports.table, ref);
+  const record = await readRecord(ports.table, ref);
+  const stored = record && followStack(record, ports.stack, ports.now());
   const previewed = await preview(ports, ref, stored, proposal, cause);
   const isRepeat = previewed.isDesired && cause === "submit";
   const underWay = stored !== undefined && isRepeat && !hasSettled(stored) && !isRetry(stored) && !stored.paused;
@@ -41,6 +44,7 @@ export async function plan(ports: PlanPorts, ref: Ref, proposal: Proposal, cause
   ]);
   const notes = [
     ...impact.warnings.map(({ message }) => message),
+    ...(ports.stack.pause ? ["The whole stack is paused: nothing reaches EC2 until it is resumed."] : []),
     ...(stored ? notesOn(stored, previewed, underWay) : []),
     ...impact.notes,
     ...priceCeilings(proposal.spec),
@@ -66,7 +70,7 @@ async function costOf(priceBook: PriceBook, { resource, world, desired, decision
 function notesOn(stored: Resource, previewed: Preview, underWay: boolean): string[] {
   const { generation } = stored.desired;
   const notes = [
-    stored.paused && "It is paused: nothing reaches EC2 until it is resumed.",
+    isPausedByItself(stored) && "It is paused: nothing reaches EC2 until it is resumed.",
     stored.deleting && "It is being deleted. Applying takes the delete back.",
     ...(underWay
       ? [`Generation ${generation} has this spec, and is still being applied.`]
@@ -85,7 +89,9 @@ function onTheRecord(stored: Resource, { isDesired, decision, desired }: Preview
   const givesUp = successor?.state === "launching" && hasCapacity(successor) && !needsNewFleet(decision);
   return [
     givesUp && `The rollout to ${successor.id} is taken back: its instances go as the serving fleet makes them up.`,
-    isDesired && isRetry(stored) && `Generation ${generation} failed (${failure?.reason}). Applying tries it again.`,
+    isDesired &&
+      isRetry(stored) &&
+      `Generation ${generation} failed (${(failure ?? stored.backoffs.recreate)?.reason}). Applying tries it again.`,
     supersedes && `It takes the place of generation ${generation}, which has not been applied.`,
     phaseOf(stored) === "ended" &&
       decision.action === "update" &&

@@ -1,5 +1,6 @@
 // What a submission would do. It is made in memory, and the core is asked as the workflow will ask it.
 import { type Assessment, assess } from "../core/assess.ts";
+import { hasStopped } from "../core/backoff.ts";
 import { newResource, type Origin, submitted } from "../core/commands.ts";
 import { needsNewFleet } from "../core/decide.ts";
 import { newestGoal } from "../core/goal.ts";
@@ -56,9 +57,9 @@ export async function preview(
   return { ...assessment, resource, world, readBack, isDesired: isSame && !stored.deleting };
 }
 
-/** Submitting the desired spec again is a retry only when that spec has failed to apply. */
+/** Submitting the desired spec again is a retry only when that spec has failed to apply, or its heal was given up. */
 export function isRetry(resource: Resource): boolean {
-  return resource.failure !== undefined && phaseOf(resource) === "failed";
+  return (resource.failure !== undefined || hasStopped(resource.backoffs.recreate)) && phaseOf(resource) === "failed";
 }
 
 /** While work is under way the stored read-back is older than the applied spec, and would look like drift. */

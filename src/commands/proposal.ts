@@ -1,4 +1,5 @@
 // A submitted spec, checked and in canonical form.
+import { bytesInAnswer } from "../lib/answer-size.ts";
 import type { Resource } from "../model/resource.ts";
 import { type Kind, parseSpec, type Spec, type UserData, userDataHashes } from "../spec/index.ts";
 import { pack } from "../store/format.ts";
@@ -7,6 +8,8 @@ import { invalidField, invalidSpec, Refusal } from "./refusal.ts";
 
 // Half a table item: the read-back shares one with the list of instances.
 const MAX_PACKED_SPEC_BYTES = 200_000;
+// Leaves room for the status in a Lambda's answer.
+const MAX_SPEC_BYTES = 4_800_000;
 
 export interface Proposal {
   spec: Spec;
@@ -22,12 +25,21 @@ export function parseProposal(kind: Kind, body: unknown): Proposal {
   }
   const parsed = parseSpec(kind, body);
   if (!parsed.ok) throw invalidSpec(parsed.faults);
-  const bytes = pack(parsed.spec).length;
-  if (bytes > MAX_PACKED_SPEC_BYTES) {
-    const size = `${bytes} bytes when compressed, and the limit is ${MAX_PACKED_SPEC_BYTES}`;
-    throw new Refusal("too-large", `The spec, without its user data, is ${size}. Split it into two fleets.`);
-  }
+  checkSize(parsed.spec);
   return parsed;
+}
+
+/** What is accepted must fit in the table, and be readable again. */
+export function checkSize(spec: Spec): void {
+  const limits = [
+    ["when compressed", pack(spec).length, MAX_PACKED_SPEC_BYTES],
+    ["with every pool written out", bytesInAnswer(spec), MAX_SPEC_BYTES],
+  ] as const;
+  for (const [how, bytes, limit] of limits) {
+    const size = `${bytes} bytes ${how}, and the limit is ${limit}`;
+    if (bytes > limit)
+      throw new Refusal("too-large", `The spec, without its user data, is ${size}. Split it into two fleets.`);
+  }
 }
 
 export async function checkScriptsExist(

@@ -1,6 +1,7 @@
-import { submitted } from "../core/commands.ts";
+import { submitted, urged } from "../core/commands.ts";
 import { hasSettled } from "../core/status/phase.ts";
 import { note, type Resource } from "../model/resource.ts";
+import { newUid } from "../model/tags.ts";
 import { readRecord, untilWritten } from "../store/records.ts";
 import { type Command, type CommandPorts, checkPreconditions, createResource, saveAndStart } from "./command.ts";
 import { isRetry, preview } from "./preview.ts";
@@ -19,7 +20,7 @@ export function submit(ports: CommandPorts, command: Command, proposal: Proposal
     if (old && isDesired && !isRetry(old)) {
       if (decision.action === "none" && hasSettled(old)) return { resource: old, changed: false };
       // There is drift to undo, or work whose execution may have died: do not leave it to the next scan.
-      const resource = await saveAndStart(ports, old, old);
+      const resource = await saveAndStart(ports, old, urged(old));
       return resource && { resource, changed: false };
     }
     const resource = await (old ? revise(ports, old, command, proposal) : create(ports, command, proposal));
@@ -44,7 +45,7 @@ function create(
 ): Promise<Resource | undefined> {
   return createResource(
     ports,
-    { kind, name, uid: ports.randomId() },
+    { kind, name, uid: newUid(ports.randomId(), ports.stackName) },
     proposal,
     { by: caller, cause: "submit" },
     (resource) => note(resource, "Submitted", `${caller} submitted generation 1.`),

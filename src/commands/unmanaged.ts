@@ -1,6 +1,6 @@
 import { isAlive, type Observation } from "../model/observation.ts";
-import { ownerNameIn, type Tags } from "../model/tags.ts";
-import { listRecords } from "../store/records.ts";
+import { otherStackIn, ownerNameIn, type Tags } from "../model/tags.ts";
+import { recordPages } from "../store/records.ts";
 import { isKnown, marksOf } from "../watch/orphans.ts";
 import { listAll } from "../watch/survey.ts";
 import type { Ec2Readers } from "../workflow/inventory.ts";
@@ -18,17 +18,15 @@ export interface Unmanaged {
 export async function listUnmanaged(ports: CorePorts & Ec2Readers): Promise<Unmanaged[]> {
   const running = (await listAll(ports, "fleet")).filter(({ observed }) => isAlive(observed));
   const [names, marks, unreadable] = [new Set<string>(), new Set<string>(), new Set<string | undefined>()];
-  let after: string | undefined;
-  do {
-    const page = await listRecords(ports.table, "fleet", after);
+  for await (const page of recordPages(ports.table, "fleet")) {
     for (const name of [...page.items.map((record) => record.name), ...page.unreadable]) names.add(name);
     for (const name of page.unreadable) unreadable.add(name);
     for (const mark of page.items.flatMap(marksOf)) marks.add(mark);
-    after = page.next;
-  } while (after !== undefined);
+  }
 
   return running
     .filter((fleet) => !isKnown(fleet, marks) && !unreadable.has(ownerNameIn(fleet.tags)))
+    .filter(({ tags }) => !otherStackIn(tags, ports.stackName))
     .sort((a, b) => (a.id < b.id ? -1 : 1))
     .map((fleet) => {
       const suggested_name = freeName(fleet, names);

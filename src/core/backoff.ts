@@ -1,14 +1,15 @@
-import type { Backoff, Reason } from "../model/reason.ts";
+import type { Backoff, Cause, Reason } from "../model/reason.ts";
 
 const SECOND = 1_000;
 const MINUTE = 60 * SECOND;
 
+// `tries` bounds the attempts at a cause that may never pass: one to three hours' worth.
 const PACES = {
   /** For tries that each make a fleet: 1, 2, 4... minutes. */
-  slow: { firstMs: MINUTE, factor: 2, longestMs: 60 * MINUTE },
-  quick: { firstMs: 2 * SECOND, factor: 2, longestMs: 15 * MINUTE },
+  slow: { firstMs: MINUTE, factor: 2, longestMs: 60 * MINUTE, tries: 8 },
+  quick: { firstMs: 2 * SECOND, factor: 2, longestMs: 15 * MINUTE, tries: 16 },
   /** Between one recreation of a lost fleet and the next: 2, 6, 18... seconds. */
-  recreation: { firstMs: 2 * SECOND, factor: 3, longestMs: 10 * MINUTE },
+  recreation: { firstMs: 2 * SECOND, factor: 3, longestMs: 10 * MINUTE, tries: 16 },
 } as const;
 
 /** A recreated fleet that lasts this long past its backoff starts afresh next time. */
@@ -24,7 +25,19 @@ export function backoffAfter(previous: Backoff | undefined, cause: Reason, now: 
   return { reason: cause.reason, message: cause.message, attempts, at: now, retryAt };
 }
 
-/** The time a backoff ends, while it is in force. */
+/** The same, but with no retry if the cause needs the user, or is unknown and has had its tries. */
+export function backoffOrStop(previous: Backoff | undefined, cause: Cause, now: number, pace: Pace): Backoff {
+  const backoff = backoffAfter(previous, cause, now, pace);
+  const stops = !cause.canPass || (cause.isUnknown && backoff.attempts >= PACES[pace].tries);
+  return stops ? { ...backoff, retryAt: undefined } : backoff;
+}
+
+export function hasStopped(backoff: Backoff | undefined): boolean {
+  return backoff !== undefined && backoff.retryAt === undefined;
+}
+
+/** The time a backoff ends, while it is in force. One that has stopped never does. */
 export function heldUntil(backoff: Backoff | undefined, now: number): number | undefined {
-  return backoff?.retryAt !== undefined && backoff.retryAt > now ? backoff.retryAt : undefined;
+  const until = backoff && (backoff.retryAt ?? Number.POSITIVE_INFINITY);
+  return until !== undefined && until > now ? until : undefined;
 }

@@ -1,9 +1,21 @@
 // What each of a user's commands does to the record.
-import type { Applied, Serving } from "../model/fleet.ts";
-import { EMPTY_OUTBOX, type Identity, note, type Resource, type Submission } from "../model/resource.ts";
+import { type Applied, hasId, type Serving } from "../model/fleet.ts";
+import {
+  candidateOf,
+  EMPTY_OUTBOX,
+  type Identity,
+  note,
+  type Resource,
+  type Submission,
+  servingOf,
+  withBackoff,
+} from "../model/resource.ts";
 import { ownershipTags } from "../model/tags.ts";
 import { NO_WRITES } from "../model/writes.ts";
+import { dropTruces } from "./drift/contest.ts";
+import { discard, retire } from "./rollout/retire.ts";
 import { hasSettled } from "./status/phase.ts";
+import type { World } from "./world.ts";
 
 export type Origin = Pick<Submission, "by" | "cause" | "at">;
 
@@ -48,8 +60,23 @@ export function imported(resource: Resource, { rootDevices, unread, ...fleet }: 
     timeline: { wasActive: true },
     writes: { ...NO_WRITES, latest: { patch, state: "accepted", at } },
   };
-  const adopted = { ...resource, fleets: [serving], settled: { generation: 0, token: fleet.token } };
+  const fleets = [...resource.fleets, serving];
+  const adopted = { ...resource, fleets, settled: { ...resource.settled, token: fleet.token } };
   return note(adopted, "Imported", `${by} imported ${fleet.id}.`);
+}
+
+/** Makes way for the import of `id` under a name that is in use. What the record says of that very fleet is dropped. */
+export function vacated(stored: Resource, id: string, world: Pick<World, "spec" | "now">): Resource {
+  const fleets = stored.fleets.filter((fleet) => !hasId(fleet) || fleet.id !== id);
+  const resource = { ...stored, fleets, rollout: undefined, cover: undefined, drift: undefined, taintedAt: undefined };
+  const [candidate, serving] = [candidateOf(resource), servingOf(resource)];
+  const rest = candidate ? discard(resource, candidate, world.now) : resource;
+  return serving ? retire(rest, serving, world) : rest;
+}
+
+/** Submitting the same spec again gives a heal that was held back, or given up, another try. */
+export function urged(resource: Resource): Resource {
+  return withBackoff(dropTruces(resource), "repair", undefined);
 }
 
 /** A new generation. It takes a delete back, and starts with no failure and no backoff. */
@@ -63,6 +90,7 @@ export function submitted(resource: Resource, spec: string, origin: Origin): Res
     deleting: undefined,
     failure: undefined,
     backoffs: {},
+    repairs: undefined,
   };
   return note(next, "Submitted", `${by} submitted generation ${generation}${cause === "submit" ? "" : ` (${cause})`}.`);
 }
@@ -82,26 +110,4 @@ export function deleted(resource: Resource, by: string, hasFailed: boolean, now:
   const { deleting } = resource;
   const next = { ...resource, deleting: deleting && !hasFailed ? deleting : { since: now }, backoffs: {} };
   return deleting ? next : note(next, "Deleting", `${by} asked for the delete.`);
-}
-
-export function paused(resource: Resource, by: string): Resource {
-  return resource.paused ? resource : note({ ...resource, paused: true }, "Paused", `${by} paused all writes to EC2.`);
-}
-
-/** Time spent paused does not count against a timeout. */
-export function resumed(resource: Resource, by: string, now: number): Resource {
-  if (!resource.paused) return resource;
-  const { rollout } = resource;
-  const batch = rollout?.batch;
-  const next: Resource = {
-    ...resource,
-    paused: undefined,
-    promptedAt: now,
-    deleting: resource.deleting && { since: now },
-    rollout: rollout && { ...rollout, batch: batch && { ...batch, waitingSince: batch.waitingSince && now } },
-    fleets: resource.fleets.map((fleet) =>
-      fleet.state === "launching" || fleet.state === "updating" ? { ...fleet, since: now } : fleet,
-    ),
-  };
-  return note(next, "Resumed", `${by} allowed writes to EC2 again.`);
 }

@@ -1,7 +1,7 @@
 // How a failure is recorded, and what it gives up.
-import type { Candidate, Serving } from "../model/fleet.ts";
+import { type Candidate, hasId, isUnconfirmed, type Serving } from "../model/fleet.ts";
 import { isAlive } from "../model/observation.ts";
-import type { Cause, Reason } from "../model/reason.ts";
+import type { Backoff, Cause, Reason } from "../model/reason.ts";
 import {
   candidateOf,
   liveFleetWith,
@@ -13,27 +13,33 @@ import {
   withFleet,
 } from "../model/resource.ts";
 import type { TaskFor } from "../model/task.ts";
-import { backoffAfter, type Pace } from "./backoff.ts";
+import { backoffAfter, backoffOrStop, type Pace } from "./backoff.ts";
+import { contestOpenRepairs } from "./drift/contest.ts";
 import { inState } from "./fleet/readiness.ts";
+import { MAX_TRIES } from "./fleet/writes.ts";
 import { discard } from "./rollout/retire.ts";
 import { cannotObserve, isRollingOut } from "./status/phase.ts";
 import type { World } from "./world.ts";
 
 /** Blocks the desired generation, so that the applied spec is the goal again. One that can pass is retried later. */
 export function failGeneration(resource: Resource, cause: Cause, now: number): Resource {
-  const backoff = backoffAfter(resource.failure, cause, now, "slow");
-  const failure = { ...backoff, retryAt: cause.canPass ? backoff.retryAt : undefined, state: "blocked" } as const;
-  const retry = cause.canPass
-    ? `It is tried again at ${new Date(backoff.retryAt).toISOString()}.`
-    : "Fix the cause and apply again.";
+  const failure = { ...backoffOrStop(resource.failure, cause, now, "slow"), state: "blocked" } as const;
   // Old and new swap, so they must be counted again.
   const rollout = resource.rollout && { ...resource.rollout, progress: undefined };
-  return warn({ ...resource, failure, rollout }, "Failed", `${cause.reason}: ${cause.message} ${retry}`);
+  return warn({ ...resource, failure, rollout }, "Failed", `${cause.reason}: ${cause.message} ${whatNext(failure)}`);
 }
 
-/** Not before the resource has settled as `failed`, so that whoever waits for this generation gets their answer. */
-export function retryTime({ failure, settled, desired }: Resource): number | undefined {
-  return failure?.state === "blocked" && settled.generation === desired.generation ? failure.retryAt : undefined;
+function whatNext({ retryAt }: Backoff): string {
+  return retryAt ? `It is tried again at ${new Date(retryAt).toISOString()}.` : "Fix the cause and apply again.";
+}
+
+/**
+ * Not before the resource has settled as `failed`, so that whoever waits for this generation gets their answer. Nor
+ * while EC2 has yet to show the fleet of the last try.
+ */
+export function retryTime({ failure, settled, desired, fleets }: Resource): number | undefined {
+  const isReady = settled.generation === desired.generation && !fleets.some(isUnconfirmed);
+  return failure?.state === "blocked" && isReady ? failure.retryAt : undefined;
 }
 
 export function retryWhenDue(resource: Resource, { now }: World): Resource {
@@ -42,22 +48,32 @@ export function retryWhenDue(resource: Resource, { now }: World): Resource {
   return isDue ? { ...resource, failure: { ...failure, state: "retrying" } } : resource;
 }
 
-export function failUpkeep(
-  resource: Resource,
-  upkeep: Upkeep,
-  cause: Reason,
-  now: number,
-  pace: Pace = "quick",
-): Resource {
-  const failed = withBackoff(resource, upkeep, backoffAfter(resource.backoffs[upkeep], cause, now, pace));
+/** Reading and clearing up cost little and must not be left undone, so they are tried for as long as it takes. */
+export function failUpkeep(resource: Resource, upkeep: Upkeep, cause: Reason, now: number): Resource {
+  const failed = withBackoff(resource, upkeep, backoffAfter(resource.backoffs[upkeep], cause, now, "quick"));
   return warn(failed, "Failed", `${cause.reason}: ${cause.message} It is tried again later.`);
+}
+
+function failHeal(resource: Resource, upkeep: "recreate" | "repair", cause: Cause, now: number, pace: Pace): Resource {
+  const backoff = backoffOrStop(resource.backoffs[upkeep], cause, now, pace);
+  return warn(
+    withBackoff(resource, upkeep, backoff),
+    "Failed",
+    `${cause.reason}: ${cause.message} ${whatNext(backoff)}`,
+  );
+}
+
+/** A refused call costs nothing, and its cure, such as a permission, comes with no new submission. So it gets some tries. */
+function withSomeTries(cause: Cause): Cause {
+  return cause.canPass ? cause : { ...cause, canPass: true, isUnknown: true };
 }
 
 /** The fleet goes with its instances, as soon as whatever served before can do without them. */
 export function failNewFleet(resource: Resource, fleet: Candidate | Serving, cause: Cause, now: number): Resource {
   const rest = discard(resource, fleet, now);
   if (fleet.purpose !== "heal") return failGeneration(rest, cause, now);
-  return failUpkeep(rest, "recreate", cause, now, isAlive(servingOf(rest)?.observed) ? "slow" : "quick");
+  const pace = isAlive(servingOf(rest)?.observed) ? "slow" : "quick";
+  return failHeal(rest, "recreate", hasId(fleet) ? cause : withSomeTries(cause), now, pace);
 }
 
 /** A step for the candidate has failed. A candidate that has since been promoted, or given up, is left alone. */
@@ -92,7 +108,10 @@ export function failModify(
   const stopped = fleet.state === "updating" ? inState(fleet, { state: "ready" }) : fleet;
   const rest = withFleet(resource, { ...stopped, writes: { ...fleet.writes, tries: 0 } });
   const isRepair = patch.target.spec === fleet.applied.spec;
-  return isRepair ? failUpkeep(rest, "repair", cause, now) : failGeneration(rest, cause, now);
+  if (!isRepair) return failGeneration(rest, cause, now);
+  // EC2 took every call and no read showed one, so something undoes them faster than we look.
+  const isOutrun = fleet.writes.tries >= MAX_TRIES && !fleet.writes.lastError;
+  return failHeal(isOutrun ? contestOpenRepairs(rest, now) : rest, "repair", withSomeTries(cause), now, "quick");
 }
 
 /** Nothing can be decided. After a few tries the resource is `failed`, and is left to the scan. */

@@ -2,6 +2,7 @@
 
 import { capacitySettings, isCapacityField } from "../model/capacity.ts";
 import type { Fleet, Serving, Yielding } from "../model/fleet.ts";
+import { concededIn } from "../model/repairs.ts";
 import { isBlocked, type Resource, servingOf } from "../model/resource.ts";
 import { unconfirmedWrite } from "../model/writes.ts";
 import { type Policy, policyOf, type Settings, type Spec, same } from "../spec/index.ts";
@@ -15,11 +16,18 @@ export interface Goal {
   hash: string;
   spec: Spec;
   generation: number;
-  policy: Policy;
+  policy: Rules;
 }
 
-export function newestPolicy({ desired }: Resource, world: Pick<World, "spec">): Policy {
-  return policyOf(world.spec(desired.spec));
+/** The policy in force. What is `conceded` to a rival for now is also among the `ignored`, but still counts as drift. */
+export interface Rules extends Policy {
+  conceded?: readonly string[];
+}
+
+export function newestPolicy({ desired, repairs }: Resource, world: Pick<World, "spec">): Rules {
+  const policy = policyOf(world.spec(desired.spec));
+  const conceded = repairs ? concededIn(repairs) : [];
+  return conceded.length === 0 ? policy : { ...policy, ignored: [...policy.ignored, ...conceded], conceded };
 }
 
 export function newestGoal(resource: Resource, world: World): Goal {

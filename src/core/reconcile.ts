@@ -4,12 +4,14 @@ import type { Resource } from "../model/resource.ts";
 import { adjustCover } from "./capacity/cover.ts";
 import { followExternalCapacity, inheritLateResize } from "./capacity/external.ts";
 import { holdForScaleIn } from "./capacity/scale-in.ts";
+import { countRepairs, endTruces } from "./drift/contest.ts";
 import { clearDrift, detectDrift } from "./drift/track.ts";
 import { retryWhenDue } from "./failures.ts";
 import { confirmChanges } from "./fleet/confirm.ts";
 import { watchLaunches } from "./fleet/crash-loop.ts";
 import { recordInstances } from "./fleet/instances.ts";
 import { recordObservations } from "./fleet/observe.ts";
+import { forbidRerun } from "./fleet/one-time.ts";
 import { trackReadiness } from "./fleet/readiness.ts";
 import { type Next, nextMove, settle } from "./next.ts";
 import { dropUnwantedCandidate, planCandidate } from "./rollout/candidate.ts";
@@ -27,6 +29,7 @@ export interface Outcome {
 
 const CONVERGE: readonly Stage[] = [
   // What has happened, and what is wanted now.
+  endTruces,
   inheritLateResize,
   recordObservations,
   followExternalCapacity,
@@ -41,10 +44,12 @@ const CONVERGE: readonly Stage[] = [
   // Who serves. A successor that proves itself at its deadline is promoted, not failed.
   unlessPaused(promoteCandidate),
   unlessPaused(failHopelessFleet),
+  forbidRerun,
   watchLaunches,
   trackReadiness,
   // Drift is noted before a heal is planned, which gives it as the reason.
   detectDrift,
+  countRepairs,
   forgetCancelled,
   unlessPaused(planCandidate),
   openOrCloseRollout,

@@ -20,10 +20,12 @@ export const TIMING = {
   healthPoll: 5 * SECOND,
   /** While an execution waits, it reads the instances this often. */
   readBack: MINUTE,
-  /** An error that lasts this long, on a fleet that has worked, is healed by a replacement. */
+  /** An error of unknown cause that lasts this long, on a fleet that has worked, is healed by a replacement. */
   stuckInError: 5 * MINUTE,
   /** An instance that ends sooner than this after its launch, for no reason that we know, has crashed. */
   shortLife: 10 * MINUTE,
+  /** Repairs of the same drift are counted over this long. */
+  contest: 10 * MINUTE,
   lastingShortfall: 15 * MINUTE,
   /** A wait longer than this ends the execution; the scan picks the work up again. */
   longestWait: MINUTE,

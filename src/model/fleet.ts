@@ -82,6 +82,8 @@ export interface Timeline {
   /** EC2 has denied knowing the id since then. */
   missingSince?: number;
   shortSince?: number;
+  /** For a one-time fleet: when one of its instances last ended. */
+  lostAt?: number;
   /** The cause comes from the fleet's history, which lags. */
   error?: { since: number; cause?: Cause };
 }
@@ -139,6 +141,8 @@ export type Serving = Running &
     /** Instances from before the template edit at `at` are being replaced. `from` is the spec to go back to. */
     refresh?: { from: string; at: number };
     launches?: Launches;
+    /** What EC2 says of its instances that have lately ended by themselves. */
+    crashes?: { why: string; failsToLaunch: boolean };
   };
 
 interface Leaving extends FleetIdentity {
@@ -212,6 +216,11 @@ export function isYielding(fleet: Fleet): fleet is Yielding {
 
 export function isOutgoing(fleet: Fleet): fleet is OutgoingFleet {
   return hasId(fleet) && fleet.role === "retiring";
+}
+
+/** EC2 gave it an id, and no read has shown it since. */
+export function isUnconfirmed(fleet: Fleet): fleet is LiveFleet | OutgoingFleet {
+  return hasId(fleet) && fleet.observed === undefined;
 }
 
 export function hasBeenReady({ state }: Serving): boolean {

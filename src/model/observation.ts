@@ -134,6 +134,8 @@ export interface ReadBack {
   tags: Tags;
   instances: InstanceFacts[];
   kept: InstanceFacts[];
+  /** How many each list is short of, if either is cut. */
+  omitted?: Record<"instances" | "kept", number>;
 }
 
 /** The instance that one of EC2's events is about. */

@@ -6,6 +6,7 @@ import type { NewEvent, StoredEvent } from "./events.ts";
 import { type Candidate, type Fleet, hasId, isLive, type LiveFleet, type Serving } from "./fleet.ts";
 import type { Pool } from "./observation.ts";
 import type { Backoff, Reason } from "./reason.ts";
+import type { RepairLog } from "./repairs.ts";
 import type { Departure, Rollout } from "./rollout.ts";
 import type { Lease, Task, TaskFor } from "./task.ts";
 
@@ -30,7 +31,7 @@ export interface Submission {
   hurried?: boolean;
 }
 
-/** Work that goes on with nobody there to apply again, and so is always retried. */
+/** Work that goes on with nobody there to apply again. */
 export type Upkeep = "observe" | "readBack" | "recreate" | "repair" | "cancel" | "tag" | "health" | "drain";
 
 /** A token that we have given up on: the scan's proof that a fleet which has it is a leftover. */
@@ -64,6 +65,8 @@ export interface Resource extends Identity {
   taintedAt?: number;
   deleting?: { since: number; overdue?: boolean };
   paused?: boolean;
+  /** Present while the whole stack's pause is among the causes of `paused`. */
+  pausedWithStack?: { alsoByItself?: true };
 
   lease?: Lease;
   /** An event said that EC2 changed: the lease is kept until a later read. */
@@ -73,7 +76,7 @@ export interface Resource extends Identity {
 
   /** At most one serves, and at most one is a candidate. */
   fleets: Fleet[];
-  /** Cancelled fleets whose instances were left running. */
+  /** Cancelled fleets whose instances were left running, for as long as any of those runs. */
   kept: FleetId[];
   cover?: Cover;
   rollout?: Rollout;
@@ -86,8 +89,10 @@ export interface Resource extends Identity {
   failure?: Backoff & { state: "blocked" | "retrying" };
   backoffs: Partial<Record<Upkeep, Backoff>>;
   drift?: Reason;
+  repairs?: RepairLog;
 
   pools: Pool[];
+  keptPools?: Pool[];
   outdatedTemplates?: string;
   /** Points to the stored read-back. */
   readBack?: { key: string; digest: string };

@@ -12,7 +12,7 @@ export type LoggedContext = Context & { log: Log };
 export function lambda<Event, Result>(
   log: Log,
   about: (event: Event) => LogFields,
-  run: (event: Event, log: Log) => Promise<Result>,
+  run: (event: Event, log: Log, context: LoggedContext) => Promise<Result>,
   middleware: MiddlewareObj<Event, Result, Error, LoggedContext>[] = [],
 ): Handler<Event, Result> {
   // Every AWS call has its own timeout. An early return would leave a write running in a frozen sandbox.
@@ -21,7 +21,7 @@ export function lambda<Event, Result>(
       context.log = log.about({ requestId: context.awsRequestId, ...about(event) });
     })
     .use(middleware)
-    .handler((event, context) => run(event, context.log));
+    .handler((event, context) => run(event, context.log, context));
   // Middy's type asks the caller for the log that the first middleware adds.
   return (event, context) => handler(event, context as LoggedContext);
 }

@@ -1,7 +1,7 @@
 import type { Runtime } from "./runtime.ts";
 
 export type LogFields = Readonly<Record<string, string | number | boolean | undefined>>;
-type Metric = "ReconcileFailed" | "ScanCompleted" | "LastingShortfall" | "Orphans";
+type Metric = "ReconcileFailed" | "ScanCompleted" | "LastingShortfall" | "Contested" | "Orphans";
 
 /** Fields are flat scalars, so that a spec, and the user data in it, cannot be logged by accident. */
 export interface Log {

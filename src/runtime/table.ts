@@ -36,8 +36,17 @@ export class TableError extends Error {
   override readonly name = "TableError";
 }
 
+/** A table that is restored from a backup is a new one, even under the old name. */
+export interface TableIdentity {
+  id: string;
+  createdAt: number;
+  /** DynamoDB says that it was made by a restore. */
+  isRestored: boolean;
+}
+
 /** The few things we ask of DynamoDB. Reads are strongly consistent; a write whose condition fails answers false. */
 export interface Table {
+  identify(): Promise<TableIdentity>;
   get(key: Key): Promise<Item | undefined>;
   /** The items that exist, in no order. */
   getMany(keys: readonly Key[]): Promise<Item[]>;

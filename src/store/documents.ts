@@ -37,8 +37,14 @@ export class Documents {
   }
 
   /** The first value written under an id stays. */
-  async put(owner: Identity, type: DocumentType, id: string, value: unknown): Promise<void> {
-    await this.table.put(packedItem(keyOf(owner, type, id), value), { is: "absent" });
+  async put(
+    owner: Identity,
+    type: DocumentType,
+    id: string,
+    value: unknown,
+    expiry?: { expires: number },
+  ): Promise<void> {
+    await this.table.put(packedItem(keyOf(owner, type, id), value, expiry), { is: "absent" });
   }
 
   async get<T>(owner: Identity, type: DocumentType, id: string): Promise<T | undefined> {

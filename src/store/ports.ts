@@ -8,6 +8,8 @@ export interface Ports {
   table: Table;
   documents: Documents;
   log: Log;
+  /** Tells this stack's fleets from those of another in the same account and region. */
+  stackName: string;
   now(): number;
   randomId(): string;
 }
@@ -17,6 +19,7 @@ export function portsOn(runtime: Runtime, table: Table): Ports {
     table,
     documents: new Documents(table),
     log: createLog(runtime),
+    stackName: runtime.env.STACK_NAME ?? "spotkeeper",
     now: () => runtime.now(),
     randomId: () => runtime.randomId(),
   };

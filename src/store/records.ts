@@ -15,7 +15,7 @@ export class Contention extends Error {
 }
 
 export interface RecordPage extends Page<Resource> {
-  /** Names whose record a newer release wrote. */
+  /** Names whose record a newer release wrote, or that is damaged. */
   unreadable: string[];
 }
 
@@ -38,15 +38,40 @@ export async function readRecord(table: Table, ref: Ref): Promise<Resource | und
 
 export async function listRecords(table: Table, kind: Kind, after?: string, limit?: number): Promise<RecordPage> {
   const { items, next } = await table.query({ pk: kind, after, limit });
+  const records = items.map(readableIn);
   return {
-    items: items.filter(isReadable).map(resourceIn),
-    unreadable: items.filter((item) => !isReadable(item)).map((item) => item.sk),
+    items: records.filter((record) => record !== undefined),
+    unreadable: items.filter((_, index) => !records[index]).map((item) => item.sk),
     next,
   };
 }
 
+export async function* recordPages(table: Table, kind: Kind): AsyncGenerator<RecordPage> {
+  let after: string | undefined;
+  do {
+    const page = await listRecords(table, kind, after);
+    yield page;
+    after = page.next;
+  } while (after !== undefined);
+}
+
+/** One bad item must not take its page with it. Reading it by its name gives the error. */
+function readableIn(item: Item): Resource | undefined {
+  if (!isReadable(item)) return undefined;
+  try {
+    const resource = resourceIn(item);
+    return resource.desired && Array.isArray(resource.fleets) && Array.isArray(resource.kept) ? resource : undefined;
+  } catch (error) {
+    if (error instanceof SyntaxError || error instanceof TypeError) return undefined;
+    throw error;
+  }
+}
+
 /** Runs `attempt` again for as long as it answers undefined, which means that another writer came first. */
-export async function untilWritten<T>(ref: Ref, attempt: (round: number) => Promise<T | undefined>): Promise<T> {
+export async function untilWritten<T>(
+  ref: Record<keyof Ref, string>,
+  attempt: (round: number) => Promise<T | undefined>,
+): Promise<T> {
   for (let round = 0; round < MAX_CONFLICTS; round++) {
     const result = await attempt(round);
     if (result !== undefined) return result;
@@ -73,7 +98,7 @@ export async function saveRecord(
   old: Resource | undefined,
   edited: Resource,
 ): Promise<Resource | undefined> {
-  if (old && same(old, edited)) return old;
+  if (old === edited || (old && same(old, edited))) return old;
   const { table } = ports;
   const now = ports.now();
   const events = numbered(edited, old, now);

@@ -7,6 +7,8 @@ const KEY = { pk: "scan", sk: "state" };
 /** A running fleet that has our ownership tags, and is in no record. */
 export interface Orphan {
   id: string;
+  /** Absent in what an earlier release stored. */
+  kind?: Ref["kind"];
   name: string;
   state: string;
 }
@@ -14,6 +16,8 @@ export interface Orphan {
 export interface ScanState {
   finishedAt?: number;
   orphans: Orphan[];
+  /** How many more there are than `orphans` holds. */
+  omitted?: number;
   /** The last record that a scan reached before its time ran out. */
   resumeAfter?: Ref;
 }

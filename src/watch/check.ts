@@ -1,11 +1,13 @@
 // The scan's look at one resource that no execution is working on.
 import { heldUntil } from "../core/backoff.ts";
+import { followStack } from "../core/pause.ts";
 import { reconcile } from "../core/reconcile.ts";
 import { outageOf } from "../core/status/phase.ts";
 import type { World } from "../core/world.ts";
 import { hasId } from "../model/fleet.ts";
 import { isDead } from "../model/observation.ts";
 import type { Resource } from "../model/resource.ts";
+import type { StackState } from "../model/stack.ts";
 import { saveRecord } from "../store/records.ts";
 import { type AnnouncingPorts, commit } from "../workflow/commit.ts";
 import { leased } from "../workflow/lease.ts";
@@ -15,9 +17,10 @@ import { ensureRunning, type StartingPorts } from "../workflow/start.ts";
 export async function checkResource(
   ports: AnnouncingPorts & StartingPorts,
   stored: Resource,
+  stack: StackState,
   world: World,
 ): Promise<void> {
-  const outcome = isMissingAFleet(stored, world) ? undefined : reconcile(stored, world);
+  const outcome = isMissingAFleet(stored, world) ? undefined : reconcile(followStack(stored, stack, world.now), world);
   if (outcome?.next.do === "rest") await commit(ports, stored, outcome.resource, world);
   // If the workflow could not read EC2 a moment ago, our own read working does not mean that its will.
   else if (!heldUntil(outageOf(stored), world.now)) await handOver(ports, stored);

@@ -3,12 +3,13 @@ import type { Writers } from "../model/backend.ts";
 import { hasId, isLive } from "../model/fleet.ts";
 import { isAlive, type Observation } from "../model/observation.ts";
 import type { Resource } from "../model/resource.ts";
-import { ownerNameIn } from "../model/tags.ts";
+import { otherStackIn, ownerNameIn } from "../model/tags.ts";
 import type { Kind } from "../spec/index.ts";
-import { findAbandoned } from "../store/owners.ts";
+import { findAbandoned, findOwner } from "../store/owners.ts";
 import type { Ports } from "../store/ports.ts";
-import { readRecord } from "../store/records.ts";
+import { type RecordPage, readRecord } from "../store/records.ts";
 import type { Orphan } from "../store/scan-state.ts";
+import { readStack } from "../store/stack.ts";
 import type { Listed } from "./survey.ts";
 
 /** What a record knows its fleets by: the id or, until there is one, the client token. */
@@ -20,15 +21,31 @@ export function isKnown({ id, clientToken = "" }: Observation, marks: ReadonlySe
   return marks.has(id) || marks.has(clientToken);
 }
 
-/** What the records of one kind account for. */
+/** What the records that one scan has read account for: those of a kind, and of the names after one and up to another. */
 export class Census {
   readonly marks = new Set<string>();
   /** Tokens that have their fleet. A second fleet with one of them is a double. */
   readonly spentTokens = new Set<string>();
+  private readonly unreadable = new Set<string>();
+  private readonly after: string | undefined;
+  private through: string | undefined;
 
-  add(resource: Resource): void {
-    for (const mark of marksOf(resource)) this.marks.add(mark);
-    for (const { token } of resource.fleets.filter(isLive)) this.spentTokens.add(token);
+  constructor(after: string | undefined) {
+    this.after = after;
+  }
+
+  add({ items, unreadable, next }: RecordPage): void {
+    for (const mark of items.flatMap(marksOf)) this.marks.add(mark);
+    for (const { token } of items.flatMap(({ fleets }) => fleets.filter(isLive))) this.spentTokens.add(token);
+    for (const name of unreadable) this.unreadable.add(name);
+    this.through = next;
+  }
+
+  /** Whether it can speak for the fleets that are tagged with this name. */
+  covers(name: string): boolean {
+    const isInRange =
+      (this.after === undefined || name > this.after) && (this.through === undefined || name <= this.through);
+    return isInRange && !this.unreadable.has(name);
   }
 }
 
@@ -45,7 +62,11 @@ export async function sweepOrphans(
 ): Promise<Orphan[]> {
   const isDouble = (one: Listed): boolean => census.spentTokens.has(one.clientToken ?? "");
   const mayRun = ({ observed }: Listed): boolean => isAlive(observed) || observed.state === "cancelled_running";
-  const suspects = listed.filter((one) => mayRun(one) && ownerNameIn(one.tags) && !isKnown(one, census.marks));
+  const isOurs = ({ tags }: Listed): boolean => {
+    const name = ownerNameIn(tags);
+    return Boolean(name && census.covers(name)) && !otherStackIn(tags, ports.stackName);
+  };
+  const suspects = listed.filter((one) => mayRun(one) && isOurs(one) && !isKnown(one, census.marks));
   const abandoned = await findAbandoned(
     ports.table,
     suspects.flatMap((one) => one.clientToken ?? []),
@@ -57,6 +78,7 @@ export async function sweepOrphans(
     const proof = isDouble(suspect) ? { terminate: true } : abandoned.get(suspect.clientToken ?? "");
     // A cancel can miss an instance that was too new to see. Any other was left running on purpose.
     if (!isAlive(suspect.observed) && !proof?.terminate) continue;
+    if (await isOwnedElsewhere(ports, id, census)) continue;
     if (proof && (await mayCancel(ports, kind, name, suspect))) {
       const answer = await ports.writers(backend).cancel(id, proof.terminate);
       ports.log.warn("Cancelling a leftover", {
@@ -67,12 +89,18 @@ export async function sweepOrphans(
       });
       if (answer.is === "done") continue;
     }
-    orphans.push({ id, name, state: suspect.observed.reportedState });
+    orphans.push({ id, kind, name, state: suspect.observed.reportedState });
   }
   return orphans;
 }
 
+/** Someone may have changed its name tag, and its true owner is among the records that this scan has not read. */
+async function isOwnedElsewhere({ table }: Ports, id: string, census: Census): Promise<boolean> {
+  const owner = await findOwner(table, id);
+  return owner !== undefined && !census.covers(owner.name);
+}
+
 async function mayCancel({ table }: Ports, kind: Kind, name: string, suspect: Observation): Promise<boolean> {
-  const resource = await readRecord(table, { kind, name });
-  return !resource || (!resource.paused && !isKnown(suspect, new Set(marksOf(resource))));
+  const [resource, { pause }] = await Promise.all([readRecord(table, { kind, name }), readStack(table)]);
+  return !pause && (!resource || (!resource.paused && !isKnown(suspect, new Set(marksOf(resource)))));
 }

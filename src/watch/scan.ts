@@ -3,6 +3,7 @@ import pMap from "p-map";
 import { runningExecutions } from "../aws/executions.ts";
 import { isLastinglyShort } from "../core/status/phase.ts";
 import type { Writers } from "../model/backend.ts";
+import { contestedIn } from "../model/repairs.ts";
 import { type Ref, type Resource, specHashesOf } from "../model/resource.ts";
 import { describeError } from "../runtime/log.ts";
 import type { Kind } from "../spec/index.ts";
@@ -10,8 +11,10 @@ import type { SpecLookup } from "../store/documents.ts";
 import { finishPurges } from "../store/purge.ts";
 import { listRecords } from "../store/records.ts";
 import { type Orphan, readScanState, saveScanState } from "../store/scan-state.ts";
+import { openStack } from "../store/stack.ts";
 import type { AnnouncingPorts } from "../workflow/commit.ts";
 import type { Ec2Readers } from "../workflow/inventory.ts";
+import { investigate } from "../workflow/investigate.ts";
 import { ensureRunning, type StartingPorts } from "../workflow/start.ts";
 import { type CorePorts, worldOf } from "../workflow/world.ts";
 import { checkResource } from "./check.ts";
@@ -31,14 +34,16 @@ interface Run {
   running?: Promise<Set<string>>;
   errors: number;
   shortfalls: number;
+  contested: number;
   orphans: Orphan[];
   stoppedAt?: Ref;
 }
 
 export async function scan(ports: ScanPorts): Promise<void> {
   const { table, log } = ports;
-  const run: Run = { ports, startedAt: ports.now(), errors: 0, shortfalls: 0, orphans: [] };
+  const startedAt = ports.now();
   const previous = await readScanState(table);
+  const run: Run = { ports, startedAt, errors: 0, shortfalls: 0, contested: 0, orphans: previous.orphans };
   const { resumeAfter } = previous;
   const kinds: Kind[] = resumeAfter?.kind === "instance" ? ["instance"] : ["fleet", "instance"];
   for (const kind of kinds) {
@@ -46,15 +51,16 @@ export async function scan(ports: ScanPorts): Promise<void> {
   }
   await guarded(run, {}, () => finishPurges(table, ports.now()));
 
-  const whole = !resumeAfter && !run.stoppedAt && run.errors === 0;
-  const orphans = whole ? run.orphans.slice(0, MAX_ORPHANS_STORED) : previous.orphans;
+  const orphans = run.orphans.slice(0, MAX_ORPHANS_STORED);
+  const omitted = run.orphans.length - orphans.length || undefined;
   const finishedAt = run.errors === 0 ? ports.now() : previous.finishedAt;
-  await saveScanState(table, { finishedAt, orphans, resumeAfter: run.stoppedAt }, run.startedAt);
+  await saveScanState(table, { finishedAt, orphans, omitted, resumeAfter: run.stoppedAt }, run.startedAt);
 
   for (const orphan of orphans.filter(({ id }) => !previous.orphans.some((known) => known.id === id))) {
     log.warn("A fleet has our ownership tags but no record", { id: orphan.id, name: orphan.name });
   }
-  if (orphans.length > 0) log.count("Orphans", orphans.length);
+  if (orphans.length > 0) log.count("Orphans", run.orphans.length);
+  if (run.contested > 0) log.count("Contested", run.contested);
   if (run.shortfalls > 0) log.count("LastingShortfall", run.shortfalls);
   // Left out after an error, so that a scan that keeps failing in part raises the alarm.
   if (run.errors === 0) log.count("ScanCompleted", 1);
@@ -79,26 +85,27 @@ async function scanKind(run: Run, kind: Kind, resumeAfter: string | undefined): 
   const { ports } = run;
   // EC2 is read before the table: a fleet made in between is then in a record and not in the survey, never the reverse.
   const survey = await guarded(run, { kind }, () => takeSurvey(ports, kind));
-  const census = new Census();
-  let everyRecordRead = resumeAfter === undefined;
+  const census = new Census(resumeAfter);
   let after = resumeAfter;
   do {
     const page = await listRecords(ports.table, kind, after, RECORDS_PER_PAGE);
-    for (const name of page.unreadable) ports.log.error("Skipping a record of a newer format", { kind, name });
-    everyRecordRead &&= page.unreadable.length === 0;
-    for (const record of page.items) census.add(record);
+    for (const name of page.unreadable)
+      ports.log.error("Skipping a record that is damaged or of a newer format", { kind, name });
+    census.add(page);
     await scanPage(run, page.items, survey);
     after = page.next;
     if (after !== undefined && ports.now() > run.startedAt + TIME_BUDGET_MS) run.stoppedAt = { kind, name: after };
   } while (after !== undefined && !run.stoppedAt);
 
-  if (!survey || !everyRecordRead || run.stoppedAt) return;
-  run.orphans.push(...((await guarded(run, { kind }, () => sweepOrphans(ports, kind, survey.listed, census))) ?? []));
+  const found = survey && (await guarded(run, { kind }, () => sweepOrphans(ports, kind, survey.listed, census)));
+  const isJudgedAgain = (orphan: Orphan): boolean => (orphan.kind ?? kind) === kind && census.covers(orphan.name);
+  if (found) run.orphans = [...run.orphans.filter((orphan) => !isJudgedAgain(orphan)), ...found];
 }
 
 async function scanPage(run: Run, records: readonly Resource[], survey: Survey | undefined): Promise<void> {
   const { ports } = run;
   run.shortfalls += records.filter((record) => isLastinglyShort(record, ports.now())).length;
+  run.contested += records.filter((record) => contestedIn(record.repairs).length > 0).length;
   await forEach(
     run,
     records.filter((record) => record.lease),
@@ -108,13 +115,14 @@ async function scanPage(run: Run, records: readonly Resource[], survey: Survey |
   // A record written since the survey began may know more than the survey does.
   const idle = records.filter((record) => survey && !record.lease && record.writtenAt <= survey.at);
   if (!survey || idle.length === 0) return;
-  const spec = await ports.documents.specsOf(...idle);
+  const [spec, stack] = await Promise.all([ports.documents.specsOf(...idle), openStack(ports)]);
   const readable = idle.filter((record) => hasItsSpecs(run, record, spec));
   await guarded(run, {}, () => survey.include(readable));
   const inventory = await guarded(run, {}, () => survey.inventoryFor(readable, spec));
-  await forEach(run, readable, (record) =>
-    checkResource(ports, record, worldOf(ports, spec, survey.readingFor(record), { inventory })),
-  );
+  await forEach(run, readable, async (record) => {
+    const reading = await investigate(ports, record, spec, survey.readingFor(record));
+    await checkResource(ports, record, stack, worldOf(ports, spec, reading, { inventory }));
+  });
 }
 
 async function forEach(

@@ -5,14 +5,14 @@ import { readBackOf } from "../core/status/read-back.ts";
 import type { World } from "../core/world.ts";
 import { digest } from "../lib/digest.ts";
 import type { NewEvent } from "../model/events.ts";
-import { type Resource, servingOf } from "../model/resource.ts";
+import { fleetWith, type Resource, servingOf } from "../model/resource.ts";
 import { describeError } from "../runtime/log.ts";
 import type { Ports } from "../store/ports.ts";
 import { readRecord, saveRecord } from "../store/records.ts";
 
 export type AnnouncingPorts = Ports & { bus: EventBus };
 
-const ANNOUNCED = ["Ready", "Failed", "Drifted", "Healed"];
+const ANNOUNCED = ["Ready", "Failed", "Drifted", "Healed", "Contested"];
 
 /** Undefined if the record has changed since `before` was read. */
 export async function commit(
@@ -23,7 +23,11 @@ export async function commit(
 ): Promise<Resource | undefined> {
   const readBack = await storeReadBack(ports, after, world);
   const saved = await saveRecord(ports, before, readBack ? { ...after, readBack } : after);
-  if (saved) await announce(ports, saved, after.outbox.events);
+  if (saved) {
+    await announce(ports, saved, after.outbox.events);
+    const forgotten = before.fleets.filter(({ token }) => !fleetWith(saved, token));
+    await Promise.all(forgotten.map(({ token }) => ports.documents.remove(before, "request", token)));
+  }
   if (!readBack) return saved;
 
   // After a conflict, our write may still have gone through and been followed by another.
@@ -54,6 +58,7 @@ export async function announce(
   if (news.length === 0) return;
   const failures = news.filter(({ reason }) => reason === "Failed").length;
   if (failures > 0) log.count("ReconcileFailed", failures);
+  if (news.some(({ reason }) => reason === "Contested")) log.count("Contested", 1);
   const about = { kind: resource.kind, name: resource.name, generation: resource.desired.generation };
   const status = { ...about, phase: phaseOf(resource), id: servingOf(resource)?.id ?? null };
   try {

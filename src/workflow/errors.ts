@@ -8,8 +8,8 @@ type Failure = Exclude<Answer, { is: "done" }>;
 /** Trying again at once cannot help. The state machine goes straight to RecordFailure, which reads the message. */
 export class StepFailed extends Error {
   override readonly name = "StepFailed";
-  constructor({ reason, message, canPass }: Cause) {
-    super(JSON.stringify({ reason, message, canPass }));
+  constructor({ reason, message, canPass, isUnknown }: Cause) {
+    super(JSON.stringify({ reason, message, canPass, isUnknown }));
   }
 }
 
@@ -42,7 +42,8 @@ export function causeIn({
   const message = String(parseObject(text)?.errorMessage ?? text);
   const detail = reason === "StepFailed" ? parseObject(message) : undefined;
   if (!detail) return { reason, message: safeText(message || "The step did not finish."), canPass: true };
-  return { reason: String(detail.reason), message: String(detail.message), canPass: detail.canPass === true };
+  const outlook = { canPass: detail.canPass === true, isUnknown: detail.isUnknown === true || undefined };
+  return { reason: String(detail.reason), message: String(detail.message), ...outlook };
 }
 
 function parseObject(text: string): Record<string, unknown> | undefined {

@@ -1,5 +1,5 @@
 // Reads the fleets in play, for one pass of the core.
-import { isBatchOverdue, needsExplaining } from "../core/fleet/deadline.ts";
+import { needsExplaining } from "../core/fleet/deadline.ts";
 import { isLost } from "../core/fleet/request.ts";
 import { groupBy } from "../lib/collections.ts";
 import type { Readers } from "../model/backend.ts";
@@ -8,13 +8,14 @@ import type { Observation } from "../model/observation.ts";
 import type { Cause } from "../model/reason.ts";
 import type { Resource } from "../model/resource.ts";
 import { describeError } from "../runtime/log.ts";
-import type { Ports } from "../store/ports.ts";
+import type { SpecLookup } from "../store/documents.ts";
+import { investigate } from "./investigate.ts";
 import { readShared } from "./shared-reads.ts";
-import type { Reading } from "./world.ts";
+import type { CorePorts, Reading } from "./world.ts";
 
 const HISTORY_WINDOW_MS = 3_600_000;
 
-type ReadingPorts = Ports & { readers: Readers };
+type ReadingPorts = CorePorts & { readers: Readers };
 
 /**
  * Undefined when the shared budget for reads is spent: the answer will be left in the table.
@@ -31,7 +32,9 @@ export async function observe(
     if (!part) return undefined;
     whole = joined(whole, part);
   }
-  return resource.deleting ? whole : explained(ports, resource, whole);
+  if (resource.deleting) return whole;
+  const spec = await ports.documents.specsOf(resource);
+  return investigate(ports, resource, spec, await explained(ports, resource, spec, whole));
 }
 
 export function byClientToken(observations: readonly Observation[]): Map<string, Observation> {
@@ -77,17 +80,19 @@ function joined(a: Reading, b: Reading): Reading {
 }
 
 /** Adds the cause to each fleet that is in trouble and does not say why. */
-async function explained(ports: ReadingPorts, resource: Resource, reading: Reading): Promise<Reading> {
-  const clock = { spec: await ports.documents.specsOf(resource), now: ports.now() };
+async function explained(
+  ports: ReadingPorts,
+  resource: Resource,
+  spec: SpecLookup,
+  reading: Reading,
+): Promise<Reading> {
+  const clock = { spec, now: ports.now() };
   const observations = new Map(reading.observations);
   for (const fleet of resource.fleets.filter(isLive)) {
     const observation = observations.get(fleet.id);
     if (!observation) continue;
     const isUnexplained = !observation.cause && needsExplaining(resource, fleet, observation.observed, clock);
-    const cause = isUnexplained ? await explain(ports, fleet) : observation.cause;
-    const isSuspect = isBatchOverdue(resource, fleet, clock);
-    const crashes = isSuspect ? await ports.readers(fleet.backend).crashes(fleet.id) : undefined;
-    observations.set(fleet.id, { ...observation, cause, crashes });
+    if (isUnexplained) observations.set(fleet.id, { ...observation, cause: await explain(ports, fleet) });
   }
   return { ...reading, observations };
 }

@@ -1,4 +1,5 @@
 // What all steps share: the fence around their writes, and what becomes of an error.
+import { followStack } from "../core/pause.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Step } from "../model/step.ts";
 import { type Handler, lambda } from "../runtime/lambda.ts";
@@ -6,8 +7,9 @@ import { describeError, type LogFields } from "../runtime/log.ts";
 import { joinQueue } from "../store/pacing.ts";
 import type { Ports } from "../store/ports.ts";
 import { type Edit, editRecord, readRecord } from "../store/records.ts";
+import { openStack } from "../store/stack.ts";
 import { failureIn, StepFailed } from "./errors.ts";
-import { resting } from "./lease.ts";
+import { resting, withdrawn } from "./lease.ts";
 import { STATE_VERSION, type StepResult, type StepState } from "./state.ts";
 
 export type StepHandler = Handler<StepState, StepState>;
@@ -67,15 +69,23 @@ async function beginWork(ports: Ports, state: StepState): Promise<Work> {
     if (resource?.lease?.execution !== state.execution) throw new LeaseLost();
     return resource;
   };
+  // The stack's pause comes as a user's command would: it is noted, and withdraws the task.
+  const readWithStack = async (): Promise<Resource> => {
+    const [resource, stack] = await Promise.all([read(), openStack(ports)]);
+    return editRecord(ports, resource, read, (current, now) => {
+      const followed = followStack(current, stack, now);
+      return followed === current ? current : withdrawn(followed);
+    });
+  };
   const work: Work = {
     state,
-    resource: await read(),
+    resource: await readWithStack(),
     async reread(): Promise<Resource> {
-      work.resource = await read();
+      work.resource = await readWithStack();
       return work.resource;
     },
     async edit(edit: Edit): Promise<Resource> {
-      work.resource = await editRecord(ports, work.resource, work.reread, edit);
+      work.resource = await editRecord(ports, work.resource, read, edit);
       return work.resource;
     },
   };

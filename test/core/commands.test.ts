@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { deleted, imported, type Origin, paused, resumed, submitted } from "../../src/core/commands.ts";
+import { deleted, imported, type Origin, submitted } from "../../src/core/commands.ts";
+import { paused, resumed } from "../../src/core/pause.ts";
 import { EMPTY_OUTBOX, type Resource } from "../../src/model/resource.ts";
 import { check, type Row } from "./outcome.ts";
 import {

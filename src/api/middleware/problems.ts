@@ -3,8 +3,11 @@ import { Refusal, type RefusalKind } from "../../commands/refusal.ts";
 import { describeError } from "../../runtime/log.ts";
 import { NewerFormat } from "../../store/format.ts";
 import { Contention } from "../../store/records.ts";
+import { firstWithin } from "../fit.ts";
 import type { Problem } from "../model.ts";
 import type { Middleware } from "./reply.ts";
+
+const MAX_FAULT_BYTES = 1_000_000;
 
 const STATUSES: Readonly<Record<RefusalKind, number>> = {
   malformed: 400,
@@ -44,12 +47,12 @@ function problemOf(error: unknown): Problem {
     detail,
     errors,
   });
-  if (error instanceof Refusal)
-    return problem(
-      STATUSES[error.kind],
-      error.message,
-      error.faults.length > 0 ? [...error.faults] : [{ path: "", message: error.message }],
-    );
+  if (error instanceof Refusal) {
+    const faults = firstWithin(error.faults, MAX_FAULT_BYTES);
+    const cut = faults.length < error.faults.length ? ` The first ${faults.length} are listed.` : "";
+    const errors = faults.length > 0 ? faults : [{ path: "", message: error.message }];
+    return problem(STATUSES[error.kind], error.message + cut, errors);
+  }
   if (error instanceof NewerFormat) return problem(409, error.message);
   if (error instanceof Contention || meaningOf(error) === "throttled")
     return problem(503, "AWS or this resource is busy. Try again.");

@@ -1,10 +1,11 @@
 import type { APIGatewayProxyEventV2 } from "aws-lambda";
 import { Refusal } from "../../commands/refusal.ts";
+import type { StackState } from "../../model/stack.ts";
 import type { Log } from "../../runtime/log.ts";
 import type { Ports } from "../../store/ports.ts";
 import { type ApiRequest, requestOf } from "../request.ts";
 import { allRoutes, type Operation } from "../routes.ts";
-import type { Reply } from "./reply.ts";
+import type { ApiContext, Reply } from "./reply.ts";
 
 export interface Answer {
   status: number;
@@ -12,19 +13,35 @@ export interface Answer {
   etag?: string;
 }
 
-export type Operations<P> = Partial<Record<Operation, (ports: P, request: ApiRequest) => Promise<Answer>>>;
+/** What an operation gets on top of its handler's ports. */
+export interface RequestPorts {
+  stack: StackState;
+  /** Who asks. */
+  caller: string;
+}
+
+export type Operations<P> = Partial<
+  Record<Operation, (ports: P & RequestPorts, request: ApiRequest) => Promise<Answer>>
+>;
 
 /** Runs the operation of the route that API Gateway has already matched. */
 export function router<P extends Ports>(
   ports: P,
   operations: Operations<P>,
-): (event: APIGatewayProxyEventV2, log: Log) => Promise<Reply> {
+): (event: APIGatewayProxyEventV2, log: Log, context: ApiContext) => Promise<Reply> {
   const routes = new Map(allRoutes().map((route) => [route.routeKey, route]));
-  return async (event, log) => {
+  return async (event, log, { stack = {} }) => {
     const route = routes.get(event.routeKey);
     const operation = route && operations[route.operation];
     if (!route || !operation) throw new Refusal("not-found", "There is no such route.");
-    const { status, body, etag } = await operation({ ...ports, log }, requestOf(event, route.kind));
+    const { status, body, etag } = await operation(
+      { ...ports, log, stack, caller: callerOf(event) },
+      requestOf(event, route.kind),
+    );
     return { statusCode: status, headers: etag ? { etag } : undefined, data: body };
   };
+}
+
+function callerOf({ requestContext }: APIGatewayProxyEventV2): string {
+  return (requestContext as { authorizer?: { iam?: { userArn?: string } } }).authorizer?.iam?.userArn ?? "unknown";
 }

@@ -1,11 +1,14 @@
 import { type ImportPorts, importResource } from "../../commands/import.ts";
+import { pendingWork } from "../../commands/resumption.ts";
 import { listUnmanaged } from "../../commands/unmanaged.ts";
+import { MAX_ANSWER_BYTES } from "../../lib/answer-size.ts";
+import { firstWithin, omission, pageOf } from "../fit.ts";
 import type { Answer, Operations } from "../http.ts";
-import type { Unmanaged } from "../model.ts";
+import type { PendingWork, Unmanaged } from "../model.ts";
 import { type ApiRequest, fieldsOf, requiredBody } from "../request.ts";
 import { resourceAnswer } from "../views.ts";
 
-export const importOperations: Operations<ImportPorts> = {
+export const importOperations: Operations<Omit<ImportPorts, "stack">> = {
   async import(ports: ImportPorts, request: ApiRequest): Promise<Answer> {
     const { id, ...policy } = fieldsOf(requiredBody(request), ["id", "ignore_changes", "drift_policy"]);
     const { resource, notes } = await importResource(
@@ -16,8 +19,13 @@ export const importOperations: Operations<ImportPorts> = {
     );
     return resourceAnswer(ports, 202, resource, notes);
   },
-  async unmanaged(ports: ImportPorts): Promise<Answer> {
-    const items: Unmanaged[] = await listUnmanaged(ports);
-    return { status: 200, body: { items, next: null } };
+  async unmanaged(ports: ImportPorts, { query: { next = "" } }: ApiRequest): Promise<Answer> {
+    const items: Unmanaged[] = (await listUnmanaged(ports)).filter(({ id }) => id > next);
+    return { status: 200, body: pageOf(items, undefined, ({ id }) => id) };
+  },
+  async pendingWork(ports: ImportPorts): Promise<Answer> {
+    const all: PendingWork[] = await pendingWork(ports);
+    const items = firstWithin(all, MAX_ANSWER_BYTES);
+    return { status: 200, body: { items, next: null, omitted: omission("items", all.length - items.length) } };
   },
 };

@@ -4,6 +4,7 @@ import type { Prices } from "../../commands/cost/price-book.ts";
 import { type PlanPorts, plan } from "../../commands/plan.ts";
 import { parseProposal } from "../../commands/proposal.ts";
 import { invalidField, notFound } from "../../commands/refusal.ts";
+import type { Pool } from "../../model/observation.ts";
 import type { Resource as Stored } from "../../model/resource.ts";
 import { diffSpecs, NAME_PATTERN } from "../../spec/index.ts";
 import { MissingDocument } from "../../store/documents.ts";
@@ -11,18 +12,16 @@ import { NewerFormat } from "../../store/format.ts";
 import { type HistoryQuery, readEvents, readRevisions } from "../../store/history.ts";
 import type { Ports } from "../../store/ports.ts";
 import { listRecords, readRecord } from "../../store/records.ts";
-import { readScanState } from "../../store/scan-state.ts";
-import type { Answer, Operations } from "../http.ts";
-import type { List, Plan, Resource, Revision, StackStatus } from "../model.ts";
+import { pageOf, withChangesThatFit } from "../fit.ts";
+import type { Answer, Operations, RequestPorts } from "../http.ts";
+import type { Plan, Resource, Revision } from "../model.ts";
 import { type ApiRequest, requiredBody, wholeNumber } from "../request.ts";
-import { resourceOf, wholeResource } from "../views.ts";
+import { stackStatus } from "../stack-view.ts";
+import { resourceOf, wholeResource, withSpecThatFits } from "../views.ts";
 
-type ReadPorts = PlanPorts;
+type ReadPorts = PlanPorts & RequestPorts;
 
-// Well under a Lambda's 6 MB, since the answer is escaped once more on its way out.
-const MAX_PAGE_CHARACTERS = 3_000_000;
-
-export const readOperations: Operations<ReadPorts> = {
+export const readOperations: Operations<Omit<PlanPorts, "stack">> = {
   get,
   list,
   revisions,
@@ -32,20 +31,15 @@ export const readOperations: Operations<ReadPorts> = {
     const ref = request.command();
     const proposal = parseProposal(request.kind, requiredBody(request));
     const planned: Plan = await plan(ports, ref, proposal, taint === "true" ? "taint" : "submit");
-    return ok(planned);
+    return ok(withChangesThatFit(planned));
   },
   async events(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
     const query = historyQuery(request);
     const { items, next } = await readEvents(ports.table, await existing(ports, request), query);
-    return ok({ items, next: next ?? null });
+    return ok(pageOf(items, next, (event) => String(event.sequence)));
   },
   async status(ports: ReadPorts): Promise<Answer> {
-    const { finishedAt, orphans } = await readScanState(ports.table);
-    const status: StackStatus = {
-      last_scan_at: finishedAt === undefined ? null : new Date(finishedAt).toISOString(),
-      orphans,
-    };
-    return ok(status);
+    return ok(await stackStatus(ports, ports.stack));
   },
 };
 
@@ -60,12 +54,16 @@ async function existing({ table }: Ports, request: ApiRequest): Promise<Stored> 
   return record;
 }
 
+function billedPools({ pools, keptPools = [] }: Stored): Pool[] {
+  return [...pools, ...keptPools];
+}
+
 function pricesFor({ prices }: ReadPorts, records: readonly Stored[]): Promise<Prices> {
-  return prices.lookUp(records.flatMap((record) => record.pools.map((pool) => pool.instance_type)));
+  return prices.lookUp(records.flatMap((record) => billedPools(record).map((pool) => pool.instance_type)));
 }
 
 function withCost(resource: Resource, record: Stored, prices: Prices): Resource {
-  return { ...resource, status: { ...resource.status, cost: runningCost(record.pools, prices) } };
+  return { ...resource, status: { ...resource.status, cost: runningCost(billedPools(record), prices) } };
 }
 
 async function get(ports: ReadPorts, request: ApiRequest, isRetry = false): Promise<Answer> {
@@ -83,17 +81,6 @@ function limitOf({ query }: ApiRequest): number {
   return wholeNumber(query.limit, "limit", 1, 1000) ?? 100;
 }
 
-/** Cuts a page short rather than let it outgrow a Lambda's answer. */
-function pageOf<T>(all: readonly T[], next: string | undefined, positionOf: (item: T) => string): List<T> {
-  let characters = 0;
-  const items = all.filter((item, index) => {
-    characters += JSON.stringify(item).length;
-    return index === 0 || characters <= MAX_PAGE_CHARACTERS;
-  });
-  const last = items.at(-1);
-  return { items, next: last !== undefined && items.length < all.length ? positionOf(last) : (next ?? null) };
-}
-
 async function list(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
   const after = request.query.next || undefined;
   if (after !== undefined && !NAME_PATTERN.test(after))
@@ -104,15 +91,17 @@ async function list(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
 
   const resources = records.flatMap((record) => {
     try {
-      return [withCost(resourceOf(record, spec(record.desired.spec), ports.now()), record, prices)];
+      return [withCost(resourceOf(ports, record, spec(record.desired.spec)), record, prices)];
     } catch (error) {
       if (!(error instanceof NewerFormat || error instanceof MissingDocument)) throw error;
       unreadable.push(record.name);
       return [];
     }
   });
+  const page = pageOf(resources, next, (resource) => resource.name);
   return ok({
-    ...pageOf(resources, next, (resource) => resource.name),
+    ...page,
+    items: page.items.length === 1 ? page.items.map(withSpecThatFits) : page.items,
     unreadable: unreadable.length > 0 ? unreadable : undefined,
   });
 }
@@ -141,7 +130,7 @@ async function revisions(ports: ReadPorts, request: ApiRequest): Promise<Answer>
   const items = page.items.map(({ generation, at, by, cause, spec: hash }): Revision => {
     const earlier = hashes.get(generation - 1);
     const changes = diffSpecs(earlier === undefined ? undefined : spec(earlier), spec(hash));
-    return {
+    const revision = {
       generation,
       submitted_at: new Date(at).toISOString(),
       submitted_by: by,
@@ -149,6 +138,7 @@ async function revisions(ports: ReadPorts, request: ApiRequest): Promise<Answer>
       spec: { ...spec(hash) },
       changes,
     };
+    return withSpecThatFits(withChangesThatFit(revision));
   });
   return ok(pageOf(items, page.next, (revision) => String(revision.generation)));
 }

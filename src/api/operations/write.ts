@@ -1,20 +1,26 @@
 import { pause, reconcile, remove, resume, rollback, taint } from "../../commands/actions.ts";
 import type { Command, CommandPorts } from "../../commands/command.ts";
 import { parseProposal } from "../../commands/proposal.ts";
+import { invalidField } from "../../commands/refusal.ts";
+import { pauseAll, resumeAll } from "../../commands/stack.ts";
 import { submit } from "../../commands/submit.ts";
 import type { Resource } from "../../model/resource.ts";
-import type { Answer, Operations } from "../http.ts";
+import type { Answer, Operations, RequestPorts } from "../http.ts";
 import { type ApiRequest, fieldsOf, requiredBody, wholeNumber } from "../request.ts";
+import { stackStatus } from "../stack-view.ts";
 import { resourceAnswer } from "../views.ts";
 
+const MAX_REASON_LENGTH = 500;
+
+type WritePorts = CommandPorts & RequestPorts;
 type Action = (ports: CommandPorts, command: Command) => Promise<Resource>;
 
-function accepted(action: Action): (ports: CommandPorts, request: ApiRequest) => Promise<Answer> {
+function accepted(action: Action): (ports: WritePorts, request: ApiRequest) => Promise<Answer> {
   return async (ports, request) => resourceAnswer(ports, 202, await action(ports, request.command()));
 }
 
 export const writeOperations: Operations<CommandPorts> = {
-  async put(ports: CommandPorts, request: ApiRequest): Promise<Answer> {
+  async put(ports: WritePorts, request: ApiRequest): Promise<Answer> {
     const { resource, changed } = await submit(
       ports,
       request.command(),
@@ -22,9 +28,19 @@ export const writeOperations: Operations<CommandPorts> = {
     );
     return resourceAnswer(ports, changed ? 202 : 200, resource);
   },
-  async rollback(ports: CommandPorts, request: ApiRequest): Promise<Answer> {
+  async rollback(ports: WritePorts, request: ApiRequest): Promise<Answer> {
     const generation = wholeNumber(fieldsOf(request.body(), ["generation"]).generation, "generation", 1, 1e9);
     return resourceAnswer(ports, 202, await rollback(ports, request.command(), generation));
+  },
+  async pauseAll(ports: WritePorts, request: ApiRequest): Promise<Answer> {
+    const { reason = "" } = fieldsOf(request.body(), ["reason"]);
+    if (typeof reason !== "string" || reason.length > MAX_REASON_LENGTH)
+      throw invalidField("reason", `Give text of at most ${MAX_REASON_LENGTH} characters.`);
+    const stack = await pauseAll(ports, ports.caller, reason.trim() || undefined);
+    return { status: 200, body: await stackStatus(ports, stack) };
+  },
+  async resumeAll(ports: WritePorts): Promise<Answer> {
+    return { status: 200, body: await stackStatus(ports, await resumeAll(ports, ports.caller)) };
   },
   delete: accepted(remove),
   reconcile: accepted(reconcile),

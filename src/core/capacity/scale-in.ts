@@ -25,8 +25,9 @@ function held(resource: Resource, fleet: LiveFleet, world: World): Resource {
   const lowers =
     alignment.patch.settings.some(isCapacityField) &&
     (onDemand + cover < observed.onDemandTarget || total - onDemand < observed.target - observed.onDemandTarget);
-  // An edit that stops keeping the excess is a scale-in too.
-  const hadKeptExcess = observed.fulfilled > total + cover && !endsExcess(world.spec(fleet.applied.spec));
+  // An edit or a repair that stops keeping the excess is a scale-in too.
+  const isRepair = assessment.decision.drift.some(({ path }) => path === EXCESS_POLICY) && !fleet.applied.hold;
+  const hadKeptExcess = observed.fulfilled > total + cover && (isRepair || !endsExcess(world.spec(fleet.applied.spec)));
   const dropsExcess = hadKeptExcess && !policy.ignored.includes(EXCESS_POLICY);
   // The excess policy that goes with the call may be someone else's.
   if (!(lowers || dropsExcess) || !endsExcess(withSettings(spec, alignment.patch.restated))) return resource;

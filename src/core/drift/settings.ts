@@ -1,17 +1,27 @@
 // Drift in a fleet's own settings and tags: what EC2 shows, that neither the applied spec nor a write of ours explains.
-import { isSentUnseen } from "../../model/capacity.ts";
+import { CAPACITY_FIELDS, EXCESS_POLICY, isSentUnseen } from "../../model/capacity.ts";
 import type { Observation } from "../../model/observation.ts";
+import { FLEET_TAGS } from "../../model/repairs.ts";
 import { missingTags, type Tags, tagValue } from "../../model/tags.ts";
-import { type Change, type Policy, type Settings, type Spec, same, settingChanges } from "../../spec/index.ts";
+import {
+  type Change,
+  endsExcess,
+  type Policy,
+  type Settings,
+  type Spec,
+  same,
+  settingChanges,
+} from "../../spec/index.ts";
+import type { Rules } from "../goal.ts";
 import type { Current } from "../inputs.ts";
 
-export function driftOf(policy: Policy, current: Current): Change[] {
+export function driftOf({ conceded = [], ...rules }: Rules, current: Current): Change[] {
   const { live, expected, mutable, life, hold } = current;
   if (!live || life === "ended") return [];
+  const policy = { ...rules, ignored: rules.ignored.filter((name) => !conceded.includes(name)) };
   const ofSettings = mutable
-    .filter(
-      ({ name }) => !policy.ignored.includes(name) && !isSentUnseen(name, hold) && !isOurSetting(name, live, current),
-    )
+    .filter(({ name }) => !policy.ignored.includes(name) && !isScalersChoice(name, live, policy))
+    .filter(({ name }) => !isSentUnseen(name, hold) && !isOurSetting(name, live, current))
     .flatMap(({ name }) => settingChanges(name, live.spec, expected));
   const ofTags = Object.entries(missingTags(live.tags, managedTags(expected, policy, current)))
     .filter(([key]) => !isOurTag(key, live, current))
@@ -21,9 +31,18 @@ export function driftOf(policy: Policy, current: Current): Change[] {
   return [...ofSettings, ...ofTags];
 }
 
-/** Our ownership tags are kept on a fleet whoever owns the others. */
-export function managedTags({ tags }: Spec, { ignored }: Policy, { ownership }: Current): Tags {
-  return ignored.includes("tags") ? ownership : { ...tags, ...ownership };
+/** Our ownership tags are kept on a fleet whoever owns the others, unless they too are being fought over. */
+export function managedTags({ tags }: Spec, { ignored, conceded }: Rules, { ownership }: Current): Tags {
+  if (conceded?.includes(FLEET_TAGS)) return {};
+  return ignored.includes(FLEET_TAGS) ? ownership : { ...tags, ...ownership };
+}
+
+/**
+ * A scaler that owns the capacity lowers it with `noTermination` to choose the instance itself. Putting the policy back
+ * would have EC2 end one of its own choice, and no read can show that the scaler is not just about to lower it again.
+ */
+export function isScalersChoice(name: string, live: Observation, { ignored }: Policy): boolean {
+  return name === EXCESS_POLICY && ignored.includes(CAPACITY_FIELDS.total) && !endsExcess(live.spec);
 }
 
 /** Whether the live value is one that we wrote, and that the applied spec does not have. */

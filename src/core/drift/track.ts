@@ -5,6 +5,7 @@ import type { Reason } from "../../model/reason.ts";
 import { note, type Resource, servingOf, warn } from "../../model/resource.ts";
 import { type Change, type MutableSetting, settingAt } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
+import { hasStopped } from "../backoff.ts";
 import { tagFaults } from "../fleet/instance-tags.ts";
 import { faultOf } from "../fleet/life.ts";
 import { steadyObservation } from "../fleet/writes.ts";
@@ -17,10 +18,10 @@ const INSTANCE_TAGS = "InstanceTagsChanged";
 export function detectDrift(resource: Resource, world: World): Resource {
   const drift = driftIn(resource, world);
   if (!drift) return resource;
-  const drifted = { ...resource, drift };
-  return resource.drift?.reason === drift.reason
-    ? drifted
-    : warn(drifted, "Drifted", `${drift.reason}: ${drift.message}`);
+  if (resource.drift?.reason === drift.reason) return { ...resource, drift };
+  // A heal that was given up for one drift must not keep another from its own tries.
+  const backoffs = Object.fromEntries(Object.entries(resource.backoffs).filter(([, one]) => !hasStopped(one)));
+  return warn({ ...resource, drift, backoffs }, "Drifted", `${drift.reason}: ${drift.message}`);
 }
 
 /** Drift is over only on a read that could have shown it, of a fleet that has been read back. */

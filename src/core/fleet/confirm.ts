@@ -101,7 +101,7 @@ function withRefresh(resource: Resource, fleet: LiveFleet, before: string, world
   const refreshes = fleet.refresh || newestPolicy(resource, world).rollout.refreshes;
   const refresh = refreshes ? { from: fleet.refresh?.from ?? before, at: world.now } : undefined;
   // How the old template's instances fared says nothing about the new one's.
-  return { ...fleet, refresh, launches: undefined };
+  return { ...fleet, refresh, launches: undefined, crashes: undefined };
 }
 
 /** Remembers the old spec if its tags are on running instances or volumes, so that they can be taken off. */

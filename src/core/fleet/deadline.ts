@@ -73,11 +73,12 @@ export function timeoutCause(resource: Resource, fleet: LiveFleet, world: World)
   const why = [health, writes.lastError?.message, world.observations.get(id)?.cause?.message].filter(Boolean);
   const seconds =
     (waitOf(resource, fleet, world)?.timeoutMs ?? newestPolicy(resource, world).rollout.readyTimeoutMs) / 1000;
-  return { reason: "Timeout", message: [`After ${seconds} s, ${id} ${reached}.`, ...why].join(" "), canPass: true };
+  const message = [`After ${seconds} s, ${id} ${reached}.`, ...why].join(" ").replace(/\.?$/, ".");
+  return { reason: "Timeout", message, canPass: true };
 }
 
 export function earlyEndCause({ id, observed }: LiveFleet, world: World): Cause {
-  const cause = world.observations.get(id)?.cause;
-  const message = `${id} was ${observed?.reportedState} before it was ready. ${cause?.message ?? ""}`.trim();
-  return { reason: "CancelledEarly", message, canPass: cause?.canPass ?? true };
+  const { cause, crashes: [crash] = [] } = world.observations.get(id) ?? {};
+  const message = `${id} was ${observed?.reportedState} before it was ready. ${crash?.why ?? cause?.message ?? ""}`;
+  return { canPass: true, ...cause, reason: "CancelledEarly", message: message.trim() };
 }

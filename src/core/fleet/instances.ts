@@ -11,6 +11,7 @@ import {
   launchTime,
   type Pool,
 } from "../../model/observation.ts";
+import { INSTANCE_TAGS } from "../../model/repairs.ts";
 import { type Resource, servingOf, withBackoff } from "../../model/resource.ts";
 import { heldUntil } from "../backoff.ts";
 import { newestPolicy } from "../goal.ts";
@@ -29,6 +30,7 @@ export function recordInstances(resource: Resource, world: World): Resource {
   const untagged = resource.fleets.filter(
     (fleet) => isRunning(fleet) && repairsOf(resource, fleet, inventory, world).length > 0,
   );
+  const keptPools = poolsOf(resource.kept.flatMap(({ id }) => instancesOf(inventory, id)));
   const recorded: Resource = {
     ...resource,
     fleets: resource.fleets.map((fleet) =>
@@ -36,6 +38,7 @@ export function recordInstances(resource: Resource, world: World): Resource {
     ),
     kept: resource.kept.filter(({ id }) => instancesOf(inventory, id).length > 0),
     pools: poolsOf(instances),
+    keptPools: keptPools.length > 0 ? keptPools : undefined,
     outdatedTemplates: serving && outdatedTemplates(world.spec(serving.applied.spec), instances, inventory.templates),
   };
   return untagged.length === 0 ? withBackoff(recorded, "tag", undefined) : recorded;
@@ -65,7 +68,8 @@ export function repairsOf(
   world: Pick<World, "spec" | "traits">,
 ): TagRepair[] {
   const policy = newestPolicy(resource, world);
-  return repairsFor(tagFaults(fleet, policy, inventory, world), policy);
+  const heals = policy.heals && !policy.conceded?.includes(INSTANCE_TAGS);
+  return repairsFor(tagFaults(fleet, policy, inventory, world), { ...policy, heals });
 }
 
 function isRunning(fleet: Fleet): fleet is LiveFleet {

@@ -5,20 +5,27 @@ import { hasExpired } from "../../spec/index.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 
-/** `ended` ran its course; `gone` did not; `stuck` has worked, and has now been in error and short for long. */
+/** `ended` ran its course; `gone` did not; `stuck` has worked, and has long had an error that a new fleet may cure. */
 export type Life = "running" | "stuck" | "gone" | "ended";
 
 export function lifeOf(fleet: LiveFleet, world: World): Life {
   const { now } = world;
   const spec = world.spec(fleet.applied.spec);
   const { oneTime } = world.traits(spec);
-  const { firstFulfilledAt, error } = fleet.timeline;
+  const { firstFulfilledAt } = fleet.timeline;
   if (isDead(fleet.observed)) return oneTime || hasExpired(spec, now + TIMING.staleRead) ? "ended" : "gone";
-  if (firstFulfilledAt === undefined || isFulfilled(fleet)) return "running";
-  // AWS does not say what state a spent one-time fleet is in, so an empty one counts, once that is no stale read.
-  if (oneTime)
-    return fleet.observed?.fulfilled === 0 && now >= firstFulfilledAt + TIMING.staleRead ? "ended" : "running";
-  return faultOf(fleet) && error && now >= error.since + TIMING.stuckInError ? "stuck" : "running";
+  if (isFulfilled(fleet)) return "running";
+  if (oneTime) return hasFinished(fleet, now) ? "ended" : "running";
+  const fault = firstFulfilledAt === undefined ? undefined : faultOf(fleet);
+  return fault && fault.cause?.canPass !== false && now >= fault.since + TIMING.stuckInError ? "stuck" : "running";
+}
+
+/** AWS does not say what state a spent one-time fleet is in, so an empty one counts, once it can launch no more. */
+function hasFinished({ observed, timeline: { firstFulfilledAt, lostAt } }: LiveFleet, now: number): boolean {
+  if (observed?.fulfilled !== 0) return false;
+  if (firstFulfilledAt !== undefined) return now >= firstFulfilledAt + TIMING.staleRead;
+  if (lostAt === undefined || observed.activity === "error") return false;
+  return observed.activity === "fulfilled" || now >= lostAt + TIMING.firstLaunch;
 }
 
 /** The error that EC2 reports, unless it is known to be only a shortage, which a new fleet would not cure. */

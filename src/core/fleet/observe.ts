@@ -2,17 +2,19 @@
 import { capacityOf, withCover } from "../../model/capacity.ts";
 import { type Fleet, isLive, isOutgoing, type LiveFleet, type Timeline } from "../../model/fleet.ts";
 import { instancesOf, isAlive, isDead, type Observation, type Observed } from "../../model/observation.ts";
+import type { Reason } from "../../model/reason.ts";
 import { note, type Resource, withBackoff, withFleet } from "../../model/resource.ts";
 import { startsAt } from "../../spec/index.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { isFulfilled } from "./life.ts";
+import { isTooSoonToTell } from "./one-time.ts";
 import { awaitsId, withId } from "./request.ts";
 
 export function recordObservations(resource: Resource, world: World): Resource {
   const found = resource.fleets.reduce((current, fleet) => recoverId(current, fleet, world), resource);
   const observed = withBackoff(
-    { ...found, fleets: found.fleets.map((fleet) => observe(fleet, world)) },
+    { ...found, fleets: found.fleets.map((fleet) => observe(found, fleet, world)) },
     "observe",
     undefined,
   );
@@ -22,10 +24,23 @@ export function recordObservations(resource: Resource, world: World): Resource {
   return withBackoff({ ...observed, promptedAt }, "readBack", undefined);
 }
 
-/** EC2 has denied knowing it for long enough to call it vanished, unless its instances speak against that. */
-export function mayHaveVanished({ observed, timeline }: LiveFleet, { observedAt }: World): boolean {
-  const { missingSince = Number.POSITIVE_INFINITY } = timeline;
-  return observed !== undefined && observedAt >= missingSince + TIMING.vanished;
+/**
+ * EC2 has denied knowing it for long enough to call it vanished, unless its instances speak against that. Of one that
+ * it has never shown, the likelier story is that its answers are wrong, so only the user's next submission gives it up.
+ */
+export function mayHaveVanished({ desired }: Resource, fleet: LiveFleet, { observedAt }: World): boolean {
+  const { missingSince = Number.POSITIVE_INFINITY } = fleet.timeline;
+  if (fleet.observed) return observedAt >= missingSince + TIMING.vanished;
+  return observedAt >= missingSince + TIMING.longestLag && desired.at > fleet.calledAt;
+}
+
+/** EC2's answers have left it out for longer than any lag, and it does not count as vanished. */
+export function notShown({ id, observed, timeline }: LiveFleet, now: number): Reason | undefined {
+  if (now < (timeline.missingSince ?? now) + TIMING.longestLag) return undefined;
+  const message = observed
+    ? `EC2 no longer describes ${id}, though its instances run. No other fleet is made until it shows it, or they end.`
+    : `EC2 accepted ${id}, and has never described it. No other fleet is made until it does, or you taint the resource.`;
+  return { reason: "FleetNotShown", message };
 }
 
 function recoverId(resource: Resource, fleet: Fleet, { listing, now }: World): Resource {
@@ -34,12 +49,13 @@ function recoverId(resource: Resource, fleet: Fleet, { listing, now }: World): R
   return note(withFleet(resource, withId(fleet, id, now)), "Recovered", `Found ${id} by its client token.`);
 }
 
-function observe(fleet: Fleet, world: World): Fleet {
+function observe(resource: Resource, fleet: Fleet, world: World): Fleet {
   if (!isLive(fleet) && !isOutgoing(fleet)) return fleet;
   const observation = world.observations.get(fleet.id);
   if (observation === undefined) return fleet;
   if (!isLive(fleet)) return observation ? { ...fleet, observed: newer(fleet.observed, observation.observed) } : fleet;
-  return observation ? shown(fleet, observation, world) : missing(fleet, world);
+  if (!observation) return missing(resource, fleet, world);
+  return isTooSoonToTell(fleet, observation, world) ? fleet : shown(fleet, observation, world);
 }
 
 /** A cancelled fleet never comes back and an active one is never new again, so a read that says so is stale. */
@@ -58,6 +74,7 @@ function shown(before: LiveFleet, observation: Observation, world: World): LiveF
     wasActive: observed.state === "active" || wasActive,
     firstFulfilledAt: firstFulfilledAt ?? (isFulfilled(fleet) && observed.fulfilled > 0 ? now : undefined),
     shortSince: isShort ? (shortSince ?? now) : undefined,
+    lostAt: observation.run?.lostAt ?? fleet.timeline.lostAt,
     error: errorOf(fleet, observed, observation, now),
   };
   return { ...fleet, timeline };
@@ -76,10 +93,10 @@ function errorOf(
   const cause = observation.cause ?? timeline.error?.cause;
   if (cause || now < since + TIMING.historyLag) return { since, cause };
   const message = `EC2 reports an error for ${id}, and its history gives no cause.`;
-  return { since, cause: { reason: "FleetInError", message, canPass: true } };
+  return { since, cause: { reason: "FleetInError", message, canPass: true, isUnknown: true } };
 }
 
-function missing(fleet: LiveFleet, world: World): LiveFleet {
+function missing(resource: Resource, fleet: LiveFleet, world: World): LiveFleet {
   const { observed, timeline } = fleet;
   const asked = capacityOf(withCover(world.spec(fleet.applied.spec), fleet.applied.cover));
   const empty = {
@@ -96,9 +113,8 @@ function missing(fleet: LiveFleet, world: World): LiveFleet {
   // Calling a fleet gone too early means paying for two.
   const { missingSince = world.now, shortSince = world.now } = timeline;
   const hasNoInstances = world.inventory !== undefined && instancesOf(world.inventory, fleet.id).length === 0;
-  const hasVanished =
-    world.observedAt >= missingSince + TIMING.longestLag || (mayHaveVanished(fleet, world) && hasNoInstances);
-  if (!hasVanished) return { ...fleet, timeline: { ...timeline, missingSince } };
+  if (!hasNoInstances || !mayHaveVanished(resource, fleet, world))
+    return { ...fleet, timeline: { ...timeline, missingSince } };
   return {
     ...fleet,
     observed: { ...empty, state: "vanished", reportedState: "vanished", activity: undefined, instanceId: undefined },

@@ -7,7 +7,7 @@ import { type TagChanges, tagValue } from "../../model/tags.ts";
 import { type Patch, type Target, unconfirmedWrite } from "../../model/writes.ts";
 import { type Settings, same, settingAt, settingChanges, withSettings } from "../../spec/index.ts";
 import type { Assessment } from "../assess.ts";
-import { isOurSetting, isOurTag, managedTags } from "../drift/settings.ts";
+import { isOurSetting, isOurTag, isScalersChoice, managedTags } from "../drift/settings.ts";
 import type { Current } from "../inputs.ts";
 
 /** `unknown`: EC2 is changing the fleet, or its reads have not caught up. */
@@ -60,7 +60,9 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
     if (desired.policy.ignored.includes(name) && !follows) return false;
     // A read that already shows the wanted value may be stale, so it excuses neither of these.
     if (unconfirmed.includes(name) || decision.edits.some(({ path }) => settingAt(path) === name)) return true;
-    return differs && (heals(comparison) || isOurSetting(name, live, current));
+    const isRepaired =
+      heals(comparison) && (fleet.role === "candidate" || !isScalersChoice(name, live, desired.policy));
+    return differs && (isRepaired || isOurSetting(name, live, current));
   };
   const names = current.mutable.map(({ name }) => name);
   const due = names.filter((name) => !isSentUnseen(name, hold) && mustWrite(name));

@@ -13,7 +13,7 @@ import type { World } from "../world.ts";
 import { crashLoopOf } from "./crash-loop.ts";
 import { isOverdue, pollTime, timeoutCause } from "./deadline.ts";
 import { faultOf, isFulfilled } from "./life.ts";
-import { mayHaveVanished } from "./observe.ts";
+import { mayHaveVanished, notShown } from "./observe.ts";
 import { type Alignment, alignmentOf } from "./patch.ts";
 
 const STALE_READ_POLL_MS = 2_000;
@@ -40,7 +40,7 @@ export function inState(fleet: Serving, state: ServingState): Serving {
 
 export function servingNeeds(resource: Resource, fleet: Serving, world: World): Need[] {
   if (isDead(fleet.observed) || fleet.state === "ended") return [];
-  if (mayHaveVanished(fleet, world) && !world.inventory) return [READ_BACK];
+  if (mayHaveVanished(resource, fleet, world) && !world.inventory) return [READ_BACK];
   const assessment = assessFleet(resource, fleet, world);
   const alignment = alignmentOf(fleet, assessment);
   if (alignment.is === "off" && resource.paused) return [];
@@ -97,7 +97,8 @@ function obstacleOf(fleet: Serving, assessment: Assessment, world: World): Obsta
   const startsLater = startsAt(spec) > world.now && !hasChangeOutstanding(fleet, assessment);
   if (alignment.is === "unknown") return startsLater ? "start" : "read";
   if (error) return error.cause && !fatalError(fleet, assessment) ? undefined : "error";
-  if (!policy.waitsForFulfillment || isFulfilled(fleet)) return undefined;
+  // A one-time fleet that has lost an instance does not replace it, so there is nothing to wait for.
+  if (!policy.waitsForFulfillment || isFulfilled(fleet) || fleet.timeline.lostAt !== undefined) return undefined;
   return startsLater ? "start" : "capacity";
 }
 
@@ -113,7 +114,9 @@ function fatalError(fleet: Serving, { desired }: Assessment): Reason | undefined
 function problemOf(resource: Resource, fleet: Serving, assessment: Assessment, world: World): Reason | undefined {
   if (isDead(fleet.observed) || fleet.state === "ended") return undefined;
   const fatal =
-    fatalError(fleet, assessment) ?? (hasChangeOutstanding(fleet, assessment) ? undefined : crashLoopOf(fleet));
+    notShown(fleet, world.now) ??
+    fatalError(fleet, assessment) ??
+    (hasChangeOutstanding(fleet, assessment) ? undefined : crashLoopOf(fleet));
   if (fatal || !isOverdue(resource, fleet, world)) return fatal;
   const obstacle = obstacleOf(fleet, assessment, world);
   if (obstacle === undefined || obstacle === "start") return undefined;
@@ -134,7 +137,7 @@ function repairHeldUntil(resource: Resource, fleet: Serving, alignment: Alignmen
 function watchTime({ observed, timeline, applied }: Serving, alignment: Alignment, world: World): number | undefined {
   const { now } = world;
   const { missingSince, error, shortSince } = timeline;
-  if (missingSince !== undefined) return nextPoll(now, missingSince);
+  if (missingSince !== undefined) return follow(now, missingSince);
   if (alignment.is === "unknown") return observed?.state === "active" ? now + STALE_READ_POLL_MS : undefined;
   if (error) return error.cause ? undefined : nextPoll(now, error.since);
   const { announcesLaunches } = world.traits(world.spec(applied.spec));

@@ -28,3 +28,8 @@ export function hasLasted(refusal: OutgoingFleet["refusal"]): boolean {
 export function cancelRefused(fleet: OutgoingFleet, { reason, message }: Reason, now: number): OutgoingFleet {
   return { ...fleet, refusal: { message: `${reason}: ${message}`, since: fleet.refusal?.since ?? now, at: now } };
 }
+
+/** No read has ever shown it, and it was cancelled after the longest lag. Another cancel would tell nothing new. */
+export function isBeyondLag(fleet: OutgoingFleet): boolean {
+  return fleet.state === "cancelling" && !fleet.observed && fleet.cancelledAt >= fleet.calledAt + TIMING.longestLag;
+}

@@ -4,6 +4,8 @@ import {
   type Candidate,
   type Fleet,
   isLive,
+  isOutgoing,
+  isUnconfirmed,
   isYielding,
   type Purpose,
   runningOf,
@@ -117,7 +119,11 @@ function purposeOf(decision: Decision): Purpose {
 function delayOf(resource: Resource, { desired, decision }: Assessment, world: World): Need | undefined {
   const { now, listing } = world;
   // Until we know whether the old fleet exists, we cannot know what the new one must make up for.
-  if (servingOf(resource)?.timeline.missingSince !== undefined) return { unsettled: true };
+  const serving = servingOf(resource);
+  if (serving?.timeline.missingSince !== undefined) return { unsettled: !serving.problem };
+  // If EC2's answers are wrong, each new fleet would go unseen as the last one did.
+  const unconfirmed = resource.fleets.filter(isOutgoing).find(isUnconfirmed);
+  if (unconfirmed) return { unsettled: now < unconfirmed.calledAt + TIMING.longestLag || !serving };
   // A request that has just been given up may have made a fleet, which would take room. The next read looks for it.
   if (!listing && resource.fleets.some(({ state }) => state === "untraced")) return { unsettled: true };
   if (!resource.backoffs.cancel && resource.fleets.some(awaitsCancel)) return { unsettled: true };
@@ -208,7 +214,7 @@ function successorNeed(resource: Resource, fleet: Successor, world: World): Need
   const { token } = fleet;
   const assessment = assessFleet(resource, fleet, world);
   const alignment = alignmentOf(fleet, assessment);
-  if (mayHaveVanished(fleet, world) && !world.inventory) return READ_BACK;
+  if (mayHaveVanished(resource, fleet, world) && !world.inventory) return READ_BACK;
   if (alignment.is === "off") return { task: { step: "Modify", token, patch: alignment.patch } };
   return { wakeAt: earliest(pollTime(resource, fleet, world), assessment.desired.capacity.changesAt) };
 }

@@ -3,9 +3,11 @@ import { type Candidate, hasBeenReady, runningOf, type Serving, type Successor }
 import { isAlive, isDead } from "../../model/observation.ts";
 import type { Cause } from "../../model/reason.ts";
 import { candidateOf, isBlocked, note, type Resource, servingOf, withFleet } from "../../model/resource.ts";
+import { hasExpired } from "../../spec/index.ts";
 import { failGeneration, failNewFleet } from "../failures.ts";
 import { earlyEndCause, isBatchOverdue } from "../fleet/deadline.ts";
 import { faultOf, hasCapacity, isFulfilled, lifeOf } from "../fleet/life.ts";
+import { isPastItsPeak, mayHaveRun } from "../fleet/one-time.ts";
 import { newestPolicy } from "../goal.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
@@ -18,7 +20,8 @@ export function promoteCandidate(resource: Resource, world: World): Resource {
   if (candidate?.state !== "launching") return resource;
   const old = servingOf(resource);
   const isProven = hasHandedOver(resource, world) && !alarmCause(resource, candidate, world);
-  if (!isProven && old && (hasCapacityToLose(old) || canGoBack(resource, old, candidate, world))) return resource;
+  const isOnTrial = old && (hasCapacityToLose(old) || canGoBack(resource, old, candidate, world));
+  if (isOnTrial && !isProven && !isPastItsPeak(candidate, world)) return resource;
 
   const state = isProven ? ({ state: "ready" } as const) : ({ state: "launching", since: candidate.since } as const);
   const promoted = withFleet(old ? retire(resource, old, world) : resource, {
@@ -38,7 +41,7 @@ export function failHopelessFleet(resource: Resource, world: World): Resource {
   const serving = servingOf(resource);
   const refreshFailure = serving && whyRefreshFailed(resource, serving, world);
   if (refreshFailure) return failGeneration(resource, refreshFailure, world.now);
-  return serving && wasRefused(serving)
+  return serving && wasRefused(serving, world)
     ? failNewFleet(resource, serving, earlyEndCause(serving, world), world.now)
     : resource;
 }
@@ -50,9 +53,11 @@ function whyRefreshFailed(resource: Resource, fleet: Serving, world: World): Cau
 }
 
 /** EC2 can accept a request and then cancel it at once, as for a quota. Healing would only repeat that. */
-function wasRefused({ state, purpose, observed, timeline }: Serving): boolean {
+function wasRefused(fleet: Serving, world: World): boolean {
+  const { state, purpose, observed, timeline, applied } = fleet;
+  if (!isDead(observed) || observed?.state === "vanished" || purpose === "heal") return false;
   const hasLived = timeline.wasActive || state === "scheduled" || observed?.instanceId !== undefined;
-  return isDead(observed) && observed?.state !== "vanished" && !hasLived && purpose !== "heal";
+  return !hasLived && !mayHaveRun(fleet, world) && !hasExpired(world.spec(applied.spec), world.now);
 }
 
 function hasCapacityToLose(old: Serving): boolean {
@@ -68,7 +73,7 @@ function canGoBack(resource: Resource, old: Serving, fleet: Successor, world: Wo
 function whyHopeless(resource: Resource, fleet: Candidate, world: World): Cause | undefined {
   if (fleet.state === "tokenInUse" && world.now >= fleet.calledAt + TIMING.lostCall) {
     const message = "EC2 says that the client token is in use, but lists no fleet that has it.";
-    return { reason: "IdempotentParameterMismatch", message, canPass: true };
+    return { reason: "IdempotentParameterMismatch", message, canPass: true, isUnknown: true };
   }
   if (fleet.state !== "launching") return undefined;
   if (isDead(fleet.observed)) return earlyEndCause(fleet, world);

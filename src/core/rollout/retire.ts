@@ -24,11 +24,10 @@ import { newestPolicy } from "../goal.ts";
 import type { Need } from "../need.ts";
 import { follow, nextPoll, TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
-
-const MAX_KEPT = 20;
+import { isBeyondLag } from "./cancel.ts";
 
 /** Takes the serving fleet out of its role. If it may have instances, they go as the rollout allows. */
-export function retire(resource: Resource, fleet: Serving, world: World): Resource {
+export function retire(resource: Resource, fleet: Serving, world: Pick<World, "spec" | "now">): Resource {
   const { state } = fleet.observed ?? {};
   // One that never had an instance that we saw is not worth sparing, but its instances may still be ones to keep.
   const inService = hasBeenReady(fleet) || hasCapacity(fleet) || !newestPolicy(resource, world).terminatesInstances;
@@ -166,7 +165,8 @@ function canRelieve(resource: Resource, successor: Serving, world: World): boole
 function isCancelDue(fleet: OutgoingFleet, now: number): boolean {
   if (fleet.observed?.state === "cancelled_terminating") return false;
   if (fleet.refusal) return now >= nextPoll(fleet.refusal.at, fleet.refusal.since);
-  return fleet.state !== "cancelling" || now >= fleet.cancelledAt + TIMING.staleRead;
+  if (fleet.state !== "cancelling") return true;
+  return !isBeyondLag(fleet) && now >= fleet.cancelledAt + TIMING.staleRead;
 }
 
 function isOver(resource: Resource, fleet: Retiring, world: World): boolean {
@@ -178,7 +178,9 @@ function isOver(resource: Resource, fleet: Retiring, world: World): boolean {
   }
   const state = fleet.observed?.state;
   if (state === "cancelled" || state === "failed" || keepsInstances(resource, fleet, world)) return true;
-  const mayBeInvisible = state === undefined && observedAt < fleet.calledAt + TIMING.longestLag;
+  // One that EC2 has never shown holds back the next fleet, until the user has moved on.
+  const hasMovedOn = resource.deleting !== undefined || resource.desired.at > fleet.calledAt;
+  const mayBeInvisible = state === undefined && (observedAt < fleet.calledAt + TIMING.longestLag || !hasMovedOn);
   const wasCancelled = fleet.state === "cancelling" || state === "cancelled_terminating";
   return world.observations.get(fleet.id) === null && wasCancelled && !mayBeInvisible;
 }
@@ -195,7 +197,7 @@ function forget(resource: Resource, fleet: Retiring, world: World): Resource {
   if (fleet.state === "untraced") return rest;
   const { id, backend } = fleet;
   if (keepsInstances(resource, fleet, world)) {
-    const kept = [...rest.kept, { id, backend }].slice(-MAX_KEPT);
+    const kept = [...rest.kept, { id, backend }];
     const message = `${id} is cancelled. Its instances keep running, as terminate_instances_on_delete asks.`;
     return warn({ ...rest, kept }, "InstancesKept", message);
   }

@@ -28,7 +28,7 @@ export function rolloutFailure(
   const stuck = [backoffs.drain, backoffs.health, resize].find(
     (backoff) => backoff && backoff.attempts >= MAX_ATTEMPTS,
   );
-  if (stuck) return { reason: stuck.reason, message: stuck.message, canPass: true };
+  if (stuck) return { reason: stuck.reason, message: stuck.message, canPass: true, isUnknown: true };
 
   if (rollout?.batch?.token === fleet.token && rollout.batch.setbacks >= MAX_SETBACKS) {
     const message = `The new instances of ${fleet.id} were ready, and then no longer, ${MAX_SETBACKS} times.`;
@@ -78,5 +78,5 @@ function lateCause(resource: Resource, fleet: Successor | Serving, world: World)
   const { reason, message } = timeoutCause(resource, fleet, world);
   const advice =
     "Old instances go only for ready ones, as far as rollout.max_unavailable allows. Under a quota, lower rollout.max_surge.";
-  return { reason, message: `${message.replace(/\.?$/, ".")} ${advice}`, canPass: true };
+  return { reason, message: `${message} ${advice}`, canPass: true };
 }

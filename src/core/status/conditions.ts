@@ -3,25 +3,35 @@ import { type Candidate, hasBeenReady, isOutgoing, type Serving } from "../../mo
 import { isAlive } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
 import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
+import { contestOf } from "../drift/contest.ts";
 import { faultOf, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
-import { hasLasted } from "../rollout/cancel.ts";
+import { hasLasted, isBeyondLag } from "../rollout/cancel.ts";
 import { deleteObstacle, type Failure } from "./failure.ts";
 import { phaseOf } from "./phase.ts";
 
 export interface Condition extends Reason {
-  type: "Ready" | "Fulfilled" | "Drifted" | "Paused" | "OnDemandFallback" | "TemplateCurrent" | "CleanedUp";
+  type:
+    | "Ready"
+    | "Fulfilled"
+    | "Drifted"
+    | "Contested"
+    | "Paused"
+    | "OnDemandFallback"
+    | "TemplateCurrent"
+    | "CleanedUp";
   status: "True" | "False" | "Unknown";
 }
 
 export function conditionsOf(resource: Resource, failure: Failure | undefined): Condition[] {
   const { drift, paused, outdatedTemplates } = resource;
+  const contest = resource.deleting ? undefined : contestOf(resource);
   const uncleaned = cleanUpObstacle(resource);
   return [
     ready(resource, failure),
     fulfilled(servingOf(resource)),
     condition("Drifted", drift !== undefined, drift ?? { reason: "InSync", message: "" }),
-    paused &&
-      condition("Paused", true, { reason: "Paused", message: "Nothing is written to EC2 until it is resumed." }),
+    contest && condition("Contested", true, contest),
+    paused && condition("Paused", true, pauseOf(resource)),
     fallback(resource),
     outdatedTemplates !== undefined &&
       condition("TemplateCurrent", false, { reason: "OlderVersion", message: outdatedTemplates }),
@@ -35,6 +45,12 @@ export function surplusOf(fleet: Serving): number {
 
 function condition(type: Condition["type"], holds: boolean | undefined, { reason, message }: Reason): Condition {
   return { type, status: holds === undefined ? "Unknown" : holds ? "True" : "False", reason, message };
+}
+
+function pauseOf({ pausedWithStack }: Resource): Reason {
+  if (!pausedWithStack) return { reason: "Paused", message: "Nothing is written to EC2 until it is resumed." };
+  const both = pausedWithStack.alsoByItself ? ", and so is this resource by itself" : "";
+  return { reason: "StackPaused", message: `The whole stack is paused${both}. Nothing is written to EC2.` };
 }
 
 function ready(resource: Resource, failure: Failure | undefined): Condition {
@@ -99,10 +115,15 @@ function fallback(resource: Resource): Condition | undefined {
 function cleanUpObstacle({ backoffs, fleets }: Resource): Reason | undefined {
   const refusals = fleets.filter(isOutgoing).flatMap(({ refusal }) => refusal ?? []);
   const lasting = refusals.find(hasLasted);
+  const unseen = fleets.filter(isOutgoing).find(isBeyondLag);
   return (
     backoffs.cancel ??
     backoffs.drain ??
     backoffs.health ??
-    (lasting && { reason: "CancelNotConfirmed", message: lasting.message })
+    (lasting && { reason: "CancelNotConfirmed", message: lasting.message }) ??
+    (unseen && {
+      reason: "FleetNotShown",
+      message: `EC2 has never described ${unseen.id}. No other fleet is made until it does, or you apply again.`,
+    })
   );
 }

@@ -5,12 +5,16 @@ import type { Planned } from "../../model/fleet.ts";
 import { fleetWith, note, type Resource, taskFor, withFleet } from "../../model/resource.ts";
 import { ownershipTags } from "../../model/tags.ts";
 import { hasExpired, withSettings } from "../../spec/index.ts";
+import { expiring } from "../../store/format.ts";
 import type { Ports } from "../../store/ports.ts";
 import { StepFailed } from "../errors.ts";
 import { assigned } from "../lease.ts";
 import { checkZones, rootDevicesOf } from "../preflight.ts";
 import type { StepResult } from "../state.ts";
 import { CONTINUE, type Work } from "../step.ts";
+
+// It is removed with its fleet. This is for one that a crash or a refusal leaves behind.
+const REQUEST_DAYS = 30;
 
 /** Fixes the exact request, so that every later attempt, even by a newer release, sends the same one. */
 export async function buildLaunchSpecs(ports: Ports & { ec2: Ec2; writers: Writers }, work: Work): Promise<StepResult> {
@@ -25,7 +29,7 @@ export async function buildLaunchSpecs(ports: Ports & { ec2: Ec2; writers: Write
   const [rootDevices] = await Promise.all([rootDevicesOf(ports.ec2, spec), checkZones(ports.ec2, spec)]);
   const owned = { ...spec, tags: { ...spec.tags, ...ownershipTags(work.resource, token) } };
   const request = ports.writers(backend).build(owned, token, rootDevices, ports.now());
-  await ports.documents.put(work.resource, "request", token, request);
+  await ports.documents.put(work.resource, "request", token, request, expiring(ports.now(), REQUEST_DAYS));
 
   await work.edit((resource) => {
     if (fleetToBuild(resource)?.token !== token) return resource;

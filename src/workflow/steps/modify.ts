@@ -51,7 +51,7 @@ export async function modify(ports: ModifyingPorts, work: Work): Promise<StepRes
 
 function notEffective({ id, writes }: LiveFleet): StepFailed {
   const message = `EC2 does not show the change to ${id} after ${MAX_TRIES} calls. ${writes.lastError?.message ?? ""}`;
-  return new StepFailed({ reason: "ModifyNotEffective", message: message.trim(), canPass: true });
+  return new StepFailed({ reason: "ModifyNotEffective", message: message.trim(), canPass: true, isUnknown: true });
 }
 
 function beforeSending(resource: Resource, task: TaskFor<"Modify">, target: Spec, now: number): Resource {

@@ -8,13 +8,14 @@ import {
   withId,
 } from "../../core/fleet/request.ts";
 import { TIMING } from "../../core/timing.ts";
-import { type Answer, traitsAmong, type Writers } from "../../model/backend.ts";
+import { type Answer, type Readers, traitsAmong, type Writers } from "../../model/backend.ts";
 import type { Built, Requested } from "../../model/fleet.ts";
 import { fleetWith, note, type Resource, taskFor, warn, withFleet } from "../../model/resource.ts";
 import { type Spec, type UserData, userDataHashes } from "../../spec/index.ts";
 import { MissingDocument } from "../../store/documents.ts";
 import { CallFailed, StepFailed } from "../errors.ts";
 import { assigned, movedOn, resting } from "../lease.ts";
+import { refuseNamesakes } from "../namesakes.ts";
 import type { StepResult } from "../state.ts";
 import { CONTINUE, type Work } from "../step.ts";
 import type { CorePorts } from "../world.ts";
@@ -26,12 +27,18 @@ class RoleNotReady extends Error {
   override readonly name = "RoleNotReady";
 }
 
-export async function requestWithRetry(ports: CorePorts & { writers: Writers }, work: Work): Promise<StepResult> {
+export async function requestWithRetry(
+  ports: CorePorts & { readers: Readers; writers: Writers },
+  work: Work,
+): Promise<StepResult> {
   const fleet = fleetToRequest(work.resource);
   if (!fleet) return CONTINUE;
   const { token } = fleet;
   const spec = (await ports.documents.specsOf(work.resource))(fleet.applied.spec);
-  const { request, userData } = await loadRequest(ports, work.resource, token, spec);
+  const [{ request, userData }] = await Promise.all([
+    loadRequest(ports, work.resource, token, spec),
+    refuseNamesakes(ports, ports.readers(fleet.backend), work.resource),
+  ]);
 
   // The call is on record before it is made: from here on, a fleet may exist that only the token leads to.
   const call = ports.randomId().slice(0, 8);
@@ -102,5 +109,5 @@ async function handleRefusal(
   if (since === undefined) return CONTINUE;
   if (ports.now() < since + TIMING.rolePropagation) throw new RoleNotReady(cause.message);
   const message = `EC2 still refuses ${role} after two minutes: ${cause.message} Check that it exists, and its trust policy and permissions.`;
-  throw new StepFailed({ reason: cause.reason, message, canPass: true });
+  throw new StepFailed({ reason: cause.reason, message, canPass: true, isUnknown: true });
 }

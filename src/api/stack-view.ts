@@ -1,0 +1,22 @@
+import type { StackState } from "../model/stack.ts";
+import type { Ports } from "../store/ports.ts";
+import { readScanState } from "../store/scan-state.ts";
+import { omission } from "./fit.ts";
+import type { StackPause, StackStatus } from "./model.ts";
+
+export function pauseView({ pause }: StackState): StackPause | null {
+  if (!pause) return null;
+  const { by, at, reason = null, restored = false } = pause;
+  return { by, at: new Date(at).toISOString(), reason, restored };
+}
+
+export async function stackStatus({ table, stackName }: Ports, stack: StackState): Promise<StackStatus> {
+  const { finishedAt, orphans, omitted } = await readScanState(table);
+  return {
+    name: stackName,
+    paused: pauseView(stack),
+    last_scan_at: finishedAt === undefined ? null : new Date(finishedAt).toISOString(),
+    orphans: orphans.map(({ id, name, state }) => ({ id, name, state })),
+    omitted: omission("orphans", omitted),
+  };
+}

@@ -1,0 +1,119 @@
+// Something else that wants another value undoes each repair, and every round costs instances. So repairs are counted,
+// and a field that needs too many is left alone for a while, as `ignore_changes` would leave it.
+import type { Serving } from "../../model/fleet.ts";
+import type { Reason } from "../../model/reason.ts";
+import { contestedIn, FLEET_ITSELF, FLEET_TAGS, INSTANCE_TAGS, type Repairs } from "../../model/repairs.ts";
+import { note, type Resource, servingOf, warn } from "../../model/resource.ts";
+import { settingAt } from "../../spec/index.ts";
+import { assessFleet } from "../assess.ts";
+import { tagFaults } from "../fleet/instance-tags.ts";
+import { TIMING } from "../timing.ts";
+import type { World } from "../world.ts";
+
+const MAX_REPAIRS = 5;
+const FIRST_TRUCE_MS = 5 * 60_000;
+const LONGEST_TRUCE_MS = 60 * 60_000;
+
+/** Before anything is decided, so that a field whose truce is over is repaired in this very pass. */
+export function endTruces(resource: Resource, { now }: World): Resource {
+  return mapRepairs(resource, (repairs) => {
+    const { contest, isOpen, times } = repairs;
+    if (contest && !isOpen && now >= (times.at(-1) ?? 0) + TIMING.contest) return undefined;
+    return contest?.until !== undefined && now >= contest.until ? withoutTruce(repairs) : repairs;
+  });
+}
+
+/** The user asks for the spec again, which is worth one more round. */
+export function dropTruces(resource: Resource): Resource {
+  return mapRepairs(resource, withoutTruce);
+}
+
+export function countRepairs(resource: Resource, world: World): Resource {
+  const fleet = servingOf(resource);
+  const isWatching = resource.drift || Object.values(resource.repairs ?? {}).some(({ isOpen }) => isOpen);
+  if (!fleet || !isWatching) return resource;
+  const findings = findingsOf(resource, fleet, world);
+  const opened = [...findings].filter(([, hasDrifted]) => hasDrifted).map(([subject]) => [subject, { times: [] }]);
+  const watched =
+    opened.length > 0 ? { ...resource, repairs: { ...Object.fromEntries(opened), ...resource.repairs } } : resource;
+  return mapRepairs(watched, (repairs, subject) => {
+    const hasDrifted = findings.get(subject);
+    if (hasDrifted) return { ...repairs, isOpen: true };
+    if (hasDrifted === undefined || !repairs.isOpen) return repairs;
+    return resource.paused ? { ...repairs, isOpen: undefined } : repaired(repairs, subject, world.now);
+  });
+}
+
+/** For a rival so quick that no read shows a repair. */
+export function contestOpenRepairs(resource: Resource, now: number): Resource {
+  return mapRepairs(resource, (repairs, subject) => (repairs.isOpen ? contested(repairs, subject, now) : repairs));
+}
+
+export function contestOf({ repairs }: Pick<Resource, "repairs">): Reason | undefined {
+  const subjects = contestedIn(repairs);
+  if (subjects.length === 0) return undefined;
+  const fields = subjects.filter((subject) => subject !== FLEET_ITSELF && subject !== INSTANCE_TAGS);
+  const until = Math.max(...subjects.map((subject) => repairs?.[subject]?.contest?.until ?? 0));
+  const sentences = [
+    subjects.includes(FLEET_ITSELF)
+      ? "Something else keeps cancelling the fleet, so it is recreated less and less often."
+      : `Something else keeps changing ${subjects.join(", ")}.`,
+    until > 0 && `Repairs are held off until ${new Date(until).toISOString()}.`,
+    fields.length > 0
+      ? `Stop it, or hand it the field with ignore_changes: [${fields.join(", ")}].`
+      : "Stop it, or set drift_policy: report; ignore_changes cannot name this.",
+  ];
+  return { reason: "RepairsUndone", message: sentences.filter(Boolean).join(" ") };
+}
+
+/** For each subject that this read can judge, whether it has drifted. Under `report` there are no repairs to count. */
+function findingsOf(resource: Resource, fleet: Serving, world: World): Map<string, boolean> {
+  const { current, decision, desired } = assessFleet(resource, fleet, world);
+  if (!desired.policy.heals) return new Map();
+  if (current?.life === "ended") return new Map(Object.keys(resource.repairs ?? {}).map((subject) => [subject, false]));
+  if (current?.life === "gone") return new Map([[FLEET_ITSELF, true]]);
+  if (!current?.live) return new Map();
+  const drifted = decision.drift.map(({ path }) => settingAt(path));
+  const fields = [FLEET_ITSELF, FLEET_TAGS, ...current.mutable.map(({ name }) => name)];
+  const findings = new Map(fields.map((field) => [field, drifted.includes(field)]));
+  const faults = world.inventory && tagFaults(fleet, desired.policy, world.inventory, world);
+  return faults
+    ? findings.set(
+        INSTANCE_TAGS,
+        faults.some(({ isDrift }) => isDrift),
+      )
+    : findings;
+}
+
+function repaired({ times: before, contest }: Repairs, subject: string, now: number): Repairs {
+  const times = [...before.filter((at) => at > now - TIMING.contest), now].slice(-MAX_REPAIRS);
+  const isAnotherRound = contest ? contest.until === undefined : times.length >= MAX_REPAIRS;
+  return isAnotherRound ? contested({ times, contest }, subject, now) : { times, contest };
+}
+
+/** A fleet that keeps being cancelled gets no truce: its recreation has a backoff of its own. */
+function contested(repairs: Repairs, subject: string, now: number): Repairs {
+  const rounds = (repairs.contest?.rounds ?? 0) + 1;
+  const until = now + Math.min(LONGEST_TRUCE_MS, FIRST_TRUCE_MS * 2 ** (rounds - 1));
+  return { ...repairs, contest: { rounds, until: subject === FLEET_ITSELF ? undefined : until } };
+}
+
+function withoutTruce(repairs: Repairs): Repairs {
+  return repairs.contest ? { ...repairs, contest: { rounds: repairs.contest.rounds } } : repairs;
+}
+
+/** Also tells of a contest that begins or ends. */
+function mapRepairs(resource: Resource, change: (repairs: Repairs, subject: string) => Repairs | undefined): Resource {
+  if (!resource.repairs) return resource;
+  const entries = Object.entries(resource.repairs).flatMap(([subject, repairs]) => {
+    const changed = change(repairs, subject);
+    return changed ? [[subject, changed] as const] : [];
+  });
+  const next = { ...resource, repairs: entries.length > 0 ? Object.fromEntries(entries) : undefined };
+  const [before, after] = [contestedIn(resource.repairs), contestedIn(next.repairs)];
+  if (after.some((subject) => !before.includes(subject)))
+    return warn(next, "Contested", contestOf(next)?.message ?? "");
+  return before.length > 0 && after.length === 0
+    ? note(next, "Uncontested", "Repairs are no longer being undone.")
+    : next;
+}

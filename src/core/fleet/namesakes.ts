@@ -1,0 +1,21 @@
+// A running fleet whose tags name a resource that does not know it. After a restore, that is the one which serves.
+import { hasId } from "../../model/fleet.ts";
+import { isAlive, type Observation } from "../../model/observation.ts";
+import type { Cause } from "../../model/reason.ts";
+import type { Resource } from "../../model/resource.ts";
+import { otherStackIn, ownerNameIn } from "../../model/tags.ts";
+
+export function isNamesake({ id, clientToken, observed, tags }: Observation, { name, fleets }: Resource): boolean {
+  const isKnown = fleets.some((fleet) => fleet.token === clientToken || (hasId(fleet) && fleet.id === id));
+  return isAlive(observed) && ownerNameIn(tags) === name && !isKnown;
+}
+
+/** It passes when the user has dealt with that fleet, which takes no new submission. */
+export function namesakeCause({ id, tags }: Observation, { kind, name }: Resource, stackName: string): Cause {
+  const other = otherStackIn(tags, stackName);
+  const fix = other
+    ? `It belongs to the stack ${other}. Use another name, or delete it there.`
+    : `Adopt it with \`spotkeeper import ${kind}/${name} ${id}\`, or cancel it.`;
+  const message = `${id} is running with the ownership tags of ${name}, so no second one is requested. ${fix}`;
+  return { reason: "AlreadyRunning", message, canPass: true };
+}
