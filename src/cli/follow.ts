@@ -36,6 +36,11 @@ export async function markEvents({ client }: Context, targets: readonly Target[]
   return new Map(await Promise.all(marks));
 }
 
+export function resumeCommand(resource: Resource): string {
+  const isWithStack = resource.status.conditions.some(({ reason }) => reason === "StackPaused");
+  return `\`spotkeeper resume ${isWithStack ? "--all" : keyOf(resource)}\``;
+}
+
 function judge(submitted: Resource, { outcome, resource }: Settlement): [ok: boolean, message: string] {
   const key = keyOf(submitted);
   if (outcome === "deleted" || resource === null) {
@@ -53,7 +58,7 @@ function judge(submitted: Resource, { outcome, resource }: Settlement): [ok: boo
       return [false, `failed: ${failureOfResource(resource)}${unfinished}`];
     }
     case "paused":
-      return [true, `paused: the change is stored, and reaches EC2 after \`spotkeeper resume ${key}\``];
+      return [true, `paused: the change is stored, and reaches EC2 after ${resumeCommand(resource)}`];
     case "superseded":
       return [false, `superseded by generation ${resource.generation}; see \`spotkeeper history ${key}\``];
     case "timeout":

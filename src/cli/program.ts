@@ -164,16 +164,34 @@ function declareResourceCommands(program: Command, perform: Perform): void {
     },
     async () => (await lifecycle()).taint,
   );
-  named(
-    "pause",
-    { summary: "Stop all writes to EC2 for a resource", examples: ["pause web"] },
-    async () => (await lifecycle()).pause,
-  );
-  named(
-    "resume",
-    { summary: "Allow writes again, and follow what was waiting", options: waitOptions(), examples: ["resume web"] },
-    async () => (await lifecycle()).resume,
-  );
+  declare(program, "pause", {
+    summary: "Stop all writes to EC2, for some resources or the whole stack",
+    options: [
+      new Option("--all", "the whole stack"),
+      new Option("--reason <text>", "with --all: why, for others to see"),
+      kindOption(),
+    ],
+    examples: ["pause web jobs", 'pause --all --reason "EC2 outage"'],
+  })
+    .argument("[names...]", "NAME or instance/NAME")
+    .action((names, options) =>
+      perform(async (context) => (await import("./commands/pause.ts")).pause(context, names, options)),
+    );
+  declare(program, "resume", {
+    summary: "Allow writes again, and follow what was waiting",
+    options: [
+      new Option("--all", "end the whole stack's pause, after showing what that will do"),
+      new Option("--dry-run", "with --all: only show it"),
+      yesOption(),
+      ...waitOptions(),
+      kindOption(),
+    ],
+    examples: ["resume web jobs", "resume --all --dry-run", "resume --all"],
+  })
+    .argument("[names...]", "NAME or instance/NAME")
+    .action((names, options) =>
+      perform(async (context) => (await import("./commands/pause.ts")).resume(context, names, options)),
+    );
   named(
     "reconcile",
     { summary: "Compare a resource with EC2 now, ahead of the next scan", examples: ["reconcile web"] },

@@ -1,7 +1,9 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
+import type { StackPause } from "../api/model.ts";
 import { Spotkeeper } from "../client/client.ts";
 import { CliError, reportError } from "./errors.ts";
+import { pauseText } from "./format/stack.ts";
 import { declareCommands } from "./program.ts";
 import { type Io, Terminal } from "./terminal.ts";
 
@@ -57,6 +59,14 @@ function usageError({ code, message }: CommanderError): CliError {
   );
 }
 
+function warnOnce(terminal: Terminal): (pause: StackPause) => void {
+  let warned: string | undefined;
+  return (pause) => {
+    if (pause.at !== warned) terminal.warn(pauseText(pause));
+    warned = pause.at;
+  };
+}
+
 /** Runs one command line and returns its exit code. */
 export async function run(argv: readonly string[], io: Io): Promise<number> {
   // Read ahead of the parser, whose own errors must be JSON too.
@@ -65,7 +75,7 @@ export async function run(argv: readonly string[], io: Io): Promise<number> {
   let exitCode = 0;
   declareCommands(program, async (work) => {
     const endpoint: string | undefined = program.opts().endpoint ?? (io.env.SPOTKEEPER_ENDPOINT || undefined);
-    exitCode = await work({ terminal, endpoint, client: new Spotkeeper({ endpoint }) });
+    exitCode = await work({ terminal, endpoint, client: new Spotkeeper({ endpoint, onPaused: warnOnce(terminal) }) });
   });
   try {
     await program.parseAsync(argv, { from: "user" });

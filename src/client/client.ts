@@ -1,4 +1,5 @@
-import type { Resource, StackStatus, Unmanaged } from "../api/model.ts";
+import type { List, PendingWork, Resource, StackPause, StackStatus, Unmanaged } from "../api/model.ts";
+import { PAUSE_HEADER } from "../api/routes.ts";
 import type { Kind } from "../spec/kind.ts";
 import { Collection } from "./collection.ts";
 import { type ConnectOptions, connectLazily } from "./connect.ts";
@@ -10,6 +11,8 @@ export interface ClientOptions extends ConnectOptions {
   /** Replaces the HTTP transport, and with it the endpoint, region and credentials. */
   transport?: Transport;
   retry?: RetryOptions;
+  /** Called for each answer that comes while the whole stack is paused. */
+  onPaused?: (pause: StackPause) => void;
 }
 
 /**
@@ -26,7 +29,11 @@ export class Spotkeeper {
   readonly #send: Send;
 
   constructor(options: ClientOptions = {}) {
-    this.#send = createSend(options.transport ?? connectLazily(options), options.retry);
+    const transport = options.transport ?? connectLazily(options);
+    this.#send = createSend(
+      options.onPaused ? watchingForPause(transport, options.onPaused) : transport,
+      options.retry,
+    );
     this.fleets = new Collection("fleet", this.#send);
     this.instances = new Collection("instance", this.#send);
   }
@@ -37,6 +44,21 @@ export class Spotkeeper {
 
   async status(): Promise<StackStatus> {
     return (await this.#send<StackStatus>({ operation: "status" })).value;
+  }
+
+  /** Stops all writes to EC2, for every resource at once. */
+  async pauseAll(reason?: string): Promise<StackStatus> {
+    return (await this.#send<StackStatus>({ operation: "pauseAll", body: { reason } })).value;
+  }
+
+  /** What `resumeAll` would do. */
+  async pendingWork(): Promise<List<PendingWork>> {
+    return (await this.#send<List<PendingWork>>({ operation: "pendingWork" })).value;
+  }
+
+  /** Resources that are paused by themselves stay so. */
+  async resumeAll(): Promise<StackStatus> {
+    return (await this.#send<StackStatus>({ operation: "resumeAll" })).value;
   }
 
   unmanaged(): AsyncGenerator<Unmanaged> {
@@ -53,4 +75,13 @@ export class Spotkeeper {
   waitUntilAllSettled(submissions: readonly Resource[], options?: WaitOptions): Promise<Settlement[]> {
     return waitForAll((kind) => this.of(kind), submissions, options);
   }
+}
+
+function watchingForPause(transport: Transport, onPaused: (pause: StackPause) => void): Transport {
+  return async (request) => {
+    const response = await transport(request);
+    const pause = response.headers[PAUSE_HEADER];
+    if (pause) onPaused(JSON.parse(decodeURIComponent(pause)));
+    return response;
+  };
 }

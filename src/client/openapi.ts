@@ -18,6 +18,7 @@ const BODIES = {
     ignore_changes: z.array(z.string()).optional().describe("As in a spec. It holds from the moment of the import."),
     drift_policy: z.enum(["heal", "report"]).optional(),
   }),
+  pause: z.object({ reason: z.string().max(500).optional().describe("Shown by every command, and on the dashboard.") }),
   rollback: z.object({ generation: z.int().min(1).optional() }),
 };
 
@@ -92,7 +93,7 @@ function operation(route: Route): Json {
     parameters: parameters(route),
     ...(route.body && {
       requestBody: {
-        required: route.body !== "rollback",
+        required: route.body !== "rollback" && route.body !== "pause",
         content: { "application/json": { schema: reference(`${capitalise(route.body)}Body`) } },
       },
     }),

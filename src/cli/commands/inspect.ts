@@ -2,12 +2,14 @@ import { collect } from "../../client/requests.ts";
 import type { Kind } from "../../spec/index.ts";
 import type { Context, Target } from "../context.ts";
 import { historyLines, listLines, resourceLines } from "../format/resource.ts";
+import { omittedLines } from "../format/stack.ts";
 
 export async function get({ client, terminal }: Context, target: Target, options: { spec?: boolean }): Promise<number> {
   const { resource } = await client.of(target.kind).get(target.name);
   if (options.spec) {
     const { printSpecFiles, toSpecFile } = await import("../spec-output.ts");
     printSpecFiles(terminal, toSpecFile(resource));
+    terminal.tell(omittedLines(resource.omitted?.filter(({ path }) => path.startsWith("spec"))));
   } else {
     terminal.result(resource, resourceLines(resource));
   }
@@ -16,7 +18,7 @@ export async function get({ client, terminal }: Context, target: Target, options
 
 export async function list({ client, terminal }: Context, options: { kind?: Kind }): Promise<number> {
   const kinds: Kind[] = options.kind ? [options.kind] : ["fleet", "instance"];
-  const [{ orphans }, ...lists] = await Promise.all([
+  const [{ orphans, omitted }, ...lists] = await Promise.all([
     client.status(),
     ...kinds.map((kind) => collect(client.of(kind).list())),
   ]);
@@ -29,6 +31,7 @@ export async function list({ client, terminal }: Context, options: { kind?: Kind
       `${id} (${state}) is an orphan: it is tagged as "${name}" but is in no record. Adopt it with \`spotkeeper import NAME ${id}\`, or cancel it.`,
     );
   }
+  terminal.tell(omittedLines(omitted));
   return 0;
 }
 

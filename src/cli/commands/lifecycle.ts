@@ -65,16 +65,6 @@ export async function taint(context: Context, target: Target, options: Options):
   return sendAndFollow(context, target, options, () => collection.taint(target.name));
 }
 
-export function resume(context: Context, target: Target, options: FollowOptions): Promise<number> {
-  return sendAndFollow(context, target, options, () => context.client.of(target.kind).resume(target.name));
-}
-
-export async function pause(context: Context, target: Target): Promise<number> {
-  const { resource } = await context.client.of(target.kind).pause(target.name);
-  const message = `paused; nothing is written to EC2 until \`spotkeeper resume ${keyOf(target)}\``;
-  return report(context, target, { outcome: "paused", ok: true, message, resource });
-}
-
 export async function reconcile(context: Context, target: Target): Promise<number> {
   const { resource } = await context.client.of(target.kind).reconcile(target.name);
   const message = `is being compared with EC2; \`spotkeeper history ${keyOf(target)}\` shows what is found`;

@@ -4,6 +4,7 @@ import { keyOf } from "../../client/waiting.ts";
 import { count } from "../../lib/words.ts";
 import type { Target } from "../context.ts";
 import { type Line, type Span, styled } from "../terminal.ts";
+import { omittedLines } from "./stack.ts";
 import { dollars, hourly } from "./text.ts";
 
 export type PlanEntry = Target & Plan & { file: string };
@@ -56,7 +57,7 @@ export function impactLines(plan: Plan): Line[] {
 export function entryLines(entry: Target & Plan): Line[] {
   const title = [styled("bold", keyOf(entry)), ": ", ACTIONS[entry.action]];
   const changes = entry.changes.flatMap((change) => changeLines(change));
-  return [title, ...changes, ...impactLines(entry), `  cost: ${costLine(entry)}`, ""];
+  return [title, ...changes, ...omittedLines(entry.omitted), ...impactLines(entry), `  cost: ${costLine(entry)}`, ""];
 }
 
 export function summarise(entries: readonly Plan[]): string {

@@ -4,6 +4,7 @@ import { isFields, same } from "../../spec/values.ts";
 import { type Line, type Span, styled } from "../terminal.ts";
 import { changeLines } from "./plan.ts";
 import { rolloutLines, rolloutTitle } from "./rollout.ts";
+import { omittedLines } from "./stack.ts";
 import { heading, hourly, pairs, phaseSpan, table } from "./text.ts";
 
 const MAX_INSTANCES_SHOWN = 50;
@@ -105,12 +106,13 @@ export function resourceLines(resource: Resource): Line[] {
     ...section("Launch settings, as EC2 describes them", launchLines(status.observed)),
     ...section("Instances", instanceLines(status.observed?.instances)),
     ...section("Left running by replaced fleets", instanceLines(status.observed?.kept_instances)),
+    ...omittedLines(resource.omitted),
   ];
 }
 
 function flagsOf({ status }: Resource): string {
   const raised = status.conditions
-    .filter(({ type, status }) => status === "True" && (type === "Drifted" || type === "OnDemandFallback"))
+    .filter(({ type, status }) => status === "True" && ["Drifted", "Contested", "OnDemandFallback"].includes(type))
     .map(({ type }) => type);
   const rolling = status.rollout ? [status.rollout.going_back ? "GoingBack" : "Rollout"] : [];
   return [...(status.paused ? ["Paused"] : []), ...rolling, ...raised].join(",");
@@ -136,9 +138,10 @@ export function reasonSpan({ level, reason }: ResourceEvent): Span {
 }
 
 export function historyLines(events: readonly ResourceEvent[], revisions: readonly Revision[]): Line[] {
-  const revisionLines = revisions.flatMap(({ generation, submitted_at, submitted_by, cause, changes }) => [
+  const revisionLines = revisions.flatMap(({ generation, submitted_at, submitted_by, cause, changes, omitted }) => [
     `  generation ${generation}  ${submitted_at}  ${cause} by ${submitted_by}`,
     ...changes.flatMap((change) => changeLines(change, "    ")),
+    ...omittedLines(omitted),
   ]);
   const eventRows = events.map((event) => [
     event.at,

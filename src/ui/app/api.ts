@@ -43,7 +43,7 @@ async function call<T>(method: string, path: string, options?: Options): Promise
   return (await send(method, API_PREFIX + path, options)).json();
 }
 
-export type Listing<T> = Required<Omit<List<T>, "next">>;
+export type Listing<T> = Required<Pick<List<T>, "items" | "unreadable">>;
 
 /** Follows `next` to the end, or until it holds `enough` items. */
 async function collect<T>(path: string, query: Record<string, string>, enough = Infinity): Promise<Listing<T>> {

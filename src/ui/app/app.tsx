@@ -8,6 +8,7 @@ import { useShortcuts } from "./hooks/use-shortcuts.ts";
 import { ListPage } from "./list/list-page.tsx";
 import { type Route, resourcePath } from "./route.ts";
 import { ShortcutHelp } from "./shared/shortcut-help.tsx";
+import { StackPause } from "./shared/stack-pause.tsx";
 import { Failure, Placeholder } from "./shared/states.tsx";
 import { ThemePicker } from "./shared/theme-picker.tsx";
 
@@ -28,6 +29,7 @@ export function App(): VNode {
         <ThemePicker />
       </header>
       <main>
+        <StackPause />
         {/* The key drops one page's state when another opens. A change of tab keeps it. */}
         <Page
           key={`${route.page}${"target" in route && route.target ? resourcePath(route.target) : ""}`}

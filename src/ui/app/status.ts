@@ -45,6 +45,6 @@ export function obstacle(resource: Resource): Condition | undefined {
 }
 
 export function needsAttention(resource: Resource): boolean {
-  const trouble = holding(resource, "Drifted") ?? obstacle(resource);
+  const trouble = holding(resource, "Drifted") ?? holding(resource, "Contested") ?? obstacle(resource);
   return resource.status.phase === "failed" || trouble !== undefined || isShort(resource);
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { linkTo } from "../route.ts";
+import { holding } from "../status.ts";
 import { DeleteDialog, PauseDialog, RollbackDialog, rollbackChoices } from "./dialogs.tsx";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -22,7 +23,11 @@ export function Actions({ snapshot, onDone }: { snapshot: Snapshot; onDone(): vo
       <a class="button primary" href={linkTo(resource, "edit")}>
         Edit
       </a>
-      <button type="button" onClick={() => setOpen({ action: "pause", snapshot })}>
+      <button
+        type="button"
+        disabled={holding(resource, "Paused")?.reason === "StackPaused"}
+        onClick={() => setOpen({ action: "pause", snapshot })}
+      >
         {resource.status.paused ? "Resume" : "Pause"}
       </button>
       <button

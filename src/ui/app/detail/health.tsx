@@ -11,6 +11,7 @@ const HEALTHY_WHEN: Readonly<Record<Condition["type"], Condition["status"]>> = {
   TemplateCurrent: "True",
   CleanedUp: "True",
   Drifted: "False",
+  Contested: "False",
   Paused: "False",
   OnDemandFallback: "False",
 };
@@ -19,6 +20,7 @@ export function Warnings({ resource }: { resource: Resource }): VNode {
   const { failure, paused } = resource.status;
   const unready = obstacle(resource);
   const drift = holding(resource, "Drifted");
+  const contest = holding(resource, "Contested");
   const fallback = holding(resource, "OnDemandFallback");
   return (
     <>
@@ -47,6 +49,16 @@ export function Warnings({ resource }: { resource: Resource }): VNode {
           {drift.message}
         </Notice>
       )}
+      {contest && (
+        <Notice tone="bad" title="Contested.">
+          {contest.message}
+        </Notice>
+      )}
+      {resource.omitted?.map(({ path, count }) => (
+        <Notice key={path} tone="idle" title="Too large to show whole.">
+          {number(count)} left out of <code>{path}</code>.
+        </Notice>
+      ))}
       {fallback && (
         <Notice tone="warn" title="On-Demand fallback.">
           {fallback.message}

@@ -31,7 +31,10 @@ export function StackNotices(): VNode {
         </Notice>
       )}
       {data && data.orphans.length > 0 && (
-        <Notice tone="warn" title={`${plural(data.orphans.length, "orphan")} running.`}>
+        <Notice
+          tone="warn"
+          title={`${plural(data.orphans.length + (data.omitted?.[0]?.count ?? 0), "orphan")} running.`}
+        >
           An orphan carries spotkeeper's ownership tags but is in no record, so nothing heals or cancels it.
           <ul>
             {data.orphans.map(({ id, name, state }) => (
