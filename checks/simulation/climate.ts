@@ -43,11 +43,12 @@ export function chooseClimate(dice: Dice): Climate {
 
 /** An EC2 that stays slower than the shortest timeout in a spec is a fault that has not stopped. */
 export function calmTimings(timings: Timings): Partial<Timings> {
-  const { visibilityLagMs, launchMs, launchIntervalMs, pendingMs, bootMs, targetHealthyMs } = timings;
+  const { visibilityLagMs, launchMs, launchIntervalMs, pendingMs, bootMs, targetHealthyMs, staleReadMs } = timings;
   return {
     pendingMs: Math.min(pendingMs, SECOND),
     bootMs: Math.min(bootMs, 2 * SECOND),
     targetHealthyMs: Math.min(targetHealthyMs, 2 * SECOND),
+    staleReadMs: Math.min(staleReadMs, 8 * SECOND),
     visibilityLagMs: Math.min(visibilityLagMs, 8 * SECOND),
     launchMs: Math.min(launchMs, 5 * SECOND),
     launchIntervalMs: Math.min(launchIntervalMs, SECOND),
@@ -69,7 +70,7 @@ function chooseTimings(dice: Dice): Timings {
     interruptionNoticeMs: dice.span(SECOND, 120 * SECOND),
     historyLagMs: sometimes(0.4, 30 * SECOND),
     visibilityLagMs: sometimes(0.4, 120 * SECOND),
-    staleReadMs: sometimes(0.5, 8 * SECOND),
+    staleReadMs: dice.chance(0.12) ? dice.between(10 * SECOND, 120 * SECOND) : sometimes(0.45, 8 * SECOND),
     targetHealthyMs: dice.span(500, 15 * SECOND),
     targetDrainMs: dice.span(500, 15 * SECOND),
     taskDrainMs: dice.span(500, 30 * SECOND),
@@ -84,6 +85,7 @@ function chooseBehaviour(dice: Dice): Partial<Behaviour> {
     refuseRepeatedCancel: either(),
     refuseCancelWhileSubmitted: either(),
     unknownIdFailsBatch: either(),
+    spentRequestFleet: dice.pick(["cancelled", "active"]),
     tokenOutlivesCancel: dice.chance(0.8),
     refusalUsesToken: either(),
     reorderLists: either(),

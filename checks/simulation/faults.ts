@@ -30,6 +30,8 @@ function silence(): Promise<never> {
 export class Faults {
   /** False once the run asks for convergence. Latency and EC2's lags stay. */
   active = true;
+  /** While there is one, EC2 describes no fleet and no request, though their instances run. */
+  blackouts = 0;
   /** Told of a step whose call hangs, which is the moment to take its lease away. */
   onStall: ((execution: string) => void) | undefined;
   private readonly climate: Climate;
@@ -120,6 +122,7 @@ export class Faults {
       const quoted = isEc2Write(call) ? /"UserData":"([^"]+)"/.exec(JSON.stringify(call.args))?.[1] : undefined;
       throw new Ec2Error("InternalError", `An internal error has occurred. ${quoted ?? ""}`.trim(), 500);
     }
+    if (this.blackouts > 0 && /^DescribeSpot(Fleet|Instance)Requests$/.test(call.action)) return {};
     if (!this.strikes("lostReply", call)) return effect(call);
 
     // The SDK sends a call again by itself, except where the handlers tell it not to.

@@ -38,6 +38,11 @@ export interface Holding extends Facts {
   /** A cancel has been sent for it, whatever came of that. */
   cancelSent: boolean;
   cancelledByUs: boolean;
+  firstLaunchAt?: number;
+  /** When it stopped being live. */
+  endedAt?: number;
+  /** One of its jobs has ended by itself. */
+  hasFinishedAJob?: boolean;
   /** Our last modify, unless someone else has resized it since. A scale-in is its doing. */
   lastResize?: Act;
   outsideTargets: number[];
@@ -101,6 +106,8 @@ export class Ledger {
   private refresh(holding: Holding): void {
     const facts = holding.shape.style === "instance" ? this.requestFacts(holding) : this.fleetFacts(holding);
     holding.wasInError ||= facts.inError;
+    if (facts.hasInstances) holding.firstLaunchAt ??= Date.now();
+    if (!facts.live) holding.endedAt ??= Date.now();
     Object.assign(holding, facts);
   }
 

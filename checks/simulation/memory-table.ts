@@ -1,4 +1,4 @@
-import type { Condition, Item, Key, Page, Query, Range } from "../../src/runtime/table.ts";
+import type { Condition, Item, Key, Page, Query, Range, TableIdentity } from "../../src/runtime/table.ts";
 
 const MAX_ITEM_BYTES = 400 * 1024;
 
@@ -19,10 +19,26 @@ function holds(condition: Condition | undefined, item: Item | undefined): boolea
 export class MemoryTable {
   private readonly partitions = new Map<string, Map<string, Item>>();
   private readonly pageSize: number;
+  private identity: TableIdentity = { id: "table", createdAt: 0, isRestored: false };
 
   /** DynamoDB may end a page before its limit. */
   constructor(pageSize: number = Number.POSITIVE_INFINITY) {
     this.pageSize = pageSize;
+  }
+
+  identify(): TableIdentity {
+    return this.identity;
+  }
+
+  backUp(): Item[] {
+    return [...this.partitions.values()].flatMap((partition) => [...partition.values()]);
+  }
+
+  /** As on AWS, what comes of it is another table. */
+  restore(backup: readonly Item[]): void {
+    this.identity = { id: `${this.identity.id}+`, createdAt: Date.now(), isRestored: true };
+    this.partitions.clear();
+    for (const item of backup) this.put(item);
   }
 
   get({ pk, sk }: Key): Item | undefined {

@@ -6,6 +6,7 @@ import { shortName } from "./call.ts";
 import { MINUTE, SECOND } from "./clock.ts";
 import type { Dice } from "./dice.ts";
 import type { Holding } from "./ledger.ts";
+import { startRival } from "./rival.ts";
 import { ALARM, INSTANCE_TYPES, imageOf, MISSING_IMAGE, ROLE, SICK_IMAGE, scriptOf, TEMPLATE_NAME } from "./specs.ts";
 import type { World } from "./world.ts";
 
@@ -26,6 +27,8 @@ const WEIGHTS = {
   "unhealthy targets": 1,
   "alarm fires": 1,
   "lookalike fleet": 1,
+  "rival controller": 2,
+  "describes answer empty": 2,
   "execution aborted": 4,
   "old execution redriven": 2,
 } as const;
@@ -62,6 +65,8 @@ export class Outside {
   private readonly world: World;
   private readonly dice: Dice;
   private readonly undos = new Set<Undo>();
+  /** Something has begun that takes minutes to show what it does. */
+  isLasting = false;
 
   constructor(world: World, dice: Dice) {
     this.world = world;
@@ -75,6 +80,7 @@ export class Outside {
 
   disturb(): void {
     const kind = this.dice.weighted(WEIGHTS);
+    this.isLasting ||= kind === "rival controller" || kind === "describes answer empty";
     try {
       const detail = this.cause(kind);
       if (detail) this.world.timeline.fault(kind, detail);
@@ -101,6 +107,14 @@ export class Outside {
         const state = dice.pick(["submitted", "modifying", "cancelled_terminating"] as const);
         return `${state} ${this.forAWhile(control.hold(state))}`;
       }
+      case "rival controller": {
+        const shape = dice.pickAny(world.shapes.filter(({ style, jobMs }) => style !== "instance" && !jobMs));
+        const wish = dice.chance(0.7) ? { capacity: dice.between(1, 5) } : { team: "rival" };
+        return shape && `${JSON.stringify(wish)} ${this.forAWhile(startRival(world, shape, wish))}`;
+      }
+      case "describes answer empty":
+        world.faults.blackouts++;
+        return this.forAWhile(() => void world.faults.blackouts--);
       case "cancels fail":
         return this.forAWhile(control.failCancels());
       case "role not propagated":

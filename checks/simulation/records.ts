@@ -1,6 +1,8 @@
 // Follows the records through the table, and what each Lambda knew when it acted.
 
+import { isPausedByItself } from "../../src/core/pause.ts";
 import type { Abandoned, Resource } from "../../src/model/resource.ts";
+import type { StackState } from "../../src/model/stack.ts";
 import type { Item } from "../../src/runtime/table.ts";
 import { contentOf } from "../../src/store/format.ts";
 import { type Call, type Run, recordOf } from "./call.ts";
@@ -32,6 +34,7 @@ export class Records {
   private readonly timeline: Timeline;
   /** Tokens that the table lists as given up, for the scan to cancel. */
   readonly abandoned = new Set<string>();
+  stackPausedSince: number | undefined;
 
   constructor(timeline: Timeline) {
     this.timeline = timeline;
@@ -49,14 +52,17 @@ export class Records {
   /** Answers how the call changed a record, if it did. */
   follow(call: Call, answer: unknown): Rewrite | undefined {
     const known = this.knowledgeOf(call.run);
-    if (call.action === "DescribeSpotFleetRequests" || call.action === "DescribeSpotInstanceRequests")
-      known.describedAt ??= Date.now();
+    const isDescribe = call.action === "DescribeSpotFleetRequests" || call.action === "DescribeSpotInstanceRequests";
+    // The requesting step only looks for a namesake, and decides nothing.
+    if (isDescribe && call.run.function !== "request-with-retry") known.describedAt ??= Date.now();
     if (call.action === "getMany") {
       const times = (answer as Item[]).filter(({ sk }) => sk === "observation").map(({ at }) => Number(at));
       if (times.length > 0) known.sharedAt = Math.min(...times);
     }
     const stored = call.action === "put" && answer === true ? (call.args[0] as Item) : undefined;
     if (stored?.sk === "abandoned") this.abandoned.add(contentOf<Abandoned>(stored).token);
+    if (stored?.pk === "stack")
+      this.stackPausedSince = contentOf<StackState>(stored).pause && (this.stackPausedSince ?? Date.now());
     const resource = recordOf(call);
     if (!resource) return undefined;
     const old = this.versions.get(resource);
@@ -73,7 +79,7 @@ export class Records {
     const readAt = known.describedAt ?? known.sharedAt;
     const version: Version = {
       record,
-      pausedSince: record.paused ? (old?.pausedSince ?? Date.now()) : undefined,
+      pausedSince: isPausedByItself(record) ? (old?.pausedSince ?? Date.now()) : undefined,
       basis: readAt === undefined ? old?.basis : { readAt, deleting: record.deleting !== undefined },
     };
     this.versions.set(resource, version);

@@ -1,13 +1,17 @@
 // One seed: users and faults for a few virtual minutes, then calm, convergence and silence.
+import type { Item } from "../../src/runtime/table.ts";
 import { calmTimings } from "./climate.ts";
 import { installClock, MINUTE, SECOND, sleep } from "./clock.ts";
 import { Dice } from "./dice.ts";
+import { requestAsAnotherTool } from "./foreign.ts";
 import { findUnfinished } from "./invariants/convergence.ts";
 import { checkOutput } from "./invariants/output.ts";
 import { furnish, Outside } from "./outside.ts";
+import { restore, suitsTheRunbook } from "./restore.ts";
 import type { Sabotage } from "./sabotage.ts";
+import { firstWish } from "./specs.ts";
 import { Timeline, type Totals, type Violation } from "./timeline.ts";
-import { act, putRight, send } from "./users.ts";
+import { act, adopt, putRight, send, turnSwitch } from "./users.ts";
 import { createWorld, type World } from "./world.ts";
 
 /** Longer than any late event, second delivery or Lambda retry that the faults left behind. */
@@ -58,20 +62,31 @@ async function play(world: World, dice: Dice): Promise<void> {
   if (climate.timings.staleReadMs > 0) timeline.count("faults", "runs with stale reads");
   if (climate.timings.visibilityLagMs > 0) timeline.count("faults", "runs with ids not yet visible");
   furnish(platform.simulator);
+  const foreign = world.shapes.filter(({ isImported }) => isImported).map((shape) => {
+    const wish = firstWish(dice, shape);
+    return { shape, wish, id: requestAsAnotherTool(platform.simulator, shape, wish, dice.id()) };
+  });
   await sleep(5 * MINUTE);
 
-  await storm(world, dice);
+  for (const { shape, wish, id } of foreign) await adopt(world, shape, wish, id);
+  const backup = await storm(world, dice);
   timeline.add("run", "The faults stop.");
+  if (world.records.stackPausedSince !== undefined) await turnSwitch(world, "resume");
   for (const shape of world.shapes) {
     if (world.submissions.intent(shape.resource)?.paused) await send(world, shape, "resume", { verb: "resume" });
   }
   await converge(world);
   await stayQuiet(world);
+  // A backup with no stack item is from before anything ran.
+  if (dice.chance(0.15) && backup.some(({ pk }) => pk === "stack"))
+    await restore(world, backup, dice.chance(0.6) && (await suitsTheRunbook(world)));
   checkOutput(timeline, "execution history", JSON.stringify(platform.executions()));
   checkOutput(timeline, "published events", JSON.stringify(platform.cloud.publishedEvents));
 }
 
-async function storm(world: World, dice: Dice): Promise<void> {
+/** Answers the table as it was at some moment. */
+async function storm(world: World, dice: Dice): Promise<Item[]> {
+  let backup: Item[] = [];
   const outside = new Outside(world, dice.split());
   const requests: Promise<void>[] = [];
   const scans: Promise<unknown>[] = [];
@@ -86,16 +101,18 @@ async function storm(world: World, dice: Dice): Promise<void> {
 
   const outsideShare = dice.pick([0.2, 0.5, 0.6]);
   for (let move = 0, moves = dice.between(4, 12); move < moves; move++) {
+    if (dice.chance(1 / Math.max(1, move))) backup = world.platform.table.backUp();
     if (move > 0 && dice.chance(outsideShare)) outside.disturb();
     else requests.push(act(world, dice, dice.pick(world.shapes)));
     await sleep(dice.chance(0.45) ? dice.span(5, 3 * SECOND) : dice.span(3 * SECOND, 80 * SECOND));
   }
-  if (dice.chance(0.05)) await sleep(dice.between(MINUTE, 8 * MINUTE));
+  if (dice.chance(outside.isLasting ? 0.4 : 0.05)) await sleep(dice.between(MINUTE, 8 * MINUTE));
 
   clearTimeout(schedule);
   world.faults.active = false;
   outside.relent();
   await Promise.all([...requests, ...scans]);
+  return backup;
 }
 
 /** The scan's interval is a setting. Stretching it here skips the many scans that only sit out a backoff. */

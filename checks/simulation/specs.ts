@@ -1,4 +1,5 @@
 // The specs that users submit, made from a few choices that can be checked against EC2 without the product's own code.
+import { MINUTE, SECOND, START } from "./clock.ts";
 import type { Dice } from "./dice.ts";
 
 export const ROLE = "arn:aws:iam::111122223333:role/fleet-role";
@@ -11,7 +12,7 @@ export const INSTANCE_TYPES = ["m5.large", "c5.large"] as const;
 export const STRATEGIES = ["lowestPrice", "diversified", "capacityOptimized"] as const;
 export const TAG_KEYS = ["team", "stage"] as const;
 export const SECRET = "hunter2-launch-secret";
-const TARGET_GROUP = "arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/web/0123456789abcdef";
+export const TARGET_GROUP = "arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/web/0123456789abcdef";
 
 const ATTACHMENTS = {
   none: {},
@@ -41,6 +42,12 @@ export interface Shape {
   refreshes: boolean;
   autoscaled: boolean;
   timeout: string;
+  /** Makes it one-time: each instance is a job that ends by itself, at most this long after its launch. */
+  jobMs?: number;
+  expiresAt?: number;
+  keepsInstances: boolean;
+  /** Its first fleet is someone else's, and is imported. */
+  isImported: boolean;
 }
 
 export interface Wish {
@@ -56,9 +63,28 @@ export interface Wish {
   /** Its image does not exist, so it can never be applied. */
   broken: boolean;
   sick: boolean;
+  /** It stands for the spec that an import read, which no user wrote. */
+  imported?: true;
 }
 
 export function chooseShape(dice: Dice, name: string): Shape {
+  const shape = chooseService(dice, name);
+  const plain = { ...shape, attachment: "none", drainSeconds: 0, batches: undefined, fallback: false, refreshes: false } as const;
+  switch (dice.weighted({ service: 13, "one-time": 3, expiring: 1, keeping: 1, imported: 2 })) {
+    case "one-time":
+      return { ...plain, autoscaled: false, jobMs: dice.span(5 * SECOND, 3 * MINUTE) };
+    case "expiring":
+      return { ...shape, expiresAt: START + 5 * MINUTE + dice.between(10, 300) * SECOND };
+    case "keeping":
+      return { ...plain, keepsInstances: true };
+    case "imported":
+      return { ...shape, isImported: true };
+    default:
+      return shape;
+  }
+}
+
+function chooseService(dice: Dice, name: string): Shape {
   const style = dice.weighted({ specifications: 4, template: 4, instance: 2 });
   const fallback = style === "template" && dice.chance(0.5);
   const attachment =
@@ -78,6 +104,8 @@ export function chooseShape(dice: Dice, name: string): Shape {
     refreshes: style === "template" && dice.chance(0.4),
     autoscaled: style !== "instance" && !fallback && dice.chance(0.2),
     timeout: dice.pick(["45s", "3m", "10m"]),
+    keepsInstances: false,
+    isImported: false,
   };
 }
 
@@ -109,6 +137,8 @@ export function specOf(shape: Shape, wish: Wish): object {
     tags: wish.tags,
     drift_policy: wish.policy,
     wait_for_fulfillment: wish.waits,
+    ...(shape.expiresAt && { valid_until: new Date(shape.expiresAt).toISOString() }),
+    ...(shape.keepsInstances && { terminate_instances_on_delete: false }),
     rollout: {
       ...(shape.batches && { max_surge: shape.batches.surge, max_unavailable: shape.batches.unavailable }),
       ...(shape.warms && { warmup: "5s" }),
@@ -118,7 +148,8 @@ export function specOf(shape: Shape, wish: Wish): object {
     timeouts: shape.style === "instance" ? { create: shape.timeout } : { create: shape.timeout, update: shape.timeout },
   };
   const launch = { ami: imageOf(wish), user_data: scriptOf(wish), volume_tags: { version: String(wish.version) } };
-  if (shape.style === "instance") return { ...common, ...launch, instance_type: INSTANCE_TYPES[0] };
+  if (shape.style === "instance")
+    return { ...common, ...launch, instance_type: INSTANCE_TYPES[0], ...(shape.jobMs && { spot_type: "one-time" }) };
 
   const fleet = {
     ...common,
@@ -127,6 +158,8 @@ export function specOf(shape: Shape, wish: Wish): object {
     allocation_strategy: STRATEGIES[wish.model],
     excess_capacity_termination_policy: wish.keepsExcess ? "NoTermination" : "Default",
     ...(shape.autoscaled && { ignore_changes: ["target_capacity"] }),
+    ...(shape.jobMs && { fleet_type: "request" }),
+    ...(shape.expiresAt && { terminate_instances_with_expiration: true }),
     ...ATTACHMENTS[shape.attachment],
     ...(shape.drainSeconds > 0 && { draining_timeout: `${shape.drainSeconds}s` }),
   };

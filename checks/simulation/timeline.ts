@@ -5,6 +5,9 @@ export type Lane = "run" | "user" | "fault" | "ec2" | "event" | "step" | "record
 export type Invariant =
   | "known-fleet"
   | "one-per-generation"
+  | "runs-once"
+  | "no-fight"
+  | "restore"
   | "no-gap"
   | "within-surge"
   | "drain-first"

@@ -12,6 +12,7 @@ import { Service } from "./invariants/service.ts";
 import { Submissions } from "./invariants/submissions.ts";
 import { askedOf, checkSurge } from "./invariants/surge.ts";
 import { actOf, checkWrite } from "./invariants/writes.ts";
+import { runJobs } from "./jobs.ts";
 import { Ledger } from "./ledger.ts";
 import { Platform } from "./platform.ts";
 import { Records } from "./records.ts";
@@ -31,6 +32,8 @@ export interface World {
   service: Service;
   /** From now on, any work is a fault. */
   mustBeQuiet: boolean;
+  /** Sees every call in the place of the invariants, which cannot follow a table that has been restored. */
+  watcher?: (call: Call) => void;
 }
 
 export function createWorld(dice: Dice, timeline: Timeline, sabotage: Sabotage | undefined): World {
@@ -56,12 +59,17 @@ export function createWorld(dice: Dice, timeline: Timeline, sabotage: Sabotage |
     service: new Service(() => world),
     mustBeQuiet: false,
   };
-  platform.simulator.onChange(({ instanceIds }) => world.service.follow(instanceIds));
+  platform.simulator.onChange(({ instanceIds }) => world.watcher || world.service.follow(instanceIds));
+  runJobs(world, dice.split());
   return world;
 }
 
 function watch(world: World, call: Call, perform: Effect): unknown {
   const { timeline } = world;
+  if (world.watcher) {
+    world.watcher(call);
+    return perform(call);
+  }
   // Thrown on, a check's own error would pass for one more fault of AWS.
   const guarded = <T>(check: () => T): T | undefined => {
     try {
@@ -72,7 +80,8 @@ function watch(world: World, call: Call, perform: Effect): unknown {
     }
   };
   if (world.mustBeQuiet) guarded(() => checkQuiet(world, call));
-  if (!isEc2Write(call)) {
+  // An import tags a fleet that is not ours yet.
+  if (!isEc2Write(call) || call.run.function === "api-import") {
     const answer = perform(call);
     guarded(() => checkRecords(world, call, answer));
     return answer;
@@ -102,6 +111,11 @@ function checkRecords(world: World, call: Call, answer: unknown): void {
   const rewrite = world.records.follow(call, answer);
   if (!rewrite) return;
   const serving = rewrite.after && servingOf(rewrite.after);
+  const shape = world.shapes.find(({ resource }) => resource === rewrite.resource);
+  // An imported fleet is the one that the user's first spec, which follows the import's, asks for.
+  if (serving && shape && !rewrite.before && rewrite.after) {
+    world.ledger.add({ id: serving.id, shape, uid: rewrite.after.uid, token: serving.token, generation: 2 });
+  }
   const holding = serving && world.ledger.behind(serving.id);
   if (holding) Object.assign(holding, { hasServed: true, wasReady: holding.wasReady || hasBeenReady(serving) });
   world.submissions.follow(call.run, rewrite);

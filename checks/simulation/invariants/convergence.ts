@@ -36,6 +36,9 @@ export async function findUnfinished(world: World, shape: Shape): Promise<Violat
   const drifted = status.conditions.some(({ type, status }) => type === "Drifted" && String(status) === "True");
   const reports = wish.policy === "report" && drifted;
 
+  if (status.conditions.some(({ type }) => type === "Contested")) return unsettled(`${summary}, and still contested.`);
+  if (shape.jobMs || shape.expiresAt) return findUnended(world, shape, status, holding);
+
   const wasTakenBack = wish.sick && holding !== undefined && !isSick(world, holding);
   if (wish.broken || wasTakenBack || (reports && holding && !holding.live && holding.meddled.has("life")))
     return status.phase === "failed" ? findLeak(world, name, holding) : unsettled(`${summary}, and should be failed.`);
@@ -47,9 +50,24 @@ export async function findUnfinished(world: World, shape: Shape): Promise<Violat
     ({ actual, wanted, excuse }) =>
       !isDeepStrictEqual(actual, wanted) && !(reports && excuse && holding.meddled.has(excuse)),
   );
-  if (!wrong) return findLeak(world, name, holding);
+  if (!wrong) return findLeak(world, name, holding) ?? findUnlisted(world, status, holding);
   const [actual, wanted] = [wrong.actual, wrong.wanted].map((value) => JSON.stringify(value));
   return unsettled(`${summary}, but ${wrong.what} of ${holding.id} is ${actual} and should be ${wanted}.`);
+}
+
+/** Its time comes, or its jobs end. An edit may have failed on the way, but none is still being tried. */
+function findUnended(world: World, { resource }: Shape, status: Resource["status"], holding?: Holding): Violation | undefined {
+  const hasStopped = status.phase === "failed" && status.failure?.retry_at === null;
+  if (status.phase !== "ended" && !hasStopped) return unsettled(`${resource} is ${status.phase}, and should have ended.`);
+  if (holding?.hasInstances && holding.live) return unsettled(`${holding.id} still has instances.`);
+  return findLeak(world, resource, holding);
+}
+
+function findUnlisted({ ledger }: World, status: Resource["status"], serving: Holding): Violation | undefined {
+  const listed = new Set(status.observed?.kept_instances?.map(({ id }) => id));
+  const kept = ledger.of(serving.shape.resource).filter((one) => one !== serving && one.uid === serving.uid);
+  const unlisted = kept.flatMap((one) => ledger.running(one)).find(({ id }) => !listed.has(id));
+  return unlisted && { invariant: "no-leak", message: `${unlisted.id} was left running, and the status does not list it.` };
 }
 
 export function isSick({ submissions }: World, { shape, generation, live, hasInstances }: Holding): boolean {
@@ -65,9 +83,10 @@ function findLeak({ ledger, records }: World, resource: string, serving: Holding
       .current(resource)
       ?.record.fleets.filter(isOutgoing)
       .some((fleet) => fleet.id === id) === true;
+  const isKept = ({ shape, live, hasServed }: Holding): boolean => shape.keepsInstances && hasServed && !live;
   const leak = ledger
     .of(resource)
-    .find((one) => one !== serving && (one.live || ledger.running(one).length > 0) && !isSpared(one));
+    .find((one) => one !== serving && (one.live || ledger.running(one).length > 0) && !isSpared(one) && !isKept(one));
   if (!leak) return undefined;
   return { invariant: "no-leak", message: `${leak.id} of ${resource} ${leak.live ? "is live" : "has instances"}.` };
 }

@@ -4,6 +4,7 @@ import { type Fleet, hasId, isOutgoing } from "../../../src/model/fleet.ts";
 import type { Resource } from "../../../src/model/resource.ts";
 import type { Input, Output } from "../../../src/simulator/index.ts";
 import type { Call } from "../call.ts";
+import { SECOND } from "../clock.ts";
 import type { Holding } from "../ledger.ts";
 import type { World } from "../world.ts";
 
@@ -53,8 +54,18 @@ export function checkRequest(world: World, { run, action, args }: Call, answer: 
   const twin = ledger.of(shape.resource).find((other) => isTwin(other, made, record));
   if (twin)
     timeline.fail("one-per-generation", `Generation ${generation} of ${shape.resource} made ${twin.id} and ${id}.`);
+  const earlier = ledger.of(shape.resource).find((other) => isRerun(world, other, made));
+  if (earlier) timeline.fail("runs-once", `${earlier.id} has run, and generation ${generation} requested ${id} too.`);
   checkKnown(world, shape.resource);
   return made;
+}
+
+/** An instance that EC2 launched as we were giving its fleet up was in no read, and ran only for moments. */
+function isRerun({ climate }: World, other: Holding, made: Holding): boolean {
+  const { firstLaunchAt, endedAt = Date.now(), cancelledByUs } = other;
+  if (!made.shape.jobMs || other === made || firstLaunchAt === undefined) return false;
+  const wasUnseen = cancelledByUs && endedAt < firstLaunchAt + climate.timings.historyLagMs + 90 * SECOND;
+  return other.uid === made.uid && other.generation === made.generation && other.token !== made.token && !wasUnseen;
 }
 
 /** A generation may try again once its fleet has died, has got stuck in error, or is listed by id to be cancelled. */

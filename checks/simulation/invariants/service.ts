@@ -94,6 +94,8 @@ export class Service {
     // Ending the instance of a request that we have already cancelled only finishes that cancel.
     if (act.deleting || act.sweeping || holding.cancelledByUs) return;
     const world = this.world();
+    // Once a one-time successor's jobs are ending, nothing is wanted in their place.
+    if (world.ledger.of(shape.resource).some((one) => one !== holding && one.hasFinishedAJob)) return;
     const seemsReady = ({ readySince, lostAt, view }: Life): boolean =>
       readySince !== undefined || (lostAt !== undefined && (lostAt >= act.shownAt || (view.noticed && isUp(view))));
     const left = [...this.lives.values()].filter((one) => one.holding.shape === shape && seemsReady(one)).length;

@@ -1,5 +1,6 @@
 // No accepted command is lost. Keeps its own account of what users want, in the order in which their writes landed.
 import { isDeepStrictEqual } from "node:util";
+import { isPausedByItself } from "../../../src/core/pause.ts";
 import type { Resource } from "../../../src/model/resource.ts";
 import type { Run } from "../call.ts";
 import type { Rewrite } from "../records.ts";
@@ -8,6 +9,7 @@ import type { Timeline } from "../timeline.ts";
 
 export type Command =
   | { verb: "put"; wish: Wish }
+  | { verb: "import"; wish: Wish; id: string }
   | { verb: "rollback"; generation?: number }
   | { verb: "delete" | "taint" | "pause" | "resume" | "reconcile" };
 
@@ -29,7 +31,7 @@ interface Request {
 }
 
 function commandsIn(record: Resource | undefined): unknown {
-  return record && [record.uid, record.desired, record.taintedAt, Boolean(record.deleting), Boolean(record.paused)];
+  return record && [record.uid, record.desired, record.taintedAt, Boolean(record.deleting), isPausedByItself(record)];
 }
 
 export class Submissions {
@@ -100,7 +102,7 @@ export class Submissions {
     if (command.verb === "delete") intent.deleting = true;
     if (command.verb === "pause" || command.verb === "resume") intent.paused = command.verb === "pause";
 
-    const stored = [after.desired.generation, Boolean(after.deleting), Boolean(after.paused)];
+    const stored = [after.desired.generation, Boolean(after.deleting), isPausedByItself(after)];
     if (!isDeepStrictEqual(stored, [intent.revisions.length, intent.deleting, intent.paused]))
       this.lost(`A ${command.verb} of ${resource} overwrote another command.`);
   }
@@ -112,7 +114,7 @@ export class Submissions {
 
 function wishOf(command: Command, revisions: readonly Wish[]): Wish | undefined {
   const current = revisions.at(-1);
-  if (command.verb === "put") return command.wish;
+  if (command.verb === "put" || command.verb === "import") return command.wish;
   if (command.verb === "taint") return current;
   if (command.verb !== "rollback") return undefined;
   if (command.generation !== undefined) return revisions[command.generation - 1];

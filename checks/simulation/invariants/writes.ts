@@ -45,7 +45,8 @@ export function actOf({ records, climate }: World, { run, action }: Call, resour
 
 /** A pause cannot stop a Lambda that had read the record before it. */
 function checkNotPaused({ records, timeline }: World, { run, action }: Call, resource: string): void {
-  const pausedSince = records.current(resource)?.pausedSince ?? Number.POSITIVE_INFINITY;
+  const never = Number.POSITIVE_INFINITY;
+  const pausedSince = Math.min(records.current(resource)?.pausedSince ?? never, records.stackPausedSince ?? never);
   if (pausedSince < run.startedAt || records.knownTo(run, resource)?.record.paused)
     timeline.fail("paused", `${nameOf(run)} sent ${action} although ${resource} was paused.`);
 }

@@ -1,0 +1,48 @@
+// Another controller that wants its own capacity or tag on a fleet, and puts it back every ten seconds.
+import { Ec2Error } from "../../src/simulator/errors.ts";
+import type { Undo } from "../../src/simulator/index.ts";
+import { SECOND } from "./clock.ts";
+import type { Shape } from "./specs.ts";
+import type { World } from "./world.ts";
+
+// Five repairs that we see land and ten that we do not, and a few for whatever was under way.
+const MAX_ROUNDS = 20;
+
+export function startRival(world: World, shape: Shape, wish: { capacity: number } | { team: string }): Undo {
+  const { simulator } = world.platform;
+  let rounds = 0;
+  let generation = 0;
+
+  function strike(): void {
+    const record = world.records.current(shape.resource)?.record;
+    const holding = world.ledger.of(shape.resource).findLast(({ live, hasServed }) => live && hasServed);
+    const fleet = holding && simulator.fleet(holding.id);
+    if (!record || !holding || fleet?.state !== "active") return;
+    if ("team" in wish) {
+      if (fleet.tags.team === wish.team) return;
+      simulator.call("CreateTags", { Resources: [fleet.id], Tags: [{ Key: "team", Value: wish.team }] });
+      holding.meddled.add("tags");
+    } else {
+      if (fleet.targetCapacity === wish.capacity) return;
+      simulator.call("ModifySpotFleetRequest", { SpotFleetRequestId: fleet.id, TargetCapacity: wish.capacity });
+      Object.assign(holding, { lastResize: undefined, outsideTargets: [...holding.outsideTargets, wish.capacity] });
+      holding.meddled.add("capacity");
+    }
+    // A submission asks for a fresh fight, and a replacement must resize the old fleet whoever objects.
+    const isAsked = generation !== record.desired.generation || record.fleets.length > 1;
+    [rounds, generation] = [isAsked ? 1 : rounds + 1, record.desired.generation];
+    world.timeline.add("fault", `The rival puts ${JSON.stringify(wish)} on ${fleet.id}, round ${rounds}`);
+    if (rounds > MAX_ROUNDS) world.timeline.fail("no-fight", `We have undone a rival's change to ${fleet.id} ${rounds} times.`);
+  }
+
+  let timer = setTimeout(function again(): void {
+    timer = setTimeout(again, 10 * SECOND);
+    try {
+      strike();
+    } catch (error) {
+      // EC2 refuses a rival too, as for a total below the On-Demand capacity.
+      if (!(error instanceof Ec2Error)) throw error;
+    }
+  }, 0);
+  return () => clearTimeout(timer);
+}
