@@ -3,13 +3,15 @@ import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { cp, mkdir, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
+import { dependencies } from "../package.json";
 import { packageRoot } from "../src/lib/package-root.ts";
+import { unpinnedSdk } from "./sdk-pins.ts";
 
 const root = packageRoot();
 const env = {
@@ -90,7 +92,18 @@ async function check(source: (work: string) => Promise<string>, work: string): P
   await writeFile(join(project, "package.json"), '{"private": true}');
   await writeFile(join(project, "web.yaml"), FLEET);
   await writeFile(join(project, "client.mjs"), USES_CLIENT);
-  await run(project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", await source(work));
+  await run(
+    project,
+    "npm",
+    "install",
+    "--no-audit",
+    "--no-fund",
+    "--prefer-offline",
+    "--package-lock",
+    await source(work),
+  );
+  const lockfile = JSON.parse(await readFile(join(project, "package-lock.json"), "utf8"));
+  assert.deepEqual(unpinnedSdk(lockfile, dependencies), [], "The install took parts of the SDK that are not pinned.");
   const bin = join(project, "node_modules", ".bin", "spotkeeper");
   const installed = join(project, "node_modules", "spotkeeper");
   const before = await readdir(installed, { recursive: true });
