@@ -7,7 +7,8 @@ import { Keys } from "../lib/keys.ts";
 import { bytesToText, NotText } from "../lib/text.ts";
 import { type Kind, NAME_PATTERN } from "../spec/index.ts";
 import { isFields } from "../spec/values.ts";
-import { MAX_BODY_BYTES, MAX_BODY_DEPTH } from "./routes.ts";
+import { escapePath, isWrite, passesForRead, unescapeName } from "./grants.ts";
+import { allRoutes, MAX_BODY_BYTES, MAX_BODY_DEPTH } from "./routes.ts";
 
 export interface ApiRequest {
   kind: Kind;
@@ -17,12 +18,31 @@ export interface ApiRequest {
   body(): unknown;
 }
 
+const WRITES = new Map(
+  allRoutes()
+    .filter(isWrite)
+    .map((route) => [route.routeKey, route]),
+);
+
+function refuseDisguisedWrite({ routeKey, rawPath, pathParameters }: APIGatewayProxyEventV2): void {
+  const route = WRITES.get(routeKey);
+  if (!route) return;
+  const path = route.path.replace("{name}", () => pathParameters?.name ?? "");
+  // IAM may have judged the path as it was sent, or as it was decoded.
+  if (![rawPath, path].some((each) => passesForRead(route.method, each))) return;
+  throw invalidField(
+    "name",
+    `IAM could take this path for a read. Send it as ${escapePath(route.path.replace("{name}", "GET"))} if the name is GET, and otherwise in the form ${route.path}.`,
+  );
+}
+
 export function requestOf(event: APIGatewayProxyEventV2, kind: Kind): ApiRequest {
+  refuseDisguisedWrite(event);
   return {
     kind,
     query: event.queryStringParameters ?? {},
     command(): Command {
-      const name = event.pathParameters?.name ?? "";
+      const name = unescapeName(event.pathParameters?.name ?? "");
       if (!NAME_PATTERN.test(name) || name.includes("\n")) {
         throw invalidField(
           "name",

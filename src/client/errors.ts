@@ -67,6 +67,17 @@ export function parseObject(body: string): Record<string, unknown> | undefined {
   }
 }
 
+function adviceOn(status: number): string {
+  if (status === 401 || status === 403) {
+    return " Check that your AWS credentials are current and allow execute-api:Invoke on this API.";
+  }
+  if (status === 407) return " The proxy wants a login: put the user and password in HTTPS_PROXY.";
+  if (status < 429) return " Check that the endpoint is a spotkeeper API.";
+  const busy = " The account may be running all the Lambdas it can; `spotkeeper doctor` shows its limit.";
+  if (status === 429) return busy;
+  return status === 500 || status === 503 ? `${busy} Before repeating a change, check whether it took effect.` : "";
+}
+
 /** API Gateway answers `{message}` by itself when it refuses a caller; that becomes a problem like our own. */
 export function problemOf({ status, body }: TransportResponse): Problem {
   const { type, title, detail, errors, message } = parseObject(body) ?? {};
@@ -75,17 +86,11 @@ export function problemOf({ status, body }: TransportResponse): Problem {
     return { type: kind, title, status, detail, errors: Array.isArray(errors) ? errors : [] };
   }
   const said = typeof message === "string" ? ` (${message})` : "";
-  const advice =
-    status === 401 || status === 403
-      ? " Check that your AWS credentials are current and allow execute-api:Invoke on this API."
-      : status < 429
-        ? " Check that the endpoint is a spotkeeper API."
-        : "";
   return {
     type: "about:blank",
     title: `HTTP ${status}`,
     status,
-    detail: `The endpoint answered HTTP ${status}${said}.${advice}`,
+    detail: `The endpoint answered HTTP ${status}${said}.${adviceOn(status)}`,
     errors: [],
   };
 }

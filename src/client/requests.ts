@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { escapePath, isWrite } from "../api/grants.ts";
 import { COLLECTIONS, type Operation, ROUTES, type RouteDefinition } from "../api/routes.ts";
 import type { Kind } from "../spec/kind.ts";
+import { isCongested, paced } from "./congestion.ts";
 import { ApiError, ConnectionError, parseObject, problemOf } from "./errors.ts";
 import type { Transport, TransportRequest, TransportResponse } from "./transport.ts";
 
@@ -24,7 +26,7 @@ interface Reply<T> {
 export type Send = <T>(call: Call) => Promise<Reply<T>>;
 
 export interface RetryOptions {
-  /** Tries for one request. Default 5. */
+  /** Tries for one request. Default 5, and 12 while API Gateway says that it is busy. */
   attempts?: number;
   /** The longest first pause; it doubles each time. Default 200. */
   baseDelayMs?: number;
@@ -33,6 +35,9 @@ export interface RetryOptions {
 /** Done twice, these would replace a fleet twice, undo themselves, or hit a name that was used again. */
 const UNSAFE_TO_REPEAT: ReadonlySet<Operation> = new Set(["taint", "rollback", "import", "delete"]);
 const MAX_DELAY_MS = 20_000;
+const ATTEMPTS = 5;
+/** Over a minute, since the workflows that earlier requests started use the same few Lambdas. */
+const ATTEMPTS_WHEN_CONGESTED = 12;
 
 function segment(name: string): string {
   if (/^\.{0,2}$/.test(name)) throw new TypeError(`"${name}" is not a resource name.`);
@@ -45,7 +50,8 @@ function given(values: Record<string, string | number | undefined> = {}): [strin
 
 function toRequest({ operation, kind = "fleet", name = "", query, headers, body }: Call): TransportRequest {
   const route: RouteDefinition = ROUTES[operation];
-  const path = `${route.global ? "" : `/${COLLECTIONS[kind]}`}${route.path.replace("{name}", () => segment(name))}`;
+  const plain = `${route.global ? "" : `/${COLLECTIONS[kind]}`}${route.path.replace("{name}", () => segment(name))}`;
+  const path = isWrite({ method: route.method, operation }) ? escapePath(plain) : plain;
   const search = given(query).map(([key, value]) => `${key}=${encodeURIComponent(value)}`);
   const type = body === undefined ? undefined : "application/json";
   return {
@@ -67,17 +73,19 @@ function mayHaveTakenEffect(error: unknown): boolean {
 }
 
 /** Throttled requests never ran, so all are retried. After a lost reply or a 5xx, only those safe to repeat are. */
-export function createSend(transport: Transport, { attempts = 5, baseDelayMs = 200 }: RetryOptions = {}): Send {
+export function createSend(transport: Transport, { attempts, baseDelayMs = 200 }: RetryOptions = {}): Send {
+  const send = paced(transport);
   return async <T>(call: Call) => {
     const request = toRequest(call);
     for (let attempt = 1; ; attempt++) {
       let response: TransportResponse | undefined;
       try {
-        response = await transport(request);
+        response = await send(request);
         return toReply<T>(response);
       } catch (error) {
         const repeatable = mayHaveTakenEffect(error) && !UNSAFE_TO_REPEAT.has(call.operation);
-        if (attempt >= attempts || !(repeatable || response?.status === 429)) throw error;
+        const allowed = attempts ?? (response && isCongested(response) ? ATTEMPTS_WHEN_CONGESTED : ATTEMPTS);
+        if (attempt >= allowed || !(repeatable || response?.status === 429)) throw error;
         if (repeatable) call.onDoubt?.();
       }
       const askedMs = Number(response?.headers["retry-after"]) * 1000 || 0;
