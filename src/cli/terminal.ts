@@ -62,13 +62,18 @@ export class Terminal {
 
   /** Anything but yes, the end of input included, is a no. */
   async confirm(question: string): Promise<boolean> {
+    return /^y(es)?$/i.test(await this.ask(`${question} [y/N]`));
+  }
+
+  /** The answer is empty at the end of input. */
+  async ask(question: string): Promise<string> {
     const { createInterface } = await import("node:readline");
     const { stdin, stdout, stderr } = this.io;
-    (stderr.isTTY ? stderr : stdout).write(`${neutralise(question)} [y/N] `);
+    (stderr.isTTY ? stderr : stdout).write(`${neutralise(question)} `);
     const answers = createInterface({ input: stdin, terminal: false });
     const { value = "" } = await answers[Symbol.asyncIterator]().next();
     answers.close();
-    return /^y(es)?$/i.test(value.trim());
+    return value.trim();
   }
 
   #write(stream: Io["stdout"], lines: readonly Line[]): void {

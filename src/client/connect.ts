@@ -1,4 +1,4 @@
-import type { Credentials } from "./aws-account.ts";
+import type { AskMfaCode, Credentials } from "./aws-account.ts";
 import { httpTransport, isLoopback, parseEndpoint } from "./http.ts";
 import type { Transport } from "./transport.ts";
 
@@ -9,12 +9,14 @@ export interface ConnectOptions {
   region?: string;
   /** Default: the usual AWS credential chain. */
   credentials?: Credentials;
+  /** For a profile with `mfa_serial`. Without it, such a profile is an error. */
+  askMfaCode?: AskMfaCode;
 }
 
 async function discover(options: ConnectOptions): Promise<Transport> {
   const { chainCredentials, resolveRegion } = await import("./aws-account.ts");
   const region = await resolveRegion(options.region);
-  const credentials = options.credentials ?? chainCredentials();
+  const credentials = options.credentials ?? chainCredentials(options.askMfaCode);
   const { findStack } = await import("./discovery.ts");
   const { apiUrl } = await findStack(region, credentials);
   return connect({ endpoint: apiUrl, region, credentials });

@@ -1,5 +1,5 @@
 import { CloudFormationClient, DescribeStacksCommand, type Stack } from "@aws-sdk/client-cloudformation";
-import { type Credentials, OR_RUN_LOCALLY } from "./aws-account.ts";
+import { type Credentials, OR_RUN_LOCALLY, sdkSettings } from "./aws-account.ts";
 import { messageOf, SetupError } from "./errors.ts";
 
 export const STACK_NAME = "spotkeeper";
@@ -11,7 +11,7 @@ export interface DeployedStack {
 }
 
 async function describeStack(region: string, credentials: Credentials): Promise<Stack | undefined> {
-  const cloudFormation = new CloudFormationClient({ region, credentials });
+  const cloudFormation = new CloudFormationClient(sdkSettings(region, credentials));
   try {
     return (await cloudFormation.send(new DescribeStacksCommand({ StackName: STACK_NAME }))).Stacks?.[0];
   } catch (cause) {

@@ -1,5 +1,6 @@
 import http from "node:http";
 import { ConnectionError, SetupError } from "./errors.ts";
+import { isLoopback } from "./loopback.ts";
 import type { Transport, TransportRequest, TransportResponse } from "./transport.ts";
 
 /** API Gateway gives up after 30 seconds. */
@@ -15,9 +16,7 @@ export interface HttpOptions {
   timeoutMs?: number;
 }
 
-export function isLoopback(url: URL): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
-}
+export { isLoopback };
 
 export function parseEndpoint(endpoint: string): URL {
   const url = URL.canParse(endpoint) ? new URL(endpoint) : undefined;
@@ -33,20 +32,29 @@ export function parseEndpoint(endpoint: string): URL {
   return url;
 }
 
-function unreachable(base: URL, cause: NodeJS.ErrnoException): ConnectionError {
+function unreachable(base: URL, proxy: URL | undefined, cause: NodeJS.ErrnoException): ConnectionError {
   const sent = !NEVER_CONNECTED.has(cause.code ?? "");
   const advice = !sent && isLoopback(base) ? " Start a local stack with `spotkeeper local`." : "";
-  return new ConnectionError(`No answer from ${base.origin} (${cause.code ?? cause.message}).${advice}`, {
+  const route = proxy ? ` through the proxy ${proxy.host}` : "";
+  return new ConnectionError(`No answer from ${base.origin}${route} (${cause.code ?? cause.message}).${advice}`, {
     cause,
     sent,
   });
+}
+
+async function tunnelTo(base: URL): Promise<{ proxy: URL; agent: http.Agent } | undefined> {
+  if (isLoopback(base)) return undefined;
+  const { proxyFor, tunnelThrough } = await import("./proxy.ts");
+  const proxy = proxyFor(base);
+  return proxy && { proxy, agent: await tunnelThrough(proxy) };
 }
 
 /** A transport over kept-alive connections. Idle ones do not keep the process running. */
 export async function httpTransport(base: URL, options: HttpOptions = {}): Promise<Transport> {
   const { sign, timeoutMs = TIMEOUT_MS } = options;
   const protocol = base.protocol === "https:" ? await import("node:https") : http;
-  const agent = new protocol.Agent({ keepAlive: true, timeout: timeoutMs });
+  const tunnel = await tunnelTo(base);
+  const agent = tunnel?.agent ?? new protocol.Agent({ keepAlive: true, timeout: timeoutMs });
 
   return async (request) => {
     const url = new URL(`${base.origin}${base.pathname.replace(/\/+$/, "")}${request.path}`);
@@ -54,7 +62,7 @@ export async function httpTransport(base: URL, options: HttpOptions = {}): Promi
     const headers = sign ? await sign(url, request) : request.headers;
 
     return new Promise<TransportResponse>((resolve, reject) => {
-      const fail = (error: Error): void => reject(unreachable(base, error));
+      const fail = (error: Error): void => reject(unreachable(base, tunnel?.proxy, error));
       const outgoing = protocol.request(url, { method: request.method, headers, agent }, (incoming) => {
         const chunks: Buffer[] = [];
         incoming.on("data", (chunk) => chunks.push(chunk));
@@ -67,7 +75,15 @@ export async function httpTransport(base: URL, options: HttpOptions = {}): Promi
           }),
         );
       });
-      outgoing.setTimeout(timeoutMs, () => outgoing.destroy(new Error(`silent for ${timeoutMs / 1000} s`)));
+      const giveUp = (): void => {
+        const silence = new Error(`silent for ${timeoutMs / 1000} s`);
+        fail(silence);
+        outgoing.destroy(silence);
+      };
+      outgoing.setTimeout(timeoutMs, giveUp);
+      // That timeout starts with the socket, and a silent proxy never hands one over.
+      const connecting = setTimeout(giveUp, timeoutMs).unref();
+      outgoing.once("socket", () => clearTimeout(connecting));
       outgoing.on("error", fail);
       outgoing.end(request.body);
     });

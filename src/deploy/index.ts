@@ -1,7 +1,8 @@
 import { cp, readdir, readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import type { AskMfaCode } from "../client/aws-account.ts";
 import { STACK_NAME } from "../client/discovery.ts";
-import { type Account, connectAccount } from "./account.ts";
+import { type Account, connectAccount, type Target } from "./account.ts";
 import { DeployError } from "./errors.ts";
 import { inCopyOfStack, runServerless } from "./serverless.ts";
 import { checkSettings, type Outputs, type Parameters, type Settings, toParameters } from "./settings.ts";
@@ -15,6 +16,10 @@ export interface DeployOptions extends Settings {
   region?: string;
   /** Keeps the template and the zips in this directory. */
   outDir?: string;
+  /** For a profile with `mfa_serial`. */
+  askMfaCode?: AskMfaCode;
+  /** Told where the stack will go, before anything is changed. */
+  onTarget?(target: Target): void;
   /** Takes the Serverless Framework's output as it comes. */
   onOutput?(text: string): void;
 }
@@ -22,6 +27,8 @@ export interface DeployOptions extends Settings {
 export interface Deployment {
   dryRun: boolean;
   stackName: string;
+  /** The account's id. Absent after a dry run. */
+  account?: string;
   region: string;
   /** How many resources the template declares. */
   resources: number;
@@ -38,24 +45,35 @@ const DEFAULT_TABLE = "spotkeeper";
 
 export async function deploy(options: DeployOptions = {}): Promise<Deployment> {
   checkSettings(options);
-  const account = options.dryRun ? undefined : await connectAccount(options.region);
+  const account = options.dryRun ? undefined : await connectAccount(options.region, options.askMfaCode);
+  if (account) options.onTarget?.({ region: account.region, id: account.id, caller: account.caller });
   const region = account?.region ?? options.region ?? (process.env.AWS_REGION || "us-east-1");
   const parameters = account ? await parametersFor(options, account) : toParameters(options);
   const outDir = options.outDir === undefined ? undefined : resolve(options.outDir);
 
   return inCopyOfStack(async (directory) => {
     const command = account ? "deploy" : "package";
-    await runServerless({ command, directory, region, parameters, onOutput: options.onOutput });
+    // First, so that IAM has spread the new roles by the time the stack is up.
+    const roleNotes = (await account?.ensureSpotRoles()) ?? [];
+    await runServerless({
+      command,
+      directory,
+      region,
+      parameters,
+      access: account?.access,
+      onOutput: options.onOutput,
+    });
     const built = join(directory, ".serverless");
     if (outDir !== undefined) await cp(built, outDir, { recursive: true });
     return {
       dryRun: !account,
       stackName: STACK_NAME,
+      account: account?.id,
       region,
       ...(await summarise(built)),
       outDir,
       outputs: (await account?.outputs()) ?? {},
-      notes: notesOn(parameters),
+      notes: [...roleNotes, ...notesOn(parameters)],
     };
   });
 }

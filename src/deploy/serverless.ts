@@ -6,6 +6,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { packageRoot } from "../lib/package-root.ts";
+import { type Access, environmentFor } from "./environment.ts";
 import { DeployError } from "./errors.ts";
 import type { Parameters } from "./settings.ts";
 
@@ -17,6 +18,8 @@ export interface ServerlessRun {
   directory: string;
   region: string;
   parameters: Parameters;
+  /** Absent for a run that calls nothing on AWS. */
+  access?: Access;
   onOutput?(text: string): void;
 }
 
@@ -39,13 +42,14 @@ export async function runServerless({
   directory,
   region,
   parameters,
+  access,
   onOutput,
 }: ServerlessRun): Promise<void> {
   const program = createRequire(join(packageRoot(), "package.json")).resolve("serverless/bin/serverless.js");
   const flags = Object.entries(parameters).flatMap(([name, value]) => ["--param", `${name}=${value}`]);
   const child = spawn(process.execPath, [program, command, "--region", region, ...flags], {
     cwd: directory,
-    env: { ...process.env, AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" },
+    env: environmentFor(process.env, access),
     stdio: ["ignore", "pipe", "pipe"],
   });
   let output = "";

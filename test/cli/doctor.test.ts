@@ -5,6 +5,7 @@ import { mockClient } from "aws-sdk-client-mock";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import type { Check } from "../../src/cli/doctor/check.ts";
 import { isolateAwsSettings } from "../client/aws-settings.ts";
+import { mockAws } from "../client/mock-aws.ts";
 import { mockServer } from "../client/mock-server.ts";
 import { fleetYaml } from "../files/workspace.ts";
 import { cli } from "./cli.ts";
@@ -33,6 +34,7 @@ function fleetRole({ Arn = `${ROLES}/fleet`, Service = "spotfleet.amazonaws.com"
 
 beforeEach(async () => {
   isolateAwsSettings();
+  await mockAws();
   for (const mock of [sts, iam, cloudFormation]) mock.reset();
   lastScan = Date.now();
   apiUrl = (await mockServer(() => ({ body: { last_scan_at: new Date(lastScan), orphans: [] } }))).url;
@@ -90,13 +92,13 @@ test.each<[check: string, says: string, breakIt: () => unknown]>([
   expect([code, findings[0]]).toEqual([1, { check, status: "failed", message: expect.stringContaining(says) }]);
 });
 
-test.each([
-  ["NoSuchEntityException", "create-service-linked-role"],
-  ["AccessDenied", "could not be checked"],
-])("%s for a service-linked role is only a warning", async (name, says) => {
-  iam.on(GetRoleCommand, { RoleName: "AWSServiceRoleForEC2SpotFleet" }).rejects(refusal(name));
+test("a service-linked role that may not be read is only a warning", async () => {
+  iam.on(GetRoleCommand, { RoleName: "AWSServiceRoleForEC2SpotFleet" }).rejects(refusal("AccessDenied"));
   const { code, findings } = await doctor();
-  expect([code, findings]).toMatchObject([0, [{ status: "warning", message: expect.stringContaining(says) }]]);
+  expect([code, findings]).toMatchObject([
+    0,
+    [{ status: "warning", message: expect.stringContaining("could not be checked") }],
+  ]);
 });
 
 test("a local endpoint is checked without calling AWS", async () => {

@@ -190,6 +190,11 @@ test("no role allows an action that its handler never needs", async () => {
   expect(unused).toEqual([]);
 });
 
+test("whoever requests a fleet may read status checks, which replace_unhealthy_instances needs", () => {
+  const requesters = Object.values(GRANTS).filter((actions) => actions.includes("ec2:RequestSpotFleet"));
+  expect(requesters).toEqual([expect.arrayContaining(["ec2:DescribeInstanceStatus"])]);
+});
+
 test("every role allows what AWS checks on its function's behalf", () => {
   const lacking = Object.entries(GRANTS).flatMap(([name, granted]) =>
     [...granted.flatMap((action) => ALSO_NEEDS[action] ?? []), ...(IMPLIED[name] ?? [])]

@@ -5,6 +5,7 @@ import { count } from "../../lib/words.ts";
 import type { Context } from "../context.ts";
 import { CliError } from "../errors.ts";
 import { table } from "../format/text.ts";
+import { mfaPrompt } from "../mfa.ts";
 import type { Line } from "../terminal.ts";
 
 export interface DeployOptions {
@@ -18,12 +19,12 @@ export interface DeployOptions {
   existingTable?: string;
 }
 
-function deploymentLines({ dryRun, stackName, region, resources, zips, outDir, outputs }: Deployment): Line[] {
+function deploymentLines({ dryRun, stackName, account, region, resources, zips, outDir, outputs }: Deployment): Line[] {
   const size = `${count(resources, "resource")}, ${count(zips.length, "zip")}`;
   return [
     dryRun
       ? `Built the stack ${stackName} for ${region} (${size}). Nothing was deployed.`
-      : `Deployed the stack ${stackName} to ${region} (${size}).`,
+      : `Deployed the stack ${stackName} to ${region} in the account ${account} (${size}).`,
     ...table(
       Object.entries(outputs).map(([key, value]) => [key, value ?? ""]),
       "  ",
@@ -35,7 +36,7 @@ function deploymentLines({ dryRun, stackName, region, resources, zips, outDir, o
 
 export async function deployStack({ terminal }: Context, options: DeployOptions): Promise<number> {
   const { dryRun, region, alarmEmail, existingTable } = options;
-  terminal.tell([dryRun ? "Building the stack..." : "Deploying the stack; this takes a few minutes..."]);
+  if (dryRun) terminal.tell(["Building the stack..."]);
   const deployment = await deploy({
     dryRun,
     region,
@@ -45,6 +46,11 @@ export async function deployStack({ terminal }: Context, options: DeployOptions)
     passRoles: options.passRole,
     scanIntervalMinutes: options.scanMinutes,
     scanMemoryMb: options.scanMemory,
+    askMfaCode: mfaPrompt(terminal),
+    onTarget: (target) =>
+      terminal.tell([
+        `Deploying to ${target.region} in the account ${target.id}, as ${target.caller}; this takes a few minutes...`,
+      ]),
     onOutput: (text) =>
       terminal.tell(
         stripVTControlCharacters(text)

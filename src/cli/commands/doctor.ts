@@ -6,6 +6,7 @@ import type { Context } from "../context.ts";
 import { apiChecks } from "../doctor/api.ts";
 import { type Check, failed, ok, skipped } from "../doctor/check.ts";
 import { table } from "../format/text.ts";
+import { mfaPrompt } from "../mfa.ts";
 import { type Style, styled } from "../terminal.ts";
 
 const STYLES: Readonly<Record<Check["status"], Style>> = {
@@ -29,7 +30,7 @@ export async function doctor({ terminal, client, endpoint }: Context, paths: str
     );
   } else {
     const { accountChecks } = await import("../doctor/account.ts");
-    checks.push(...(await accountChecks(url, documents)));
+    checks.push(...(await accountChecks(url, documents, mfaPrompt(terminal))));
   }
   terminal.result(
     checks,

@@ -1,19 +1,33 @@
+import { EC2Client } from "@aws-sdk/client-ec2";
 import { IAMClient } from "@aws-sdk/client-iam";
+import { KMSClient } from "@aws-sdk/client-kms";
+import { LambdaClient } from "@aws-sdk/client-lambda";
 import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
-import { type Credentials, chainCredentials, regionIn, resolveRegion } from "../../client/aws-account.ts";
+import {
+  type AskMfaCode,
+  type Credentials,
+  chainCredentials,
+  regionIn,
+  resolveRegion,
+  sdkSettings,
+} from "../../client/aws-account.ts";
 import { Spotkeeper } from "../../client/client.ts";
 import { type DeployedStack, findStack, STACK_NAME } from "../../client/discovery.ts";
 import { messageOf } from "../../client/errors.ts";
 import type { SpecDocument } from "../../files/documents.ts";
 import { apiChecks } from "./api.ts";
 import { attempt, type Check, failed, ok, skipped, warning } from "./check.ts";
+import { concurrencyCheck } from "./concurrency.ts";
+import { keyChecks } from "./keys.ts";
 import { roleChecks } from "./roles.ts";
 
 async function callerOf(region: string | undefined, credentials: Credentials): Promise<string> {
   await credentials();
   if (region === undefined) return "found; they cannot be tried without a region";
   try {
-    return (await new STSClient({ region, credentials }).send(new GetCallerIdentityCommand({}))).Arn ?? "accepted";
+    return (
+      (await new STSClient(sdkSettings(region, credentials)).send(new GetCallerIdentityCommand({}))).Arn ?? "accepted"
+    );
   } catch (cause) {
     throw new Error(`AWS did not accept them (${messageOf(cause)}). Renew them, or set AWS_PROFILE.`, { cause });
   }
@@ -31,9 +45,13 @@ function stackChecks({ status }: DeployedStack, passRoles: readonly string[] | u
 }
 
 /** Goes on past a failure wherever the later checks do not depend on it. */
-export async function accountChecks(endpoint: URL | undefined, documents: readonly SpecDocument[]): Promise<Check[]> {
+export async function accountChecks(
+  endpoint: URL | undefined,
+  documents: readonly SpecDocument[],
+  askMfaCode?: AskMfaCode,
+): Promise<Check[]> {
   const checks: Check[] = [];
-  const credentials = chainCredentials();
+  const credentials = chainCredentials(askMfaCode);
   const region = await attempt(checks, "region", () => resolveRegion(endpoint && regionIn(endpoint)), String);
   const caller = await attempt(checks, "credentials", () => callerOf(region, credentials), String);
   if (!region || !caller) return [...checks, skipped("stack, API and roles", "they need a region and credentials")];
@@ -47,5 +65,13 @@ export async function accountChecks(endpoint: URL | undefined, documents: readon
   const url = endpoint?.href ?? stack?.apiUrl;
   if (url) checks.push(...(await apiChecks(new Spotkeeper({ endpoint: url, region, credentials }), url, scanMinutes)));
   else checks.push(skipped("API", "it needs the stack"));
-  return [...checks, ...(await roleChecks(new IAMClient({ region, credentials }), documents, passRoles))];
+
+  const settings = sdkSettings(region, credentials);
+  const lookups = { ec2: new EC2Client(settings), kms: new KMSClient(settings), region, callerArn: caller };
+  const rest = await Promise.all([
+    concurrencyCheck(new LambdaClient(settings), region),
+    roleChecks(new IAMClient(settings), documents, passRoles),
+    keyChecks(lookups, documents),
+  ]);
+  return [...checks, ...rest.flat()];
 }

@@ -1,15 +1,12 @@
 import { GetInstanceProfileCommand, GetRoleCommand, type IAMClient, type Role } from "@aws-sdk/client-iam";
 import { messageOf } from "../../client/errors.ts";
+import { creationCommand, SPOT_ROLES } from "../../deploy/spot-roles.ts";
 import type { SpecDocument } from "../../files/documents.ts";
 import { isFields } from "../../spec/values.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
 import { matches, trusts } from "./policy.ts";
 
 const FLEET_SERVICE = "spotfleet.amazonaws.com";
-const SERVICE_LINKED_ROLES = {
-  AWSServiceRoleForEC2SpotFleet: FLEET_SERVICE,
-  AWSServiceRoleForEC2Spot: "spot.amazonaws.com",
-};
 
 const lastPart = (arn: string): string => arn.slice(arn.lastIndexOf("/") + 1);
 
@@ -74,9 +71,10 @@ export async function roleChecks(
   passRoles: readonly string[] | undefined,
 ): Promise<Check[]> {
   const checks: Check[] = [];
-  for (const [name, service] of Object.entries(SERVICE_LINKED_ROLES)) {
-    const missing = `It does not exist yet. The first request creates it; if a policy forbids that, run \`aws iam create-service-linked-role --aws-service-name ${service}\`.`;
-    checks.push(await lookUp(name, getRole(iam, name), warning(name, missing), () => ok(name, "exists")));
+  for (const role of SPOT_ROLES) {
+    const { name } = role;
+    const missing = `It does not exist, and fleets launch nothing without it. Run \`spotkeeper deploy\`, or \`${creationCommand(role)}\`.`;
+    checks.push(await lookUp(name, getRole(iam, name), failed(name, missing), () => ok(name, "exists")));
   }
   for (const arn of distinct(documents.map(({ spec }) => spec.iam_fleet_role))) {
     checks.push(await fleetRoleCheck(iam, arn, passRoles));
