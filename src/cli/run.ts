@@ -4,6 +4,7 @@ import type { StackPause } from "../api/model.ts";
 import { Spotkeeper } from "../client/client.ts";
 import { CliError, reportError } from "./errors.ts";
 import { pauseText } from "./format/stack.ts";
+import { mfaPrompt } from "./mfa.ts";
 import { declareCommands } from "./program.ts";
 import { type Io, Terminal } from "./terminal.ts";
 
@@ -75,7 +76,8 @@ export async function run(argv: readonly string[], io: Io): Promise<number> {
   let exitCode = 0;
   declareCommands(program, async (work) => {
     const endpoint: string | undefined = program.opts().endpoint ?? (io.env.SPOTKEEPER_ENDPOINT || undefined);
-    exitCode = await work({ terminal, endpoint, client: new Spotkeeper({ endpoint, onPaused: warnOnce(terminal) }) });
+    const client = new Spotkeeper({ endpoint, askMfaCode: mfaPrompt(terminal), onPaused: warnOnce(terminal) });
+    exitCode = await work({ terminal, endpoint, client });
   });
   try {
     await program.parseAsync(argv, { from: "user" });
