@@ -23,7 +23,7 @@ export function createSimulator(options: SimulatorOptions = {}): Simulator {
   const journal = dataDir === undefined ? undefined : new Journal(dataDir, world);
   const faults = new Faults();
   const rateLimits = new RateLimits(options.rateLimits ?? false);
-  const alarm = new Alarm(catchUp);
+  const alarm = new Alarm(ring);
   const eventListeners = new Set<(event: SimulatorEvent) => void>();
   const changeListeners = new Set<(change: Change) => void>();
   const calls: CallRecord[] = [];
@@ -33,7 +33,12 @@ export function createSimulator(options: SimulatorOptions = {}): Simulator {
   /** Stores what has changed, and only then tells anyone. Listeners may call back in. */
   function commit(cause: Change["cause"]): void {
     alarm.set(world.transitions.peek()?.at, world.time);
-    journal?.commit();
+    try {
+      journal?.commit();
+    } catch (error) {
+      options.onWriteError?.(error);
+      throw error;
+    }
     const fleetIds = world.fleets.changedIds();
     const instanceIds = world.instances.changedIds();
     const spotRequestIds = world.spotRequests.changedIds();
@@ -52,6 +57,15 @@ export function createSimulator(options: SimulatorOptions = {}): Simulator {
     advanceTo(world, time);
     if (next <= time) commit("time");
     else alarm.set(world.transitions.peek()?.at, time);
+  }
+
+  function ring(): void {
+    try {
+      catchUp();
+    } catch (error) {
+      // Closed by `onWriteError`, which has the error already.
+      if (!closed) throw error;
+    }
   }
 
   function transact<T>(cause: Change["cause"], change: () => T): T {

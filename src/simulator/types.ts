@@ -13,6 +13,8 @@ export interface SimulatorOptions {
   accountId?: string;
   /** Keeps resources in this directory, across crashes. Dials are not kept. */
   dataDir?: string;
+  /** Hears of a change that could not be stored, even one that a timer made. It should close the simulator. */
+  onWriteError?(error: unknown): void;
   timings?: Partial<Timings>;
   behaviour?: Partial<Behaviour>;
   quotas?: Partial<Quotas>;
