@@ -1,10 +1,13 @@
+import { once } from "node:events";
+import { setImmediate } from "node:timers/promises";
 import type { Connection, Services } from "../runtime/runtime.ts";
-import { createSimulator, type Simulator, serveSimulator } from "../simulator/index.ts";
+import { createSimulator, type Simulator, type SimulatorOptions, serveSimulator } from "../simulator/index.ts";
 import { type Cloud, createCloud } from "./cloud.ts";
 import { internalConnection, signedConnection } from "./connection.ts";
-import { openDataDirectory } from "./data-directory.ts";
-import { ServiceError } from "./errors.ts";
+import { type DataDirectory, openDataDirectory } from "./data-directory.ts";
+import { asError, ServiceError } from "./errors.ts";
 import type { BusEvent } from "./event-bus.ts";
+import { refusal } from "./gateway.ts";
 import { onPort, send, serve } from "./http.ts";
 import { LOCAL_PLACE, readManifest } from "./manifest.ts";
 import { checkOptions, type LocalStackOptions } from "./options.ts";
@@ -12,12 +15,16 @@ import { type CallHook, localRuntime } from "./runtime.ts";
 import { startSchedule } from "./schedule.ts";
 import { serveServices } from "./service-server.ts";
 import { SIMULATOR_HEADER } from "./simulator-header.ts";
+import { newStackName, withStackName } from "./stack-name.ts";
+import { isSystemError, storageError } from "./storage-error.ts";
 import { serveTable, type TableServer } from "./table-server.ts";
 import { Usage } from "./usage.ts";
 
 export type { LocalStackOptions } from "./options.ts";
 
 export interface LocalStack {
+  /** Every function's `STACK_NAME`. It lasts as long as the data directory, or else for this run. */
+  name: string;
   url: string;
   /** Absent with `aws`, as is the simulator. */
   ec2Url: string | undefined;
@@ -27,6 +34,8 @@ export interface LocalStack {
   table: Omit<TableServer, "close">;
   /** Runs one scan now. */
   scan(): Promise<unknown>;
+  /** Resolves if the data directory fails. The stack has then stopped working, and `close` rejects with the reason. */
+  failed: Promise<void>;
   close(): Promise<void>;
 }
 
@@ -43,6 +52,9 @@ export function startLocalStack(options: LocalStackOptions): Promise<LocalStack>
 export async function startLocalStack(options: LocalStackOptions = {}): Promise<LocalStack> {
   checkOptions(options);
   const cleanups: (() => unknown)[] = [];
+  const storage = new AbortController();
+  // A turn later, so that the requests in flight are answered before anyone closes their connections.
+  const failed = once(storage.signal, "abort").then(() => setImmediate());
   let closing: Promise<void> | undefined;
 
   async function unwind(): Promise<void> {
@@ -55,24 +67,37 @@ export async function startLocalStack(options: LocalStackOptions = {}): Promise<
     }
   }
 
+  /** A failure of the data directory is the cause of whatever else went wrong, so it is the one to report. */
+  function close(): Promise<void> {
+    closing ??= unwind().finally(() => storage.signal.throwIfAborted());
+    return closing;
+  }
+
   try {
-    const stack = await assemble(options, (cleanup) => cleanups.push(cleanup));
-    return { ...stack, close: () => (closing ??= unwind()) };
+    const stack = await assemble(options, storage, (cleanup) => cleanups.push(cleanup));
+    return { ...stack, failed, close };
   } catch (error) {
-    await unwind();
+    await close();
     throw error;
   }
 }
 
-async function assemble(options: LocalStackOptions, defer: Defer): Promise<Omit<LocalStack, "close">> {
+/** `storage` is aborted by the first failure of the data directory, and everything that could write stops at that. */
+async function assemble(
+  options: LocalStackOptions,
+  storage: AbortController,
+  defer: Defer,
+): Promise<Omit<LocalStack, "failed" | "close">> {
   const { relayEvent = (event, deliver) => deliver(event), aroundCall = (_call, run) => run() } = options;
-  const data = options.dataDir === undefined ? undefined : await openDataDirectory(options.dataDir);
+  const data = options.dataDir === undefined ? undefined : await openDataDirectory(options.dataDir, storage);
   if (data) defer(data.close);
-  const { simulator, ec2Url } = options.aws ? {} : await startSimulator(options, data?.ec2, defer);
-  const manifest = readManifest(simulator ?? LOCAL_PLACE);
+  const { simulator, ec2Url } = options.aws ? {} : await startSimulator(options, data, defer);
+  const name = data?.name ?? newStackName();
+  const manifest = withStackName(readManifest(simulator ?? LOCAL_PLACE), name);
   const usage = new Usage();
-  const table = await serveTable(manifest, usage, data?.table);
+  const table = await serveTable(manifest, usage, data);
   defer(table.close);
+  data?.renewSeal();
   let stopped = false;
 
   function connection(service: keyof Services, functionName: string): Connection {
@@ -103,14 +128,20 @@ async function assemble(options: LocalStackOptions, defer: Defer): Promise<Omit<
   const api = await onPort(options.port ?? 4590, "--port", (port) =>
     serve(port, async ({ method = "GET", url = "/", headers }, body, response) => {
       if (ec2Url) response.setHeader(SIMULATOR_HEADER, ec2Url);
-      send(response, await cloud.gateway({ method, url, headers, body }));
+      const answer = await cloud.gateway({ method, url, headers, body });
+      const { aborted, reason } = storage.signal;
+      send(response, aborted && answer.status >= 500 ? refusal(503, asError(reason).message) : answer);
     }),
   );
   defer(api.close);
-  defer(() => {
+
+  function stop(): void {
     stopped = true;
     cloud.close();
-  });
+  }
+  defer(stop);
+  storage.signal.throwIfAborted();
+  storage.signal.addEventListener("abort", stop);
 
   function deliver(event: BusEvent): void {
     cloud.bus.deliver(event).catch((thrown) => cloud.report("An event could not be matched", thrown));
@@ -118,18 +149,33 @@ async function assemble(options: LocalStackOptions, defer: Defer): Promise<Omit<
   if (simulator) defer(simulator.onEvent((event) => relayEvent(event, deliver)));
 
   const declaredSeconds = manifest.functions.find(({ scheduleSeconds }) => scheduleSeconds)?.scheduleSeconds ?? 0;
-  defer(startSchedule(cloud, table, options.scanIntervalSeconds ?? declaredSeconds, options.scanAtStart ?? true));
-  return { url: api.url, ec2Url, simulator, cloud, table, scan: cloud.scan };
+  const { scanIntervalSeconds: seconds = declaredSeconds, scanAtStart: atOnce = true } = options;
+  defer(startSchedule(cloud, table, { seconds, atOnce, onTick: () => data?.renewSeal() }));
+  return { name, url: api.url, ec2Url, simulator, cloud, table, scan: cloud.scan };
 }
 
 async function startSimulator(
   { simulator: given = {}, ec2Port = 4591 }: LocalStackOptions,
-  dataDir: string | undefined,
+  data: DataDirectory | undefined,
   defer: Defer,
 ): Promise<{ simulator?: Simulator; ec2Url?: string }> {
-  const simulator = "call" in given ? given : createSimulator({ dataDir, ...given });
+  const simulator = "call" in given ? given : ownSimulator(given, data);
   if (simulator !== given) defer(() => simulator.close());
   const server = await onPort(ec2Port, "--ec2-port", (port) => serveSimulator(simulator, { port }));
   defer(() => server.close());
   return { simulator, ec2Url: server.url };
+}
+
+function ownSimulator(options: SimulatorOptions, data: DataDirectory | undefined): Simulator {
+  if (!data) return createSimulator(options);
+  const { ec2: dataDir, storage } = data;
+  try {
+    const onWriteError = (error: unknown): void => storage.abort(storageError(dataDir, error));
+    const simulator = createSimulator({ dataDir, onWriteError, ...options });
+    storage.signal.addEventListener("abort", () => simulator.close());
+    return simulator;
+  } catch (error) {
+    // The simulator words its own refusal of a damaged file.
+    throw isSystemError(error) ? storageError(dataDir, error) : error;
+  }
 }

@@ -3,8 +3,16 @@ import type { TableServer } from "./table-server.ts";
 
 const EXPIRY_INTERVAL_MS = 3_600_000;
 
-/** Scans every `seconds` (never at 0), skipping a turn while the last scan still runs. Returns the way to stop. */
-export function startSchedule(cloud: Cloud, table: TableServer, seconds: number, atOnce: boolean): () => void {
+export interface Schedule {
+  /** 0 for never. */
+  seconds: number;
+  atOnce: boolean;
+  /** Runs first at each tick, even one whose scan is skipped. */
+  onTick(): void;
+}
+
+/** Scans on the schedule, skipping a turn while the last scan still runs. Returns the way to stop. */
+export function startSchedule(cloud: Cloud, table: TableServer, { seconds, atOnce, onTick }: Schedule): () => void {
   let busy = false;
   let expiredAt = Date.now();
 
@@ -19,7 +27,12 @@ export function startSchedule(cloud: Cloud, table: TableServer, seconds: number,
     busy = false;
   }
 
+  function tick(): void {
+    onTick();
+    void turn();
+  }
+
   if (atOnce) void turn();
-  const timer = seconds > 0 ? setInterval(turn, seconds * 1000) : undefined;
+  const timer = seconds > 0 ? setInterval(tick, seconds * 1000) : undefined;
   return () => clearInterval(timer);
 }

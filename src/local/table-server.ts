@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
-import { rename, rm } from "node:fs/promises";
-import type { IncomingMessage, ServerResponse } from "node:http";
+import { randomUUID } from "node:crypto";
+import { existsSync, renameSync, rmSync } from "node:fs";
+import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import {
   CreateTableCommand,
@@ -11,8 +11,11 @@ import {
   paginateScan,
 } from "@aws-sdk/client-dynamodb";
 import dynalite from "dynalite";
+import type { DataDirectory } from "./data-directory.ts";
 import { type Listening, serve } from "./http.ts";
 import type { Manifest, TableManifest } from "./manifest.ts";
+import { atPath } from "./storage-error.ts";
+import { createTableDatabase, openTableDatabase } from "./table-database.ts";
 import type { Usage } from "./usage.ts";
 
 export interface TableServer extends Listening {
@@ -20,39 +23,66 @@ export interface TableServer extends Listening {
   client: DynamoDBClient;
   /** Deletes the items whose time to live has passed, which dynalite never does. */
   expire(): Promise<void>;
+  /** Gives the table a new `TableId` and leaves its items, as a restore from a backup does. */
+  reidentify(): void;
+}
+
+interface TableHome {
+  /** Undefined leaves dynalite's own. */
+  tableId(): string | undefined;
+  reidentify(): void;
+  storage?: AbortController;
 }
 
 const READS = new Set(["GetItem", "BatchGetItem", "Query", "Scan"]);
 
-/** Serves the stack's table, from memory or from `directory`. */
-export async function serveTable(manifest: Manifest, usage: Usage, directory?: string): Promise<TableServer> {
-  if (directory !== undefined && !existsSync(directory)) {
-    // dynalite never finishes a table whose creation was cut short, so the directory appears only when it is whole.
-    const draft = `${directory}.draft`;
-    await rm(draft, { recursive: true, force: true });
-    const server = await serveDynalite(manifest, usage, draft);
-    await createTable(server.client, manifest.table).finally(server.close);
-    await rename(draft, directory);
+/** Serves the stack's table, from memory or from the data directory. */
+export async function serveTable(manifest: Manifest, usage: Usage, data?: DataDirectory): Promise<TableServer> {
+  if (data) {
+    if (!existsSync(data.table)) await createOnDisk(manifest, usage, data);
+    return serveDynalite(await openTableDatabase(data.table, manifest.table, data.storage), manifest, usage, data);
   }
-  const server = await serveDynalite(manifest, usage, directory);
-  if (directory === undefined) await createTable(server.client, manifest.table);
+  const server = await serveDynalite(dynalite({ createTableMs: 0 }), manifest, usage, identityInMemory());
+  await createTable(server.client, manifest.table);
   return server;
 }
 
-async function serveDynalite(manifest: Manifest, usage: Usage, path: string | undefined): Promise<TableServer> {
-  const server = dynalite({ path, createTableMs: 0 });
+/** dynalite never finishes a table whose creation was cut short, so the folder appears only when it is whole. */
+async function createOnDisk(manifest: Manifest, usage: Usage, data: DataDirectory): Promise<void> {
+  const draft = `${data.table}.draft`;
+  atPath(draft, () => rmSync(draft, { recursive: true, force: true }));
+  const server = await serveDynalite(await createTableDatabase(draft, data.storage), manifest, usage, data);
+  await createTable(server.client, manifest.table).finally(server.close);
+  atPath(data.table, () => renameSync(draft, data.table));
+}
+
+function identityInMemory(): TableHome {
+  let id: string | undefined;
+  return {
+    tableId: () => id,
+    reidentify: () => {
+      id = randomUUID();
+    },
+  };
+}
+
+async function serveDynalite(server: Server, manifest: Manifest, usage: Usage, home: TableHome): Promise<TableServer> {
   const [answer] = server.listeners("request");
-  const inFlight = new Set<Promise<unknown>>();
+  const failure = home.storage?.signal;
+  const inFlight = new Map<ServerResponse, Promise<unknown>>();
   let closing = false;
+  // dynalite is never told that its database failed, so it would leave these unanswered.
+  failure?.addEventListener("abort", () => {
+    for (const response of inFlight.keys()) response.destroy();
+  });
   const { url, close } = await serve(
     0,
     (request, body, response) => {
-      if (closing) return void response.destroy();
-      const answered: Promise<unknown> = new Promise((resolve) => response.once("close", resolve)).then(() =>
-        inFlight.delete(answered),
-      );
-      inFlight.add(answered);
+      if (closing || failure?.aborted) return void response.destroy();
+      const answered = new Promise((resolve) => response.once("close", resolve)).then(() => inFlight.delete(response));
+      inFlight.set(response, answered);
       const { headers, method } = request;
+      if (actionOf(request) === "DescribeTable") replaceTableId(response, home.tableId());
       const metered = meter(manifest, usage, request, body, response);
       answer?.(Object.assign(Readable.from([metered]), { headers, method, url: request.url }), response);
     },
@@ -64,22 +94,42 @@ async function serveDynalite(manifest: Manifest, usage: Usage, path: string | un
     url,
     client,
     expire: () => expire(client, manifest.table),
+    reidentify: home.reidentify,
     close: async () => {
       // dynalite throws outside any handler if its database closes under a request.
       closing = true;
-      await Promise.all(inFlight);
+      await Promise.all(inFlight.values());
       client.destroy();
       return close();
     },
   };
 }
 
+function actionOf(request: IncomingMessage): string {
+  return String(request.headers["x-amz-target"]).split(".")[1] ?? "";
+}
+
+function replaceTableId(out: ServerResponse, id: string | undefined): void {
+  if (id === undefined) return;
+  const end = out.end.bind(out);
+  Object.assign(out, {
+    end: (reply = "") => {
+      const changed = reply.replace(/"TableId":"[^"]*"/, `"TableId":"${id}"`);
+      // Both describe the reply as dynalite wrote it.
+      out.removeHeader("x-amz-crc32");
+      out.setHeader("content-length", Buffer.byteLength(changed));
+      return end(changed);
+    },
+  });
+}
+
 /** Counts a function's call, known by its access key, and the units dynalite says it used. Answers the body to pass on. */
 function meter(manifest: Manifest, usage: Usage, request: IncomingMessage, body: Buffer, out: ServerResponse): Buffer {
   const caller = /Credential=([^/]+)/.exec(request.headers.authorization ?? "")?.[1];
   if (!caller || !manifest.functions.some(({ name }) => name === caller)) return body;
-  const action = String(request.headers["x-amz-target"]).split(".")[1] ?? "";
+  const action = actionOf(request);
   usage.countAction(caller, `dynamodb:${action}`);
+  if (action === "DescribeTable") return body;
   const end = out.end.bind(out);
   Object.assign(out, {
     end: (reply = "") => {

@@ -95,7 +95,7 @@ describe("the local stack", () => {
     const marker = join(dataDir, "spotkeeper-data.json");
     await writeFile(marker, '{"format": 3}');
     await expect(local({ dataDir })).rejects.toThrow("from a newer spotkeeper");
-    await expect(local({ dataDir: marker })).rejects.toThrow("Give --data a directory");
+    await expect(local({ dataDir: marker })).rejects.toThrow("a file is where a folder should be");
   });
 
   test("serves the unmodified SDK, and counts each function's actions and table units", async () => {

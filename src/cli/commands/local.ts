@@ -33,7 +33,7 @@ export async function local({ terminal }: Context, options: LocalOptions): Promi
     ...(stack.ec2Url ? [`The EC2 simulator is at ${stack.ec2Url}.`] : []),
     `In another terminal: export SPOTKEEPER_ENDPOINT=${stack.url}`,
   ]);
-  await interrupted;
+  await Promise.race([interrupted, stack.failed]);
   await stack.close();
   return 0;
 }
