@@ -37,6 +37,7 @@ interface Shapes {
     Ec2.CreateLaunchTemplateVersionCommandInput,
     Ec2.CreateLaunchTemplateVersionCommandOutput,
   ];
+  DeleteLaunchTemplate: [Ec2.DeleteLaunchTemplateCommandInput, Ec2.DeleteLaunchTemplateCommandOutput];
   DescribeLaunchTemplates: [Ec2.DescribeLaunchTemplatesCommandInput, Ec2.DescribeLaunchTemplatesCommandOutput];
   DescribeLaunchTemplateVersions: [
     Ec2.DescribeLaunchTemplateVersionsCommandInput,

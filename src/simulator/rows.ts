@@ -29,7 +29,12 @@ export interface FleetRow extends TaggedRow {
   readonly stateSince: number;
   readonly activity?: Activity;
   /** What the fleet becomes when it leaves `modifying`. */
-  readonly modification?: { config: FleetConfig; terminateExcess: boolean; unnoticed?: Record<Lifecycle, number> };
+  readonly modification?: {
+    config: FleetConfig;
+    terminateExcess: boolean;
+    unnoticed?: Record<Lifecycle, number>;
+    wasInError?: boolean;
+  };
   readonly instanceIds: readonly string[];
   readonly fulfilled: number;
   readonly onDemandFulfilled: number;

@@ -121,10 +121,16 @@ export interface Behaviour {
   shortageShowsAs: "error" | "pending";
   /** A fleet whose price caps are all too low: in `error`, or with `information` records alone. */
   lowPriceShowsAs: "error" | "information";
-  /** How long the activity `error` outlasts its cause. */
+  /** How long the activity `error` outlasts its cause, even if a Modify ended that. */
   errorLingersMs: number;
   /** A fleet in `error` for want of Spot capacity or quota still launches On-Demand instances. */
   launchesOnDemandInError: boolean;
+  /** `FulfilledCapacity` includes the On-Demand units, rather than counting Spot alone. */
+  fulfilledIncludesOnDemand: boolean;
+  /** A fleet's On-Demand instances carry `aws:ec2spot:fleet-request-id`, as its Spot instances do. */
+  tagsOnDemandWithFleet: boolean;
+  /** `DescribeTags` lists the tags of fleets. */
+  describeTagsFindsFleets: boolean;
   /** A fleet makes up for a terminated On-Demand instance. */
   replacesOnDemand: boolean;
   /** Lowering the On-Demand target terminates On-Demand instances. */
@@ -183,6 +189,9 @@ export const DEFAULT_BEHAVIOUR: Readonly<Behaviour> = {
   lowPriceShowsAs: "information",
   errorLingersMs: 0,
   launchesOnDemandInError: true,
+  fulfilledIncludesOnDemand: true,
+  tagsOnDemandWithFleet: true,
+  describeTagsFindsFleets: true,
   replacesOnDemand: true,
   scaleInEndsOnDemand: true,
   scaleInWaitsForNotice: false,

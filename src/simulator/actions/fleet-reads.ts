@@ -34,7 +34,7 @@ function describeFleet(world: World, fleet: FleetRow): SpotFleetRequestConfig {
     CreateTime: new Date(fleet.createdAt),
     Tags: echoList(world.behaviour, describeTagList(fleet.tags)),
     SpotFleetRequestConfig: {
-      FulfilledCapacity: fleet.fulfilled,
+      FulfilledCapacity: fleet.fulfilled - (world.behaviour.fulfilledIncludesOnDemand ? 0 : fleet.onDemandFulfilled),
       OnDemandFulfilledCapacity: fleet.onDemandFulfilled,
       ...echoConfig(world, fleet.config),
     },

@@ -103,7 +103,8 @@ export function modifySpotFleetRequest(
   if (!modifyKeepsExcessPolicy) config.ExcessCapacityTerminationPolicy = ownPolicy;
   const terminateExcess = policy?.toLowerCase() !== "notermination";
   const unnoticed = unnoticedLosses(world, fleet, config.TargetCapacity);
-  world.fleets.update(fleet, { modification: { config, terminateExcess, unnoticed } });
+  const wasInError = fleet.activity === "error";
+  world.fleets.update(fleet, { modification: { config, terminateExcess, unnoticed, wasInError } });
   moveFleetTo(world, fleet, "modifying", "modify_in_progress");
   return { Return: true };
 }

@@ -24,6 +24,7 @@ import { describeInstanceAttribute, describeInstances, terminateInstances } from
 import {
   createLaunchTemplate,
   createLaunchTemplateVersion,
+  deleteLaunchTemplate,
   describeLaunchTemplates,
   describeLaunchTemplateVersions,
 } from "./launch-templates.ts";
@@ -68,6 +69,7 @@ const HANDLERS: { [A in Action]: (world: World, input: Input<A>) => Output<A> } 
   DescribeSpotPriceHistory: describeSpotPriceHistory,
   CreateLaunchTemplate: createLaunchTemplate,
   CreateLaunchTemplateVersion: createLaunchTemplateVersion,
+  DeleteLaunchTemplate: deleteLaunchTemplate,
   DescribeLaunchTemplates: describeLaunchTemplates,
   DescribeLaunchTemplateVersions: describeLaunchTemplateVersions,
   DescribeTargetHealth: describeTargetHealth,

@@ -5,7 +5,7 @@ import type { TemplateRow } from "../rows.ts";
 import { checkTagSpecifications, describeTagList, tagsFor } from "../tags.ts";
 import { findTemplate, findVersion, templateNamed } from "../templates.ts";
 import { once } from "../tokens.ts";
-import type { World } from "../world.ts";
+import { isLive, type World } from "../world.ts";
 import { compileFilters, paginateList } from "./listing.ts";
 
 export function createLaunchTemplate(
@@ -46,6 +46,24 @@ export function createLaunchTemplateVersion(
     return [String(versions.length)];
   });
   return { LaunchTemplateVersion: describeVersion(template, number) };
+}
+
+/** Refused while a live fleet names it. EC2 is not known to do that, but a fleet without its template is not modelled. */
+export function deleteLaunchTemplate(
+  world: World,
+  input: Input<"DeleteLaunchTemplate">,
+): Output<"DeleteLaunchTemplate"> {
+  const template = findTemplate(world, input);
+  const isInUse = [...world.fleets.all()]
+    .filter(isLive)
+    .flatMap(({ config }) => config.LaunchTemplateConfigs ?? [])
+    .some(
+      ({ LaunchTemplateSpecification: named }) =>
+        named?.LaunchTemplateId === template.id || named?.LaunchTemplateName === template.name,
+    );
+  if (isInUse) throw new Ec2Error("DependencyViolation", "The simulator does not delete the template of a live fleet.");
+  world.templates.delete(template.id);
+  return { LaunchTemplate: describeTemplate(template) };
 }
 
 export function describeLaunchTemplates(

@@ -74,7 +74,8 @@ export function describeTags(world: World, input: Input<"DescribeTags">): Output
   checkPageSize(input, 5, 1000);
   const accepts = compileFilters(input.Filters, FILTERS, ({ Key = "", Value = "" }) => [{ Key, Value }]);
   const named = input.Filters?.find(({ Name, Values }) => Name === "resource-id" && !/[*?]/.test(`${Values}`))?.Values;
-  const tags = kindsOf(world).flatMap(({ type: ResourceType, table }) =>
+  const kinds = kindsOf(world).filter(({ prefix }) => prefix !== "sfr" || world.behaviour.describeTagsFindsFleets);
+  const tags = kinds.flatMap(({ type: ResourceType, table }) =>
     (named ? table.getAll([...new Set(named)]) : table.all()).flatMap(
       ({ id: ResourceId }) => table.seen(ResourceId)?.tags.map((tag) => ({ ResourceId, ResourceType, ...tag })) ?? [],
     ),

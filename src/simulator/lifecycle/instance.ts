@@ -26,6 +26,7 @@ export function launchInstance(world: World, pool: Pool, lifecycle: Lifecycle, o
   const id = world.random.id("i");
   const address = world.random.next();
   const host = `${(address >>> 8) & 255}.${4 + ((address & 255) % 250)}`;
+  const namesFleet = lifecycle === "spot" || world.behaviour.tagsOnDemandWithFleet;
   const instance = world.instances.insert({
     id,
     createdAt: world.time,
@@ -43,7 +44,7 @@ export function launchInstance(world: World, pool: Pool, lifecycle: Lifecycle, o
     fails,
     diesAfterMs,
     // EC2 user guide, "Tag a Spot Fleet": the fleet's own tags are never passed on.
-    tags: fleetId ? [...pool.tags, { Key: FLEET_TAG, Value: fleetId }] : pool.tags,
+    tags: fleetId && namesFleet ? [...pool.tags, { Key: FLEET_TAG, Value: fleetId }] : pool.tags,
   });
   reportInstanceState(world, instance, "pending");
   reportFleetInstance(world, instance, "launched");
