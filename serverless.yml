@@ -497,6 +497,7 @@ resources:
                   Action:
                     - ec2:DescribeSpotFleetRequests
                     - ec2:DescribeSpotInstanceRequests
+                    - ec2:DescribeSpotFleetInstances
                     - ec2:DescribeInstances
                     - ec2:DescribeInstanceAttribute
                     - ec2:DescribeImages
@@ -640,6 +641,7 @@ resources:
                     - ec2:DescribeSpotFleetRequests
                     - ec2:DescribeSpotFleetRequestHistory
                     - ec2:DescribeSpotInstanceRequests
+                    - ec2:DescribeSpotFleetInstances
                     - ec2:DescribeInstances
                     - ec2:DescribeVolumes
                     - ec2:DescribeLaunchTemplates
@@ -745,6 +747,7 @@ resources:
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 - <<: *anywhere
                   Action:
+                    - ec2:DescribeSpotFleetInstances
                     - ec2:DescribeInstances
                     - ec2:DescribeVolumes
                     - ec2:CreateTags
@@ -776,6 +779,7 @@ resources:
                     - ec2:DescribeSpotFleetRequests
                     - ec2:DescribeSpotFleetRequestHistory
                     - ec2:DescribeSpotInstanceRequests
+                    - ec2:DescribeSpotFleetInstances
                     - ec2:DescribeInstances
                     - ec2:DescribeVolumes
                     - ec2:DescribeLaunchTemplates
@@ -815,6 +819,7 @@ resources:
                     - ec2:DescribeSpotFleetRequests
                     - ec2:DescribeSpotFleetRequestHistory
                     - ec2:DescribeSpotInstanceRequests
+                    - ec2:DescribeSpotFleetInstances
                     - ec2:DescribeInstances
                     - ec2:DescribeVolumes
                     - ec2:DescribeLaunchTemplates

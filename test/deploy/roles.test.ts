@@ -154,6 +154,30 @@ async function adopt(stack: Stack) {
   await stack.api("POST", "/instances/adopted/import", { id: request?.SpotInstanceRequestId });
 }
 
+/** On-Demand instances that lack their fleet's tag, so that the fleet is asked for them. */
+async function loseFleetTags(stack: Stack) {
+  stack.control.setBehaviour({ tagsOnDemandWithFleet: false });
+  const spec = templateFleet({ on_demand_target_capacity: 1 });
+  await stack.apply("untagged", spec);
+  await stack.apply("untagged", { ...spec, allocation_strategy: "diversified" });
+  await stack.reconcile("untagged");
+  const SpotFleetRequestConfig = { ...stack.live().at(-1)?.config, IamFleetRole: ROLE, TargetCapacity: 1 };
+  const { SpotFleetRequestId: id } = stack.simulator.call("RequestSpotFleet", {
+    SpotFleetRequestConfig: { ...SpotFleetRequestConfig, ClientToken: undefined, TagSpecifications: undefined },
+  });
+  await stack.advance(5 * SECOND);
+  await stack.api("POST", "/fleets/untagged-too/import", { id });
+
+  // A stale read that shows no instance does not tell what kind of fleet it is.
+  const undo = stack.aroundCall(async (call, run) => {
+    const answer = await run();
+    if (call.function !== "tag-instances" || call.action !== "DescribeInstances") return answer;
+    undo();
+    return { Reservations: [] };
+  });
+  await stack.apply("stale", fleet({}, { volume_tags: { a: "1" } }));
+}
+
 async function leaveWorkForTheScan(stack: Stack) {
   await stack.idle();
   stack.dropEvents();
@@ -177,7 +201,7 @@ async function leaveWorkForTheScan(stack: Stack) {
 test("no role allows an action that its handler never needs", async () => {
   const stack = await newStack();
   throttleOnce(stack);
-  for (const scene of [changeAndReplace, rollInBatches, stall, plan, fail, adopt, leaveWorkForTheScan])
+  for (const scene of [changeAndReplace, rollInBatches, stall, plan, fail, adopt, loseFleetTags, leaveWorkForTheScan])
     await scene(stack);
 
   const unused = stack.cloud.manifest.functions.flatMap(({ name }) => {
