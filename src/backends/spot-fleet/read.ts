@@ -5,14 +5,15 @@ import {
 } from "@aws-sdk/client-ec2";
 import { type Ec2, readPages, tagMap } from "../../aws/ec2.ts";
 import { meaningOf } from "../../aws/errors.ts";
-import { describeCrashes, describeInstances, instancesWhere, NOT_TERMINATED } from "../../aws/instances.ts";
+import { describeCrashes } from "../../aws/instances.ts";
 import { idsTagged } from "../../aws/tags.ts";
-import { groupBy } from "../../lib/collections.ts";
 import type { Adoptee, Reader } from "../../model/backend.ts";
-import type { InstancesByFleet, Observation } from "../../model/observation.ts";
+import type { Observation } from "../../model/observation.ts";
 import { NAME_TAG } from "../../model/tags.ts";
 import { fromFleetConfig } from "../../spec/index.ts";
+import { type Counted, weightsOf, withWholeCounts } from "./fulfilled.ts";
 import { explainFleet, runOfFleet } from "./history.ts";
+import { allInstances, instancesOfFleets } from "./instances.ts";
 import { FLEET_TAG } from "./traits.ts";
 
 // An answer repeats each specification's user data, so a page of EC2's choosing could be very large.
@@ -20,18 +21,24 @@ const PAGE_SIZE = 200;
 const MAX_ROUNDS_BY_ID = 3;
 
 export function spotFleetReader(ec2: Ec2): Reader {
+  // The scan lists fleets before it lists instances, which tells it the few that may have instances with no tag.
+  let withOnDemand: readonly string[] = [];
   return {
     // Half of EC2's refill and well under half of its burst: the rest is for the scan and the account's other tools.
     budget: { perSecond: 1.5, burst: 20 },
     describe: (ids) => describe(ec2, ids),
-    list: () => readFleets(ec2, "all", observationOf),
+    async list(): Promise<Observation[]> {
+      const listed = await observe(ec2, "all");
+      withOnDemand = listed.filter(({ observed }) => observed.onDemandFulfilled > 0).map(({ id }) => id);
+      return listed;
+    },
     // A listing has every fleet in the region.
     describeUnlisted: async () => [],
     explain: (id, since) => explainFleet(ec2, id, since),
     crashes: (id) => describeCrashes(ec2, { Name: `tag:${FLEET_TAG}`, Values: [id] }),
     runOf: (observation) => runOfFleet(ec2, observation),
     taggedAs: (name) => idsTagged(ec2, "spot-fleet-request", NAME_TAG, name),
-    instances: (ids) => instances(ec2, ids),
+    instances: (ids) => (ids === "all" ? allInstances(ec2, withOnDemand) : instancesOfFleets(ec2, ids)),
     adopt: (id) => adopt(ec2, id),
   };
 }
@@ -49,11 +56,15 @@ function readFleets<T>(
   );
 }
 
+async function observe(ec2: Ec2, ids: readonly string[] | "all"): Promise<Observation[]> {
+  return withWholeCounts(ec2, await readFleets(ec2, ids, countedOf));
+}
+
 async function describe(ec2: Ec2, ids: readonly string[]): Promise<Observation[]> {
   let remaining = ids;
   for (let round = 0; round < MAX_ROUNDS_BY_ID && remaining.length > 0; round++) {
     try {
-      return await readFleets(ec2, remaining, observationOf);
+      return await observe(ec2, remaining);
     } catch (error) {
       if (meaningOf(error) !== "not-found") throw error;
       // One unknown id fails the whole call. The message usually names it.
@@ -63,26 +74,23 @@ async function describe(ec2: Ec2, ids: readonly string[]): Promise<Observation[]
     }
   }
   if (remaining.length === 0) return [];
-  return (await readFleets(ec2, "all", observationOf)).filter(({ id }) => remaining.includes(id));
-}
-
-async function instances(ec2: Ec2, ids: readonly string[] | "all"): Promise<InstancesByFleet> {
-  const found =
-    ids === "all"
-      ? await describeInstances(ec2, [{ Name: "tag-key", Values: [FLEET_TAG] }, NOT_TERMINATED])
-      : await instancesWhere(ec2, `tag:${FLEET_TAG}`, ids, NOT_TERMINATED);
-  return groupBy(found, ({ tags }) => tags[FLEET_TAG] ?? "");
+  return (await observe(ec2, "all")).filter(({ id }) => remaining.includes(id));
 }
 
 async function adopt(ec2: Ec2, id: string): Promise<Adoptee | undefined> {
   const fleet = (await readFleets(ec2, [id], (one) => one)).find((one) => one.SpotFleetRequestId === id);
   if (!fleet) return undefined;
   const { SpotFleetRequestConfig: config = {}, Tags: tags = [] } = fleet;
+  const [observation = observationOf(fleet)] = await withWholeCounts(ec2, [countedOf(fleet)]);
   return {
-    observation: observationOf(fleet),
+    observation,
     readBack: (rootDevices) => fromFleetConfig(config, { tags, rootDevices }),
     hidesUserData: false,
   };
+}
+
+function countedOf(fleet: SpotFleetRequestConfig): Counted {
+  return { observation: observationOf(fleet), weights: weightsOf(fleet.SpotFleetRequestConfig) };
 }
 
 function observationOf(fleet: SpotFleetRequestConfig): Observation {
