@@ -252,3 +252,16 @@ describe("no instance goes for one that is worse off", () => {
     ],
   ])("%s", check);
 });
+
+test.each<Row>([
+  [
+    "EC2 picks among Spot instances",
+    { head: { is: "rrrrr", drains: false, hold: { total: 4, onDemand: 0, cover: 0, keepsExcess: true } } },
+    { leave: "" },
+  ],
+  [
+    "we end spare On-Demand instances ourselves",
+    { head: { is: "rrrrR", drains: false, hold: { total: 4, onDemand: 0, cover: 0, keepsExcess: true } } },
+    { leave: "head-5" },
+  ],
+])("with nothing to drain, %s", check);

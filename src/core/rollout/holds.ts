@@ -91,9 +91,12 @@ function isShedding(group: Group, situation: Situation): boolean {
 }
 
 /** With nothing to drain and all of the wanted capacity ready, any instance may go, and EC2's strategy picks best. */
-export function mayLetEc2Choose({ drains, hasUnlisted, members, own }: Group, situation: Situation): boolean {
+export function mayLetEc2Choose({ drains, hasUnlisted, members, own, cover }: Group, situation: Situation): boolean {
   const { onDemand, total } = own;
   const spot = unitsOf(members.filter((one) => !one.onDemand));
+  // AWS does not say that a lower target ends On-Demand instances, so we end those ourselves.
+  const spareOnDemand = unitsOf(members) - spot - onDemand - cover;
+  if (members.some((one) => one.onDemand && one.units <= spareOnDemand + SLACK)) return false;
   const hasBothMarkets =
     spot + (situation.forfeit ?? 0) + SLACK >= total - onDemand && unitsOf(members) - spot + SLACK >= onDemand;
   return (
