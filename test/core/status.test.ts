@@ -125,6 +125,13 @@ describe("the conditions", () => {
       "True SpotShortfall",
     ],
     [
+      "cover that EC2 has not launched is told apart",
+      running({ spec: FALLBACK, cover: { units: 2 }, fleet: { applied: applied(FALLBACK, 2) } }),
+      { old: { fulfilled: 2, onDemandFulfilled: 0 } },
+      "OnDemandFallback",
+      "True NotLaunched",
+    ],
+    [
       "instances of an older template version are shown",
       running({ spec: template("2") }),
       onVersion("1"),

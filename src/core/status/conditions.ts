@@ -107,6 +107,12 @@ function fulfilled(fleet: Serving | undefined): Condition {
 function fallback(resource: Resource): Condition | undefined {
   const serving = servingOf(resource);
   const units = serving?.applied.cover ?? 0;
+  const { onDemandTarget = 0, onDemandFulfilled = 0 } = serving?.observed ?? {};
+  const launched = Math.max(0, Math.floor(onDemandFulfilled + 1e-6) - Math.max(0, onDemandTarget - units));
+  if (launched < units) {
+    const message = `EC2 has launched ${launched} of the ${units} On-Demand units that are to cover for missing Spot capacity.`;
+    return condition("OnDemandFallback", true, { reason: "NotLaunched", message });
+  }
   const message = `${units} On-Demand units cover for missing Spot capacity.`;
   if (units > 0) return condition("OnDemandFallback", true, { reason: "SpotShortfall", message });
   return serving && resource.cover && condition("OnDemandFallback", false, { reason: "NotInUse", message: "" });
