@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { EC2Client } from "@aws-sdk/client-ec2";
+import { ElasticLoadBalancingV2Client } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { type Limits, smoke } from "../../checks/smoke/smoke.ts";
 import { ConnectionError, collect, connect, Spotkeeper, type Transport } from "../../src/client/index.ts";
 import { type SimulatedStack, startLocalStack } from "../../src/local/index.ts";
+import { exitCodeOf, type Limits, smoke } from "../../src/smoke/smoke.ts";
 import { AMI, fleet, OTHER_AMI, ROLE } from "../support/fleets.ts";
 
 let stack: SimulatedStack;
@@ -50,20 +51,21 @@ async function run(options: Arrangement = {}) {
     lines.push(line);
     if (line.startsWith("ok  create")) options.afterCreate?.();
   };
-  const code = await smoke(
-    { name, ec2, say, client: new Spotkeeper({ transport: options.transport ?? api, retry: { attempts: 1 } }) },
+  const elb = new ElasticLoadBalancingV2Client({ endpoint: stack.ec2Url, region: "us-east-1", credentials });
+  const report = await smoke(
+    { name, ec2, elb, say, client: new Spotkeeper({ transport: options.transport ?? api, retry: { attempts: 1 } }) },
     { role: ROLE, ami: options.ami ?? AMI, instanceType: "m5.large" },
     { deadline: never, interrupted: never, cleanUpTimeoutMs: 60_000, ...options },
   );
   ec2.destroy();
-  return { name, code, output: lines.join("\n") };
+  return { name, code: exitCodeOf(report), output: lines.join("\n") };
 }
 
 const lost = () => Promise.reject(new ConnectionError("No answer.", { sent: true }));
 
 describe("the command", () => {
   function start(...more: string[]) {
-    const argv = ["checks/smoke/main.ts", "--role", ROLE, "--ami", AMI, "--endpoint", stack.url, ...more];
+    const argv = ["src/cli/main.ts", "smoke", "--role", ROLE, "--ami", AMI, "--endpoint", stack.url, ...more];
     const child = spawn(process.execPath, ["--import", "tsx", ...argv], {
       env: { ...process.env, AWS_ENDPOINT_URL: stack.ec2Url },
     });

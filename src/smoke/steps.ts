@@ -1,7 +1,8 @@
-// One fleet's life, with each step checked at EC2.
+// The life of a fleet that launches nothing, with each step checked at EC2.
 import { DescribeSpotFleetInstancesCommand, type SpotFleetRequestConfig } from "@aws-sdk/client-ec2";
-import type { Plan, Resource } from "../../src/client/index.ts";
-import { fleetsOf, hasEnded, lastingFault, type Trial } from "./trial.ts";
+import type { Plan } from "../api/model.ts";
+import { confirm, otherFleetIn, remove, submit } from "./stack.ts";
+import { fleetsOf, type Trial } from "./trial.ts";
 
 export interface Launch {
   role: string;
@@ -44,15 +45,8 @@ function specOf({ role, ami, instanceType, subnet }: Launch, { capacity, strateg
 export async function runSteps(trial: Trial, launch: Launch, signal: AbortSignal): Promise<void> {
   let previous: string | undefined;
   for (const stage of STAGES) {
-    signal.throwIfAborted();
     const spec = specOf(launch, stage);
-    const plan = await trial.client.fleets.plan(trial.name, spec);
-    if (plan.action !== stage.action)
-      throw new Error(`${stage.title}: the plan is ${plan.action}, not ${stage.action}.`);
-    const { resource } = await trial.client.fleets.put(trial.name, spec, { ifMatch: plan.etag });
-    const { outcome, resource: settled } = await trial.client.waitUntilSettled(resource, { signal });
-    const id = settled?.status.id;
-    if (outcome !== "active" || !id) throw new Error(`${stage.title}: ${whyNot(outcome, settled)}`);
+    const id = await submit(trial, { ...stage, spec }, signal);
     if ((id === previous) !== (stage.action === "update")) {
       throw new Error(`${stage.title}: the fleet was ${previous} and is now ${id}.`);
     }
@@ -63,23 +57,7 @@ export async function runSteps(trial: Trial, launch: Launch, signal: AbortSignal
     trial.say(`ok  ${stage.title} (${id})`);
     previous = id;
   }
-
-  const { resource: deleting } = await trial.client.fleets.delete(trial.name);
-  const { outcome, resource } = await trial.client.waitUntilSettled(deleting, { signal });
-  if (outcome !== "deleted") throw new Error(`delete: ${whyNot(outcome, resource)}`);
-  await confirm("delete", signal, async () => strayIn(await fleetsOf(trial), undefined));
-  trial.say("ok  delete");
-}
-
-function whyNot(outcome: string, resource: Resource | null): string {
-  const ready = resource?.status.conditions.find((condition) => condition.type === "Ready");
-  const cause = resource?.status.failure ?? ready;
-  return `the outcome is ${outcome}.${cause ? ` ${cause.reason}: ${cause.message}` : ""}`;
-}
-
-async function confirm(title: string, signal: AbortSignal, find: () => Promise<string | undefined>): Promise<void> {
-  const fault = await lastingFault(signal, find);
-  if (fault) throw new Error(`${title}: the stack reports success, but ${fault}.`);
+  await remove(trial, "delete", signal);
 }
 
 function faultAtEc2(fleets: readonly SpotFleetRequestConfig[], id: string, stage: Stage): string | undefined {
@@ -89,12 +67,7 @@ function faultAtEc2(fleets: readonly SpotFleetRequestConfig[], id: string, stage
   const found = [fleet.SpotFleetRequestState, TargetCapacity, AllocationStrategy, Number(SpotPrice)].join(", ");
   const wanted = ["active", stage.capacity, stage.strategy, Number(PRICE_CAP)].join(", ");
   if (found !== wanted) return `the state, capacity, strategy and price of ${id} are ${found}, not ${wanted}`;
-  return strayIn(fleets, id);
-}
-
-function strayIn(fleets: readonly SpotFleetRequestConfig[], serving: string | undefined): string | undefined {
-  const stray = fleets.find((fleet) => fleet.SpotFleetRequestId !== serving && !hasEnded(fleet));
-  return stray && `${stray.SpotFleetRequestId} is still ${stray.SpotFleetRequestState}`;
+  return otherFleetIn(fleets, id);
 }
 
 async function checkNothingRuns({ ec2 }: Trial, SpotFleetRequestId: string): Promise<void> {
