@@ -3,6 +3,7 @@ import { type Command, Option } from "commander";
 import { type Context, parseTarget, type Target } from "./context.ts";
 import { kindOption, port, repeated, seconds, waitOptions, wholeNumber, yesOption } from "./options.ts";
 import { declareSimCommands } from "./sim-program.ts";
+import { declareSmokeCommand } from "./smoke-program.ts";
 
 /** Runs a command's work and takes its exit code. */
 export type Perform = (work: (context: Context) => Promise<number>) => Promise<void>;
@@ -256,4 +257,5 @@ export function declareCommands(program: Command, perform: Perform): void {
   declareFileCommands(program, perform);
   declareResourceCommands(program, perform);
   declareStackCommands(program, perform);
+  declareSmokeCommand(program, perform);
 }
