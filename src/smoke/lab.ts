@@ -3,7 +3,7 @@ import { type _InstanceType, CreateLaunchTemplateCommand } from "@aws-sdk/client
 import type { Made } from "./clean-up.ts";
 import { TRIAL_TAG, type Trial } from "./trial.ts";
 
-export interface Clock {
+interface Clock {
   now(): number;
   sleep(ms: number, signal: AbortSignal): Promise<void>;
 }
