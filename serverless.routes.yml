@@ -118,6 +118,16 @@ api-write:
         type: aws_iam
   - httpApi:
       method: POST
+      path: /pause
+      authorizer:
+        type: aws_iam
+  - httpApi:
+      method: POST
+      path: /resume
+      authorizer:
+        type: aws_iam
+  - httpApi:
+      method: POST
       path: /fleets/{name}/rollback
       authorizer:
         type: aws_iam
@@ -127,6 +137,11 @@ api-write:
       authorizer:
         type: aws_iam
 api-import:
+  - httpApi:
+      method: GET
+      path: /resume
+      authorizer:
+        type: aws_iam
   - httpApi:
       method: POST
       path: /fleets/{name}/import

@@ -102,6 +102,9 @@ function chooseBehaviour(dice: Dice): Partial<Behaviour> {
     warnsOfEveryTermination: dice.chance(0.2),
     fleetRegistersAgain: dice.chance(0.15),
     bootingTargetState: dice.pick(["initial", "unhealthy"]),
+    launchesOnDemandInError: dice.chance(0.8),
+    scaleInEndsOnDemand: dice.chance(0.8),
+    errorLingersMs: dice.chance(0.15) ? dice.span(SECOND, 120 * SECOND) : 0,
     classicDraining: either(),
     classicRefusesUnregistered: either(),
   };

@@ -61,7 +61,9 @@ async function putRight(world: World, shape: Shape, holding: Holding | undefined
 export async function suitsTheRunbook(world: World): Promise<boolean> {
   const resources = await Promise.all(world.shapes.map((shape) => read(world, shape)));
   const isClean = ({ status }: Resource): boolean =>
-    status.phase === "active" && status.conditions.every(({ type, status }) => type !== "Drifted" || status === "False");
+    status.phase === "active" &&
+    // With no instance to show them, an import may miss the instances' tags, and the empty fleet is then replaced.
+    status.observed?.fulfilled_capacity !== 0 && status.conditions.every(({ type, status }) => type !== "Drifted" || status === "False");
   return resources.every((resource) => !resource || isClean(resource));
 }
 

@@ -19,7 +19,7 @@ export function startRival(world: World, shape: Shape, wish: { capacity: number 
     const fleet = holding && simulator.fleet(holding.id);
     if (!record || !holding || fleet?.state !== "active") return;
     if ("team" in wish) {
-      if (fleet.tags.team === wish.team) return;
+      if ((fleet.tags.team ?? wish.team) === wish.team) return;
       simulator.call("CreateTags", { Resources: [fleet.id], Tags: [{ Key: "team", Value: wish.team }] });
       holding.meddled.add("tags");
     } else {

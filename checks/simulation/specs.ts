@@ -76,7 +76,7 @@ export function chooseShape(dice: Dice, name: string): Shape {
     case "expiring":
       return { ...shape, expiresAt: START + 5 * MINUTE + dice.between(10, 300) * SECOND };
     case "keeping":
-      return { ...plain, keepsInstances: true };
+      return { ...plain, keepsInstances: shape.style !== "instance" };
     case "imported":
       return { ...shape, isImported: true };
     default:

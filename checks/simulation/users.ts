@@ -136,7 +136,7 @@ export function act(world: World, dice: Dice, shape: Shape): Promise<void> {
 /** Changes only what shows in this shape's spec, so that two wishes are equal just when their specs are. */
 function edit({ climate }: World, dice: Dice, shape: Shape, action: Action, last: Wish): Partial<Wish> {
   const isFleet = shape.style !== "instance";
-  const resized = isFleet ? { capacity: dice.between(shape.onDemand, shape.batches ? 6 : 4) } : {};
+  const resized = isFleet ? { capacity: dice.between(shape.jobMs ? 1 : shape.onDemand, shape.batches ? 6 : 4) } : {};
   switch (action) {
     case "replace":
       return { model: (last.model + dice.between(1, 2)) % STRATEGIES.length, ...(dice.chance(0.3) && resized) };

@@ -115,6 +115,7 @@ function checkRecords(world: World, call: Call, answer: unknown): void {
   // An imported fleet is the one that the user's first spec, which follows the import's, asks for.
   if (serving && shape && !rewrite.before && rewrite.after) {
     world.ledger.add({ id: serving.id, shape, uid: rewrite.after.uid, token: serving.token, generation: 2 });
+    world.service.follow(world.platform.simulator.instances().map(({ id }) => id));
   }
   const holding = serving && world.ledger.behind(serving.id);
   if (holding) Object.assign(holding, { hasServed: true, wasReady: holding.wasReady || hasBeenReady(serving) });

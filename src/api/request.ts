@@ -13,6 +13,7 @@ import { allRoutes, MAX_BODY_BYTES, MAX_BODY_DEPTH } from "./routes.ts";
 export interface ApiRequest {
   kind: Kind;
   query: Readonly<Record<string, string | undefined>>;
+  caller: string;
   command(): Command;
   /** Undefined when there is none. */
   body(): unknown;
@@ -38,8 +39,11 @@ function refuseDisguisedWrite({ routeKey, rawPath, pathParameters }: APIGatewayP
 
 export function requestOf(event: APIGatewayProxyEventV2, kind: Kind): ApiRequest {
   refuseDisguisedWrite(event);
+  const { authorizer } = event.requestContext as { authorizer?: { iam?: { userArn?: string } } };
+  const caller = authorizer?.iam?.userArn ?? "unknown";
   return {
     kind,
+    caller,
     query: event.queryStringParameters ?? {},
     command(): Command {
       const name = unescapeName(event.pathParameters?.name ?? "");
@@ -49,12 +53,11 @@ export function requestOf(event: APIGatewayProxyEventV2, kind: Kind): ApiRequest
           "A name is 1 to 63 letters, digits, hyphens and underscores, and starts with a letter or digit.",
         );
       }
-      const { authorizer } = event.requestContext as { authorizer?: { iam?: { userArn?: string } } };
       const headers = event.headers ?? {};
       return {
         kind,
         name,
-        caller: authorizer?.iam?.userArn ?? "unknown",
+        caller,
         ifMatch: headers["if-match"],
         ifNoneMatch: headers["if-none-match"],
       };

@@ -7,7 +7,7 @@ export type Outlook = "shortage" | "hiccup" | "needs-user" | "unknown";
 
 // EC2 reports an empty pool under the same code as a bad configuration, so its words count before its code.
 const BY_WORDS: readonly (readonly [Outlook, RegExp])[] = [
-  ["shortage", /\b(no|insufficient|not have sufficient|not enough)\b[^.|]{0,40}\bcapacity\b/i],
+  ["shortage", /\b(no|insufficient|not have sufficient|not enough)\b[^|]{0,40}\bcapacity\b/i],
   ["shortage", /InsufficientInstanceCapacity|capacity-(not-available|oversubscribed)|price-too-low/i],
   ["shortage", /\bprice\b[^|]{0,60}\bis (lower than|less than|below|too low)\b/i],
   ["shortage", /max spot instance count|\b(vcpu|instance) ?limit|MaxSpot\w+CountExceeded/i],

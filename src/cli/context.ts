@@ -3,7 +3,7 @@ import type { Kind } from "../spec/index.ts";
 import { CliError } from "./errors.ts";
 import type { Terminal } from "./terminal.ts";
 
-/** Requests in flight at once: enough to hide latency, and well under an account's Lambda concurrency. */
+/** Requests in flight at most. The client sends fewer once the API is congested. */
 export const PARALLELISM = 16;
 
 export interface Context {

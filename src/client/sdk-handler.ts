@@ -1,4 +1,4 @@
-import { NodeHttpHandler } from "@smithy/node-http-handler";
+import { NodeHttpHandler, type NodeHttpHandlerOptions } from "@smithy/node-http-handler";
 import { proxyFor, tunnelThrough } from "./proxy.ts";
 
 type Handle = NodeHttpHandler["handle"];
@@ -6,6 +6,12 @@ type Handle = NodeHttpHandler["handle"];
 /** The SDK ignores the proxy variables. This chooses for each request, since one handler may serve several hosts. */
 export class ProxyAwareHandler extends NodeHttpHandler {
   readonly #tunnels = new Map<string, NodeHttpHandler>();
+  readonly #options: NodeHttpHandlerOptions;
+
+  constructor(options: NodeHttpHandlerOptions = {}) {
+    super(options);
+    this.#options = options;
+  }
 
   override async handle(...[request, options]: Parameters<Handle>): ReturnType<Handle> {
     const port = request.port ? `:${request.port}` : "";
@@ -15,7 +21,7 @@ export class ProxyAwareHandler extends NodeHttpHandler {
       this.#tunnels.get(proxy.href) ??
       new NodeHttpHandler(async () => {
         const agent = await tunnelThrough(proxy);
-        return { httpAgent: agent, httpsAgent: agent };
+        return { ...this.#options, httpAgent: agent, httpsAgent: agent };
       });
     this.#tunnels.set(proxy.href, tunnel);
     return tunnel.handle(request, options);

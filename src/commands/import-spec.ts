@@ -6,6 +6,7 @@ import { couldHaveLaunched, lacksTags } from "../core/fleet/instance-tags.ts";
 import { distinct } from "../lib/collections.ts";
 import type { Adoptee } from "../model/backend.ts";
 import type { Instance } from "../model/observation.ts";
+import { type Tags, userTagsIn } from "../model/tags.ts";
 import {
   type Kind,
   type LaunchSpecification,
@@ -80,9 +81,16 @@ export async function readSpec(
       ...(scriptUnknown ? [SCRIPT_NOTE] : []),
       ...(hasOtherTags ? [TAGS_NOTE] : []),
     ],
-    unread: { groups, userData: scriptUnknown || undefined },
+    unread: { groups, userData: scriptUnknown || undefined, instanceTags: unechoedTags(kind, parsed.spec, instances) },
     hasOtherTags,
   };
+}
+
+function unechoedTags(kind: Kind, spec: Spec, [first, ...others]: readonly Instance[]): Tags | undefined {
+  const launches = kind === "fleet" ? launchesOf(spec) : [];
+  if (!first || launches.length === 0 || launches.some(({ tags = {} }) => Object.keys(tags).length > 0)) return undefined;
+  const shared = Object.entries(userTagsIn(first.tags)).filter(([key, value]) => others.every(({ tags }) => tags[key] === value));
+  return shared.length > 0 ? Object.fromEntries(shared) : undefined;
 }
 
 function hidesGroups(launch: LaunchSpecification): boolean {

@@ -2,11 +2,11 @@ import { isMalformedId, meaningOf } from "../aws/errors.ts";
 import { changeTags } from "../aws/tags.ts";
 import { imported, submitted, vacated } from "../core/commands.ts";
 import { lastLaunchOf } from "../core/fleet/instances.ts";
-import { isNamesake } from "../core/fleet/namesakes.ts";
+import { isNamesake, standsFor } from "../core/fleet/namesakes.ts";
 import { distinct } from "../lib/collections.ts";
 import type { Adoptee, Backend, Reader } from "../model/backend.ts";
 import { isAlive, type Observation } from "../model/observation.ts";
-import { fleetIdsOf, type Identity, type Ref, type Resource, servingOf } from "../model/resource.ts";
+import { type Identity, type Ref, type Resource, servingOf } from "../model/resource.ts";
 import type { StackState } from "../model/stack.ts";
 import { newUid, otherStackIn, ownerNameIn, ownershipTags, TOKEN_TAG } from "../model/tags.ts";
 import { type Kind, TABLES } from "../spec/index.ts";
@@ -69,7 +69,7 @@ export async function importResource(
     // During a pause the tags wait, as every write does.
     if (!ports.stack.pause && !stored?.paused) await changeTags(ports.ec2, [id], ownershipTags(identity, token));
     const resource = stored
-      ? await takePlace(ports, command, stored, proposal, id, adopt)
+      ? await takePlace(ports, command, stored, proposal, observation, adopt)
       : await createResource(ports, identity, proposal, { by: caller, cause: "import" }, adopt);
     if (!resource) throw nameTaken(command);
     return { resource, notes };
@@ -85,13 +85,13 @@ async function takePlace(
   command: Command,
   stored: Resource,
   { spec, userData }: Proposal,
-  id: string,
+  adoptee: Observation,
   adopt: (resource: Resource) => Resource,
 ): Promise<Resource> {
   const hash = await ports.documents.putSpec(stored, spec, userData);
   return changeResource(ports, { ...command, ifMatch: etagOf(stored) }, async (resource) => {
     const world = { spec: await ports.documents.specsOf(resource), now: ports.now() };
-    return adopt(submitted(vacated(resource, id, world), hash, { by: command.caller, cause: "import", at: world.now }));
+    return adopt(submitted(vacated(resource, adoptee, world), hash, { by: command.caller, cause: "import", at: world.now }));
   });
 }
 
@@ -111,7 +111,7 @@ function refuseOtherStack({ stackName }: Ports, { id, tags }: Observation): void
 
 /** A name in use takes only a fleet that is tagged with it, and its own fleet only when the table has been restored. */
 async function checkMayTakePlace(ports: ImportPorts, stored: Resource, observation: Observation): Promise<void> {
-  if (ports.stack.pause?.restored && fleetIdsOf(stored).some(({ id }) => id === observation.id)) return;
+  if (ports.stack.pause?.restored && stored.fleets.some((fleet) => standsFor(fleet, observation))) return;
   if (!isNamesake(observation, stored)) throw nameTaken(stored);
   // A copy of a request has the tags but not the client token, and must not push out the fleet that serves.
   if (observation.clientToken === observation.tags[TOKEN_TAG]) return;
@@ -159,7 +159,7 @@ async function checkUnmanaged(
   if (owner && owner.uid === importer?.uid) return owner;
   for (const name of distinct([owner?.name, ownerNameIn(tags) || undefined])) {
     const resource = await readRecord(table, { kind, name });
-    if (resource && (ownedIds(resource).includes(id) || marksOf(resource).includes(clientToken)))
+    if (resource && resource.uid !== importer?.uid && (ownedIds(resource).includes(id) || marksOf(resource).includes(clientToken)))
       throw new Refusal("conflict", `${id} is already managed, as ${name}.`);
   }
   return owner && now() > owner.claimedAt + CLAIM_MS ? owner : undefined;

@@ -1,5 +1,5 @@
 // What each of a user's commands does to the record.
-import { type Applied, hasId, type Serving } from "../model/fleet.ts";
+import { type Applied, type Serving } from "../model/fleet.ts";
 import {
   candidateOf,
   EMPTY_OUTBOX,
@@ -10,9 +10,11 @@ import {
   servingOf,
   withBackoff,
 } from "../model/resource.ts";
+import type { Observation } from "../model/observation.ts";
 import { ownershipTags } from "../model/tags.ts";
 import { NO_WRITES } from "../model/writes.ts";
 import { dropTruces } from "./drift/contest.ts";
+import { standsFor } from "./fleet/namesakes.ts";
 import { discard, retire } from "./rollout/retire.ts";
 import { hasSettled } from "./status/phase.ts";
 import type { World } from "./world.ts";
@@ -65,9 +67,9 @@ export function imported(resource: Resource, { rootDevices, unread, ...fleet }: 
   return note(adopted, "Imported", `${by} imported ${fleet.id}.`);
 }
 
-/** Makes way for the import of `id` under a name that is in use. What the record says of that very fleet is dropped. */
-export function vacated(stored: Resource, id: string, world: Pick<World, "spec" | "now">): Resource {
-  const fleets = stored.fleets.filter((fleet) => !hasId(fleet) || fleet.id !== id);
+/** Makes way for an import under a name that is in use. What the record says of that very fleet is dropped. */
+export function vacated(stored: Resource, adoptee: Observation, world: Pick<World, "spec" | "now">): Resource {
+  const fleets = stored.fleets.filter((fleet) => !standsFor(fleet, adoptee));
   const resource = { ...stored, fleets, rollout: undefined, cover: undefined, drift: undefined, taintedAt: undefined };
   const [candidate, serving] = [candidateOf(resource), servingOf(resource)];
   const rest = candidate ? discard(resource, candidate, world.now) : resource;

@@ -11,6 +11,8 @@ export interface World {
   observedAt: number;
   /** By id. Null for one that EC2 was asked about and does not know. */
   observations: ReadonlyMap<string, Observation | null>;
+  /** Ids that EC2 does not describe, though their history shows that it knows them. */
+  remembered?: ReadonlySet<string>;
   /** By client token. Present only when every fleet was listed. */
   listing?: ReadonlyMap<string, Observation>;
   /** Present only for a read-back and a scan. */

@@ -1,3 +1,5 @@
+import { type AskMfaCode, chainCredentials, resolveRegion, sdkSettings } from "../client/aws-account.ts";
+import { ProxyAwareHandler } from "../client/sdk-handler.ts";
 import type { Connection } from "../runtime/runtime.ts";
 
 interface Signable {
@@ -26,4 +28,13 @@ export function internalConnection(endpoint: string, region: string, functionNam
       },
     },
   };
+}
+
+/** The user's own credentials and proxy. They are resolved at once, so that an MFA code is asked for at the start. */
+export async function accountConnection(endpoint: string | undefined, askMfaCode?: AskMfaCode): Promise<Connection> {
+  const settings = sdkSettings(await resolveRegion(), chainCredentials(askMfaCode));
+  await settings.credentials();
+  const requestHandler = new ProxyAwareHandler({ requestTimeout: 20_000, throwOnRequestTimeout: true });
+  const connection = { ...settings, endpoint, requestHandler };
+  return connection;
 }

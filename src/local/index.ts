@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Connection, Services } from "../runtime/runtime.ts";
 import { createSimulator, type Simulator, type SimulatorOptions, serveSimulator } from "../simulator/index.ts";
 import { type Cloud, createCloud } from "./cloud.ts";
-import { internalConnection, signedConnection } from "./connection.ts";
+import { accountConnection, internalConnection, signedConnection } from "./connection.ts";
 import { type DataDirectory, openDataDirectory } from "./data-directory.ts";
 import { asError, ServiceError } from "./errors.ts";
 import type { BusEvent } from "./event-bus.ts";
@@ -89,6 +89,7 @@ async function assemble(
   defer: Defer,
 ): Promise<Omit<LocalStack, "failed" | "close">> {
   const { relayEvent = (event, deliver) => deliver(event), aroundCall = (_call, run) => run() } = options;
+  const account = options.aws ? await accountConnection(options.ec2Endpoint, options.askMfaCode) : undefined;
   const data = options.dataDir === undefined ? undefined : await openDataDirectory(options.dataDir, storage);
   if (data) defer(data.close);
   const { simulator, ec2Url } = options.aws ? {} : await startSimulator(options, data, defer);
@@ -104,7 +105,7 @@ async function assemble(
     if (service === "table") return internalConnection(table.url, manifest.region, functionName);
     if (service === "sfn" || service === "events")
       return internalConnection(services.url, manifest.region, functionName);
-    if (options.aws) return { endpoint: options.ec2Endpoint };
+    if (account) return account;
     return signedConnection(options.ec2Endpoint ?? ec2Url, manifest.region, functionName);
   }
 

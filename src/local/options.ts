@@ -1,3 +1,4 @@
+import type { AskMfaCode } from "../client/aws-account.ts";
 import type { Simulator, SimulatorOptions } from "../simulator/index.ts";
 import type { CloudOptions } from "./cloud.ts";
 import { LocalStackError } from "./errors.ts";
@@ -19,6 +20,7 @@ export interface LocalStackOptions extends Pick<CloudOptions, "aroundInvocation"
   scanAtStart?: boolean;
   /** Manages real fleets: the calls that the simulator would answer use the usual AWS credentials and region. */
   aws?: boolean;
+  askMfaCode?: AskMfaCode;
   /** Settings for the stack's own simulator, or one to use and leave open. */
   simulator?: SimulatorOptions | Simulator;
   /** Takes each JSON log line. */

@@ -68,6 +68,8 @@ export interface Reader {
   crashes(id: string): Promise<Crash[]>;
   /** What a one-time fleet has done, where its observation does not say. */
   runOf(observation: Observation): Promise<Run | undefined>;
+  /** Whether anything else of EC2's knows a fleet that it does not describe. */
+  remembers(id: string): Promise<boolean>;
   /** The ids of those whose ownership tags name this resource. Some may have ended. */
   taggedAs(name: string): Promise<string[]>;
   /** Short of terminated. */

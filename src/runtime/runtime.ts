@@ -24,7 +24,12 @@ export interface Services {
 export interface Connection {
   region?: string;
   endpoint?: string;
-  credentials?: { accessKeyId: string; secretAccessKey: string };
+  credentials?: Keys | (() => Promise<Keys>);
+}
+
+interface Keys {
+  accessKeyId: string;
+  secretAccessKey: string;
 }
 
 /** Everything a handler takes from the place it runs in: Lambda, the local stack or a simulation. */

@@ -2,6 +2,7 @@ import { EC2Client } from "@aws-sdk/client-ec2";
 import { ElasticLoadBalancingV2Client } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { clientSettings } from "../aws/connection.ts";
 import { chainCredentials, regionIn, resolveRegion } from "../client/aws-account.ts";
+import { ProxyAwareHandler } from "../client/sdk-handler.ts";
 import { SetupError } from "../client/errors.ts";
 import { isLoopback, parseEndpoint } from "../client/http.ts";
 import type { Trial } from "./trial.ts";
@@ -31,6 +32,7 @@ export async function connectAws({ endpoint, ec2Endpoint, region }: Place): Prom
     ...clientSettings({}, 6),
     region: await resolveRegion((api && regionIn(api)) ?? region),
     credentials: chainCredentials(),
+    requestHandler: new ProxyAwareHandler({ requestTimeout: 20_000, throwOnRequestTimeout: true }),
   };
   return { ec2: new EC2Client({ ...account, endpoint: ec2Endpoint }), elb: new ElasticLoadBalancingV2Client(account) };
 }

@@ -1,13 +1,15 @@
 // What an import could not read from EC2. The first submission supplies it, so that moving in replaces nothing.
 import type { LaunchSpecification } from "./attributes/launch.ts";
 import { isFleetSpec, launchesOf, mapLaunches, type Spec } from "./spec.ts";
-import { same } from "./values.ts";
+import { own, same } from "./values.ts";
 
 export interface Unread {
   /** For pools with a public IP and no known security groups: the VPC's default group if an instance showed it, or null. */
   groups: Record<string, string | null>;
   /** A single request shows its user data only through a running instance. */
   userData?: true;
+  /** What every instance had, when EC2 showed no tags in any launch specification. It may leave them out. */
+  instanceTags?: Readonly<Record<string, string>>;
 }
 
 export function poolOf({ ami, instance_type, subnet_id, availability_zone }: LaunchSpecification): string {
@@ -15,12 +17,13 @@ export function poolOf({ ami, instance_type, subnet_id, availability_zone }: Lau
 }
 
 /** The imported spec, with the gaps in it filled from the desired one. */
-export function fillUnread(imported: Spec, desired: Spec, { groups, userData }: Unread): Spec {
+export function fillUnread(imported: Spec, desired: Spec, { groups, userData, instanceTags }: Unread): Spec {
   const grouped = mapLaunches(imported, (launch) => {
     const known = groups[poolOf(launch)];
-    const supplied = launchesOf(desired).find((other) => poolOf(other) === poolOf(launch))?.vpc_security_group_ids;
+    const { vpc_security_group_ids: supplied, tags } = launchesOf(desired).find((other) => poolOf(other) === poolOf(launch)) ?? {};
     const fits = known === null || (known !== undefined && same(supplied, [known]));
-    return fits && supplied ? { ...launch, vpc_security_group_ids: supplied } : launch;
+    const areShown = instanceTags && tags && Object.entries(tags).every(([key, value]) => own(instanceTags, key) === value);
+    return { ...launch, ...(fits && supplied && { vpc_security_group_ids: supplied }), ...(areShown && { tags }) };
   });
   const { wait_for_fulfillment, timeouts, ignore_changes } = desired;
   const filled = { ...grouped, wait_for_fulfillment, timeouts, ignore_changes };

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import { escapePath, isWrite } from "../api/grants.ts";
 import { allRoutes, type Route } from "../api/routes.ts";
 import { messageOf, parseObject, problemOf } from "../client/errors.ts";
 import type { Transport, TransportResponse } from "../client/transport.ts";
@@ -26,10 +27,11 @@ export async function forward(request: PageRequest, transport: Transport): Promi
   const query = new URLSearchParams(
     [...(request.query ?? [])].filter(([key]) => Object.hasOwn(route.query ?? {}, key)),
   );
+  const spelt = isWrite(route) ? escapePath(path) : path;
   const body = route.body && request.body;
   const answer = await transport({
     method,
-    path: query.size > 0 ? `${path}?${query}` : path,
+    path: query.size > 0 ? `${spelt}?${query}` : spelt,
     headers: { ...declaredHeaders(route, request.headers), ...(body && { "content-type": "application/json" }) },
     ...(body && { body }),
   }).catch((error: unknown) => {

@@ -1,6 +1,7 @@
 // Asks EC2 what became of a fleet's instances, where its description gives cause to wonder.
 import { mayBeCrashing } from "../core/fleet/crash-loop.ts";
 import { isBatchOverdue } from "../core/fleet/deadline.ts";
+import { mayHaveVanished } from "../core/fleet/observe.ts";
 import { needsRun } from "../core/fleet/one-time.ts";
 import { type Readers, traitsAmong } from "../model/backend.ts";
 import { hasId, isLive } from "../model/fleet.ts";
@@ -18,10 +19,15 @@ export async function investigate(
 ): Promise<Reading> {
   const world = { spec, traits: traitsAmong(backends), now: now() };
   const observations = new Map(reading.observations);
+  const remembered = new Set<string>();
   for (const fleet of resource.fleets.filter(hasId)) {
     const observation = observations.get(fleet.id);
-    if (!observation) continue;
     const reader = readers(fleet.backend);
+    if (!observation) {
+      const isInDoubt = isLive(fleet) && mayHaveVanished(resource, fleet, reading);
+      if (isInDoubt && (await reader.remembers(fleet.id))) remembered.add(fleet.id);
+      continue;
+    }
     const run = observation.run ?? (needsRun(fleet, observation, world) ? await reader.runOf(observation) : undefined);
     const hasLostJobs = run?.lostAt !== undefined || (run?.hasLaunched && isDead(observation.observed));
     const isSuspect =
@@ -31,5 +37,5 @@ export async function investigate(
     const crashes = observation.crashes ?? (isSuspect ? await reader.crashes(fleet.id) : undefined);
     if (run || crashes) observations.set(fleet.id, { ...observation, run, crashes });
   }
-  return { ...reading, observations };
+  return { ...reading, observations, remembered };
 }

@@ -7,7 +7,7 @@ import type { Ports } from "../store/ports.ts";
 export type CorePorts = Ports & { backends: readonly Backend[] };
 
 /** One read of the fleets in play. */
-export type Reading = Pick<World, "observedAt" | "observations" | "listing">;
+export type Reading = Pick<World, "observedAt" | "observations" | "remembered" | "listing">;
 
 /** What a step reads of the instances, if it does. */
 export type CloseUp = Pick<World, "inventory" | "health">;

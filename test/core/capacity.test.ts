@@ -112,7 +112,7 @@ describe("a new fleet's capacity and ignored settings", () => {
     [
       "it starts with the capacity that a vanished fleet last had",
       after(running({ spec: AUTOSCALED }), { old: sized(10) }, { old: null }),
-      { later: 5 * MINUTE, old: null },
+      { later: 5 * MINUTE, old: null, instances: {} },
       overlaid({ target_capacity: 10 }),
     ],
     [

@@ -88,10 +88,10 @@ describe("a fleet that is lost", () => {
       { fleets: SERVES },
     ],
     [
-      "after five minutes it has vanished even so",
+      "nor after five minutes, but that is reported",
       missing,
       { later: 5 * MINUTE, old: null, instances: true },
-      { fleets: RECREATED, drift: "FleetVanished" },
+      { fleets: SERVES, drift: undefined, phase: "failed", failure: "FleetNotShown" },
     ],
     [
       "one good read starts the count again",

@@ -92,8 +92,8 @@ describe("a capacity that someone else owns", () => {
     ],
     [
       "is the spec's for a fleet that EC2 never showed",
-      after(starting({ spec: AUTOSCALED, fleet: { purpose: "heal" } }), { old: null }),
-      { old: null, later: 5 * MINUTE },
+      after(starting({ spec: AUTOSCALED, fleet: { purpose: "heal" }, submittedAt: ago(SECOND) }), { old: null }),
+      { old: null, later: 5 * MINUTE, instances: {} },
       { candidate: { overlay: { target_capacity: 4 } } },
     ],
     [

@@ -156,8 +156,14 @@ describe("a cancel counts only when a read shows it", () => {
       { next: "Cancel old" },
     ],
     [
-      "one that EC2 has not shown in five minutes is forgotten",
+      "one that EC2 has not shown in five minutes stays on record",
       neverSeen,
+      { later: 5 * MINUTE, old: null },
+      { next: "Cancel old" },
+    ],
+    [
+      "it is forgotten once the user has submitted again",
+      { ...neverSeen, desired: { ...neverSeen.desired, at: NOW + SECOND } },
       { later: 5 * MINUTE, old: null },
       { fleets: GONE },
     ],

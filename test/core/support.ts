@@ -181,7 +181,7 @@ export function instance(id: string, rest: Partial<Instance> = {}, facts: Partia
 }
 
 /** How EC2's description differs from an active, fulfilled fleet at its applied spec. Null if it is unknown. */
-export type Shown = (Partial<Observed> & { settings?: Fields; tags?: Tags; cause?: Cause; bare?: boolean }) | null;
+export type Shown = (Partial<Observed> & { settings?: Fields; tags?: Tags; cause?: Cause; bare?: boolean } & Pick<Observation, "run" | "crashes">) | null;
 
 export interface Read {
   /** After `NOW`. */
@@ -202,7 +202,7 @@ export const inError = (cause?: Cause, fulfilled = 0) => ({ activity: "error", f
 export const CANCELLED = { state: "cancelled", fulfilled: 0 } as const;
 
 function observation(token: string, expected: Spec, shown: NonNullable<Shown>): Observation {
-  const { settings, tags = expected.tags, cause, bare, ...rest } = shown;
+  const { settings, tags = expected.tags, cause, bare, run, crashes, ...rest } = shown;
   const live = { ...expected, ...settings };
   const { total: target, onDemand: onDemandTarget } = capacityOf(live);
   const allTags = { ...tags, ...(bare ? {} : ownershipTags(OWNER, token)) };
@@ -212,6 +212,8 @@ function observation(token: string, expected: Spec, shown: NonNullable<Shown>): 
     tags: allTags,
     spec: live,
     cause,
+    run,
+    crashes,
   };
 }
 

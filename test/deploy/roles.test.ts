@@ -178,6 +178,19 @@ async function loseFleetTags(stack: Stack) {
   await stack.apply("stale", fleet({}, { volume_tags: { a: "1" } }));
 }
 
+/** A name whose earlier fleets are still listed, and a one-time fleet that only the scan sees lose an instance. */
+async function runOnce(stack: Stack) {
+  for (const ami of [AMI, OTHER_AMI, AMI]) await stack.apply("again", { ...box, ami }, instance);
+  await stack.apply("jobs", fleet({ fleet_type: "request" }));
+  await stack.idle();
+  await stack.advance(15 * SECOND);
+  stack.dropEvents();
+  stack.control.interrupt(stack.running().at(-1)?.id ?? "");
+  await stack.advance(5 * SECOND);
+  await stack.scan();
+  stack.dropEvents(false);
+}
+
 async function leaveWorkForTheScan(stack: Stack) {
   await stack.idle();
   stack.dropEvents();
@@ -201,7 +214,7 @@ async function leaveWorkForTheScan(stack: Stack) {
 test("no role allows an action that its handler never needs", async () => {
   const stack = await newStack();
   throttleOnce(stack);
-  for (const scene of [changeAndReplace, rollInBatches, stall, plan, fail, adopt, loseFleetTags, leaveWorkForTheScan])
+  for (const scene of [changeAndReplace, rollInBatches, stall, plan, fail, adopt, loseFleetTags, runOnce, leaveWorkForTheScan])
     await scene(stack);
 
   const unused = stack.cloud.manifest.functions.flatMap(({ name }) => {

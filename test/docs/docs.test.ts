@@ -44,6 +44,6 @@ test.each(PAGES)("every link in %s leads to a file", (page) => {
 
 test("the runbook covers every alarm", () => {
   const alarms = [...read("serverless.yml").matchAll(/AlarmName: (\S+)/g)].map((match) => match[1] ?? "");
-  expect(alarms).toHaveLength(5);
+  expect(alarms).toHaveLength(6);
   expect(alarms.filter((alarm) => !read("docs/runbook.md").includes(alarm))).toEqual([]);
 });

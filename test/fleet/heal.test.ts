@@ -101,10 +101,7 @@ describe("the scan", () => {
     expect(stack.simulator.fleets()).toMatchObject([{ id, targetCapacity: 2 }]);
   });
 
-  test.each([
-    { minutes: 2, fleets: 1 },
-    { minutes: 7, fleets: 2 },
-  ])("keeps the instances of a fleet that EC2 denies knowing for $minutes minutes", async ({ minutes, fleets }) => {
+  test.each([2, 7])("keeps a fleet that EC2 denies knowing for %i minutes", async (minutes) => {
     const { stack, id } = await scanned(fleet());
     const capacity = stack.watchCapacity();
     stack.control.setTimings({ launchMs: MINUTE });
@@ -119,7 +116,7 @@ describe("the scan", () => {
     await stack.advance(2 * MINUTE);
     await stack.scan();
     await stack.idle();
-    expect([capacity.least, stack.simulator.fleets().length, stack.live().length]).toEqual([2, fleets, 1]);
+    expect([capacity.least, stack.simulator.fleets().length, stack.live().length]).toEqual([2, 1, 1]);
   });
 
   test("leaves capacity to an autoscaler, and a replacement starts at the live value and follows it", async () => {

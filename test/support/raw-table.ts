@@ -4,12 +4,13 @@ import type { SimulatedStack } from "../../src/local/index.ts";
 import type { Item, Key } from "../../src/runtime/table.ts";
 
 /** The table as it is stored, behind the handlers' backs. */
-export function rawTable({ table: { client, url }, cloud }: SimulatedStack) {
+export function rawTable({ table: { client, url, reidentify }, cloud }: SimulatedStack) {
   const { TableName } = cloud.manifest.table;
   return {
     url,
     client,
     name: TableName,
+    reidentify,
     async items() {
       const items: Item[] = [];
       for await (const page of paginateScan({ client }, { TableName })) {

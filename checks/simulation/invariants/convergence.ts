@@ -37,6 +37,7 @@ export async function findUnfinished(world: World, shape: Shape): Promise<Violat
   const reports = wish.policy === "report" && drifted;
 
   if (status.conditions.some(({ type }) => type === "Contested")) return unsettled(`${summary}, and still contested.`);
+  if (status.failure?.reason === "AlreadyRunning") return unsettled(`${summary}, and waits for a copy to go.`);
   if (shape.jobMs || shape.expiresAt) return findUnended(world, shape, status, holding);
 
   const wasTakenBack = wish.sick && holding !== undefined && !isSick(world, holding);

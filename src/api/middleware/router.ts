@@ -16,8 +16,6 @@ export interface Answer {
 /** What an operation gets on top of its handler's ports. */
 export interface RequestPorts {
   stack: StackState;
-  /** Who asks. */
-  caller: string;
 }
 
 export type Operations<P> = Partial<
@@ -35,13 +33,9 @@ export function router<P extends Ports>(
     const operation = route && operations[route.operation];
     if (!route || !operation) throw new Refusal("not-found", "There is no such route.");
     const { status, body, etag } = await operation(
-      { ...ports, log, stack, caller: callerOf(event) },
+      { ...ports, log, stack },
       requestOf(event, route.kind),
     );
     return { statusCode: status, headers: etag ? { etag } : undefined, data: body };
   };
-}
-
-function callerOf({ requestContext }: APIGatewayProxyEventV2): string {
-  return (requestContext as { authorizer?: { iam?: { userArn?: string } } }).authorizer?.iam?.userArn ?? "unknown";
 }

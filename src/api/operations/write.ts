@@ -36,11 +36,11 @@ export const writeOperations: Operations<CommandPorts> = {
     const { reason = "" } = fieldsOf(request.body(), ["reason"]);
     if (typeof reason !== "string" || reason.length > MAX_REASON_LENGTH)
       throw invalidField("reason", `Give text of at most ${MAX_REASON_LENGTH} characters.`);
-    const stack = await pauseAll(ports, ports.caller, reason.trim() || undefined);
+    const stack = await pauseAll(ports, request.caller, reason.trim() || undefined);
     return { status: 200, body: await stackStatus(ports, stack) };
   },
-  async resumeAll(ports: WritePorts): Promise<Answer> {
-    return { status: 200, body: await stackStatus(ports, await resumeAll(ports, ports.caller)) };
+  async resumeAll(ports: WritePorts, request: ApiRequest): Promise<Answer> {
+    return { status: 200, body: await stackStatus(ports, await resumeAll(ports, request.caller)) };
   },
   delete: accepted(remove),
   reconcile: accepted(reconcile),

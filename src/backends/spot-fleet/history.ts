@@ -23,6 +23,10 @@ export async function runOfFleet(ec2: Ec2, { id, observed }: Observation): Promi
   };
 }
 
+export async function hasHistory(ec2: Ec2, id: string): Promise<boolean> {
+  return (await readHistory(ec2, id, 0)).length > 0;
+}
+
 async function readHistory(ec2: Ec2, id: string, since: number): Promise<HistoryRecord[]> {
   const input = { SpotFleetRequestId: id, StartTime: new Date(since), MaxResults: 1000 };
   try {

@@ -12,7 +12,7 @@ import type { Observation } from "../../model/observation.ts";
 import { NAME_TAG } from "../../model/tags.ts";
 import { fromFleetConfig } from "../../spec/index.ts";
 import { type Counted, weightsOf, withWholeCounts } from "./fulfilled.ts";
-import { explainFleet, runOfFleet } from "./history.ts";
+import { explainFleet, hasHistory, runOfFleet } from "./history.ts";
 import { allInstances, instancesOfFleets } from "./instances.ts";
 import { FLEET_TAG } from "./traits.ts";
 
@@ -37,6 +37,7 @@ export function spotFleetReader(ec2: Ec2): Reader {
     explain: (id, since) => explainFleet(ec2, id, since),
     crashes: (id) => describeCrashes(ec2, { Name: `tag:${FLEET_TAG}`, Values: [id] }),
     runOf: (observation) => runOfFleet(ec2, observation),
+    remembers: (id) => hasHistory(ec2, id),
     taggedAs: (name) => idsTagged(ec2, "spot-fleet-request", NAME_TAG, name),
     instances: (ids) => (ids === "all" ? allInstances(ec2, withOnDemand) : instancesOfFleets(ec2, ids)),
     adopt: (id) => adopt(ec2, id),

@@ -35,6 +35,7 @@ export function spotInstanceReader(ec2: Ec2): Reader {
     explain: async () => undefined,
     crashes: (id) => describeCrashes(ec2, { Name: BY_REQUEST_ID, Values: [id] }),
     runOf: async ({ observed }) => ({ hasLaunched: observed.instanceId !== undefined }),
+    remembers: async () => false,
     taggedAs: (name) => idsTagged(ec2, "spot-instances-request", NAME_TAG, name),
     instances: (ids) => instances(ec2, ids),
     adopt: (id) => adopt(ec2, id),

@@ -1,5 +1,6 @@
 import { startLocalStack } from "../../local/index.ts";
 import type { Context } from "../context.ts";
+import { mfaPrompt } from "../mfa.ts";
 import { untilInterrupted } from "../process.ts";
 
 export interface LocalOptions {
@@ -19,6 +20,7 @@ export async function local({ terminal }: Context, options: LocalOptions): Promi
     ec2Port,
     ec2Endpoint,
     aws,
+    askMfaCode: mfaPrompt(terminal),
     dataDir: options.data,
     scanIntervalSeconds: options.scanInterval,
     onLog: (line) => {

@@ -74,7 +74,7 @@ function recordApplied(
   if (cover === fleet.applied.cover || fleet.role === "retiring") return applied;
   const message =
     cover > 0
-      ? `${cover} On-Demand units now cover for missing Spot capacity.`
+      ? `${cover} On-Demand units are asked for, to cover for missing Spot capacity.`
       : "The On-Demand cover was handed back.";
   return note(applied, "OnDemandFallback", message);
 }

@@ -1,13 +1,17 @@
 // A running fleet whose tags name a resource that does not know it. After a restore, that is the one which serves.
-import { hasId } from "../../model/fleet.ts";
+import { type Fleet, hasId } from "../../model/fleet.ts";
 import { isAlive, type Observation } from "../../model/observation.ts";
 import type { Cause } from "../../model/reason.ts";
 import type { Resource } from "../../model/resource.ts";
 import { otherStackIn, ownerNameIn } from "../../model/tags.ts";
 
-export function isNamesake({ id, clientToken, observed, tags }: Observation, { name, fleets }: Resource): boolean {
-  const isKnown = fleets.some((fleet) => fleet.token === clientToken || (hasId(fleet) && fleet.id === id));
-  return isAlive(observed) && ownerNameIn(tags) === name && !isKnown;
+export function isNamesake(observation: Observation, { name, fleets }: Resource): boolean {
+  const isKnown = fleets.some((fleet) => standsFor(fleet, observation));
+  return isAlive(observation.observed) && ownerNameIn(observation.tags) === name && !isKnown;
+}
+
+export function standsFor(fleet: Fleet, { id, clientToken }: Pick<Observation, "id" | "clientToken">): boolean {
+  return fleet.token === clientToken || (hasId(fleet) && fleet.id === id);
 }
 
 /** It passes when the user has dealt with that fleet, which takes no new submission. */

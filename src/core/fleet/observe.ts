@@ -25,10 +25,10 @@ export function recordObservations(resource: Resource, world: World): Resource {
 }
 
 /**
- * EC2 has denied knowing it for long enough to call it vanished, unless its instances speak against that. Of one that
+ * EC2 has denied knowing it for long enough to call it vanished, unless its instances or its history deny that. Of one that
  * it has never shown, the likelier story is that its answers are wrong, so only the user's next submission gives it up.
  */
-export function mayHaveVanished({ desired }: Resource, fleet: LiveFleet, { observedAt }: World): boolean {
+export function mayHaveVanished({ desired }: Resource, fleet: LiveFleet, { observedAt }: Pick<World, "observedAt">): boolean {
   const { missingSince = Number.POSITIVE_INFINITY } = fleet.timeline;
   if (fleet.observed) return observedAt >= missingSince + TIMING.vanished;
   return observedAt >= missingSince + TIMING.longestLag && desired.at > fleet.calledAt;
@@ -38,7 +38,7 @@ export function mayHaveVanished({ desired }: Resource, fleet: LiveFleet, { obser
 export function notShown({ id, observed, timeline }: LiveFleet, now: number): Reason | undefined {
   if (now < (timeline.missingSince ?? now) + TIMING.longestLag) return undefined;
   const message = observed
-    ? `EC2 no longer describes ${id}, though its instances run. No other fleet is made until it shows it, or they end.`
+    ? `EC2 no longer describes ${id}, though its instances or its history show that it exists. No other fleet is made while they do.`
     : `EC2 accepted ${id}, and has never described it. No other fleet is made until it does, or you taint the resource.`;
   return { reason: "FleetNotShown", message };
 }
@@ -113,7 +113,7 @@ function missing(resource: Resource, fleet: LiveFleet, world: World): LiveFleet 
   // Calling a fleet gone too early means paying for two.
   const { missingSince = world.now, shortSince = world.now } = timeline;
   const hasNoInstances = world.inventory !== undefined && instancesOf(world.inventory, fleet.id).length === 0;
-  if (!hasNoInstances || !mayHaveVanished(resource, fleet, world))
+  if (!hasNoInstances || world.remembered?.has(fleet.id) || !mayHaveVanished(resource, fleet, world))
     return { ...fleet, timeline: { ...timeline, missingSince } };
   return {
     ...fleet,

@@ -123,7 +123,7 @@ function delayOf(resource: Resource, { desired, decision }: Assessment, world: W
   if (serving?.timeline.missingSince !== undefined) return { unsettled: !serving.problem };
   // If EC2's answers are wrong, each new fleet would go unseen as the last one did.
   const unconfirmed = resource.fleets.filter(isOutgoing).find(isUnconfirmed);
-  if (unconfirmed) return { unsettled: now < unconfirmed.calledAt + TIMING.longestLag || !serving };
+  if (unconfirmed) return { unsettled: now < unconfirmed.calledAt + TIMING.longestLag || reachesEc2(decision) };
   // A request that has just been given up may have made a fleet, which would take room. The next read looks for it.
   if (!listing && resource.fleets.some(({ state }) => state === "untraced")) return { unsettled: true };
   if (!resource.backoffs.cancel && resource.fleets.some(awaitsCancel)) return { unsettled: true };

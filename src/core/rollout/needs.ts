@@ -17,7 +17,7 @@ import type { World } from "../world.ts";
 import { drainedFrom, drainedIn, idsIn } from "./departures.ts";
 import { isAttached } from "./health.ts";
 import { isSpent } from "./holds.ts";
-import { cancelNeed } from "./retire.ts";
+import { cancelNeed, isSpared } from "./retire.ts";
 import { isUnderWay } from "./roll.ts";
 import { floorOf, type Group, readyUnitsOf, type Situation } from "./situation.ts";
 import { headOf, situationOf } from "./survey.ts";
@@ -59,7 +59,8 @@ function isParked(resource: Resource, world: World): boolean {
   const { deleting, backoffs, fleets } = resource;
   const head = headOf(resource);
   const isCancelOwed = backoffs.cancel !== undefined || fleets.filter(isYielding).some(({ refusal }) => refusal);
-  return !deleting && !isCancelOwed && !isHoldingUp(resource, world) && !(head && isLive(head) && isFulfilled(head));
+  const isRelieved = head?.state === "ended" || (head && isLive(head) && isFulfilled(head));
+  return !deleting && !isCancelOwed && !isHoldingUp(resource, world) && !isRelieved;
 }
 
 /** The only fleet was lost in the middle of a rollout, and no other has been begun. */
@@ -113,6 +114,8 @@ function fleetNeed(resource: Resource, fleet: LiveFleet, situation: Situation, w
   const group = [situation.head, ...situation.old].find((one) => one?.token === fleet.token);
   if (!group) return {};
   const endable = endableIn(resource, fleet, group, situation, world, health);
+  // If EC2's answers about it were wrong, those about its instances may be too.
+  if (fleet.state === "yielding" && fleet.observed?.state === "vanished" && isSpared(resource, fleet, world)) return {};
   if (fleet.state === "yielding" && isSpent(group, situation) && endable.length === leavingIn(group).length)
     return cancelNeed(resource, fleet, world);
   const task = moveFor(resource, fleet, group, situation, endable, world);

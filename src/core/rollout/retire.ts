@@ -13,7 +13,7 @@ import {
   type Serving,
   type Yielding,
 } from "../../model/fleet.ts";
-import { isAlive } from "../../model/observation.ts";
+import { instancesOf, isAlive } from "../../model/observation.ts";
 import { note, type Resource, servingOf, warn, withBackoff, withFleet, withoutFleet } from "../../model/resource.ts";
 import { NO_WRITES } from "../../model/writes.ts";
 import type { Policy } from "../../spec/index.ts";
@@ -21,7 +21,7 @@ import { assessFleet } from "../assess.ts";
 import { heldUntil } from "../backoff.ts";
 import { hasCapacity, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
 import { newestPolicy } from "../goal.ts";
-import type { Need } from "../need.ts";
+import { type Need, READ_BACK } from "../need.ts";
 import { follow, nextPoll, TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { isBeyondLag } from "./cancel.ts";
@@ -90,8 +90,18 @@ export function retiringNeeds(resource: Resource, world: World): Need[] {
   return retiringOf(resource).map((fleet) => {
     if (fleet.state === "untraced") return { wakeAt: Math.max(now + 3_000, nextPoll(now, fleet.since)) };
     if (fleet.state === "yielding") return {};
-    return isSpared(resource, fleet, world) ? { wakeAt: follow(now, fleet.since) } : cancelNeed(resource, fleet, world);
+    const spared = { wakeAt: follow(now, fleet.since) };
+    if (isSpared(resource, fleet, world)) return spared;
+    const need = cancelNeed(resource, fleet, world);
+    if (!need.task || !isOutOfSight(resource, fleet, world)) return need;
+    if (!world.inventory) return READ_BACK;
+    return instancesOf(world.inventory, fleet.id).length > 0 ? spared : need;
   });
+}
+
+/** A new fleet that EC2 does not describe may have instances in service by now. Only their own list can tell. */
+function isOutOfSight({ deleting }: Resource, fleet: OutgoingFleet, { observations }: World): boolean {
+  return !deleting && fleet.state === "retired" && !fleet.inService && observations.get(fleet.id) === null;
 }
 
 export function cancelNeed(resource: Resource, fleet: OutgoingFleet, world: World): Need {
@@ -141,7 +151,7 @@ function terminates(fleet: Retiring, policy: Policy): boolean {
 }
 
 /** A delete was taken back, or a cancel had no effect. The fleet is not cancelled while nothing else serves. */
-function isSpared(resource: Resource, fleet: OutgoingFleet, world: World): boolean {
+export function isSpared(resource: Resource, fleet: OutgoingFleet, world: World): boolean {
   if (resource.deleting || !fleet.inService) return false;
   const { observed } = fleet;
   // A fleet that EC2 stopped showing may be serving all the same.

@@ -1,0 +1,138 @@
+// When not to act.
+import { describe, expect, test } from "vitest";
+import { AMI, cancelOutside, condition, fleet, idOf, newStack, OTHER_AMI, resizeOutside, type Stack } from "../support/fleets.ts";
+import { MINUTE, SECOND } from "../support/stack.ts";
+
+async function scanFor(stack: Stack, minutes: number, every = 5) {
+  for (let passed = 0; passed < minutes; passed += every) {
+    await stack.advance(every * MINUTE);
+    await stack.scan();
+  }
+  await stack.advance(10 * SECOND);
+  return stack.get("web");
+}
+
+const blackOut = (stack: Stack, actions = /^DescribeSpotFleetRequests$/) =>
+  stack.aroundCall(async (call, run) => (actions.test(call.action) ? {} : run()));
+
+describe("short is not broken", () => {
+  test("a successor waits out a shortage that EC2 words as a bad configuration", async () => {
+    const stack = await newStack();
+    await stack.apply("web", fleet());
+    const refill = stack.control.emptyPools({ imageId: OTHER_AMI });
+    await stack.put("web", fleet({}, { ami: OTHER_AMI }));
+    await stack.advance(30 * SECOND);
+    refill();
+    expect([(await stack.settle("web")).status.phase, stack.simulator.fleets().length]).toEqual(["active", 2]);
+  });
+
+  test.each([
+    { cause: "a shortage", cut: (stack: Stack) => stack.control.emptyPools() },
+    { cause: "a deregistered image", cut: (stack: Stack) => stack.control.registerImage(AMI, { missing: true }) },
+    { cause: "a deleted key", cut: (stack: Stack) => stack.control.setMissing("key-pair", "ops") },
+  ])("a working fleet is not replaced for $cause", async ({ cut }) => {
+    const stack = await newStack();
+    const id = idOf(await stack.apply("web", fleet({}, { key_name: "ops" })));
+    cut(stack);
+    stack.control.interrupt(stack.running()[0]?.id ?? "");
+    const web = await scanFor(stack, 20);
+    expect([web.status.id, stack.writes(), condition(web, "Fulfilled")?.status]).toEqual([id, ["RequestSpotFleet"], "False"]);
+  });
+
+  test("a heal that cannot pass stops, and applying the same spec starts it again", async () => {
+    const stack = await newStack();
+    const id = idOf(await stack.apply("web", fleet()));
+    stack.control.registerImage(AMI, { missing: true });
+    cancelOutside(stack, id);
+    expect((await scanFor(stack, 90, 10)).status.failure).toMatchObject({ reason: "ImageNotFound", retry_at: null });
+    stack.control.registerImage(AMI, {});
+    expect((await stack.apply("web", fleet())).status.phase).toBe("active");
+  });
+
+  test.each([
+    { fault: { fails: "launch" as const }, says: "Client.InternalError" },
+    { fault: { diesAfterMs: 15 * SECOND }, says: "Client.InstanceInitiatedShutdown" },
+  ])("a fleet whose instances keep dying is reported with $says", async ({ fault, says }) => {
+    const stack = await newStack();
+    await stack.apply("web", fleet({ target_capacity: 1 }));
+    stack.control.setTimings({ launchMs: 10 * SECOND });
+    stack.control.registerImage(AMI, fault);
+    stack.control.interrupt(stack.running()[0]?.id ?? "");
+    const { failure } = (await scanFor(stack, 3, 1)).status;
+    expect(failure).toMatchObject({ reason: "LaunchFailing", message: expect.stringContaining(says) });
+  });
+});
+
+describe("EC2's answers are empty", () => {
+  test.each([
+    { what: "of fleets", actions: /^DescribeSpotFleetRequests$/, made: 1 },
+    { what: "of instances too", actions: /^Describe(SpotFleetRequests|Instances)$/, made: 1 },
+    { what: "of anything", actions: /^Describe(SpotFleet|Instances)/, made: 2 },
+  ])("an hour without descriptions $what makes $made fleets in all", async ({ actions, made }) => {
+    const stack = await newStack();
+    await stack.apply("web", fleet());
+    const capacity = stack.watchCapacity();
+    const mend = blackOut(stack, actions);
+    expect((await scanFor(stack, 60, 15)).status.failure?.reason).toBe("FleetNotShown");
+    expect(stack.simulator.fleets()).toHaveLength(made);
+    mend();
+    expect((await scanFor(stack, 2, 1)).status.phase).toBe("active");
+    expect([stack.live().length, capacity.least]).toEqual([1, 2]);
+  });
+});
+
+describe("someone else has a say", () => {
+  test.each([1, 10])("a rival that sets the capacity to %i every ten seconds is given way to", async (theirs) => {
+    const stack = await newStack();
+    const id = idOf(await stack.apply("web", fleet()));
+    for (let round = 0; round < 30; round++) {
+      const live = stack.simulator.fleet(id);
+      if (live?.state === "active" && live.targetCapacity !== theirs) resizeOutside(stack, id, theirs);
+      await stack.advance(10 * SECOND);
+    }
+    const web = await stack.get("web");
+    expect(stack.sent("ModifySpotFleetRequest").filter(({ TargetCapacity }) => TargetCapacity === theirs).length).toBeLessThan(9);
+    expect(condition(web, "Contested")?.message).toContain("ignore_changes: [target_capacity]");
+    expect([condition(web, "Drifted")?.status, stack.live()[0]?.targetCapacity]).toEqual(["True", theirs]);
+    expect(stack.logs.filter((line) => line.Contested)).toHaveLength(1);
+
+    const later = await scanFor(stack, 20);
+    expect([condition(later, "Contested"), stack.live()[0]?.targetCapacity]).toEqual([undefined, 2]);
+  });
+
+  test("a scaler that lowers the target to choose the instance itself loses none to us", async () => {
+    const stack = await newStack();
+    const SpotFleetRequestId = idOf(await stack.apply("web", fleet({ ignore_changes: ["target_capacity"] })));
+    const lowered = { SpotFleetRequestId, TargetCapacity: 1, ExcessCapacityTerminationPolicy: "noTermination" } as const;
+    stack.simulator.call("ModifySpotFleetRequest", lowered);
+    const web = await scanFor(stack, 10);
+    expect([stack.running().length, condition(web, "Drifted")?.status]).toEqual([2, "False"]);
+  });
+});
+
+describe("a one-time fleet runs once", () => {
+  const jobs = (fields: object = {}, launch: object = {}) => fleet({ fleet_type: "request", ...fields }, launch);
+
+  test.each(["cancelled", "active"] as const)("when it runs during an outage, and is then %s", async (spentRequestFleet) => {
+    const stack = await newStack();
+    stack.control.setBehaviour({ spentRequestFleet });
+    stack.control.registerImage(AMI, { diesAfterMs: 20 * SECOND });
+    const mend = blackOut(stack);
+    await stack.put("web", jobs({ wait_for_fulfillment: true }));
+    await stack.advance(2 * MINUTE);
+    mend();
+    expect([(await scanFor(stack, 15)).status.phase, stack.simulator.instances().length]).toEqual(["ended", 2]);
+  });
+
+  test.each(["cancelled", "active"] as const)("as a successor whose first jobs end before its last begins, and is then %s", async (spentRequestFleet) => {
+    const stack = await newStack();
+    stack.control.setBehaviour({ spentRequestFleet });
+    await stack.apply("web", jobs({ target_capacity: 1 }));
+    stack.control.setTimings({ launchIntervalMs: 30 * SECOND });
+    stack.control.registerImage(OTHER_AMI, { diesAfterMs: 20 * SECOND });
+    await stack.put("web", jobs({ target_capacity: 4 }, { ami: OTHER_AMI }));
+    expect((await scanFor(stack, 30)).status.phase).toBe("ended");
+    const runs = stack.simulator.instances().filter(({ imageId }) => imageId === OTHER_AMI);
+    expect([runs.map(({ endedBy }) => endedBy), stack.running()]).toEqual([Array(4).fill("crash"), []]);
+  });
+});
