@@ -1,5 +1,6 @@
 // What each of a user's commands does to the record.
-import { type Applied, type Serving } from "../model/fleet.ts";
+import type { Applied, Serving } from "../model/fleet.ts";
+import type { Observation } from "../model/observation.ts";
 import {
   candidateOf,
   EMPTY_OUTBOX,
@@ -10,7 +11,6 @@ import {
   servingOf,
   withBackoff,
 } from "../model/resource.ts";
-import type { Observation } from "../model/observation.ts";
 import { ownershipTags } from "../model/tags.ts";
 import { NO_WRITES } from "../model/writes.ts";
 import { dropTruces } from "./drift/contest.ts";

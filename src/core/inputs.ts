@@ -39,6 +39,7 @@ export interface Current {
   /** Where our unconfirmed writes may have left it, the latest last. A read that shows one shows no drift. */
   written: readonly Spec[];
   life: Life;
+  wasLoweredGently?: boolean;
   /** Absent while this read cannot be trusted to show the settings. */
   live?: Observation;
 }
@@ -66,6 +67,7 @@ function currentOf(resource: Resource, fleet: LiveFleet, world: World): Current 
     mutable: world.traits(applied).mutable,
     written: [fleet.writes.inDoubt, unconfirmed].flat().map((target) => specAt(target, world)),
     life: lifeOf(fleet, world),
+    wasLoweredGently: fleet.timeline.wasLoweredGently,
     live: steadyObservation(fleet, world),
   };
 }

@@ -82,6 +82,8 @@ export interface Timeline {
   /** EC2 has denied knowing the id since then. */
   missingSince?: number;
   shortSince?: number;
+  /** Its target has been lowered with the instances kept, and its excess policy has said so ever since. */
+  wasLoweredGently?: true;
   /** For a one-time fleet: when one of its instances last ended. */
   lostAt?: number;
   /** The cause comes from the fleet's history, which lags. */

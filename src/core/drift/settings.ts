@@ -3,15 +3,7 @@ import { CAPACITY_FIELDS, EXCESS_POLICY, isSentUnseen } from "../../model/capaci
 import type { Observation } from "../../model/observation.ts";
 import { FLEET_TAGS } from "../../model/repairs.ts";
 import { missingTags, type Tags, tagValue } from "../../model/tags.ts";
-import {
-  type Change,
-  endsExcess,
-  type Policy,
-  type Settings,
-  type Spec,
-  same,
-  settingChanges,
-} from "../../spec/index.ts";
+import { type Change, type Policy, type Settings, type Spec, same, settingChanges } from "../../spec/index.ts";
 import type { Rules } from "../goal.ts";
 import type { Current } from "../inputs.ts";
 
@@ -20,7 +12,7 @@ export function driftOf({ conceded = [], ...rules }: Rules, current: Current): C
   if (!live || life === "ended") return [];
   const policy = { ...rules, ignored: rules.ignored.filter((name) => !conceded.includes(name)) };
   const ofSettings = mutable
-    .filter(({ name }) => !policy.ignored.includes(name) && !isScalersChoice(name, live, policy))
+    .filter(({ name }) => !policy.ignored.includes(name) && !isScalersChoice(name, current, policy))
     .filter(({ name }) => !isSentUnseen(name, hold) && !isOurSetting(name, live, current))
     .flatMap(({ name }) => settingChanges(name, live.spec, expected));
   const ofTags = Object.entries(missingTags(live.tags, managedTags(expected, policy, current)))
@@ -41,8 +33,8 @@ export function managedTags({ tags }: Spec, { ignored, conceded }: Rules, { owne
  * A scaler that owns the capacity lowers it with `noTermination` to choose the instance itself. Putting the policy back
  * would have EC2 end one of its own choice, and no read can show that the scaler is not just about to lower it again.
  */
-export function isScalersChoice(name: string, live: Observation, { ignored }: Policy): boolean {
-  return name === EXCESS_POLICY && ignored.includes(CAPACITY_FIELDS.total) && !endsExcess(live.spec);
+export function isScalersChoice(name: string, { wasLoweredGently }: Current, { ignored }: Policy): boolean {
+  return name === EXCESS_POLICY && ignored.includes(CAPACITY_FIELDS.total) && wasLoweredGently === true;
 }
 
 /** Whether the live value is one that we wrote, and that the applied spec does not have. */

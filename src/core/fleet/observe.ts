@@ -4,7 +4,7 @@ import { type Fleet, isLive, isOutgoing, type LiveFleet, type Timeline } from ".
 import { instancesOf, isAlive, isDead, type Observation, type Observed } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
 import { note, type Resource, withBackoff, withFleet } from "../../model/resource.ts";
-import { startsAt } from "../../spec/index.ts";
+import { endsExcess, startsAt } from "../../spec/index.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { isFulfilled } from "./life.ts";
@@ -28,7 +28,11 @@ export function recordObservations(resource: Resource, world: World): Resource {
  * EC2 has denied knowing it for long enough to call it vanished, unless its instances or its history deny that. Of one that
  * it has never shown, the likelier story is that its answers are wrong, so only the user's next submission gives it up.
  */
-export function mayHaveVanished({ desired }: Resource, fleet: LiveFleet, { observedAt }: Pick<World, "observedAt">): boolean {
+export function mayHaveVanished(
+  { desired }: Resource,
+  fleet: LiveFleet,
+  { observedAt }: Pick<World, "observedAt">,
+): boolean {
   const { missingSince = Number.POSITIVE_INFINITY } = fleet.timeline;
   if (fleet.observed) return observedAt >= missingSince + TIMING.vanished;
   return observedAt >= missingSince + TIMING.longestLag && desired.at > fleet.calledAt;
@@ -68,12 +72,14 @@ function shown(before: LiveFleet, observation: Observation, world: World): LiveF
   const { now } = world;
   const observed = newer(before.observed, observation.observed);
   const fleet = { ...before, observed };
-  const { wasActive, firstFulfilledAt, shortSince } = fleet.timeline;
+  const { wasActive, firstFulfilledAt, shortSince, wasLoweredGently } = fleet.timeline;
+  const isLowered = observed.target < Math.max(before.observed?.target ?? 0, observed.fulfilled);
   const isShort = !isFulfilled(fleet) && now >= startsAt(world.spec(fleet.applied.spec));
   const timeline: Timeline = {
     wasActive: observed.state === "active" || wasActive,
     firstFulfilledAt: firstFulfilledAt ?? (isFulfilled(fleet) && observed.fulfilled > 0 ? now : undefined),
     shortSince: isShort ? (shortSince ?? now) : undefined,
+    wasLoweredGently: (!endsExcess(observation.spec) && (isLowered || wasLoweredGently)) || undefined,
     lostAt: observation.run?.lostAt ?? fleet.timeline.lostAt,
     error: errorOf(fleet, observed, observation, now),
   };

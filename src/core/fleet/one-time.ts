@@ -1,6 +1,6 @@
 // A one-time fleet runs jobs, so a second request would run them twice. What it has done comes from EC2's own account,
 // since its whole life can fall between two of our reads.
-import type { Fleet, LiveFleet, OutgoingFleet, Successor } from "../../model/fleet.ts";
+import { type Fleet, hasId, type LiveFleet, type OutgoingFleet, type Successor } from "../../model/fleet.ts";
 import { isDead, type Observation } from "../../model/observation.ts";
 import { type Resource, warn } from "../../model/resource.ts";
 import { TIMING } from "../timing.ts";
@@ -47,7 +47,9 @@ export function forbidRerun(resource: Resource, world: World): Resource {
   if (failure?.retryAt === undefined) return resource;
   const isGivenUp = (fleet: Fleet): fleet is OutgoingFleet =>
     (fleet.state === "retired" || fleet.state === "yielding") && !fleet.inService && fleet.since >= desired.at;
-  const ran = fleets.filter(isGivenUp).find((fleet) => mayHaveRun(fleet, world));
+  // An earlier fleet may be retiring because the retry has taken over from it.
+  const newest = Math.max(...fleets.filter(hasId).map(({ calledAt }) => calledAt));
+  const ran = fleets.filter(isGivenUp).find((fleet) => fleet.calledAt === newest && mayHaveRun(fleet, world));
   if (!ran) return resource;
   const why = `${ran.id} is one-time and may have run, so it is requested again only if you apply again.`;
   const final = { ...failure, message: `${failure.message} ${why}`, retryAt: undefined, state: "blocked" } as const;

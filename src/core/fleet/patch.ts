@@ -61,7 +61,7 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
     // A read that already shows the wanted value may be stale, so it excuses neither of these.
     if (unconfirmed.includes(name) || decision.edits.some(({ path }) => settingAt(path) === name)) return true;
     const isRepaired =
-      heals(comparison) && (fleet.role === "candidate" || !isScalersChoice(name, live, desired.policy));
+      heals(comparison) && (fleet.role === "candidate" || !isScalersChoice(name, current, desired.policy));
     return differs && (isRepaired || isOurSetting(name, live, current));
   };
   const names = current.mutable.map(({ name }) => name);
