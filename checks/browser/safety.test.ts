@@ -84,3 +84,16 @@ for (const host of ["127.0.0.1", "localhost"]) {
     world.complaints.splice(0, Infinity, ...world.complaints.filter((text) => !text.includes("frame-ancestors")));
   });
 }
+
+test("the stack's pause shows on every page, with its reason as text", async ({ world }) => {
+  await world.apply("web", fleetSpec());
+  await world.client.pauseAll("<img src=x> outage");
+  for (const route of ["/", "/fleets/web", "/fleets/web/edit"]) {
+    await world.open(route);
+    await world.shows(/The whole stack is paused\. By arn:\S+, since .+<img src=x> outage/);
+  }
+  await world.open("/fleets/web");
+  expect(await world.button("Resume").isDisabled()).toBe(true);
+  await world.client.resumeAll();
+  await expect.poll(() => world.page.getByText("The whole stack is paused.").count()).toBe(0);
+});

@@ -42,7 +42,7 @@ export function isTableWrite({ service, action }: Call): boolean {
 
 /** `fleet/web` if the call is about that resource's record. */
 export function recordOf({ service, action, args }: Call): string | undefined {
-  if (service !== "table" || action === "query" || action === "getMany" || action === "identify") return undefined;
+  if (service !== "table" || action === "query" || action === "getMany" || action === "describe") return undefined;
   const { pk, sk } = args[0] as { pk: string; sk: string };
   return pk === "fleet" || pk === "instance" ? `${pk}/${sk}` : undefined;
 }

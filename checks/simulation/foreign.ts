@@ -1,6 +1,16 @@
 // What another tool would request for a wish, so that there is something to import.
 import type { Simulator } from "../../src/simulator/index.ts";
-import { INSTANCE_TYPES, imageOf, ROLE, type Shape, STRATEGIES, scriptOf, TARGET_GROUP, TEMPLATE_NAME, type Wish } from "./specs.ts";
+import {
+  INSTANCE_TYPES,
+  imageOf,
+  ROLE,
+  type Shape,
+  STRATEGIES,
+  scriptOf,
+  TARGET_GROUP,
+  TEMPLATE_NAME,
+  type Wish,
+} from "./specs.ts";
 
 export function requestAsAnotherTool(simulator: Simulator, shape: Shape, wish: Wish, ClientToken: string): string {
   const Tags = Object.entries(wish.tags).map(([Key, Value]) => ({ Key, Value }));
@@ -24,7 +34,10 @@ export function requestAsAnotherTool(simulator: Simulator, shape: Shape, wish: W
       AllocationStrategy: STRATEGIES[wish.model],
       TagSpecifications: [{ ResourceType: "spot-fleet-request", Tags }],
       ...(shape.style === "template"
-        ? { OnDemandTargetCapacity: shape.onDemand, LaunchTemplateConfigs: [{ LaunchTemplateSpecification, Overrides: pools }] }
+        ? {
+            OnDemandTargetCapacity: shape.onDemand,
+            LaunchTemplateConfigs: [{ LaunchTemplateSpecification, Overrides: pools }],
+          }
         : { LaunchSpecifications: pools.map((pool) => ({ ...pool, ...launch, TagSpecifications })) }),
       ...(shape.attachment === "target group" && {
         LoadBalancersConfig: { TargetGroupsConfig: { TargetGroups: [{ Arn: TARGET_GROUP }] } },

@@ -26,7 +26,7 @@ export class MemoryTable {
     this.pageSize = pageSize;
   }
 
-  identify(): TableIdentity {
+  describe(): TableIdentity {
     return this.identity;
   }
 

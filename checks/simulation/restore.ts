@@ -16,7 +16,8 @@ export async function restore(world: World, backup: readonly Item[], followsRunb
     serving.set(shape, holding?.live ? holding : undefined);
   }
   const fail = (message: string): void => timeline.fail("restore", message);
-  const running = (): string[] => [...serving.values()].flatMap((one) => (one ? world.ledger.running(one) : [])).map(({ id }) => id);
+  const running = (): string[] =>
+    [...serving.values()].flatMap((one) => (one ? world.ledger.running(one) : [])).map(({ id }) => id);
   const before = running();
 
   timeline.fault("table restored", followsRunbook ? "and the runbook is followed" : "and resumed blindly");
@@ -31,7 +32,8 @@ export async function restore(world: World, backup: readonly Item[], followsRunb
     timeline.add("ec2", `${call.action} by ${nameOf(call.run)}`);
     const holding = [...serving.values()].find((one) => one?.shape.resource === call.run.resource);
     const isUnknown = holding?.live && !known.includes(holding.token) && !holding.meddled.has("tags");
-    if (call.action.startsWith("Request") && (followsRunbook || isUnknown)) fail(`${call.run.resource} got a second fleet.`);
+    if (call.action.startsWith("Request") && (followsRunbook || isUnknown))
+      fail(`${call.run.resource} got a second fleet.`);
   };
   await send(world, "POST", "/resume");
   await scanFor(world, followsRunbook ? 8 : 3);
@@ -40,7 +42,8 @@ export async function restore(world: World, backup: readonly Item[], followsRunb
   if (lost) fail(`${lost} served before the restore, and was ended.`);
   for (const [shape, holding] of serving) {
     const { id, phase } = (await read(world, shape))?.status ?? {};
-    if (id !== holding?.id || (holding && phase !== "active")) fail(`${shape.resource} is ${phase} as ${id}, and ${holding?.id} should serve.`);
+    if (id !== holding?.id || (holding && phase !== "active"))
+      fail(`${shape.resource} is ${phase} as ${id}, and ${holding?.id} should serve.`);
   }
 }
 
@@ -63,7 +66,8 @@ export async function suitsTheRunbook(world: World): Promise<boolean> {
   const isClean = ({ status }: Resource): boolean =>
     status.phase === "active" &&
     // With no instance to show them, an import may miss the instances' tags, and the empty fleet is then replaced.
-    status.observed?.fulfilled_capacity !== 0 && status.conditions.every(({ type, status }) => type !== "Drifted" || status === "False");
+    status.observed?.fulfilled_capacity !== 0 &&
+    status.conditions.every(({ type, status }) => type !== "Drifted" || status === "False");
   return resources.every((resource) => !resource || isClean(resource));
 }
 
@@ -83,7 +87,12 @@ async function read({ platform }: World, shape: Shape): Promise<Resource | undef
   return status === 200 ? JSON.parse(body.toString()) : undefined;
 }
 
-async function send({ platform, timeline }: World, method: string, url: string, body?: object): Promise<{ status: number; body: unknown }> {
+async function send(
+  { platform, timeline }: World,
+  method: string,
+  url: string,
+  body?: object,
+): Promise<{ status: number; body: unknown }> {
   const answer = await platform.cloud.gateway({ method, url, body: body && JSON.stringify(body) });
   timeline.add("user", `${method} ${url} is answered ${answer.status}`);
   return answer;

@@ -32,7 +32,8 @@ export function startRival(world: World, shape: Shape, wish: { capacity: number 
     const isAsked = generation !== record.desired.generation || record.fleets.length > 1;
     [rounds, generation] = [isAsked ? 1 : rounds + 1, record.desired.generation];
     world.timeline.add("fault", `The rival puts ${JSON.stringify(wish)} on ${fleet.id}, round ${rounds}`);
-    if (rounds > MAX_ROUNDS) world.timeline.fail("no-fight", `We have undone a rival's change to ${fleet.id} ${rounds} times.`);
+    if (rounds > MAX_ROUNDS)
+      world.timeline.fail("no-fight", `We have undone a rival's change to ${fleet.id} ${rounds} times.`);
   }
 
   let timer = setTimeout(function again(): void {

@@ -62,10 +62,13 @@ async function play(world: World, dice: Dice): Promise<void> {
   if (climate.timings.staleReadMs > 0) timeline.count("faults", "runs with stale reads");
   if (climate.timings.visibilityLagMs > 0) timeline.count("faults", "runs with ids not yet visible");
   furnish(platform.simulator);
-  const foreign = world.shapes.filter(({ isImported }) => isImported).map((shape) => {
-    const wish = firstWish(dice, shape);
-    return { shape, wish, id: requestAsAnotherTool(platform.simulator, shape, wish, dice.id()) };
-  });
+  const foreign = world.shapes
+    .filter(({ isImported }) => isImported)
+    .map((shape) => {
+      // An import does not wait for fulfilment, so this wish is always an edit.
+      const wish = { ...firstWish(dice, shape), waits: true };
+      return { shape, wish, id: requestAsAnotherTool(platform.simulator, shape, wish, dice.id()) };
+    });
   await sleep(5 * MINUTE);
 
   for (const { shape, wish, id } of foreign) await adopt(world, shape, wish, id);

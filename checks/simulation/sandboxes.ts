@@ -6,7 +6,7 @@ import type { Runtime, Services } from "../../src/runtime/runtime.ts";
 import type { Call, Run } from "./call.ts";
 
 export const REQUEST_HEADER = "x-request-number";
-const TABLE_METHODS = ["identify", "get", "getMany", "query", "put", "delete", "add"] as const;
+const TABLE_METHODS = ["describe", "get", "getMany", "query", "put", "delete", "add"] as const;
 
 type Send = (call: Call) => Promise<unknown>;
 type Command = { schema: [kind: number, namespace: string, action: string]; input: unknown };

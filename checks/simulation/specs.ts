@@ -69,7 +69,14 @@ export interface Wish {
 
 export function chooseShape(dice: Dice, name: string): Shape {
   const shape = chooseService(dice, name);
-  const plain = { ...shape, attachment: "none", drainSeconds: 0, batches: undefined, fallback: false, refreshes: false } as const;
+  const plain = {
+    ...shape,
+    attachment: "none",
+    drainSeconds: 0,
+    batches: undefined,
+    fallback: false,
+    refreshes: false,
+  } as const;
   switch (dice.weighted({ service: 13, "one-time": 3, expiring: 1, keeping: 1, imported: 2 })) {
     case "one-time":
       return { ...plain, autoscaled: false, jobMs: dice.span(5 * SECOND, 3 * MINUTE) };

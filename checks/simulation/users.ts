@@ -55,7 +55,8 @@ export async function send(world: World, shape: Shape, label: string, command: C
 
 function bodyOf(shape: Shape, command: Command): object | undefined {
   if (command.verb === "put") return specOf(shape, command.wish);
-  if (command.verb === "import") return { id: command.id, ...(shape.autoscaled && { ignore_changes: ["target_capacity"] }) };
+  if (command.verb === "import")
+    return { id: command.id, ...(shape.autoscaled && { ignore_changes: ["target_capacity"] }) };
   return command.verb === "rollback" ? { generation: command.generation } : undefined;
 }
 
@@ -69,7 +70,8 @@ export async function turnSwitch({ timeline, platform }: World, verb: "pause" | 
 export async function adopt(world: World, shape: Shape, wish: Wish, id: string): Promise<void> {
   const generation = (): number => world.submissions.intent(shape.resource)?.revisions.length ?? 0;
   while (generation() < 2) {
-    if (generation() === 0) await send(world, shape, "import", { verb: "import", wish: { ...wish, imported: true }, id });
+    if (generation() === 0)
+      await send(world, shape, "import", { verb: "import", wish: { ...wish, imported: true }, id });
     else await send(world, shape, "apply after an import", { verb: "put", wish });
     await sleep(generation() === 0 ? 30 * SECOND : SECOND);
   }

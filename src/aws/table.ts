@@ -46,7 +46,7 @@ export function connectTable(runtime: Runtime): Table {
 export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
   let known: { identity: TableIdentity; at: number } | undefined;
   return {
-    async identify(): Promise<TableIdentity> {
+    async describe(): Promise<TableIdentity> {
       if (known && Date.now() < known.at + IDENTITY_KEPT_MS) return known.identity;
       const { Table = {} } = await client.send(new DescribeTableCommand({ TableName })).catch(rethrow);
       const { TableId: id = TableName, CreationDateTime, RestoreSummary } = Table;

@@ -88,8 +88,11 @@ export async function readSpec(
 
 function unechoedTags(kind: Kind, spec: Spec, [first, ...others]: readonly Instance[]): Tags | undefined {
   const launches = kind === "fleet" ? launchesOf(spec) : [];
-  if (!first || launches.length === 0 || launches.some(({ tags = {} }) => Object.keys(tags).length > 0)) return undefined;
-  const shared = Object.entries(userTagsIn(first.tags)).filter(([key, value]) => others.every(({ tags }) => tags[key] === value));
+  if (!first || launches.length === 0 || launches.some(({ tags = {} }) => Object.keys(tags).length > 0))
+    return undefined;
+  const shared = Object.entries(userTagsIn(first.tags)).filter(([key, value]) =>
+    others.every(({ tags }) => tags[key] === value),
+  );
   return shared.length > 0 ? Object.fromEntries(shared) : undefined;
 }
 

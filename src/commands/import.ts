@@ -91,7 +91,9 @@ async function takePlace(
   const hash = await ports.documents.putSpec(stored, spec, userData);
   return changeResource(ports, { ...command, ifMatch: etagOf(stored) }, async (resource) => {
     const world = { spec: await ports.documents.specsOf(resource), now: ports.now() };
-    return adopt(submitted(vacated(resource, adoptee, world), hash, { by: command.caller, cause: "import", at: world.now }));
+    return adopt(
+      submitted(vacated(resource, adoptee, world), hash, { by: command.caller, cause: "import", at: world.now }),
+    );
   });
 }
 
@@ -159,7 +161,11 @@ async function checkUnmanaged(
   if (owner && owner.uid === importer?.uid) return owner;
   for (const name of distinct([owner?.name, ownerNameIn(tags) || undefined])) {
     const resource = await readRecord(table, { kind, name });
-    if (resource && resource.uid !== importer?.uid && (ownedIds(resource).includes(id) || marksOf(resource).includes(clientToken)))
+    if (
+      resource &&
+      resource.uid !== importer?.uid &&
+      (ownedIds(resource).includes(id) || marksOf(resource).includes(clientToken))
+    )
       throw new Refusal("conflict", `${id} is already managed, as ${name}.`);
   }
   return owner && now() > owner.claimedAt + CLAIM_MS ? owner : undefined;

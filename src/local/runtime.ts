@@ -39,7 +39,7 @@ export function localRuntime({ name, env }: FunctionManifest, options: RuntimeOp
   function intercept(service: keyof Services, method: string, first: unknown, run: () => unknown): Promise<unknown> {
     // The table's own server counts its actions, which only it can see.
     if (service === "table")
-      return aroundCall({ function: name, service, action: method, input: first }, async () => run());
+      return aroundCall({ function: name, service, action: method, input: first ?? {} }, async () => run());
     const { schema, input } = first as { schema: [kind: number, namespace: string, action: string]; input: unknown };
     const [, , action] = schema;
     usage.countAction(name, `${IAM_PREFIX[service]}:${action}`);

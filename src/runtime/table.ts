@@ -46,7 +46,7 @@ export interface TableIdentity {
 
 /** The few things we ask of DynamoDB. Reads are strongly consistent; a write whose condition fails answers false. */
 export interface Table {
-  identify(): Promise<TableIdentity>;
+  describe(): Promise<TableIdentity>;
   get(key: Key): Promise<Item | undefined>;
   /** The items that exist, in no order. */
   getMany(keys: readonly Key[]): Promise<Item[]>;

@@ -2,9 +2,9 @@ import { EC2Client } from "@aws-sdk/client-ec2";
 import { ElasticLoadBalancingV2Client } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { clientSettings } from "../aws/connection.ts";
 import { chainCredentials, regionIn, resolveRegion } from "../client/aws-account.ts";
-import { ProxyAwareHandler } from "../client/sdk-handler.ts";
 import { SetupError } from "../client/errors.ts";
 import { isLoopback, parseEndpoint } from "../client/http.ts";
+import { ProxyAwareHandler } from "../client/sdk-handler.ts";
 import type { Trial } from "./trial.ts";
 
 interface Place {

@@ -20,9 +20,11 @@ export function poolOf({ ami, instance_type, subnet_id, availability_zone }: Lau
 export function fillUnread(imported: Spec, desired: Spec, { groups, userData, instanceTags }: Unread): Spec {
   const grouped = mapLaunches(imported, (launch) => {
     const known = groups[poolOf(launch)];
-    const { vpc_security_group_ids: supplied, tags } = launchesOf(desired).find((other) => poolOf(other) === poolOf(launch)) ?? {};
+    const { vpc_security_group_ids: supplied, tags } =
+      launchesOf(desired).find((other) => poolOf(other) === poolOf(launch)) ?? {};
     const fits = known === null || (known !== undefined && same(supplied, [known]));
-    const areShown = instanceTags && tags && Object.entries(tags).every(([key, value]) => own(instanceTags, key) === value);
+    const areShown =
+      instanceTags && tags && Object.entries(tags).every(([key, value]) => own(instanceTags, key) === value);
     return { ...launch, ...(fits && supplied && { vpc_security_group_ids: supplied }), ...(areShown && { tags }) };
   });
   const { wait_for_fulfillment, timeouts, ignore_changes } = desired;

@@ -51,7 +51,7 @@ function stateOf({ stored: { table, ...state }, identity }: Read): StackState {
 }
 
 async function read(table: Table): Promise<Read> {
-  const [item, identity] = await Promise.all([table.get(KEY), table.identify()]);
+  const [item, identity] = await Promise.all([table.get(KEY), table.describe()]);
   if (item) return { stored: contentOf<Stored>(item), identity, writeId: String(item.writeId) };
   // A backup from before this item existed. It counts as restored unless a scan has run on it since.
   const isForeign = identity.isRestored && ((await readScanState(table)).finishedAt ?? 0) < identity.createdAt;

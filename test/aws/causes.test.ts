@@ -21,7 +21,11 @@ test.each([
   [INVALID, "The price must not be less than 0.001.", "needs-user"],
   [BENCHED, NO_IMAGE, "needs-user"],
   [BENCHED, "The key pair 'capacity' does not exist", "needs-user"],
-  [BENCHED, "Value (web) for parameter iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name", "needs-user"],
+  [
+    BENCHED,
+    "Value (web) for parameter iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name",
+    "needs-user",
+  ],
   ["iamFleetRoleInvalid", "", "needs-user"],
   ["bad-parameters", "", "needs-user"],
   ["allLaunchSpecsTemporarilyBlacklisted", "Several attempts to launch instances have failed.", "unknown"],
@@ -39,15 +43,40 @@ test.each([
   expect(meaningOf(Object.assign(new Error(message), { name, $metadata: { httpStatusCode } }))).toBe(meaning);
 });
 
-const error = (reason: string, message: string, minute = 0) => ({ reason, message, at: minute * 60_000, isError: true });
-const information = (reason: string, message: string, minute = 0) => ({ ...error(reason, message, minute), isError: false });
-const allBenched = (minute = 0) => error("allLaunchSpecsTemporarilyBlacklisted", "Several attempts have failed.", minute);
+const error = (reason: string, message: string, minute = 0) => ({
+  reason,
+  message,
+  at: minute * 60_000,
+  isError: true,
+});
+const information = (reason: string, message: string, minute = 0) => ({
+  ...error(reason, message, minute),
+  isError: false,
+});
+const allBenched = (minute = 0) =>
+  error("allLaunchSpecsTemporarilyBlacklisted", "Several attempts have failed.", minute);
 
 test.each([
-  { when: "the real cause came long before the last word", history: [information(BENCHED, NO_IMAGE), allBenched(20)], want: { reason: BENCHED, canPass: false } },
-  { when: "one specification is bad and another lacks capacity", history: [information(BENCHED, NO_IMAGE), error(INVALID, NO_CAPACITY)], want: { isShortage: true } },
-  { when: "a bad configuration was mended before a shortage", history: [error(INVALID, "Bad."), error(INVALID, NO_CAPACITY, 30)], want: { isShortage: true, message: NO_CAPACITY } },
-  { when: "the whole fleet is broken as well as short", history: [error("iamFleetRoleInvalid", "Bad."), error(INVALID, NO_CAPACITY, 1)], want: { canPass: false } },
+  {
+    when: "the real cause came long before the last word",
+    history: [information(BENCHED, NO_IMAGE), allBenched(20)],
+    want: { reason: BENCHED, canPass: false },
+  },
+  {
+    when: "one specification is bad and another lacks capacity",
+    history: [information(BENCHED, NO_IMAGE), error(INVALID, NO_CAPACITY)],
+    want: { isShortage: true },
+  },
+  {
+    when: "a bad configuration was mended before a shortage",
+    history: [error(INVALID, "Bad."), error(INVALID, NO_CAPACITY, 30)],
+    want: { isShortage: true, message: NO_CAPACITY },
+  },
+  {
+    when: "the whole fleet is broken as well as short",
+    history: [error("iamFleetRoleInvalid", "Bad."), error(INVALID, NO_CAPACITY, 1)],
+    want: { canPass: false },
+  },
   { when: "only the last word is there", history: [allBenched()], want: { canPass: true, isUnknown: true } },
 ])("a history in which $when", ({ history, want }) => {
   expect(causeAmong(history)).toMatchObject(want);

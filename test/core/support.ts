@@ -181,7 +181,12 @@ export function instance(id: string, rest: Partial<Instance> = {}, facts: Partia
 }
 
 /** How EC2's description differs from an active, fulfilled fleet at its applied spec. Null if it is unknown. */
-export type Shown = (Partial<Observed> & { settings?: Fields; tags?: Tags; cause?: Cause; bare?: boolean } & Pick<Observation, "run" | "crashes">) | null;
+export type Shown =
+  | (Partial<Observed> & { settings?: Fields; tags?: Tags; cause?: Cause; bare?: boolean } & Pick<
+        Observation,
+        "run" | "crashes"
+      >)
+  | null;
 
 export interface Read {
   /** After `NOW`. */

@@ -214,7 +214,17 @@ async function leaveWorkForTheScan(stack: Stack) {
 test("no role allows an action that its handler never needs", async () => {
   const stack = await newStack();
   throttleOnce(stack);
-  for (const scene of [changeAndReplace, rollInBatches, stall, plan, fail, adopt, loseFleetTags, runOnce, leaveWorkForTheScan])
+  for (const scene of [
+    changeAndReplace,
+    rollInBatches,
+    stall,
+    plan,
+    fail,
+    adopt,
+    loseFleetTags,
+    runOnce,
+    leaveWorkForTheScan,
+  ])
     await scene(stack);
 
   const unused = stack.cloud.manifest.functions.flatMap(({ name }) => {

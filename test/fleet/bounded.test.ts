@@ -19,9 +19,11 @@ test("every instance that a replacement left running is listed and priced, and n
   expect(requests).toMatchObject([{ expires: expect.any(Number) }]);
 });
 
-const tags = (fill: string) => Object.fromEntries(Array.from({ length: 45 }, (_, index) => [`key-${index}`, fill.repeat(230)]));
+const tags = (fill: string) =>
+  Object.fromEntries(Array.from({ length: 45 }, (_, index) => [`key-${index}`, fill.repeat(230)]));
 const subnets = Array.from({ length: 300 }, (_, index) => `subnet-${index.toString(16).padStart(16, "0")}a`);
-const pools = (fill: string) => subnets.map((subnet_id) => ({ ami: AMI, instance_type: "m5.large", subnet_id, tags: tags(fill) }));
+const pools = (fill: string) =>
+  subnets.map((subnet_id) => ({ ami: AMI, instance_type: "m5.large", subnet_id, tags: tags(fill) }));
 
 test("a spec of over 3 MB can be read, planned, changed and deleted, and each answer says what it leaves out", async () => {
   const stack = await newStack();
@@ -30,7 +32,10 @@ test("a spec of over 3 MB can be read, planned, changed and deleted, and each an
   await stack.idle();
   const web = await stack.get("web");
   expect([web.status.phase, web.omitted]).toMatchObject(["active", [{ path: "status.observed" }]]);
-  expect([web.spec.launch_specification, web.status.observed?.instances]).toMatchObject([{ length: 300 }, { length: 1 }]);
+  expect([web.spec.launch_specification, web.status.observed?.instances]).toMatchObject([
+    { length: 300 },
+    { length: 1 },
+  ]);
   const plan = await stack.plan("web", spec("b"));
   expect(plan.changes.length + Number(plan.omitted?.[0]?.count)).toBe(300 * 45);
 
@@ -43,17 +48,23 @@ test("a spec of over 3 MB can be read, planned, changed and deleted, and each an
 
 test("a small body that would be too large with its pools written out is refused", async () => {
   const stack = await newStack();
-  const { status, body } = await stack.api("PUT", "/fleets/web", fleet({}, { subnet_id: subnets.join(","), tags: tags("é") }));
+  const { status, body } = await stack.api(
+    "PUT",
+    "/fleets/web",
+    fleet({}, { subnet_id: subnets.join(","), tags: tags("é") }),
+  );
   expect([status, body.detail]).toEqual([413, expect.stringContaining("with every pool written out")]);
 });
 
 async function withOrphans() {
   const stack = await newStack();
   const ids: Record<string, string> = {};
-  for (const name of ["a", "b", "c", "d", "e"]) ids[name] = idOf(await stack.apply(name, fleet({ target_capacity: 1 })));
+  for (const name of ["a", "b", "c", "d", "e"])
+    ids[name] = idOf(await stack.apply(name, fleet({ target_capacity: 1 })));
   await stack.idle();
   for (const sk of ["a", "e"]) await stack.table.delete({ pk: "fleet", sk });
-  const orphans = async () => (await stack.api("GET", "/status")).body.orphans.map(({ name }: { name: string }) => name).sort();
+  const orphans = async () =>
+    (await stack.api("GET", "/status")).body.orphans.map(({ name }: { name: string }) => name).sort();
   return { stack, ids, orphans };
 }
 

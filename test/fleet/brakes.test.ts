@@ -1,6 +1,16 @@
 // When not to act.
 import { describe, expect, test } from "vitest";
-import { AMI, cancelOutside, condition, fleet, idOf, newStack, OTHER_AMI, resizeOutside, type Stack } from "../support/fleets.ts";
+import {
+  AMI,
+  cancelOutside,
+  condition,
+  fleet,
+  idOf,
+  newStack,
+  OTHER_AMI,
+  resizeOutside,
+  type Stack,
+} from "../support/fleets.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
 async function scanFor(stack: Stack, minutes: number, every = 5) {
@@ -36,7 +46,11 @@ describe("short is not broken", () => {
     cut(stack);
     stack.control.interrupt(stack.running()[0]?.id ?? "");
     const web = await scanFor(stack, 20);
-    expect([web.status.id, stack.writes(), condition(web, "Fulfilled")?.status]).toEqual([id, ["RequestSpotFleet"], "False"]);
+    expect([web.status.id, stack.writes(), condition(web, "Fulfilled")?.status]).toEqual([
+      id,
+      ["RequestSpotFleet"],
+      "False",
+    ]);
   });
 
   test("a heal that cannot pass stops, and applying the same spec starts it again", async () => {
@@ -91,7 +105,9 @@ describe("someone else has a say", () => {
       await stack.advance(10 * SECOND);
     }
     const web = await stack.get("web");
-    expect(stack.sent("ModifySpotFleetRequest").filter(({ TargetCapacity }) => TargetCapacity === theirs).length).toBeLessThan(9);
+    expect(
+      stack.sent("ModifySpotFleetRequest").filter(({ TargetCapacity }) => TargetCapacity === theirs).length,
+    ).toBeLessThan(9);
     expect(condition(web, "Contested")?.message).toContain("ignore_changes: [target_capacity]");
     expect([condition(web, "Drifted")?.status, stack.live()[0]?.targetCapacity]).toEqual(["True", theirs]);
     expect(stack.logs.filter((line) => line.Contested)).toHaveLength(1);
@@ -103,7 +119,11 @@ describe("someone else has a say", () => {
   test("a scaler that lowers the target to choose the instance itself loses none to us", async () => {
     const stack = await newStack();
     const SpotFleetRequestId = idOf(await stack.apply("web", fleet({ ignore_changes: ["target_capacity"] })));
-    const lowered = { SpotFleetRequestId, TargetCapacity: 1, ExcessCapacityTerminationPolicy: "noTermination" } as const;
+    const lowered = {
+      SpotFleetRequestId,
+      TargetCapacity: 1,
+      ExcessCapacityTerminationPolicy: "noTermination",
+    } as const;
     stack.simulator.call("ModifySpotFleetRequest", lowered);
     const web = await scanFor(stack, 10);
     expect([stack.running().length, condition(web, "Drifted")?.status]).toEqual([2, "False"]);
@@ -113,26 +133,32 @@ describe("someone else has a say", () => {
 describe("a one-time fleet runs once", () => {
   const jobs = (fields: object = {}, launch: object = {}) => fleet({ fleet_type: "request", ...fields }, launch);
 
-  test.each(["cancelled", "active"] as const)("when it runs during an outage, and is then %s", async (spentRequestFleet) => {
-    const stack = await newStack();
-    stack.control.setBehaviour({ spentRequestFleet });
-    stack.control.registerImage(AMI, { diesAfterMs: 20 * SECOND });
-    const mend = blackOut(stack);
-    await stack.put("web", jobs({ wait_for_fulfillment: true }));
-    await stack.advance(2 * MINUTE);
-    mend();
-    expect([(await scanFor(stack, 15)).status.phase, stack.simulator.instances().length]).toEqual(["ended", 2]);
-  });
+  test.each(["cancelled", "active"] as const)(
+    "when it runs during an outage, and is then %s",
+    async (spentRequestFleet) => {
+      const stack = await newStack();
+      stack.control.setBehaviour({ spentRequestFleet });
+      stack.control.registerImage(AMI, { diesAfterMs: 20 * SECOND });
+      const mend = blackOut(stack);
+      await stack.put("web", jobs({ wait_for_fulfillment: true }));
+      await stack.advance(2 * MINUTE);
+      mend();
+      expect([(await scanFor(stack, 15)).status.phase, stack.simulator.instances().length]).toEqual(["ended", 2]);
+    },
+  );
 
-  test.each(["cancelled", "active"] as const)("as a successor whose first jobs end before its last begins, and is then %s", async (spentRequestFleet) => {
-    const stack = await newStack();
-    stack.control.setBehaviour({ spentRequestFleet });
-    await stack.apply("web", jobs({ target_capacity: 1 }));
-    stack.control.setTimings({ launchIntervalMs: 30 * SECOND });
-    stack.control.registerImage(OTHER_AMI, { diesAfterMs: 20 * SECOND });
-    await stack.put("web", jobs({ target_capacity: 4 }, { ami: OTHER_AMI }));
-    expect((await scanFor(stack, 30)).status.phase).toBe("ended");
-    const runs = stack.simulator.instances().filter(({ imageId }) => imageId === OTHER_AMI);
-    expect([runs.map(({ endedBy }) => endedBy), stack.running()]).toEqual([Array(4).fill("crash"), []]);
-  });
+  test.each(["cancelled", "active"] as const)(
+    "as a successor whose first jobs end before its last begins, and is then %s",
+    async (spentRequestFleet) => {
+      const stack = await newStack();
+      stack.control.setBehaviour({ spentRequestFleet });
+      await stack.apply("web", jobs({ target_capacity: 1 }));
+      stack.control.setTimings({ launchIntervalMs: 30 * SECOND });
+      stack.control.registerImage(OTHER_AMI, { diesAfterMs: 20 * SECOND });
+      await stack.put("web", jobs({ target_capacity: 4 }, { ami: OTHER_AMI }));
+      expect((await scanFor(stack, 30)).status.phase).toBe("ended");
+      const runs = stack.simulator.instances().filter(({ imageId }) => imageId === OTHER_AMI);
+      expect([runs.map(({ endedBy }) => endedBy), stack.running()]).toEqual([Array(4).fill("crash"), []]);
+    },
+  );
 });

@@ -1,6 +1,15 @@
 // The whole stack's pause, and a table that is older than EC2.
 import { describe, expect, test } from "vitest";
-import { cancelOutside, condition, fleet, idOf, newStack, OTHER_AMI, resizeOutside, type Stack } from "../support/fleets.ts";
+import {
+  cancelOutside,
+  condition,
+  fleet,
+  idOf,
+  newStack,
+  OTHER_AMI,
+  resizeOutside,
+  type Stack,
+} from "../support/fleets.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
 async function look(stack: Stack) {
@@ -21,7 +30,12 @@ describe("the stack's pause", () => {
     await stack.advance(5 * SECOND);
 
     const { body } = await stack.api("POST", "/pause", { reason: "Störung <b>" });
-    expect(body.paused).toEqual({ by: expect.stringContaining("arn:"), at: new Date().toISOString(), reason: "Störung <b>", restored: false });
+    expect(body.paused).toEqual({
+      by: expect.stringContaining("arn:"),
+      at: new Date().toISOString(),
+      reason: "Störung <b>",
+      restored: false,
+    });
     resizeOutside(stack, id, 1);
     stack.simulator.resetCalls();
     await stack.put("fresh", fleet());
@@ -90,7 +104,10 @@ describe("a restored table", () => {
     await look(stack);
     for (const name of ["replaced", "created"] as const) {
       const { failure } = (await stack.get(name)).status;
-      expect(failure).toMatchObject({ reason: "AlreadyRunning", message: expect.stringContaining(`import fleet/${name} ${ids[name]}`) });
+      expect(failure).toMatchObject({
+        reason: "AlreadyRunning",
+        message: expect.stringContaining(`import fleet/${name} ${ids[name]}`),
+      });
       expect((await stack.api("POST", `/fleets/${name}/import`, { id: ids[name] })).status).toBe(202);
       expect((await stack.settle(name)).status).toMatchObject({ phase: "active", id: ids[name] });
     }
@@ -104,9 +121,15 @@ describe("a fleet with someone's ownership tags", () => {
     const second = await newStack({ simulator: first.simulator });
     const id = idOf(await first.apply("web", fleet()));
     const { status, body } = await second.api("POST", "/fleets/other/import", { id });
-    expect([status, body.detail]).toEqual([409, expect.stringContaining(`${(await first.api("GET", "/status")).body.name}, as web`)]);
+    expect([status, body.detail]).toEqual([
+      409,
+      expect.stringContaining(`${(await first.api("GET", "/status")).body.name}, as web`),
+    ]);
     await second.scan();
-    expect([(await second.api("GET", "/status")).body.orphans, (await second.api("GET", "/unmanaged")).body.items]).toEqual([[], []]);
+    expect([
+      (await second.api("GET", "/status")).body.orphans,
+      (await second.api("GET", "/unmanaged")).body.items,
+    ]).toEqual([[], []]);
     expect((await second.apply("web", fleet())).status.failure?.reason).toBe("AlreadyRunning");
     expect(first.live()).toHaveLength(1);
   });
@@ -117,7 +140,9 @@ describe("a fleet with someone's ownership tags", () => {
     const { config, tags } = stack.simulator.fleet(id) ?? expect.unreachable();
     const Tags = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
     const TagSpecifications = [{ ResourceType: "spot-fleet-request" as const, Tags }];
-    const copy = stack.simulator.call("RequestSpotFleet", { SpotFleetRequestConfig: { ...config, ClientToken: undefined, TagSpecifications } });
+    const copy = stack.simulator.call("RequestSpotFleet", {
+      SpotFleetRequestConfig: { ...config, ClientToken: undefined, TagSpecifications },
+    });
     await stack.advance(5 * SECOND);
     expect((await stack.api("POST", "/fleets/web/import", { id: copy.SpotFleetRequestId })).status).toBe(409);
     cancelOutside(stack, id);

@@ -57,9 +57,15 @@ export async function findUnfinished(world: World, shape: Shape): Promise<Violat
 }
 
 /** Its time comes, or its jobs end. An edit may have failed on the way, but none is still being tried. */
-function findUnended(world: World, { resource }: Shape, status: Resource["status"], holding?: Holding): Violation | undefined {
+function findUnended(
+  world: World,
+  { resource }: Shape,
+  status: Resource["status"],
+  holding?: Holding,
+): Violation | undefined {
   const hasStopped = status.phase === "failed" && status.failure?.retry_at === null;
-  if (status.phase !== "ended" && !hasStopped) return unsettled(`${resource} is ${status.phase}, and should have ended.`);
+  if (status.phase !== "ended" && !hasStopped)
+    return unsettled(`${resource} is ${status.phase}, and should have ended.`);
   if (holding?.hasInstances && holding.live) return unsettled(`${holding.id} still has instances.`);
   return findLeak(world, resource, holding);
 }
@@ -68,7 +74,9 @@ function findUnlisted({ ledger }: World, status: Resource["status"], serving: Ho
   const listed = new Set(status.observed?.kept_instances?.map(({ id }) => id));
   const kept = ledger.of(serving.shape.resource).filter((one) => one !== serving && one.uid === serving.uid);
   const unlisted = kept.flatMap((one) => ledger.running(one)).find(({ id }) => !listed.has(id));
-  return unlisted && { invariant: "no-leak", message: `${unlisted.id} was left running, and the status does not list it.` };
+  return (
+    unlisted && { invariant: "no-leak", message: `${unlisted.id} was left running, and the status does not list it.` }
+  );
 }
 
 export function isSick({ submissions }: World, { shape, generation, live, hasInstances }: Holding): boolean {

@@ -51,7 +51,9 @@ export function checkRequest(world: World, { run, action, args }: Call, answer: 
   const generation = entriesOf(known).find((entry) => entry.token === token)?.generation ?? known.desired.generation;
   const made = ledger.add({ id, shape, uid: known.uid, token, generation });
   const record = records.current(shape.resource)?.record;
-  const twin = ledger.of(shape.resource).find((other) => isTwin(other, made, record) && !seemedGone(world, other, record));
+  const twin = ledger
+    .of(shape.resource)
+    .find((other) => isTwin(other, made, record) && !seemedGone(world, other, record));
   if (twin)
     timeline.fail("one-per-generation", `Generation ${generation} of ${shape.resource} made ${twin.id} and ${id}.`);
   const earlier = ledger.of(shape.resource).find((other) => isRerun(world, other, made));
@@ -62,7 +64,9 @@ export function checkRequest(world: World, { run, action, args }: Call, answer: 
 
 /** EC2 denied knowing it, and no read could show an instance of it. */
 function seemedGone({ ledger, climate: { timings } }: World, holding: Holding, record: Resource | undefined): boolean {
-  const hasVanished = record?.fleets.filter(hasId).some(({ id, observed }) => id === holding.id && observed?.state === "vanished");
+  const hasVanished = record?.fleets
+    .filter(hasId)
+    .some(({ id, observed }) => id === holding.id && observed?.state === "vanished");
   const visibleAt = Date.now() - timings.staleReadMs - timings.visibilityLagMs - 90 * SECOND;
   return hasVanished === true && ledger.running(holding).every(({ launchedAt }) => launchedAt > visibleAt);
 }

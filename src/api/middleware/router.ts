@@ -32,10 +32,7 @@ export function router<P extends Ports>(
     const route = routes.get(event.routeKey);
     const operation = route && operations[route.operation];
     if (!route || !operation) throw new Refusal("not-found", "There is no such route.");
-    const { status, body, etag } = await operation(
-      { ...ports, log, stack },
-      requestOf(event, route.kind),
-    );
+    const { status, body, etag } = await operation({ ...ports, log, stack }, requestOf(event, route.kind));
     return { statusCode: status, headers: etag ? { etag } : undefined, data: body };
   };
 }
