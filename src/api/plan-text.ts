@@ -1,9 +1,6 @@
 // A plan's figures in words, for the CLI and the dashboard alike.
+import { count } from "../lib/words.ts";
 import type { Plan } from "./model.ts";
-
-function count(amount: number, one: string, many: string): string {
-  return `${amount} ${amount === 1 ? one : many}`;
-}
 
 export function figuresOf({ rollout, quotas = [] }: Plan): { label: string; text: string }[] {
   const ofQuotas = quotas.map(({ family, peak_vcpus: peak, limit_vcpus: limit, other_vcpus: others }) => {

@@ -20,6 +20,9 @@ export interface Hold extends Capacity {
   keepsExcess: boolean;
 }
 
+/** Fractional weights add up with rounding errors, so units are compared to within this. */
+export const SLACK: number = 1e-6;
+
 export const CAPACITY_FIELDS = { total: "target_capacity", onDemand: "on_demand_target_capacity" } as const;
 
 export const EXCESS_POLICY = "excess_capacity_termination_policy";

@@ -32,7 +32,7 @@ describe("a delete", () => {
     await stack.advance(3 * MINUTE);
     await stack.scan();
     expect(
-      (await stack.table.items()).filter((item) => item.expires === undefined && !/^(scan|pace)/.test(item.pk)),
+      (await stack.table.items()).filter((item) => item.expires === undefined && !/^(scan|pace|stack)/.test(item.pk)),
     ).toEqual([]);
     expect(await stack.apply("web", fleet())).toMatchObject({ generation: 1, status: { phase: "active" } });
     expect(stack.sent("CancelSpotFleetRequests")).toHaveLength(1);

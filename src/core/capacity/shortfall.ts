@@ -1,4 +1,5 @@
 // How much Spot capacity one fleet lacks, and so its part of the On-Demand cover.
+import { SLACK } from "../../model/capacity.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import { hasStarted } from "../fleet/life.ts";
 import type { WantedCapacity } from "./wanted.ts";
@@ -15,6 +16,5 @@ export function spotShortfall({ observed }: LiveFleet, { total, onDemand, maxCov
   // EC2 is not short of capacity that nobody is asking it for, as after a scale-down behind our back.
   const asked = Math.min(total - onDemand, observed.target - observed.onDemandTarget);
   const missing = asked - (observed.fulfilled - observed.onDemandFulfilled);
-  // Fractional weights add up with rounding errors.
-  return Math.min(maxCover, Math.max(0, Math.ceil(missing - 1e-6)));
+  return Math.min(maxCover, Math.max(0, Math.ceil(missing - SLACK)));
 }

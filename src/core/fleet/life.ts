@@ -1,4 +1,5 @@
 // Questions about one fleet, answered from what has been observed of it.
+import { SLACK } from "../../model/capacity.ts";
 import type { LiveFleet, Timeline } from "../../model/fleet.ts";
 import { isDead } from "../../model/observation.ts";
 import { hasExpired } from "../../spec/index.ts";
@@ -43,8 +44,7 @@ export function uncoveredTarget({ observed, applied }: LiveFleet): number {
 }
 
 export function isFulfilled(fleet: LiveFleet): boolean {
-  // Fractional weights add up with rounding errors.
-  return hasStarted(fleet) && (fleet.observed?.fulfilled ?? 0) + 1e-6 >= uncoveredTarget(fleet);
+  return hasStarted(fleet) && (fleet.observed?.fulfilled ?? 0) + SLACK >= uncoveredTarget(fleet);
 }
 
 export function hasCapacity({ observed }: Pick<LiveFleet, "observed">): boolean {

@@ -1,6 +1,6 @@
 // A rollout is this function. From the wanted capacity and the instances, it gives the instances to take out of service,
 // those to put back, and each fleet's target. Going back is the same, with the old fleet as the head.
-import type { Hold } from "../../model/capacity.ts";
+import { type Hold, SLACK } from "../../model/capacity.ts";
 import { headHold, mayLetEc2Choose, oldHold } from "./holds.ts";
 import { floorOf, type Group, isStaying, type Member, type Situation, unitsOf, withStanding } from "./situation.ts";
 
@@ -11,8 +11,6 @@ export interface Allotment {
   holds: Map<string, Hold | undefined>;
 }
 
-// Fractional weights add up with rounding errors.
-const SLACK = 1e-6;
 
 export function allot(situation: Situation): Allotment {
   const recall = toRecall(situation);

@@ -1,7 +1,7 @@
 // What a rollout will take if every instance launches and turns ready. It plays the moves of `allot` on counts
 // instead of instances, so that ten thousand batches of one are quick to plan.
 import { sum } from "../../lib/collections.ts";
-import type { Capacity } from "../../model/capacity.ts";
+import { type Capacity, SLACK } from "../../model/capacity.ts";
 import type { Amount } from "../../spec/index.ts";
 import { partOf } from "./holds.ts";
 import { floorOf, limitsFor } from "./situation.ts";
@@ -46,8 +46,6 @@ export interface Forecast {
   leastReady: number;
 }
 
-// Fractional weights add up with rounding errors.
-const SLACK = 1e-6;
 
 /** Every new instance is taken to be a `machine`. */
 export function forecast(takeover: Takeover, machine: Machine): Forecast {

@@ -1,9 +1,8 @@
 // The target that a rollout gives each fleet. An old fleet keeps its excess, so that we choose which instances end.
 import { sum } from "../../lib/collections.ts";
-import type { Capacity, Hold } from "../../model/capacity.ts";
+import { type Capacity, type Hold, SLACK } from "../../model/capacity.ts";
 import { floorOf, type Group, isStaying, type Member, readyUnitsOf, type Situation, unitsOf } from "./situation.ts";
 
-const SLACK = 1e-6;
 
 /** Nothing is left of it but to cancel it whole, which needs no resize. */
 export function isSpent({ side, members }: Group, { head, wanted, isBatchReady }: Situation): boolean {

@@ -1,4 +1,5 @@
 // What a rollout asks for next. Whatever takes an instance away is asked for only on a read of the instances' health.
+import { SLACK } from "../../model/capacity.ts";
 import { isLive, isYielding, type LiveFleet } from "../../model/fleet.ts";
 import type { Health } from "../../model/health.ts";
 import { isDead } from "../../model/observation.ts";
@@ -161,7 +162,7 @@ function endableIn(
   health: Health,
 ): string[] {
   const drained = drainedIn(resource, fleet, world, health);
-  const isAtFloor = readyUnitsOf([situation.head, ...situation.old]) + 1e-6 >= floorOf(situation);
+  const isAtFloor = readyUnitsOf([situation.head, ...situation.old]) + SLACK >= floorOf(situation);
   return leavingIn(group)
     .filter(({ id, wasReady }) => drained.has(id) && (isAtFloor || !wasReady))
     .map(({ id }) => id);

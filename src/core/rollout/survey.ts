@@ -1,6 +1,6 @@
 // Turns the record and a read of the instances' health into the situation that a rollout is worked out from.
 
-import { CAPACITY_FIELDS, type Capacity } from "../../model/capacity.ts";
+import { CAPACITY_FIELDS, type Capacity, SLACK } from "../../model/capacity.ts";
 import { type Candidate, isLive, type LiveFleet } from "../../model/fleet.ts";
 import type { Health } from "../../model/health.ts";
 import { type Instance, isDead, launchTime } from "../../model/observation.ts";
@@ -93,7 +93,7 @@ function wantedOf(resource: Resource, world: World): Capacity {
 function hasReadyBatch({ members, target }: Group): boolean {
   const others = members.filter((one) => (one.outdated && isStaying(one)) || one.standing === "leaving");
   const ready = members.filter(({ outdated, standing }) => !outdated && standing === "ready");
-  return unitsOf(ready) + 1e-6 >= target - unitsOf(others);
+  return unitsOf(ready) + SLACK >= target - unitsOf(others);
 }
 
 /**
@@ -102,7 +102,7 @@ function hasReadyBatch({ members, target }: Group): boolean {
  */
 function mustDo({ rollout }: Resource, head: Group, situation: Situation): boolean {
   const { wanted, unavailable, old } = situation;
-  const spare = readyUnitsOf([head, ...old]) - floorOf(situation) + 1e-6;
+  const spare = readyUnitsOf([head, ...old]) - floorOf(situation) + SLACK;
   const isMakingRoom =
     unavailable > 0 &&
     head.members.length > 0 &&
@@ -111,7 +111,7 @@ function mustDo({ rollout }: Resource, head: Group, situation: Situation): boole
         divisible && members.some((one) => !isStaying(one) || (one.standing === "ready" && one.units <= spare)),
     );
   const isAllReady = head.members.every(({ standing, outdated }) => standing === "ready" && !outdated);
-  const isEnough = head.target === wanted.total && readyUnitsOf([head]) + 1e-6 >= wanted.total - unavailable;
+  const isEnough = head.target === wanted.total && readyUnitsOf([head]) + SLACK >= wanted.total - unavailable;
   return (
     rollout?.batch?.token === head.token && rollout.batch.isShort === true && isAllReady && (isEnough || isMakingRoom)
   );
@@ -162,7 +162,7 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
 function mayHaveUnlisted(fleet: LiveFleet, members: readonly Member[], drains: boolean, now: number): boolean {
   const { observed, writes, hold, applied } = fleet;
   const age = same(hold, applied.hold) ? now - (writes.latest?.at ?? 0) : 0;
-  const countsMore = (observed?.fulfilled ?? 0) > unitsOf(members) + 1e-6;
+  const countsMore = (observed?.fulfilled ?? 0) > unitsOf(members) + SLACK;
   const isLaunching = now < (fleet.timeline.shortSince ?? 0) + TIMING.staleRead;
   return (countsMore && age < TIMING.longestLag) || ((drains || isLaunching) && age < TIMING.staleRead);
 }

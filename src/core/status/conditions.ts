@@ -1,4 +1,5 @@
 // The record, as users see it.
+import { SLACK } from "../../model/capacity.ts";
 import { type Candidate, hasBeenReady, isOutgoing, type Serving } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
@@ -108,7 +109,7 @@ function fallback(resource: Resource): Condition | undefined {
   const serving = servingOf(resource);
   const units = serving?.applied.cover ?? 0;
   const { onDemandTarget = 0, onDemandFulfilled = 0 } = serving?.observed ?? {};
-  const launched = Math.max(0, Math.floor(onDemandFulfilled + 1e-6) - Math.max(0, onDemandTarget - units));
+  const launched = Math.max(0, Math.floor(onDemandFulfilled + SLACK) - Math.max(0, onDemandTarget - units));
   if (launched < units) {
     const message = `EC2 has launched ${launched} of the ${units} On-Demand units that are to cover for missing Spot capacity.`;
     return condition("OnDemandFallback", true, { reason: "NotLaunched", message });
