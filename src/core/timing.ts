@@ -17,6 +17,8 @@ export const TIMING = {
   burst: 2 * SECOND,
   /** A fleet that has launched nothing in this time is not about to. */
   firstLaunch: 3 * MINUTE,
+  /** EC2 has had its chance to end the instances above a lowered target: their notice lasts two minutes. */
+  scaleIn: 3 * MINUTE,
   healthPoll: 5 * SECOND,
   /** While an execution waits, it reads the instances this often. */
   readBack: MINUTE,

@@ -84,6 +84,8 @@ export interface Timeline {
   shortSince?: number;
   /** Its target has been lowered with the instances kept, and its excess policy has said so ever since. */
   wasLoweredGently?: true;
+  /** We lowered its On-Demand target then, and it has had more than that ever since. */
+  onDemandSurplusSince?: number;
   /** For a one-time fleet: when one of its instances last ended. */
   lostAt?: number;
   /** The cause comes from the fleet's history, which lags. */

@@ -62,6 +62,8 @@ export interface Rollout {
   external?: Capacity;
   /** On-Demand cover that the spec no longer allows. It goes, drained, even if no Spot capacity is there to take over. */
   forfeit?: number;
+  /** EC2 left On-Demand instances running above their lowered target, so we end them. */
+  endsOnDemand?: true;
   batch?: Batch;
   warming?: Warming;
   progress?: Progress;

@@ -260,8 +260,11 @@ test.each<Row>([
     { leave: "" },
   ],
   [
-    "we end spare On-Demand instances ourselves",
-    { head: { is: "rrrrR", drains: false, hold: { total: 4, onDemand: 0, cover: 0, keepsExcess: true } } },
+    "we end the spare On-Demand instances that EC2 has left",
+    {
+      endsOnDemand: true,
+      head: { is: "rrrrR", drains: false, hold: { total: 4, onDemand: 0, cover: 0, keepsExcess: true } },
+    },
     { leave: "head-5" },
   ],
 ])("with nothing to drain, %s", check);

@@ -9,7 +9,7 @@ import {
   ago,
   applied,
   CANCELLED,
-  FALLBACK, KEEPING_EXCESS,
+  FALLBACK,
   frozen,
   type Given,
   hash,
@@ -71,8 +71,7 @@ describe("one fleet's part of the resource's cover", () => {
 
 const SHORT = { old: { fulfilled: 2 } };
 const COVER = "Modify old target_capacity=6 on_demand_target_capacity=2";
-// The excess is kept, since we end the On-Demand instances ourselves.
-const HAND_BACK = `Modify old target_capacity=4 on_demand_target_capacity=0 ${KEEPING_EXCESS}`;
+const HAND_BACK = "Modify old target_capacity=4 on_demand_target_capacity=0";
 const BOTH = ["target_capacity", "on_demand_target_capacity"];
 const covering = { ...patchTo(FALLBACK, BOTH), target: { spec: hash(FALLBACK), cover: 2, overlay: {} } };
 const bare = (cover?: Cover, given: Given = {}) => running({ spec: FALLBACK, cover, ...given });

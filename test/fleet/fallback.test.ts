@@ -33,7 +33,7 @@ describe("On-Demand fallback", () => {
       expect(mix(stack)).toEqual([4, 2]);
       await stack.advance(5 * MINUTE);
       expect([mix(stack), capacity.least]).toEqual([[4, 0], 4]);
-      expect(stack.sent("ModifySpotFleetRequest")).toHaveLength(3);
+      expect(stack.sent("ModifySpotFleetRequest")).toHaveLength(2);
       expect(await stack.reasons("web")).not.toContain("Drifted");
     },
   );

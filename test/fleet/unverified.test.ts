@@ -70,7 +70,7 @@ describe("a fallback and its hand-back", () => {
 
     const capacity = stack.watchCapacity();
     refill();
-    await stack.advance(3 * MINUTE);
+    await stack.advance(6 * MINUTE);
     expect([mix(stack), capacity.least, undrained(stack)]).toEqual([[2, 0], 2, []]);
     expect(stack.simulator.fleets()).toMatchObject([{ targetCapacity: 2, onDemandTargetCapacity: 0 }]);
     await expectTrueAndQuiet(stack);
@@ -95,7 +95,7 @@ describe("a fallback and its hand-back", () => {
   });
 
   test("say that the cover is left when the stack may not terminate it", async () => {
-    const { stack, refill } = await shortOfOne({ tagsOnDemandWithFleet: false });
+    const { stack, refill } = await shortOfOne({ tagsOnDemandWithFleet: false }, BALANCED);
     stack.control.addFault({ action: "TerminateInstances", code: "UnauthorizedOperation" });
     refill();
     await stack.advance(2 * MINUTE);

@@ -4,8 +4,9 @@ import { EXCESS_POLICY, isCapacityField } from "../../model/capacity.ts";
 import { isLive, type LiveFleet } from "../../model/fleet.ts";
 import { type Resource, withFleet } from "../../model/resource.ts";
 import { endsExcess, withSettings } from "../../spec/index.ts";
-import { assessFleet } from "../assess.ts";
+import { type Assessment, assessFleet } from "../assess.ts";
 import { alignmentOf } from "../fleet/patch.ts";
+import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { withExternal } from "./external.ts";
 
@@ -18,6 +19,7 @@ function held(resource: Resource, fleet: LiveFleet, world: World): Resource {
   if (fleet.role === "retiring" || fleet.hold || !observed) return resource;
   const assessment = assessFleet(resource, fleet, world);
   const alignment = alignmentOf(fleet, assessment);
+  if (alignment.is === "in-line") return heldForOnDemand(resource, fleet, assessment, world.now);
   if (alignment.is !== "off") return resource;
 
   const { spec, policy, capacity, cover } = assessment.desired;
@@ -35,4 +37,14 @@ function held(resource: Resource, fleet: LiveFleet, world: World): Resource {
   const hold = { total, onDemand, cover, keepsExcess: true };
   const { rollout, ...rest } = withFleet(withExternal(resource, capacity, world.now), { ...fleet, hold });
   return { ...rest, rollout: rollout && { ...rollout, forfeit } };
+}
+
+/** AWS does not say that a lower target ends On-Demand instances. If it has not, we do, so that they are not left billed. */
+function heldForOnDemand(resource: Resource, fleet: LiveFleet, { desired }: Assessment, now: number): Resource {
+  const { onDemandSurplusSince = now, ...timeline } = fleet.timeline;
+  if (now < onDemandSurplusSince + TIMING.scaleIn || !endsExcess(desired.spec)) return resource;
+  const { capacity, cover } = desired;
+  const hold = { total: capacity.total, onDemand: capacity.onDemand, cover, keepsExcess: true };
+  const { rollout, ...rest } = withFleet(withExternal(resource, capacity, now), { ...fleet, hold, timeline });
+  return { ...rest, rollout: rollout && { ...rollout, endsOnDemand: true } };
 }

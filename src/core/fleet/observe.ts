@@ -4,6 +4,7 @@ import { type Fleet, isLive, isOutgoing, type LiveFleet, type Timeline } from ".
 import { instancesOf, isAlive, isDead, type Observation, type Observed } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
 import { note, type Resource, withBackoff, withFleet } from "../../model/resource.ts";
+import { unconfirmedWrite } from "../../model/writes.ts";
 import { endsExcess, startsAt } from "../../spec/index.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
@@ -80,10 +81,21 @@ function shown(before: LiveFleet, observation: Observation, world: World): LiveF
     firstFulfilledAt: firstFulfilledAt ?? (isFulfilled(fleet) && observed.fulfilled > 0 ? now : undefined),
     shortSince: isShort ? (shortSince ?? now) : undefined,
     wasLoweredGently: (!endsExcess(observation.spec) && (isLowered || wasLoweredGently)) || undefined,
+    onDemandSurplusSince: onDemandSurplusSince(before, observed, now),
     lostAt: observation.run?.lostAt ?? fleet.timeline.lostAt,
     error: errorOf(fleet, observed, observation, now),
   };
   return { ...fleet, timeline };
+}
+
+function onDemandSurplusSince(
+  before: LiveFleet,
+  { onDemandTarget, onDemandFulfilled }: Observed,
+  now: number,
+): number | undefined {
+  if (onDemandFulfilled <= onDemandTarget) return undefined;
+  const isLowered = onDemandTarget < (before.observed?.onDemandTarget ?? 0) && unconfirmedWrite(before.writes);
+  return isLowered ? now : before.timeline.onDemandSurplusSince;
 }
 
 function errorOf(

@@ -11,7 +11,6 @@ export interface Allotment {
   holds: Map<string, Hold | undefined>;
 }
 
-
 export function allot(situation: Situation): Allotment {
   const recall = toRecall(situation);
   const leave = recall.length > 0 ? [] : toLeave(situation);

@@ -46,7 +46,6 @@ export interface Forecast {
   leastReady: number;
 }
 
-
 /** Every new instance is taken to be a `machine`. */
 export function forecast(takeover: Takeover, machine: Machine): Forecast {
   const { wanted, current, manner, oldTarget } = takeover;

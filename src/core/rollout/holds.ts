@@ -3,7 +3,6 @@ import { sum } from "../../lib/collections.ts";
 import { type Capacity, type Hold, SLACK } from "../../model/capacity.ts";
 import { floorOf, type Group, isStaying, type Member, readyUnitsOf, type Situation, unitsOf } from "./situation.ts";
 
-
 /** Nothing is left of it but to cancel it whole, which needs no resize. */
 export function isSpent({ side, members }: Group, { head, wanted, isBatchReady }: Situation): boolean {
   return !members.some(isStaying) && (side !== "serving" || (isBatchReady && head?.target === wanted.total));
@@ -93,9 +92,8 @@ function isShedding(group: Group, situation: Situation): boolean {
 export function mayLetEc2Choose({ drains, hasUnlisted, members, own, cover }: Group, situation: Situation): boolean {
   const { onDemand, total } = own;
   const spot = unitsOf(members.filter((one) => !one.onDemand));
-  // AWS does not say that a lower target ends On-Demand instances, so we end those ourselves.
   const spareOnDemand = unitsOf(members) - spot - onDemand - cover;
-  if (members.some((one) => one.onDemand && one.units <= spareOnDemand + SLACK)) return false;
+  if (situation.endsOnDemand && members.some((one) => one.onDemand && one.units <= spareOnDemand + SLACK)) return false;
   const hasBothMarkets =
     spot + (situation.forfeit ?? 0) + SLACK >= total - onDemand && unitsOf(members) - spot + SLACK >= onDemand;
   return (

@@ -54,6 +54,8 @@ export interface Situation {
   unavailable: number;
   /** Units of cover that may go with nothing in their place. */
   forfeit?: number;
+  /** Spare On-Demand instances are ours to end, since EC2 has left them. */
+  endsOnDemand?: boolean;
   /** The fleet that is to have all the capacity in the end. */
   head?: Group;
   /** The others, in the order in which they give way. */

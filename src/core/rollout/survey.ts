@@ -66,7 +66,16 @@ export function situationOf(resource: Resource, world: World, health: Health): S
   const head = groups.find(({ side }) => side === "head") ?? (fleet && unlaunched(fleet, wanted));
   const old = GIVE_WAY.flatMap((side) => groups.filter((group) => group.side === side));
   const forfeit = head && old.length === 0 ? forfeitOf(resource, head) : undefined;
-  const situation = { wanted, ...limitsFor(wanted.total, surge, unavailable), forfeit, head, old, isBatchReady: false };
+  const { endsOnDemand } = resource.rollout ?? {};
+  const situation = {
+    wanted,
+    ...limitsFor(wanted.total, surge, unavailable),
+    forfeit,
+    endsOnDemand,
+    head,
+    old,
+    isBatchReady: false,
+  };
   const isInLine = fleet && isLive(fleet) && alignmentOf(fleet, assessFleet(resource, fleet, world)).is === "in-line";
   return {
     ...situation,
