@@ -37,8 +37,9 @@ export async function markEvents({ client }: Context, targets: readonly Target[]
 }
 
 export function resumeCommand(resource: Resource): string {
-  const isWithStack = resource.status.conditions.some(({ reason }) => reason === "StackPaused");
-  return `\`spotkeeper resume ${isWithStack ? "--all" : keyOf(resource)}\``;
+  const { reason } = resource.status.conditions.find(({ type }) => type === "Paused") ?? {};
+  const [own, all] = [`\`spotkeeper resume ${keyOf(resource)}\``, "`spotkeeper resume --all`"];
+  return reason === "StackPaused" ? all : reason === "PausedWithStack" ? `${own} and ${all}` : own;
 }
 
 function judge(submitted: Resource, { outcome, resource }: Settlement): [ok: boolean, message: string] {

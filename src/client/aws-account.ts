@@ -17,7 +17,7 @@ export type Credentials = () => Promise<Keys>;
 export type AskMfaCode = (device: string) => Promise<string>;
 
 /** The SDK does not know `AWS_DEFAULT_PROFILE`. As for the AWS CLI, keys in the environment come before it. */
-export function chosenProfile(env: NodeJS.ProcessEnv = process.env): string | undefined {
+function chosenProfile(env: NodeJS.ProcessEnv = process.env): string | undefined {
   const hasKeys = env.AWS_ACCESS_KEY_ID && env.AWS_SECRET_ACCESS_KEY;
   return env.AWS_PROFILE || (!hasKeys && env.AWS_DEFAULT_PROFILE) || undefined;
 }

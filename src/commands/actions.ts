@@ -1,10 +1,11 @@
 // The commands that take no spec.
 
 import { deleted, submitted } from "../core/commands.ts";
-import { paused, resumed } from "../core/pause.ts";
+import { followStack, paused, resumed } from "../core/pause.ts";
 import { deleteFailure } from "../core/status/failure.ts";
 import type { Resource, Submission } from "../model/resource.ts";
 import { findRevision } from "../model/revisions.ts";
+import type { StackState } from "../model/stack.ts";
 import { policyOf } from "../spec/index.ts";
 import { readRevisions } from "../store/history.ts";
 import type { Ports } from "../store/ports.ts";
@@ -24,12 +25,16 @@ export function reconcile(ports: CommandPorts, command: Command): Promise<Resour
   return changeResource(ports, command, (resource) => ({ ...resource, promptedAt: ports.now() }));
 }
 
-export function pause(ports: CommandPorts, command: Command): Promise<Resource> {
-  return changeResource(ports, command, (resource) => paused(resource, command.caller));
+export function pause(ports: CommandPorts & { stack: StackState }, command: Command): Promise<Resource> {
+  return changeResource(ports, command, (resource) =>
+    paused(followStack(resource, ports.stack, ports.now()), command.caller),
+  );
 }
 
-export function resume(ports: CommandPorts, command: Command): Promise<Resource> {
-  return changeResource(ports, command, (resource) => resumed(resource, command.caller, ports.now()));
+export function resume(ports: CommandPorts & { stack: StackState }, command: Command): Promise<Resource> {
+  return changeResource(ports, command, (resource) =>
+    resumed(followStack(resource, ports.stack, ports.now()), command.caller, ports.now()),
+  );
 }
 
 export function taint(ports: CommandPorts, command: Command): Promise<Resource> {

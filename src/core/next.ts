@@ -54,8 +54,8 @@ function needsOf(resource: Resource, world: World): Need[] {
   const rolling = rolloutNeeds(resource, world);
   const needs = [
     ...retiringNeeds(resource, world),
-    // A hold is sent only once a look at the instances has shown that it is needed.
-    ...(serving?.hold && !serving.applied.hold && !world.health ? [...rolling, ...upkeep] : [...upkeep, ...rolling]),
+    // A hold is sent only once a look at the instances has shown that it is still what is needed.
+    ...(serving?.hold && !world.health ? [...rolling, ...upkeep] : [...upkeep, ...rolling]),
     ...resource.fleets.flatMap((fleet) => instanceNeeds(resource, fleet, world)),
     ...(isReadBackDue(resource, world) ? [READ_BACK] : []),
     ...candidateNeeds(resource, world),

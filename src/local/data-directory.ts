@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { Level } from "level";
 import { checkEntry, type EntryKind, readIfPresent, replaceFile } from "./data-files.ts";
 import { LocalStackError } from "./errors.ts";
-import { formatMarker, type Marker, markerAtOpening, parseMarker } from "./marker.ts";
+import { formatMarker, type Marker, markerAtOpening, newTableIdentity, parseMarker } from "./marker.ts";
 import { newStackName } from "./stack-name.ts";
 import { atPath, cannotKeepData, databaseError, storageError } from "./storage-error.ts";
 
@@ -15,7 +15,7 @@ export interface DataDirectory {
   ec2: string;
   /** Aborted, with a message for the user, by the first read or write that fails. Nothing is written after that. */
   storage: AbortController;
-  tableId(): string;
+  identity(): Marker;
   reidentify(): void;
   /** Makes every copy of `table/` taken so far count as a backup. Its failure goes to `storage`. */
   renewSeal(): void;
@@ -58,7 +58,7 @@ function keep(
   // Read again, since the last holder of the lock changed it as it closed.
   const stored = readMarker(root);
   let seal = readSeal(root);
-  let marker = markerAtOpening(stored, seal, { name: newStackName(), tableId: randomUUID() });
+  let marker = markerAtOpening(stored, seal, { name: newStackName(), ...newTableIdentity() });
   let present = presentAtOpening;
   let inUse = false;
 
@@ -95,8 +95,8 @@ function keep(
   if (!stored) write({});
   return {
     name: marker.name,
-    tableId: () => marker.tableId,
-    reidentify: () => write({ tableId: randomUUID() }),
+    identity: () => marker,
+    reidentify: () => write(newTableIdentity()),
     renewSeal,
     close: () => {
       if (inUse) renewSeal();

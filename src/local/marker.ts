@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { FORMAT } from "../store/format.ts";
 import { LocalStackError } from "./errors.ts";
@@ -7,6 +8,7 @@ import { cannotKeepData } from "./storage-error.ts";
 const Marker = z.object({
   name: z.string().regex(STACK_NAME),
   tableId: z.uuid(),
+  tableMadeAt: z.number().optional(),
   /** What the seal in `table/` may be, null for none. A table with any other was put back from a copy. */
   seals: z.array(z.string().nullable()),
 });
@@ -40,9 +42,10 @@ export function formatMarker(marker: Marker): string {
 
 /** The marker for a table that was found with `seal`, taking from `fresh` what cannot be kept. */
 export function markerAtOpening(stored: Marker | undefined, seal: string | null, fresh: Omit<Marker, "seals">): Marker {
-  return {
-    name: stored?.name ?? fresh.name,
-    tableId: stored?.seals.includes(seal) ? stored.tableId : fresh.tableId,
-    seals: [seal],
-  };
+  const { tableId, tableMadeAt } = stored?.seals.includes(seal) ? stored : fresh;
+  return { name: stored?.name ?? fresh.name, tableId, tableMadeAt, seals: [seal] };
+}
+
+export function newTableIdentity(): Pick<Marker, "tableId" | "tableMadeAt"> {
+  return { tableId: randomUUID(), tableMadeAt: Date.now() };
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { existsSync, renameSync, rmSync } from "node:fs";
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
@@ -14,6 +13,7 @@ import dynalite from "dynalite";
 import type { DataDirectory } from "./data-directory.ts";
 import { type Listening, serve } from "./http.ts";
 import type { Manifest, TableManifest } from "./manifest.ts";
+import { type Marker, newTableIdentity } from "./marker.ts";
 import { atPath } from "./storage-error.ts";
 import { createTableDatabase, openTableDatabase } from "./table-database.ts";
 import type { Usage } from "./usage.ts";
@@ -29,7 +29,7 @@ export interface TableServer extends Listening {
 
 interface TableHome {
   /** Undefined leaves dynalite's own. */
-  tableId(): string | undefined;
+  identity(): Pick<Marker, "tableId" | "tableMadeAt"> | undefined;
   reidentify(): void;
   storage?: AbortController;
 }
@@ -57,11 +57,11 @@ async function createOnDisk(manifest: Manifest, usage: Usage, data: DataDirector
 }
 
 function identityInMemory(): TableHome {
-  let id: string | undefined;
+  let identity: ReturnType<TableHome["identity"]>;
   return {
-    tableId: () => id,
+    identity: () => identity,
     reidentify: () => {
-      id = randomUUID();
+      identity = newTableIdentity();
     },
   };
 }
@@ -82,7 +82,7 @@ async function serveDynalite(server: Server, manifest: Manifest, usage: Usage, h
       const answered = new Promise((resolve) => response.once("close", resolve)).then(() => inFlight.delete(response));
       inFlight.set(response, answered);
       const { headers, method } = request;
-      if (actionOf(request) === "DescribeTable") replaceTableId(response, home.tableId());
+      if (actionOf(request) === "DescribeTable") replaceIdentity(response, home.identity());
       const metered = meter(manifest, usage, request, body, response);
       answer?.(Object.assign(Readable.from([metered]), { headers, method, url: request.url }), response);
     },
@@ -109,12 +109,15 @@ function actionOf(request: IncomingMessage): string {
   return String(request.headers["x-amz-target"]).split(".")[1] ?? "";
 }
 
-function replaceTableId(out: ServerResponse, id: string | undefined): void {
-  if (id === undefined) return;
+function replaceIdentity(out: ServerResponse, identity: ReturnType<TableHome["identity"]>): void {
+  if (!identity) return;
+  const { tableId: TableId, tableMadeAt = 0 } = identity;
   const end = out.end.bind(out);
   Object.assign(out, {
     end: (reply = "") => {
-      const changed = reply.replace(/"TableId":"[^"]*"/, `"TableId":"${id}"`);
+      const answer = JSON.parse(reply);
+      const Table = answer.Table && { ...answer.Table, TableId, CreationDateTime: tableMadeAt / 1000 };
+      const changed = JSON.stringify({ ...answer, Table });
       // Both describe the reply as dynalite wrote it.
       out.removeHeader("x-amz-crc32");
       out.setHeader("content-length", Buffer.byteLength(changed));

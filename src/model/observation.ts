@@ -24,6 +24,7 @@ export interface Observed {
 export interface Observation {
   id: string;
   clientToken?: string;
+  createdAt?: number;
   observed: Observed;
   /** All of them, foreign ones and ours included. */
   tags: Tags;

@@ -1,21 +1,35 @@
-import { isNamesake, namesakeCause } from "../core/fleet/namesakes.ts";
-import type { Reader } from "../model/backend.ts";
+import { isForgottenRun, isNamesake, namesakeCause, rerunCause } from "../core/fleet/namesakes.ts";
+import type { Reader, Traits } from "../model/backend.ts";
+import type { Observation } from "../model/observation.ts";
+import type { Cause } from "../model/reason.ts";
 import { fleetIdsOf, type Resource } from "../model/resource.ts";
 import { findAbandoned } from "../store/owners.ts";
 import type { Ports } from "../store/ports.ts";
 import { StepFailed } from "./errors.ts";
 
 /** The record may be older than EC2, as after a restore. So EC2 is asked whether the name already has a fleet. */
-export async function refuseNamesakes({ table, stackName }: Ports, reader: Reader, resource: Resource): Promise<void> {
+export async function refuseNamesakes(ports: Ports, reader: Reader, resource: Resource, traits: Traits): Promise<void> {
   const known = new Set([...fleetIdsOf(resource), ...resource.kept].map(({ id }) => id));
   const ids = (await reader.taggedAs(resource.name)).filter((id) => !known.has(id));
-  const running = (await reader.describe(ids)).filter((one) => isNamesake(one, resource));
-  if (running.length === 0) return;
+  const cause = await obstacleAmong(ports, await reader.describe(ids), resource, traits);
+  if (cause) throw new StepFailed(cause);
+}
+
+/** Why the resource must not get a new fleet, given those that have its name tag. */
+export async function obstacleAmong(
+  { table, stackName }: Ports,
+  tagged: readonly Observation[],
+  resource: Resource,
+  { oneTime }: Traits,
+): Promise<Cause | undefined> {
+  const suspects = tagged.filter((one) => isNamesake(one, resource) || (oneTime && isForgottenRun(one, resource)));
+  if (suspects.length === 0) return undefined;
   // One that we gave up is the scan's to cancel, or is over already and shown by a stale read.
   const abandoned = await findAbandoned(
     table,
-    running.flatMap(({ clientToken }) => clientToken ?? []),
+    suspects.flatMap(({ clientToken }) => clientToken ?? []),
   );
-  const namesake = running.find(({ clientToken = "" }) => !abandoned.has(clientToken));
-  if (namesake) throw new StepFailed(namesakeCause(namesake, resource, stackName));
+  const strangers = suspects.filter(({ clientToken = "" }) => !abandoned.has(clientToken));
+  const running = strangers.find((one) => isNamesake(one, resource));
+  return running ? namesakeCause(running, resource, stackName) : strangers[0] && rerunCause(strangers[0]);
 }

@@ -45,6 +45,8 @@ test("every command tells of the stack's pause once, and resuming shows what it 
     expect(stderr.match(/whole stack is paused, by arn:\S+ since \d{4}-\S+ Reason: outage\\/g)).toHaveLength(1);
   }
 
+  expect((await spotkeeper(["pause", "web"])).stdout).toContain("resume fleet/web` and `spotkeeper resume --all");
+  await spotkeeper(["resume", "web"]);
   const declined = await spotkeeper(["resume", "--all"], { terminal: true, stdin: "n\n" });
   expect([declined.code, declined.stdout]).toEqual([1, expect.stringContaining("target_capacity from 2 to 3")]);
   expect(live()).toMatchObject([{ targetCapacity: 2 }]);
@@ -103,7 +105,9 @@ test("the runbook's restore keeps every fleet that runs, and brings none back", 
   await idle();
 
   expect(outputs.map(({ code }) => code)).toEqual([0, 0, 0, 0, 0]);
-  expect(outputs[0]?.stdout).toMatch(/jobs .*from 5 to 2.*old-batch .*Requests a new fleet.*web .*runs with its tags/s);
+  expect(outputs[0]?.stdout).toMatch(
+    /jobs .*from 5 to 2.*old-batch .*Requests a new fleet.*web .*is running with the ownership tags/s,
+  );
   expect(live()).toMatchObject(serving);
   expect(stack.simulator.calls.filter(({ action }) => /^(Request|Terminate)/.test(action))).toEqual([]);
   expect((await spotkeeper(["list", "--json"])).json()).toMatchObject([

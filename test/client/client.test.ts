@@ -21,6 +21,9 @@ test("the client reaches every route, over one connection", async () => {
     await each.import("web", "sfr-1");
   }
   await client.status();
+  await client.pauseAll("why");
+  await client.pendingWork();
+  await client.resumeAll();
   await collect(client.unmanaged());
 
   const reached = seen.map(({ method, url }) => `${method} ${url.split("?")[0]?.replace("web", "{name}")}`);

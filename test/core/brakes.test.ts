@@ -290,7 +290,7 @@ describe("a one-time fleet", () => {
       "does not if they failed to launch",
       successor(NOW),
       { new: { ...CANCELLED, run: ran, crashes }, health: false },
-      { serving: { token: "old" }, failure: "CancelledEarly", retryIn: undefined },
+      { serving: { token: "old" }, failure: "LaunchFailing", retryIn: undefined },
     ],
     [
       "is retried if it timed out with nothing launched",

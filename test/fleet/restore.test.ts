@@ -1,5 +1,6 @@
 // The whole stack's pause, and a table that is older than EC2.
 import { describe, expect, test } from "vitest";
+import type { Item } from "../../src/runtime/table.ts";
 import {
   cancelOutside,
   condition,
@@ -65,7 +66,53 @@ describe("the stack's pause", () => {
   });
 });
 
+async function restore(stack: Stack, backup: Item[]) {
+  await stack.idle();
+  for (const item of await stack.table.items()) await stack.table.delete(item);
+  for (const item of backup) await stack.table.put(item);
+  stack.table.reidentify();
+  stack.simulator.resetCalls();
+  await look(stack);
+}
+
 describe("a restored table", () => {
+  test("from the middle of a rollout goes on to the fleet that now serves, and takes nothing from it", async () => {
+    const stack = await newStack();
+    const batches = { rollout: { max_surge: 1, warmup: "10s" } };
+    await stack.apply("web", fleet(batches));
+    await stack.put("web", fleet(batches, { ami: OTHER_AMI }));
+    await stack.advance(6 * SECOND);
+    const backup = await stack.table.items();
+    const id = idOf(await stack.settle("web"));
+    await restore(stack, backup);
+    const capacity = stack.watchCapacity();
+    expect((await stack.api("GET", "/resume")).body.items).toMatchObject([
+      { message: expect.stringContaining(`rollout to ${id}`) },
+    ]);
+    await stack.api("POST", "/resume");
+    expect([(await stack.settle("web")).status.id, capacity.least]).toEqual([id, 2]);
+  });
+
+  test.each([
+    { kind: "fleet", spec: fleet({ fleet_type: "request" }) },
+    { kind: "instance", spec: { ami: OTHER_AMI, instance_type: "m5.large", spot_type: "one-time" } },
+  ] as const)("does not run a one-time $kind again until it is applied again", async ({ kind, spec }) => {
+    const stack = await newStack({ kind });
+    await stack.api("POST", "/pause");
+    await stack.put("job", spec);
+    await stack.idle();
+    const backup = await stack.table.items();
+    await stack.api("POST", "/resume");
+    await look(stack);
+    stack.simulator.call("TerminateInstances", { InstanceIds: stack.running().map(({ id }) => id) });
+    await look(stack);
+    await restore(stack, backup);
+    expect((await stack.api("GET", "/resume")).body.items).toMatchObject([{ action: "none" }]);
+    await stack.api("POST", "/resume");
+    expect([(await stack.settle("job")).status.failure?.reason, stack.writes()]).toEqual(["AlreadyRan", []]);
+    expect((await stack.apply("job", spec)).status.phase).toBe("active");
+  });
+
   /** Since the backup, one fleet has been scaled, one replaced, one deleted and one created. */
   async function restored() {
     const stack = await newStack();
@@ -75,18 +122,15 @@ describe("a restored table", () => {
     const replaced = idOf(await stack.apply("replaced", fleet({}, { ami: OTHER_AMI })));
     const created = idOf(await stack.apply("created", fleet()));
     await stack.remove("deleted");
-    await stack.idle();
-    for (const item of await stack.table.items()) await stack.table.delete(item);
-    for (const item of backup) await stack.table.put(item);
-    stack.table.reidentify();
-    stack.simulator.resetCalls();
-    await look(stack);
+    await restore(stack, backup);
     return { stack, ids: { scaled, replaced, created } };
   }
 
   test("starts paused, and says what resuming would do", async () => {
     const { stack, ids } = await restored();
-    expect([stack.writes(), (await stack.api("GET", "/status")).body.paused.restored]).toEqual([[], true]);
+    const { paused } = (await stack.api("GET", "/status")).body;
+    expect([stack.writes(), paused.restored]).toEqual([[], true]);
+    expect(Date.now() - Date.parse(paused.at)).toBeCloseTo(90 * SECOND, -1);
     expect((await stack.api("GET", "/resume")).body.items).toMatchObject([
       { name: "deleted", action: "create" },
       { name: "replaced", action: "none", message: expect.stringContaining(ids.replaced) },

@@ -128,6 +128,9 @@ function compare(world: World, holding: Holding, wish: Wish): Comparison[] {
     { what: "keeping excess", actual: excess?.toLowerCase() === "notermination", wanted: wish.keepsExcess },
     { what: "the On-Demand capacity", actual: fleet.onDemandTargetCapacity, wanted: shape.onDemand },
   );
+  const onDemand = world.ledger.running(holding).filter(({ lifecycle }) => lifecycle === "on-demand");
+  if (shape.fallback)
+    all.push({ what: "the On-Demand count", actual: onDemand.length, wanted: shape.onDemand, excuse: "capacity" });
   const named = [
     ...(world.submissions.intent(shape.resource)?.revisions.map(({ capacity }) => capacity) ?? []),
     ...world.ledger.of(shape.resource).flatMap(({ outsideTargets }) => outsideTargets),

@@ -13,7 +13,7 @@ import { resourceAnswer } from "../views.ts";
 const MAX_REASON_LENGTH = 500;
 
 type WritePorts = CommandPorts & RequestPorts;
-type Action = (ports: CommandPorts, command: Command) => Promise<Resource>;
+type Action = (ports: WritePorts, command: Command) => Promise<Resource>;
 
 function accepted(action: Action): (ports: WritePorts, request: ApiRequest) => Promise<Answer> {
   return async (ports, request) => resourceAnswer(ports, 202, await action(ports, request.command()));

@@ -1,11 +1,11 @@
 // AWS does not say whether `FulfilledCapacity` includes On-Demand units. An observation's `fulfilled` always does.
-import { SLACK } from "../../model/capacity.ts";
+
 import type { SpotFleetRequestConfigData } from "@aws-sdk/client-ec2";
 import type { Ec2 } from "../../aws/ec2.ts";
 import { sum } from "../../lib/collections.ts";
+import { SLACK } from "../../model/capacity.ts";
 import { isBilled, type Observation, type Observed } from "../../model/observation.ts";
 import { taggedInstances } from "./instances.ts";
-
 
 /** A pool with no `type` takes any. Undefined where a unit is a vCPU or a MiB, which an instance's type does not tell. */
 export type Weights = readonly { type?: string; units: number }[] | undefined;

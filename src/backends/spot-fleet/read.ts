@@ -101,6 +101,7 @@ function observationOf(fleet: SpotFleetRequestConfig): Observation {
   return {
     id: fleet.SpotFleetRequestId ?? "",
     clientToken: config.ClientToken,
+    createdAt: fleet.CreateTime?.getTime(),
     tags,
     spec: fromFleetConfig(config, { tags }).spec,
     observed: {

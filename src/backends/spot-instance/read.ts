@@ -118,6 +118,7 @@ function observationOf(request: SpotInstanceRequest, instanceState?: string): Ob
     id: request.SpotInstanceRequestId ?? "",
     // EC2 does not echo this kind of request's client token, so it travels as a tag.
     clientToken: tags[TOKEN_TAG],
+    createdAt: request.CreateTime?.getTime(),
     tags,
     spec: fromInstanceRequest(request, {}).spec,
     cause: fulfilled === 0 && code ? cause : undefined,

@@ -102,7 +102,7 @@ export function resourceLines(resource: Resource): Line[] {
     ...table(facts(resource), "  "),
     ...(status.rollout ? section(rolloutTitle(status.rollout), rolloutLines(status.rollout)) : []),
     ...section("Conditions", table(conditions, "  ")),
-    ...section("Fleets", fleets.length > 1 ? table(fleets, "  ") : []),
+    ...section("Fleets", status.fleets.some(({ role }) => role !== "serving") ? table(fleets, "  ") : []),
     ...section("Launch settings, as EC2 describes them", launchLines(status.observed)),
     ...section("Instances", instanceLines(status.observed?.instances)),
     ...section("Left running by replaced fleets", instanceLines(status.observed?.kept_instances)),

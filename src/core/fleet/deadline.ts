@@ -80,5 +80,6 @@ export function timeoutCause(resource: Resource, fleet: LiveFleet, world: World)
 export function earlyEndCause({ id, observed }: LiveFleet, world: World): Cause {
   const { cause, crashes: [crash] = [] } = world.observations.get(id) ?? {};
   const message = `${id} was ${observed?.reportedState} before it was ready. ${crash?.why ?? cause?.message ?? ""}`;
-  return { canPass: true, ...cause, reason: "CancelledEarly", message: message.trim() };
+  const reason = crash?.atLaunch ? "LaunchFailing" : "CancelledEarly";
+  return { canPass: true, ...cause, reason, message: message.trim().replace(/\.?$/, ".") };
 }

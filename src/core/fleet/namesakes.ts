@@ -3,11 +3,25 @@ import { type Fleet, hasId } from "../../model/fleet.ts";
 import { isAlive, type Observation } from "../../model/observation.ts";
 import type { Cause } from "../../model/reason.ts";
 import type { Resource } from "../../model/resource.ts";
-import { otherStackIn, ownerNameIn } from "../../model/tags.ts";
+import { missingTags, otherStackIn, ownerNameIn, ownershipTags } from "../../model/tags.ts";
 
 export function isNamesake(observation: Observation, { name, fleets }: Resource): boolean {
   const isKnown = fleets.some((fleet) => standsFor(fleet, observation));
   return isAlive(observation.observed) && ownerNameIn(observation.tags) === name && !isKnown;
+}
+
+/** It was requested for the submission that the record still takes to be waiting. A one-time spec must not run again. */
+export function isForgottenRun(observation: Observation, resource: Resource): boolean {
+  const { tags, clientToken = "", createdAt = 0 } = observation;
+  const isOurs = Object.keys(missingTags(tags, ownershipTags(resource, clientToken))).length === 0;
+  // Only whole seconds may come back.
+  const isSince = createdAt >= Math.floor(resource.desired.at / 1000) * 1000;
+  return isOurs && isSince && !resource.fleets.some((fleet) => standsFor(fleet, observation));
+}
+
+export function rerunCause({ id }: Observation): Cause {
+  const message = `${id} was already requested for this one-time spec, though the record does not know of it.`;
+  return { reason: "AlreadyRan", message, canPass: false };
 }
 
 export function standsFor(fleet: Fleet, { id, clientToken }: Pick<Observation, "id" | "clientToken">): boolean {

@@ -50,8 +50,12 @@ function condition(type: Condition["type"], holds: boolean | undefined, { reason
 
 function pauseOf({ pausedWithStack }: Resource): Reason {
   if (!pausedWithStack) return { reason: "Paused", message: "Nothing is written to EC2 until it is resumed." };
-  const both = pausedWithStack.alsoByItself ? ", and so is this resource by itself" : "";
-  return { reason: "StackPaused", message: `The whole stack is paused${both}. Nothing is written to EC2.` };
+  if (!pausedWithStack.alsoByItself)
+    return { reason: "StackPaused", message: "The whole stack is paused. Nothing is written to EC2." };
+  return {
+    reason: "PausedWithStack",
+    message: "It is paused by itself, and so is the whole stack. Nothing is written to EC2.",
+  };
 }
 
 function ready(resource: Resource, failure: Failure | undefined): Condition {
@@ -99,10 +103,10 @@ function fulfilled(fleet: Serving | undefined): Condition {
   if (!fleet?.observed) return condition("Fulfilled", undefined, { reason: "NotObserved", message: "" });
   const surplus = surplusOf(fleet);
   const message = `${fleet.observed.fulfilled} of ${uncoveredTarget(fleet)} units${surplus > 0 ? `, a surplus of ${surplus}` : ""}.`;
-  return condition("Fulfilled", isFulfilled(fleet), {
-    reason: isFulfilled(fleet) ? "Fulfilled" : "Shortfall",
-    message,
-  });
+  if (isFulfilled(fleet)) return condition("Fulfilled", true, { reason: "Fulfilled", message });
+  const { cause } = fleet.timeline.error ?? {};
+  const why = cause?.isShortage ? ` EC2 says: ${cause.message}` : "";
+  return condition("Fulfilled", false, { reason: "Shortfall", message: message + why });
 }
 
 function fallback(resource: Resource): Condition | undefined {

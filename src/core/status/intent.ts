@@ -1,10 +1,12 @@
 // What would be written to EC2 for a resource if the stack's pause ended now.
 import { hasId, isOutgoing } from "../../model/fleet.ts";
-import { isDead, type Observation } from "../../model/observation.ts";
-import { type Resource, servingOf } from "../../model/resource.ts";
-import type { Change } from "../../spec/index.ts";
+import { isAlive, isDead } from "../../model/observation.ts";
+import type { Reason } from "../../model/reason.ts";
+import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
+import { type Change, settingAt } from "../../spec/index.ts";
 import { type Assessment, assessResource } from "../assess.ts";
 import { needsNewFleet } from "../decide.ts";
+import { contestOf, endTruces } from "../drift/contest.ts";
 import { recordObservations } from "../fleet/observe.ts";
 import { isOneTime } from "../fleet/one-time.ts";
 import { newestPolicy } from "../goal.ts";
@@ -19,14 +21,14 @@ export interface Intent {
 
 const MAX_LISTED = 5;
 
-/** `namesake` is a running fleet that has the resource's tags and is not in its record. */
-export function intentOf(stored: Resource, world: World, namesake: Observation | undefined): Intent | undefined {
-  const intent = dueFor(recordObservations(stored, world), world, namesake);
-  if (!intent || intent.action === "none" || !isPausedByItself(stored)) return intent;
-  return { action: "none", message: `It stays paused by itself. Once it is resumed: ${intent.message}` };
+/** `obstacle` is why the resource may not get a new fleet, if there is such a reason. */
+export function intentOf(stored: Resource, world: World, obstacle: Reason | undefined): Intent | undefined {
+  const intent = dueFor(recordObservations(endTruces(stored, world), world), world, obstacle);
+  if (!isPausedByItself(stored)) return intent;
+  return { action: "none", message: `It stays paused by itself.${intent ? ` Once resumed: ${intent.message}` : ""}` };
 }
 
-function dueFor(resource: Resource, world: World, namesake: Observation | undefined): Intent | undefined {
+function dueFor(resource: Resource, world: World, obstacle: Reason | undefined): Intent | undefined {
   const running = resource.fleets
     .filter(hasId)
     .filter(({ id, observed }) => world.observations.get(id) && !isDead(observed));
@@ -36,25 +38,46 @@ function dueFor(resource: Resource, world: World, namesake: Observation | undefi
     return { action: "delete", message: ids ? `Cancels ${ids}, and ${fate} the instances.` : "Forgets it." };
   }
   const wanted = assessResource(resource, world);
-  const launch = wanted && launchOf(resource, wanted, world);
-  if (launch && namesake)
-    return { action: "none", message: `${namesake.id} runs with its tags, so no fleet is requested. Import that one.` };
-  const changes = wanted?.decision.changes.filter((change) => change.class !== "local") ?? [];
-  const sentences = [
-    launch?.message ?? (changes.length > 0 && `Changes ${servingOf(resource)?.id}: ${listed(changes)}.`),
-    ...running.filter(isOutgoing).map(({ id }) => `Retires ${id}.`),
-  ].filter(Boolean);
-  return sentences.length > 0 ? { action: launch?.action ?? "update", message: sentences.join(" ") } : undefined;
+  const main = wanted && (launchOf(resource, wanted, world, obstacle) ?? updateOf(resource, wanted));
+  const unwanted = running.filter(
+    (fleet) => isOutgoing(fleet) || (fleet.role === "candidate" && !(wanted && needsNewFleet(wanted.decision))),
+  );
+  if (unwanted.length === 0) return main;
+  const retires = `Retires ${unwanted.map(({ id }) => id).join(", ")}.`;
+  return {
+    action: !main || main.action === "none" ? "update" : main.action,
+    message: [main?.message, retires].join(" ").trim(),
+  };
 }
 
-function launchOf(resource: Resource, { decision, desired }: Assessment, world: World): Intent | undefined {
-  const serving = servingOf(resource);
-  const units = `a new fleet of ${desired.capacity.total}`;
-  if (decision.action === "replace") return { action: "replace", message: `Replaces ${serving?.id} with ${units}.` };
+function launchOf(
+  resource: Resource,
+  { decision, desired }: Assessment,
+  world: World,
+  obstacle: Reason | undefined,
+): Intent | undefined {
+  const [serving, candidate] = [servingOf(resource), candidateOf(resource)];
   const isUnlisted = serving?.timeline.missingSince !== undefined && desired.policy.heals && !isOneTime(serving, world);
   if (!isUnlisted && !needsNewFleet(decision)) return undefined;
+  if (candidate?.state === "launching" && isAlive(candidate.observed)) {
+    const { fulfilled } = candidate.observed ?? {};
+    const message = `Goes on with the rollout to ${candidate.id}, which has ${fulfilled} of ${desired.capacity.total} units.`;
+    return { action: "replace", message };
+  }
+  if (obstacle) return { action: "none", message: obstacle.message };
+  const another = resource.kind === "instance" ? "a new instance" : `a new fleet of ${desired.capacity.total}`;
+  if (decision.action === "replace") return { action: "replace", message: `Replaces ${serving?.id} with ${another}.` };
   const why = serving && `, as ${serving.id} is ${isUnlisted ? "unknown to EC2" : serving.observed?.reportedState}`;
-  return { action: "create", message: `Requests ${units}${why ?? ""}.` };
+  return { action: "create", message: `Requests ${another}${why ?? ""}.` };
+}
+
+function updateOf(resource: Resource, { decision, desired }: Assessment): Intent | undefined {
+  const due = decision.changes.filter((change) => change.class !== "local");
+  const changes = due.filter(({ path }) => !desired.policy.conceded?.includes(settingAt(path)));
+  if (changes.length > 0)
+    return { action: "update", message: `Changes ${servingOf(resource)?.id}: ${listed(changes)}.` };
+  const contest = due.length > 0 ? contestOf(resource) : undefined;
+  return contest && { action: "none", message: contest.message };
 }
 
 function listed(changes: readonly Change[]): string {

@@ -37,7 +37,7 @@ export async function requestWithRetry(
   const spec = (await ports.documents.specsOf(work.resource))(fleet.applied.spec);
   const [{ request, userData }] = await Promise.all([
     loadRequest(ports, work.resource, token, spec),
-    refuseNamesakes(ports, ports.readers(fleet.backend), work.resource),
+    refuseNamesakes(ports, ports.readers(fleet.backend), work.resource, traitsAmong(ports.backends)(spec)),
   ]);
 
   // The call is on record before it is made: from here on, a fleet may exist that only the token leads to.
