@@ -180,7 +180,9 @@ async function loseFleetTags(stack: Stack) {
 
 /** A name whose earlier fleets are still listed, and a one-time fleet that only the scan sees lose an instance. */
 async function runOnce(stack: Stack) {
-  for (const ami of [AMI, OTHER_AMI, AMI]) await stack.apply("again", { ...box, ami }, instance);
+  await stack.apply("again", box, instance);
+  await stack.remove("again", instance);
+  await stack.apply("again", box, instance);
   await stack.apply("jobs", fleet({ fleet_type: "request" }));
   await stack.idle();
   await stack.advance(15 * SECOND);
