@@ -206,6 +206,9 @@ function forget(resource: Resource, fleet: Retiring, world: World): Resource {
   const rest = { ...withoutFleet(resource, fleet), outbox: { ...outbox, abandoned: [...outbox.abandoned, abandoned] } };
   if (fleet.state === "untraced") return rest;
   const { id, backend } = fleet;
+  // One that EC2 no longer describes may have instances all the same. It is dropped if a read-back finds none.
+  const isUnseen = !abandoned.terminate && world.observations.get(id) === null;
+  if (isUnseen) return { ...rest, kept: [...rest.kept, { id, backend }] };
   if (keepsInstances(resource, fleet, world)) {
     const kept = [...rest.kept, { id, backend }];
     const message = `${id} is cancelled. Its instances keep running, as terminate_instances_on_delete asks.`;
