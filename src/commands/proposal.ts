@@ -1,15 +1,9 @@
 // A submitted spec, checked and in canonical form.
-import { bytesInAnswer } from "../lib/answer-size.ts";
 import type { Resource } from "../model/resource.ts";
 import { type Kind, parseSpec, type Spec, type UserData, userDataHashes } from "../spec/index.ts";
-import { pack } from "../store/format.ts";
+import { whyTooLarge } from "../spec/size.ts";
 import type { Ports } from "../store/ports.ts";
 import { invalidField, invalidSpec, Refusal } from "./refusal.ts";
-
-// Half a table item: the read-back shares one with the list of instances.
-const MAX_PACKED_SPEC_BYTES = 200_000;
-// Leaves room for the status in a Lambda's answer.
-const MAX_SPEC_BYTES = 4_800_000;
 
 export interface Proposal {
   spec: Spec;
@@ -29,17 +23,9 @@ export function parseProposal(kind: Kind, body: unknown): Proposal {
   return parsed;
 }
 
-/** What is accepted must fit in the table, and be readable again. */
 export function checkSize(spec: Spec): void {
-  const limits = [
-    ["when compressed", pack(spec).length, MAX_PACKED_SPEC_BYTES],
-    ["with every pool written out", bytesInAnswer(spec), MAX_SPEC_BYTES],
-  ] as const;
-  for (const [how, bytes, limit] of limits) {
-    const size = `${bytes} bytes ${how}, and the limit is ${limit}`;
-    if (bytes > limit)
-      throw new Refusal("too-large", `The spec, without its user data, is ${size}. Split it into two fleets.`);
-  }
+  const why = whyTooLarge(spec);
+  if (why) throw new Refusal("too-large", `The spec ${why}.`);
 }
 
 export async function checkScriptsExist(

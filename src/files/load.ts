@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import pMap from "p-map";
 import { parseSpec } from "../spec/index.ts";
+import { whyTooLarge } from "../spec/size.ts";
 import { discover, type Source, STDIN } from "./discover.ts";
 import { type Parsed, parseDocuments, type SpecDocument } from "./documents.ts";
 import type { Fault } from "./fault.ts";
@@ -28,7 +29,9 @@ async function parseSource({ file }: Source, stdin: Readable): Promise<Parsed> {
 
 function specFaults(document: SpecDocument): Fault[] {
   const parsed = parseSpec(document.kind, document.spec);
-  return parsed.ok ? [] : parsed.faults.map(({ path, message }) => document.faultAt(path, message));
+  if (!parsed.ok) return parsed.faults.map(({ path, message }) => document.faultAt(path, message));
+  const why = whyTooLarge(parsed.spec);
+  return why ? [document.faultAt("", why)] : [];
 }
 
 function duplicateFaults(documents: readonly SpecDocument[]): Fault[] {

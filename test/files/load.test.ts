@@ -214,3 +214,12 @@ test("a directory gives its spec files once each, leaves scripts alone and warns
     warnings: [expect.stringContaining("staging was not read")],
   });
 });
+
+test("a spec that the API would find too large is refused with its file and line", async () => {
+  const subnets = Array.from({ length: 300 }, (_, index) => `subnet-${index.toString(16).padStart(16, "0")}a`);
+  const tags = Object.fromEntries(Array.from({ length: 45 }, (_, index) => [`key-${index}`, "é".repeat(230)]));
+  const more = `      subnet_id: ${subnets.join(",")}\n      tags: ${JSON.stringify(tags)}\n`;
+  expect((await one(fleetYaml({ more }))).faults).toEqual([
+    expect.stringMatching(/^a\.yaml:2: spec.* with every pool written out.* Split it into two fleets/),
+  ]);
+});
