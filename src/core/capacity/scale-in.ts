@@ -34,17 +34,20 @@ function held(resource: Resource, fleet: LiveFleet, world: World): Resource {
   // The excess policy that goes with the call may be someone else's.
   if (!(lowers || dropsExcess) || !endsExcess(withSettings(spec, alignment.patch.restated))) return resource;
   const forfeit = Math.max(0, fleet.applied.cover - (policy.fallback?.maxUnits ?? 0)) || undefined;
-  const hold = { total, onDemand, cover, keepsExcess: true };
-  const { rollout, ...rest } = withFleet(withExternal(resource, capacity, world.now), { ...fleet, hold });
+  const { rollout, ...rest } = withHold(resource, fleet, assessment, world.now);
   return { ...rest, rollout: rollout && { ...rollout, forfeit } };
 }
 
 /** AWS does not say that a lower target ends On-Demand instances. If it has not, we do, so that they are not left billed. */
-function heldForOnDemand(resource: Resource, fleet: LiveFleet, { desired }: Assessment, now: number): Resource {
+function heldForOnDemand(resource: Resource, fleet: LiveFleet, assessment: Assessment, now: number): Resource {
   const { onDemandSurplusSince = now, ...timeline } = fleet.timeline;
-  if (now < onDemandSurplusSince + TIMING.scaleIn || !endsExcess(desired.spec)) return resource;
+  if (now < onDemandSurplusSince + TIMING.scaleIn || !endsExcess(assessment.desired.spec)) return resource;
+  const { rollout, ...rest } = withHold(resource, { ...fleet, timeline }, assessment, now);
+  return { ...rest, rollout: rollout && { ...rollout, endsOnDemand: true } };
+}
+
+function withHold(resource: Resource, fleet: LiveFleet, { desired }: Assessment, now: number): Resource {
   const { capacity, cover } = desired;
   const hold = { total: capacity.total, onDemand: capacity.onDemand, cover, keepsExcess: true };
-  const { rollout, ...rest } = withFleet(withExternal(resource, capacity, now), { ...fleet, hold, timeline });
-  return { ...rest, rollout: rollout && { ...rollout, endsOnDemand: true } };
+  return withFleet(withExternal(resource, capacity, now), { ...fleet, hold });
 }
