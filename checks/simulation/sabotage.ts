@@ -73,6 +73,27 @@ function noCeiling(call: Call, perform: Effect): unknown {
   });
 }
 
+/** A restored table passes for the one it was restored from. */
+function noTableId(call: Call, perform: Effect): unknown {
+  return call.action === "describe" ? { id: "table", createdAt: 0, isRestored: false } : perform(call);
+}
+
+/** No fleet's history tells of an instance, so one whose jobs are done looks as if it never ran. */
+function noHistory(call: Call, perform: Effect): unknown {
+  const answer = perform(call);
+  if (call.action !== "DescribeSpotFleetRequestHistory") return answer;
+  const history = answer as Output<"DescribeSpotFleetRequestHistory">;
+  return { ...history, HistoryRecords: history.HistoryRecords?.filter((one) => one.EventType !== "instanceChange") };
+}
+
+/** A record forgets its repairs, so each one seems the first. */
+function noRepairCount(call: Call, perform: Effect): unknown {
+  const answer = perform(call);
+  if (!recordOf(call) || call.action !== "get" || !answer) return answer;
+  const item = answer as Item;
+  return { ...item, body: JSON.stringify({ ...contentOf<Resource>(item), repairs: undefined }) };
+}
+
 export const SABOTAGES = {
   "no-client-token": noClientToken,
   "no-fencing": noFencing,
@@ -81,6 +102,9 @@ export const SABOTAGES = {
   "no-kept-excess": noKeptExcess,
   "no-recall": noRecall,
   "no-ceiling": noCeiling,
+  "no-table-id": noTableId,
+  "no-history": noHistory,
+  "no-repair-count": noRepairCount,
 } as const;
 
 export type Sabotage = keyof typeof SABOTAGES;

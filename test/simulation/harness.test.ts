@@ -15,11 +15,13 @@ test("a seed replays exactly, whatever ran in between", async () => {
 test.each([
   { sabotage: "no-client-token", invariant: "one-per-generation", from: 1 },
   { sabotage: "no-fencing", invariant: "no-lost-submission", from: 1 },
-  { sabotage: "no-health-gate", invariant: "no-gap", from: 3 },
-  { sabotage: "no-drain-wait", invariant: "drain-first", from: 41 },
-  { sabotage: "no-kept-excess", invariant: "drain-first", from: 28 },
-  { sabotage: "no-recall", invariant: "converges", from: 233 },
-  { sabotage: "no-ceiling", invariant: "within-surge", from: 28 },
+  { sabotage: "no-health-gate", invariant: "no-gap", from: 31 },
+  { sabotage: "no-drain-wait", invariant: "drain-first", from: 37 },
+  { sabotage: "no-kept-excess", invariant: "drain-first", from: 39 },
+  { sabotage: "no-recall", invariant: "converges", from: 118 },
+  { sabotage: "no-ceiling", invariant: "within-surge", from: 16 },
+  { sabotage: "no-table-id", invariant: "restore", from: 20 },
+  { sabotage: "no-history", invariant: "runs-once", from: 50 },
 ] as const)("$sabotage breaks $invariant in a seed that passes without it", async ({ sabotage, invariant, from }) => {
   let caught: number | undefined;
   for (let seed = from; seed < from + 150 && caught === undefined; seed++) {
