@@ -1,7 +1,7 @@
 import { groupBy } from "../../src/lib/collections.ts";
 import { DEFAULT_TIMINGS } from "../../src/simulator/index.ts";
 import type { Context, Result } from "../section.ts";
-import { measure } from "../support/measure.ts";
+import { timeOf } from "../support/measure.ts";
 import { listFleets, type Stack, submit, waitFor, withStack } from "../support/stack.ts";
 import { count, duration, type Table } from "../support/tables.ts";
 import { fleets } from "../support/workload.ts";
@@ -39,7 +39,7 @@ export function limits({ quick }: Context): Promise<Result> {
   const floorMs = (1000 * (size - REQUEST_BURST)) / REQUESTS_PER_SECOND + DEFAULT_TIMINGS.activationMs;
   return withStack({ scanIntervalSeconds: undefined, simulator: { rateLimits: true } }, async (stack) => {
     const { simulator, cloud } = stack;
-    const [{ startedAt, ms: watchedMs, serverCpuMs }, converged] = await measure(async () => {
+    const [{ startedAt, ms: watchedMs, serverCpuMs }, converged] = await timeOf(async () => {
       await submit(stack, fleets(size));
       return waitFor(() => hasConverged(stack), Math.max(120_000, 2.5 * floorMs));
     });

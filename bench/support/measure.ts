@@ -3,14 +3,17 @@ import { sum } from "../../src/lib/collections.ts";
 
 const SAMPLE_MS = 10;
 
-export interface Measured {
+interface Timed {
   /** Epoch milliseconds, as in the simulator's call log. */
   startedAt: number;
   ms: number;
-  /** Of all the processes that the work started, together. */
-  peakBytes: number;
   /** Of this process, which hosts the simulator and the local stack. */
   serverCpuMs: number;
+}
+
+export interface Measured extends Timed {
+  /** Of all the processes that the work started, together. */
+  peakBytes: number;
 }
 
 /** Empty for a process that has just ended. */
@@ -54,6 +57,13 @@ function cpuMs(): number {
   return (user + system) / 1000;
 }
 
+/** Samples no memory, which would take the local stack's thread from the work. */
+export async function timeOf<T>(work: () => Promise<T>): Promise<[Timed, T]> {
+  const [startedAt, clock, cpu] = [Date.now(), performance.now(), cpuMs()];
+  const value = await work();
+  return [{ startedAt, ms: performance.now() - clock, serverCpuMs: cpuMs() - cpu }, value];
+}
+
 /** Measures work that runs a program. No other program may be started meanwhile. */
 export async function measure<T>(work: () => Promise<T>): Promise<[Measured, T]> {
   const residentBytes = descendantMemory();
@@ -63,7 +73,6 @@ export async function measure<T>(work: () => Promise<T>): Promise<[Measured, T]>
     peakBytes = Math.max(peakBytes, residentBytes());
     samplingCpuMs += cpuMs() - before;
   }, SAMPLE_MS);
-  const [startedAt, clock, cpu] = [Date.now(), performance.now(), cpuMs()];
-  const value = await work().finally(() => clearInterval(timer));
-  return [{ startedAt, ms: performance.now() - clock, peakBytes, serverCpuMs: cpuMs() - cpu - samplingCpuMs }, value];
+  const [timed, value] = await timeOf(work).finally(() => clearInterval(timer));
+  return [{ ...timed, peakBytes, serverCpuMs: timed.serverCpuMs - samplingCpuMs }, value];
 }

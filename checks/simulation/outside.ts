@@ -67,6 +67,7 @@ export class Outside {
   private readonly undos = new Set<Undo>();
   /** Something has begun that takes minutes to show what it does. */
   isLasting = false;
+  hasRival = false;
 
   constructor(world: World, dice: Dice) {
     this.world = world;
@@ -110,7 +111,9 @@ export class Outside {
       case "rival controller": {
         const shape = dice.pickAny(world.shapes.filter(({ style, jobMs }) => style !== "instance" && !jobMs));
         const wish = dice.chance(0.7) ? { capacity: dice.between(1, 5) } : { team: "rival" };
-        return shape && `${JSON.stringify(wish)} ${this.forAWhile(startRival(world, shape, wish))}`;
+        if (!shape) return undefined;
+        const undo = startRival(world, shape, wish);
+        return `${JSON.stringify(wish)} ${dice.chance(0.5) ? this.forAWhile(undo) : this.forGood(undo)}`;
       }
       case "describes answer empty":
         world.faults.blackouts++;
@@ -202,6 +205,12 @@ export class Outside {
       .filter(({ lifecycle }) => lifecycle === "spot" && dice.chance(0.4));
     for (const { id } of victims) control.interrupt(id);
     return `${instanceType ?? "all"} ${duration}, interrupting ${victims.length}`;
+  }
+
+  private forGood(undo: Undo): string {
+    this.undos.add(undo);
+    this.hasRival = true;
+    return "until the storm ends";
   }
 
   private forAWhile(undo: Undo): string {

@@ -110,6 +110,8 @@ async function storm(world: World, dice: Dice): Promise<Item[]> {
     await sleep(dice.chance(0.45) ? dice.span(5, 3 * SECOND) : dice.span(3 * SECOND, 80 * SECOND));
   }
   if (dice.chance(outside.isLasting ? 0.4 : 0.05)) await sleep(dice.between(MINUTE, 8 * MINUTE));
+  // At a round for each scan, a fight takes this long to pass the limit.
+  if (outside.hasRival && dice.chance(0.5)) await sleep(25 * MINUTE);
 
   clearTimeout(schedule);
   world.faults.active = false;

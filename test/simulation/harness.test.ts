@@ -22,6 +22,7 @@ test.each([
   { sabotage: "no-ceiling", invariant: "within-surge", from: 16 },
   { sabotage: "no-table-id", invariant: "restore", from: 20 },
   { sabotage: "no-history", invariant: "runs-once", from: 50 },
+  { sabotage: "no-repair-count", invariant: "no-fight", from: 93 },
 ] as const)("$sabotage breaks $invariant in a seed that passes without it", async ({ sabotage, invariant, from }) => {
   let caught: number | undefined;
   for (let seed = from; seed < from + 150 && caught === undefined; seed++) {

@@ -79,7 +79,10 @@ export function compileFilters<T>(
     const patterns = Values.filter(hasWildcard);
     const accepts = (value: string | undefined): boolean =>
       value !== undefined && (exact.has(value) || patterns.some((pattern) => matchesWildcard(pattern, value)));
-    return (item: T) => [offered(item)].flat().some(accepts);
+    return (item: T) => {
+      const values = offered(item);
+      return typeof values === "object" ? values.some(accepts) : accepts(values);
+    };
   });
   return (item) => tests.every((test) => test(item));
 }

@@ -74,7 +74,15 @@ export function describeTags(world: World, input: Input<"DescribeTags">): Output
   checkPageSize(input, 5, 1000);
   const accepts = compileFilters(input.Filters, FILTERS, ({ Key = "", Value = "" }) => [{ Key, Value }]);
   const named = input.Filters?.find(({ Name, Values }) => Name === "resource-id" && !/[*?]/.test(`${Values}`))?.Values;
-  const kinds = kindsOf(world).filter(({ prefix }) => prefix !== "sfr" || world.behaviour.describeTagsFindsFleets);
+  // Whole kinds are ruled out first: there are far more instances and volumes than fleets.
+  const isAsked = compileFilters(
+    input.Filters?.filter(({ Name }) => Name === "resource-type"),
+    FILTERS,
+  );
+  const kinds = kindsOf(world).filter(
+    ({ prefix, type }) =>
+      isAsked({ ResourceType: type }) && (prefix !== "sfr" || world.behaviour.describeTagsFindsFleets),
+  );
   const tags = kinds.flatMap(({ type: ResourceType, table }) =>
     (named ? table.getAll([...new Set(named)]) : table.all()).flatMap(
       ({ id: ResourceId }) => table.seen(ResourceId)?.tags.map((tag) => ({ ResourceId, ResourceType, ...tag })) ?? [],
