@@ -18,6 +18,8 @@ export function startRival(world: World, shape: Shape, wish: { capacity: number 
     const holding = world.ledger.of(shape.resource).findLast(({ live, hasServed }) => live && hasServed);
     const fleet = holding && simulator.fleet(holding.id);
     if (!record || !holding || fleet?.state !== "active") return;
+    // Two rivals can keep each other busy with no help from us.
+    const wasUndoneByUs = "team" in wish || holding.lastResize !== undefined;
     if ("team" in wish) {
       if ((fleet.tags.team ?? wish.team) === wish.team) return;
       simulator.call("CreateTags", { Resources: [fleet.id], Tags: [{ Key: "team", Value: wish.team }] });
@@ -30,7 +32,7 @@ export function startRival(world: World, shape: Shape, wish: { capacity: number 
     }
     // A submission asks for a fresh fight, and a replacement must resize the old fleet whoever objects.
     const isAsked = generation !== record.desired.generation || record.fleets.length > 1;
-    [rounds, generation] = [isAsked ? 1 : rounds + 1, record.desired.generation];
+    [rounds, generation] = [isAsked ? 1 : rounds + Number(wasUndoneByUs), record.desired.generation];
     world.timeline.add("fault", `The rival puts ${JSON.stringify(wish)} on ${fleet.id}, round ${rounds}`);
     if (rounds > MAX_ROUNDS)
       world.timeline.fail("no-fight", `We have undone a rival's change to ${fleet.id} ${rounds} times.`);
