@@ -118,6 +118,16 @@ api-write:
         type: aws_iam
   - httpApi:
       method: POST
+      path: /fleets/{name}/scale
+      authorizer:
+        type: aws_iam
+  - httpApi:
+      method: POST
+      path: /instances/{name}/scale
+      authorizer:
+        type: aws_iam
+  - httpApi:
+      method: POST
       path: /pause
       authorizer:
         type: aws_iam

@@ -19,6 +19,8 @@ const THROTTLES = {
   ecs: ["ThrottlingException", 400],
   cloudwatch: ["Throttling", 400],
   quotas: ["TooManyRequestsException", 429],
+  autoscaling: ["ThrottlingException", 400],
+  pricing: ["ThrottlingException", 400],
   sfn: ["ThrottlingException", 400],
   events: ["ThrottlingException", 400],
 } as const;

@@ -21,6 +21,7 @@ export const Condition = z.object({
     "Fulfilled",
     "Drifted",
     "Contested",
+    "Autoscaling",
     "Paused",
     "OnDemandFallback",
     "TemplateCurrent",
@@ -104,6 +105,27 @@ export const Rollout = z
   .describe("In units of capacity, as of the last look at the instances' health.");
 export type Rollout = z.infer<typeof Rollout>;
 
+const Bounds = z.object({ min_capacity: z.number(), max_capacity: z.number() });
+
+export const Capacity = z
+  .object({
+    wanted: z.number().describe("Without the On-Demand fallback's cover."),
+    source: z
+      .enum(["override", "autoscaler", "external", "schedule", "spec"])
+      .describe("Who sets `wanted`. `external` is whoever owns an ignored `target_capacity`."),
+    running: z.number().describe("As EC2 counts it, in every fleet in play."),
+    ready: z.number().nullable().describe("Null at rest, when the instances' health is not read."),
+    changes_at: time.nullable().describe("When an override expires, or a schedule next changes something."),
+    next: z
+      .object({ source: z.string(), target_capacity: z.number().optional(), ...Bounds.partial().shape })
+      .nullable()
+      .describe("What is in force from `changes_at`."),
+    bounds: Bounds.nullable().describe("The autoscaler's, with the schedule in force. Null without `autoscaling`."),
+    override: z.object({ target_capacity: z.number(), by: z.string(), at: time, until: time.nullable() }).nullable(),
+  })
+  .describe("In units of capacity.");
+export type Capacity = z.infer<typeof Capacity>;
+
 export const Resource = z.object({
   kind: z.enum(["fleet", "instance"]),
   name: z.string(),
@@ -118,6 +140,7 @@ export const Resource = z.object({
     paused: z.boolean().describe("By itself, or with the whole stack."),
     step: Step.nullable().describe("The workflow's current step; null at rest."),
     fleets: z.array(FleetCapacity).describe("Every fleet in play: two during a replacement."),
+    capacity: Capacity.optional(),
     rollout: Rollout.nullish().describe("Null unless instances are being replaced or drained."),
     failure: z
       .object({ generation: z.number(), reason: z.string(), message: z.string(), retry_at: time.nullable() })
@@ -178,6 +201,7 @@ export const Plan = z.object({
     .array(z.object({ subject: z.string(), reason: z.string() }))
     .optional()
     .describe("What could not be looked up, with the name of the error."),
+  capacity: Capacity.optional().describe("`wanted` is what the resource has once the spec is applied."),
   cost: z.object({ from: Cost, to: Cost }),
   etag: z.string().nullable().describe("Send as `If-Match` to apply exactly this plan. Null for a new name."),
   omitted: Omitted.optional(),

@@ -16,7 +16,7 @@ export interface RouteDefinition {
   /** The Lambda that serves it: each has the permissions of its own routes alone. */
   served_by: "api-read" | "api-write" | "api-import";
   summary: string;
-  body?: "spec" | "import" | "rollback" | "pause";
+  body?: "spec" | "import" | "rollback" | "pause" | "scale";
   query?: Readonly<Record<string, string>>;
   headers?: Readonly<Record<string, string>>;
   success: readonly number[];
@@ -89,6 +89,12 @@ export const ROUTES = {
   taint: { ...command, path: "/{name}/taint", summary: "Force a replacement" },
   pause: { ...command, path: "/{name}/pause", summary: "Stop all writes to EC2" },
   resume: { ...command, path: "/{name}/resume", summary: "Allow writes to EC2 again" },
+  scale: {
+    ...command,
+    path: "/{name}/scale",
+    summary: "Override the capacity: `{target_capacity, duration}`, or `{clear: true}`",
+    body: "scale",
+  },
   pauseAll: {
     ...command,
     global: true,

@@ -19,6 +19,11 @@ const BODIES = {
     drift_policy: z.enum(["heal", "report"]).optional(),
   }),
   pause: z.object({ reason: z.string().max(500).optional().describe("Shown by every command, and on the dashboard.") }),
+  scale: z.object({
+    target_capacity: z.int().min(0).max(10_000).optional(),
+    duration: z.string().optional().describe("Such as `2h`. Without it, the override lasts until it is cleared."),
+    clear: z.literal(true).optional().describe("In place of the others."),
+  }),
   rollback: z.object({ generation: z.int().min(1).optional() }),
 };
 

@@ -29,6 +29,8 @@ const IAM_PREFIX = {
   ecs: "ecs",
   cloudwatch: "cloudwatch",
   quotas: "servicequotas",
+  autoscaling: "application-autoscaling",
+  pricing: "pricing",
   sfn: "states",
   events: "events",
 } as const;

@@ -1,5 +1,6 @@
 // What one way of asking EC2 for capacity must provide. Nothing outside a back end knows which one it deals with.
 import type { Kind, MutableSetting, ReadBack, RootDevices, Settings, Spec, UserData } from "../spec/index.ts";
+import { CAPACITY_FIELDS } from "./capacity.ts";
 import type { Crash, Instance, InstancesByFleet, Observation, Run } from "./observation.ts";
 import type { Cause, Reason } from "./reason.ts";
 
@@ -18,6 +19,10 @@ export interface Traits {
   announcesLaunches: boolean;
   /** The IAM role or profile that its request passes, in words. */
   role: string;
+}
+
+export function isResizable({ mutable }: Pick<Traits, "mutable">): boolean {
+  return mutable.some(({ name }) => name === CAPACITY_FIELDS.total);
 }
 
 /** An event is only a prompt to look, so a late or doubled one does no harm. */

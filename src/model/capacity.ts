@@ -13,6 +13,14 @@ export interface Cover {
   trend?: { direction: "up" | "down"; since: number };
 }
 
+/** What `scale` asks for, whatever else would set the capacity. */
+export interface Override {
+  total: number;
+  by: string;
+  at: number;
+  until?: number;
+}
+
 /** The target that a rollout gives a fleet for now, in place of the wanted capacity. `cover` comes on top. */
 export interface Hold extends Capacity {
   cover: number;

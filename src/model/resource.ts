@@ -1,7 +1,7 @@
 // The record of one named resource. Nothing changes one in place: each edit returns another.
 import { distinct } from "../lib/collections.ts";
 import type { Kind } from "../spec/index.ts";
-import type { Cover } from "./capacity.ts";
+import type { Cover, Override } from "./capacity.ts";
 import type { NewEvent, StoredEvent } from "./events.ts";
 import { type Candidate, type Fleet, hasId, isLive, type LiveFleet, type Serving } from "./fleet.ts";
 import type { Pool } from "./observation.ts";
@@ -78,6 +78,7 @@ export interface Resource extends Identity {
   fleets: Fleet[];
   /** Cancelled fleets whose instances were left running, for as long as any of those runs. */
   kept: FleetId[];
+  override?: Override;
   cover?: Cover;
   rollout?: Rollout;
   departures: Departure[];

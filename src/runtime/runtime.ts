@@ -1,9 +1,11 @@
+import type { ApplicationAutoScalingClient } from "@aws-sdk/client-application-auto-scaling";
 import type { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
 import type { EC2Client } from "@aws-sdk/client-ec2";
 import type { ECSClient } from "@aws-sdk/client-ecs";
 import type { ElasticLoadBalancingClient } from "@aws-sdk/client-elastic-load-balancing";
 import type { ElasticLoadBalancingV2Client } from "@aws-sdk/client-elastic-load-balancing-v2";
 import type { EventBridgeClient } from "@aws-sdk/client-eventbridge";
+import type { PricingClient } from "@aws-sdk/client-pricing";
 import type { ServiceQuotasClient } from "@aws-sdk/client-service-quotas";
 import type { SFNClient } from "@aws-sdk/client-sfn";
 import type { Table } from "./table.ts";
@@ -16,6 +18,8 @@ export interface Services {
   ecs: Pick<ECSClient, "send">;
   cloudwatch: Pick<CloudWatchClient, "send">;
   quotas: Pick<ServiceQuotasClient, "send">;
+  autoscaling: Pick<ApplicationAutoScalingClient, "send">;
+  pricing: Pick<PricingClient, "send">;
   sfn: Pick<SFNClient, "send">;
   events: Pick<EventBridgeClient, "send">;
 }

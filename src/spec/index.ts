@@ -1,8 +1,9 @@
 // The spec layer: pure, and driven throughout by the tables in attributes/.
+export { MAX_CAPACITY } from "./attributes/common.ts";
 export type { FleetSpec } from "./attributes/fleet.ts";
 export type { InstanceSpec } from "./attributes/instance.ts";
 export type { LaunchSpecification } from "./attributes/launch.ts";
-export { durationMs } from "./codecs/time.ts";
+export { durationMs, readDuration } from "./codecs/time.ts";
 export { compactSpec, inlineUserData } from "./compact.ts";
 export { type Change, diffSpecs, removesReportedDefault } from "./diff.ts";
 export {

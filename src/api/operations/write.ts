@@ -2,11 +2,13 @@ import { pause, reconcile, remove, resume, rollback, taint } from "../../command
 import type { Command, CommandPorts } from "../../commands/command.ts";
 import { parseProposal } from "../../commands/proposal.ts";
 import { invalidField } from "../../commands/refusal.ts";
+import { clearScale, scale } from "../../commands/scale.ts";
 import { pauseAll, resumeAll } from "../../commands/stack.ts";
 import { submit } from "../../commands/submit.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Answer, Operations, RequestPorts } from "../http.ts";
 import { type ApiRequest, fieldsOf, requiredBody, wholeNumber } from "../request.ts";
+import { scaleRequestOf } from "../scale-request.ts";
 import { stackStatus } from "../stack-view.ts";
 import { resourceAnswer } from "../views.ts";
 
@@ -31,6 +33,12 @@ export const writeOperations: Operations<CommandPorts> = {
   async rollback(ports: WritePorts, request: ApiRequest): Promise<Answer> {
     const generation = wholeNumber(fieldsOf(request.body(), ["generation"]).generation, "generation", 1, 1e9);
     return resourceAnswer(ports, 202, await rollback(ports, request.command(), generation));
+  },
+  async scale(ports: WritePorts, request: ApiRequest): Promise<Answer> {
+    const asked = scaleRequestOf(requiredBody(request));
+    const command = request.command();
+    const resource = await (asked ? scale(ports, command, asked.total, asked.forMs) : clearScale(ports, command));
+    return resourceAnswer(ports, 202, resource);
   },
   async pauseAll(ports: WritePorts, request: ApiRequest): Promise<Answer> {
     const { reason = "" } = fieldsOf(request.body(), ["reason"]);

@@ -8,6 +8,7 @@ import { rollingOut } from "./rollout.ts";
 
 /** EC2 allows 50 tags, and three mark a fleet or request as ours. */
 export const MAX_REQUEST_TAGS = 47;
+export const MAX_CAPACITY = 10_000;
 export const MAX_POOLS = 300;
 
 export const interruptionBehaviour = oneOf("terminate", "stop", "hibernate");

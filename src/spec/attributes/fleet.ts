@@ -7,6 +7,7 @@ import { type Attributes, type Canonical, type Codec, type Fields, table } from 
 import {
   ignoreChanges,
   interruptionBehaviour,
+  MAX_CAPACITY,
   MAX_POOLS,
   MAX_REQUEST_TAGS,
   reconciliation,
@@ -15,8 +16,6 @@ import {
 } from "./common.ts";
 import { launchTable } from "./launch.ts";
 import { templateConfigTable } from "./templates.ts";
-
-const MAX_CAPACITY = 10_000;
 
 // EC2 describes the policy as Terraform spells it, but the SDK's enum starts in lower case.
 const excessPolicy: Codec<"Default" | "NoTermination"> = {

@@ -3,7 +3,7 @@ import type { Codec } from "../table.ts";
 const UNIT_MS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1_000 };
 const MAX_DURATION_MS = 24 * 3_600_000;
 
-function readDuration(written: string): number | undefined {
+export function readDuration(written: string): number | undefined {
   const compact = written.toLowerCase().replace(/\s/g, "");
   if (compact.length > 40 || !/^(\d+(\.\d+)?[hms])+$/.test(compact)) return undefined;
   const parts = [...compact.matchAll(/([\d.]+)([hms])/g)];
