@@ -3,6 +3,7 @@ import type * as Ec2 from "@aws-sdk/client-ec2";
 import type * as Ecs from "@aws-sdk/client-ecs";
 import type * as Classic from "@aws-sdk/client-elastic-load-balancing";
 import type * as Elb from "@aws-sdk/client-elastic-load-balancing-v2";
+import type * as Pricing from "@aws-sdk/client-pricing";
 import type * as Quotas from "@aws-sdk/client-service-quotas";
 
 /** Each action's input and output, as the AWS SDK shapes them. */
@@ -47,6 +48,10 @@ interface Shapes {
   DeregisterTargets: [Elb.DeregisterTargetsCommandInput, Elb.DeregisterTargetsCommandOutput];
   DescribeInstanceStatus: [Ec2.DescribeInstanceStatusCommandInput, Ec2.DescribeInstanceStatusCommandOutput];
   DescribeInstanceTypes: [Ec2.DescribeInstanceTypesCommandInput, Ec2.DescribeInstanceTypesCommandOutput];
+  GetInstanceTypesFromInstanceRequirements: [
+    Ec2.GetInstanceTypesFromInstanceRequirementsCommandInput,
+    Ec2.GetInstanceTypesFromInstanceRequirementsCommandOutput,
+  ];
   DescribeKeyPairs: [Ec2.DescribeKeyPairsCommandInput, Ec2.DescribeKeyPairsCommandOutput];
   DescribeSecurityGroups: [Ec2.DescribeSecurityGroupsCommandInput, Ec2.DescribeSecurityGroupsCommandOutput];
   RegisterTargets: [Elb.RegisterTargetsCommandInput, Elb.RegisterTargetsCommandOutput];
@@ -74,6 +79,7 @@ interface Shapes {
     Ecs.UpdateContainerInstancesStateCommandOutput,
   ];
   DescribeAlarms: [CloudWatch.DescribeAlarmsCommandInput, CloudWatch.DescribeAlarmsCommandOutput];
+  GetProducts: [Pricing.GetProductsCommandInput, Pricing.GetProductsCommandOutput];
   GetServiceQuota: [Quotas.GetServiceQuotaCommandInput, Quotas.GetServiceQuotaCommandOutput];
   GetAWSDefaultServiceQuota: [
     Quotas.GetAWSDefaultServiceQuotaCommandInput,

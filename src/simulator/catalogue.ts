@@ -36,6 +36,10 @@ function makerOf(instanceType: string): CpuManufacturer {
   return /\dg/.test(instanceType) ? "amazon-web-services" : /\da/.test(instanceType) ? "amd" : "intel";
 }
 
+export function architectureOf(instanceType: string): "arm64" | "x86_64" {
+  return makerOf(instanceType) === "amazon-web-services" ? "arm64" : "x86_64";
+}
+
 export function isInstanceType(name: string): boolean {
   return TYPE_NAME.test(name);
 }

@@ -3,6 +3,7 @@ import { EC2, type SpotFleetRequestConfigData } from "@aws-sdk/client-ec2";
 import { ECS } from "@aws-sdk/client-ecs";
 import { ElasticLoadBalancing } from "@aws-sdk/client-elastic-load-balancing";
 import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
+import { Pricing } from "@aws-sdk/client-pricing";
 import { ServiceQuotas } from "@aws-sdk/client-service-quotas";
 import { onTestFinished } from "vitest";
 import {
@@ -107,6 +108,7 @@ export async function start(options: SimulatorOptions = {}) {
     ecs: new ECS(connection),
     cloudwatch: new CloudWatch(connection),
     quotas: new ServiceQuotas(connection),
+    pricing: new Pricing(connection),
     events,
     pass,
     request,

@@ -35,7 +35,9 @@ import {
   describeSecurityGroups,
   describeSpotPriceHistory,
   describeSubnets,
+  getInstanceTypesFromInstanceRequirements,
 } from "./lookups.ts";
+import { getProducts } from "./price-list.ts";
 import { getAwsDefaultServiceQuota, getServiceQuota } from "./service-quotas.ts";
 import { cancelSpotInstanceRequests, describeSpotInstanceRequests, requestSpotInstances } from "./spot-requests.ts";
 import { createTags, deleteTags, describeTags } from "./tagging.ts";
@@ -76,6 +78,7 @@ const HANDLERS: { [A in Action]: (world: World, input: Input<A>) => Output<A> } 
   DeregisterTargets: deregisterTargets,
   DescribeInstanceStatus: describeInstanceStatus,
   DescribeInstanceTypes: describeInstanceTypes,
+  GetInstanceTypesFromInstanceRequirements: getInstanceTypesFromInstanceRequirements,
   DescribeKeyPairs: describeKeyPairs,
   DescribeSecurityGroups: describeSecurityGroups,
   RegisterTargets: registerTargets,
@@ -88,6 +91,7 @@ const HANDLERS: { [A in Action]: (world: World, input: Input<A>) => Output<A> } 
   DescribeContainerInstances: describeContainerInstances,
   UpdateContainerInstancesState: updateContainerInstancesState,
   DescribeAlarms: describeAlarms,
+  GetProducts: getProducts,
   GetServiceQuota: getServiceQuota,
   GetAWSDefaultServiceQuota: getAwsDefaultServiceQuota,
 };

@@ -21,11 +21,15 @@ export type FilterTable<T> = Record<string, (item: T) => Values>;
 
 const TOKEN_PREFIX = "after:";
 
-function cursorOf({ NextToken }: Paging): string {
+function cursorOf({ NextToken }: Paging, code = "InvalidPaginationToken"): string {
   const text = NextToken ? Buffer.from(NextToken, "base64url").toString() : TOKEN_PREFIX;
-  if (!text.startsWith(TOKEN_PREFIX))
-    throw new Ec2Error("InvalidPaginationToken", "The pagination token is not valid.");
+  if (!text.startsWith(TOKEN_PREFIX)) throw new Ec2Error(code, "The pagination token is not valid.");
   return text.slice(TOKEN_PREFIX.length);
+}
+
+/** For a service that refuses a bad token with another code than EC2's. */
+export function checkToken(NextToken: string | undefined, code: string): void {
+  cursorOf({ NextToken }, code);
 }
 
 function tokenOf(cursor: string): string {

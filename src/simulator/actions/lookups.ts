@@ -1,6 +1,7 @@
 import type { _InstanceType, Image, Subnet } from "@aws-sdk/client-ec2";
 import type { Input, Output } from "../api.ts";
 import {
+  architectureOf,
   CATALOGUE,
   defaultSubnetOf,
   hardwareOf,
@@ -9,12 +10,13 @@ import {
   isWellFormed,
   spotPrice,
   subnetExists,
+  typesMeeting,
   VPC_ID,
   ZONE_LETTERS,
   zoneIdOf,
   zoneOf,
 } from "../catalogue.ts";
-import { Ec2Error, invalidValue } from "../errors.ts";
+import { Ec2Error, invalidValue, required } from "../errors.ts";
 import { DEFAULT_GROUP, groupNameOf } from "../pools.ts";
 import { HOUR_MS, type World } from "../world.ts";
 import { refuseId } from "./ids.ts";
@@ -150,6 +152,20 @@ export function describeInstanceTypes(
     })),
     NextToken,
   };
+}
+
+export function getInstanceTypesFromInstanceRequirements(
+  world: World,
+  input: Input<"GetInstanceTypesFromInstanceRequirements">,
+): Output<"GetInstanceTypesFromInstanceRequirements"> {
+  const architectures = required(input.ArchitectureTypes, "ArchitectureType");
+  const hvm = required(input.VirtualizationTypes, "VirtualizationType").includes("hvm");
+  const requirements = required(input.InstanceRequirements, "InstanceRequirements");
+  required(requirements.VCpuCount?.Min, "InstanceRequirements.VCpuCount.Min");
+  required(requirements.MemoryMiB?.Min, "InstanceRequirements.MemoryMiB.Min");
+  const types = typesMeeting(requirements).filter((type) => hvm && architectures.includes(architectureOf(type)));
+  const { items, NextToken } = paginateList(world, input, types, (type) => type);
+  return { InstanceTypes: items.map((InstanceType) => ({ InstanceType })), NextToken };
 }
 
 export function describeKeyPairs(world: World, input: Input<"DescribeKeyPairs">): Output<"DescribeKeyPairs"> {

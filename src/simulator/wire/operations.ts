@@ -26,6 +26,7 @@ import {
   DescribeSubnets$,
   DescribeTags$,
   DescribeVolumes$,
+  GetInstanceTypesFromInstanceRequirements$,
   ModifySpotFleetRequest$,
   RequestSpotFleet$,
   RequestSpotInstances$,
@@ -48,6 +49,7 @@ import {
   DescribeTargetHealth$,
   RegisterTargets$,
 } from "@aws-sdk/client-elastic-load-balancing-v2";
+import { GetProducts$ } from "@aws-sdk/client-pricing";
 import { GetAWSDefaultServiceQuota$, GetServiceQuota$ } from "@aws-sdk/client-service-quotas";
 import { NormalizedSchema } from "@smithy/core/schema";
 import type { Action } from "../api.ts";
@@ -93,6 +95,7 @@ const EC2 = {
   DescribeLaunchTemplateVersions: DescribeLaunchTemplateVersions$,
   DescribeInstanceStatus: DescribeInstanceStatus$,
   DescribeInstanceTypes: DescribeInstanceTypes$,
+  GetInstanceTypesFromInstanceRequirements: GetInstanceTypesFromInstanceRequirements$,
   DescribeKeyPairs: DescribeKeyPairs$,
   DescribeSecurityGroups: DescribeSecurityGroups$,
 };
@@ -115,6 +118,7 @@ const ECS = {
 };
 const CLOUDWATCH = { DescribeAlarms: DescribeAlarms$ };
 const QUOTAS = { GetServiceQuota: GetServiceQuota$, GetAWSDefaultServiceQuota: GetAWSDefaultServiceQuota$ };
+const PRICING = { GetProducts: GetProducts$ };
 const SCHEMAS: Record<Action, typeof RequestSpotFleet$> = {
   ...EC2,
   ...ELB,
@@ -122,6 +126,7 @@ const SCHEMAS: Record<Action, typeof RequestSpotFleet$> = {
   ...ECS,
   ...CLOUDWATCH,
   ...QUOTAS,
+  ...PRICING,
 };
 
 function commonQuery(host: string, version: string): Service["query"] {
@@ -133,6 +138,7 @@ function serviceOf(action: Action): Service {
   if (action in CLASSIC_ELB) return { query: commonQuery("elasticloadbalancing", "2012-06-01") };
   if (action in ECS) return { jsonTarget: "AmazonEC2ContainerServiceV20141113" };
   if (action in QUOTAS) return { jsonTarget: "ServiceQuotasV20190624" };
+  if (action in PRICING) return { jsonTarget: "AWSPriceListService" };
   // Older SDKs speak Query to CloudWatch.
   if (action in CLOUDWATCH)
     return { jsonTarget: "GraniteServiceVersion20100801", query: commonQuery("monitoring", "2010-08-01") };
