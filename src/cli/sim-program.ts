@@ -15,6 +15,12 @@ function vcpus(text: string): number {
   throw new InvalidArgumentError("It must be a whole number, or `none`.");
 }
 
+function amount(text: string): number | null {
+  if (text === "none") return null;
+  if (/^\d+(\.\d+)?$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a number that is not negative, or `none`.");
+}
+
 export function declareSimCommands(parent: Command, perform: Perform): void {
   function run(work: (commands: typeof Commands, session: Commands.Session) => Promise<void>): Promise<void> {
     return perform(async (context) => {
@@ -86,6 +92,21 @@ export function declareSimCommands(parent: Command, perform: Perform): void {
     .addArgument(new Argument("<state>").choices(["ALARM", "OK", "INSUFFICIENT_DATA"]))
     .option("--composite", "make it a composite alarm")
     .action((name, state, options) => run((sim, session) => sim.alarm(session, name, state, options)));
+
+  parent
+    .command("load")
+    .description("Set the demand on a fleet and on those that replace it, which its scaling policies follow")
+    .argument("<fleet>", "a fleet's NAME, or a Spot Fleet request id")
+    .argument("<units>", "how many capacity units it would keep fully busy, or `none` for no data", amount)
+    .action((fleet, units) => run((sim, session) => sim.load(session, fleet, units)));
+
+  parent
+    .command("metric")
+    .description("Set a CloudWatch metric, such as a queue's depth, for every dimension")
+    .argument("<namespace>")
+    .argument("<name>")
+    .argument("<value>", "a number, or `none` for no data", amount)
+    .action((namespace, name, value) => run((sim, session) => sim.metric(session, namespace, name, value)));
 
   parent
     .command("quota")

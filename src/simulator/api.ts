@@ -1,3 +1,4 @@
+import type * as Scaling from "@aws-sdk/client-application-auto-scaling";
 import type * as CloudWatch from "@aws-sdk/client-cloudwatch";
 import type * as Ec2 from "@aws-sdk/client-ec2";
 import type * as Ecs from "@aws-sdk/client-ecs";
@@ -79,6 +80,30 @@ interface Shapes {
     Ecs.UpdateContainerInstancesStateCommandOutput,
   ];
   DescribeAlarms: [CloudWatch.DescribeAlarmsCommandInput, CloudWatch.DescribeAlarmsCommandOutput];
+  PutMetricAlarm: [CloudWatch.PutMetricAlarmCommandInput, CloudWatch.PutMetricAlarmCommandOutput];
+  DeleteAlarms: [CloudWatch.DeleteAlarmsCommandInput, CloudWatch.DeleteAlarmsCommandOutput];
+  RegisterScalableTarget: [Scaling.RegisterScalableTargetCommandInput, Scaling.RegisterScalableTargetCommandOutput];
+  DeregisterScalableTarget: [
+    Scaling.DeregisterScalableTargetCommandInput,
+    Scaling.DeregisterScalableTargetCommandOutput,
+  ];
+  DescribeScalableTargets: [Scaling.DescribeScalableTargetsCommandInput, Scaling.DescribeScalableTargetsCommandOutput];
+  DescribeScalingActivities: [
+    Scaling.DescribeScalingActivitiesCommandInput,
+    Scaling.DescribeScalingActivitiesCommandOutput,
+  ];
+  ListTagsForResource: [Scaling.ListTagsForResourceCommandInput, Scaling.ListTagsForResourceCommandOutput];
+  TagResource: [Scaling.TagResourceCommandInput, Scaling.TagResourceCommandOutput];
+  UntagResource: [Scaling.UntagResourceCommandInput, Scaling.UntagResourceCommandOutput];
+  PutScalingPolicy: [Scaling.PutScalingPolicyCommandInput, Scaling.PutScalingPolicyCommandOutput];
+  DeleteScalingPolicy: [Scaling.DeleteScalingPolicyCommandInput, Scaling.DeleteScalingPolicyCommandOutput];
+  DescribeScalingPolicies: [Scaling.DescribeScalingPoliciesCommandInput, Scaling.DescribeScalingPoliciesCommandOutput];
+  PutScheduledAction: [Scaling.PutScheduledActionCommandInput, Scaling.PutScheduledActionCommandOutput];
+  DeleteScheduledAction: [Scaling.DeleteScheduledActionCommandInput, Scaling.DeleteScheduledActionCommandOutput];
+  DescribeScheduledActions: [
+    Scaling.DescribeScheduledActionsCommandInput,
+    Scaling.DescribeScheduledActionsCommandOutput,
+  ];
   GetProducts: [Pricing.GetProductsCommandInput, Pricing.GetProductsCommandOutput];
   GetServiceQuota: [Quotas.GetServiceQuotaCommandInput, Quotas.GetServiceQuotaCommandOutput];
   GetAWSDefaultServiceQuota: [

@@ -8,6 +8,11 @@ import { wakeEverything } from "./lifecycle/time.ts";
 import { isUp, vcpuQuotaOf } from "./quota.ts";
 import type { RateLimits } from "./rate-limits.ts";
 import type { FleetRow, InstanceRow } from "./rows.ts";
+import { deleteAlarm, releasingHolds } from "./scaling/alarms.ts";
+import { setLoad } from "./scaling/load.ts";
+import { metricKey } from "./scaling/metrics.ts";
+import { alarmKey } from "./scaling/names.ts";
+import { viewScaling } from "./scaling/view.ts";
 import { QUOTA_FAMILIES, type Quotas } from "./settings.ts";
 import type { Control, FleetSelector, HistoryMessage, Undo } from "./types.ts";
 import { copy } from "./values.ts";
@@ -19,9 +24,11 @@ interface Parts {
   rateLimits: RateLimits;
   /** Brings the world up to the present, makes the change, and commits it. */
   transact(change: () => void): void;
+  /** Brings the world up to the present, and looks at it. */
+  inspect<T>(look: () => T): T;
 }
 
-export function createControl({ world, faults, rateLimits, transact }: Parts): Control {
+export function createControl({ world, faults, rateLimits, transact, inspect }: Parts): Control {
   const { dials } = world;
   const initial = copy({
     timings: world.timings,
@@ -75,7 +82,21 @@ export function createControl({ world, faults, rateLimits, transact }: Parts): C
     setTargetHealth: (state, instanceId) => setForInstance(dials.targetHealth, instanceId, state),
     setContainerInstance: (options, instanceId) => setForInstance(dials.containerInstances, instanceId, copy(options)),
     setAlarm: (name, state, type = dials.alarms.get(name)?.type ?? "MetricAlarm") =>
-      transact(() => dials.alarms.set(name, { state, type, since: world.time })),
+      transact(() => {
+        const stored = world.alarms.get(alarmKey(name));
+        if (stored && state === null) deleteAlarm(world, name);
+        dials.alarms.set(name, { state, type, since: world.time });
+        world.wake(stored?.id);
+      }),
+    setLoad: (target, load) => turn(() => releasingHolds(world, () => setLoad(world, target, load))),
+    setMetric: (namespace, name, value) =>
+      turn(() =>
+        releasingHolds(world, () => {
+          if (value === null) dials.metrics.delete(metricKey(namespace, name));
+          else dials.metrics.set(metricKey(namespace, name), value);
+        }),
+      ),
+    scaling: () => inspect(() => viewScaling(world)),
 
     interrupt: (instanceId) => transact(() => interruptInstance(world, runningSpotInstance(world, instanceId))),
     recommendRebalance: (instanceId) => transact(() => rebalance(world, runningSpotInstance(world, instanceId))),

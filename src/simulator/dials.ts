@@ -30,6 +30,10 @@ export class Dials {
   /** By instance, in the same way. */
   readonly containerInstances = new Map<string | undefined, ContainerInstanceOptions>();
   readonly alarms = new Map<string, AlarmSetting>();
+  /** By service name, or by the id of a fleet that had none. */
+  readonly loads = new Map<string, number>();
+  /** By namespace and name. */
+  readonly metrics = new Map<string, number>();
   readonly missing = new Set<`${NamedKind} ${string}`>();
   /** By role; `undefined` stands for every role. */
   readonly roleDelays = new Map<string | undefined, { until: number; message?: string }>();

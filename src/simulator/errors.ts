@@ -8,6 +8,8 @@ const STATUS_BY_CODE = new Map([
   ["InternalFailure", 500],
   ["ServerInternal", 500],
   ["InsufficientInstanceCapacity", 500],
+  ["ConcurrentUpdateException", 500],
+  ["InternalServiceException", 500],
   ["RequestLimitExceeded", 503],
   ["ServiceUnavailable", 503],
   ["Unavailable", 503],

@@ -17,6 +17,8 @@ const LIMITS: Partial<Record<Action, Limit>> = {
   DeleteTags: [100, 10],
   TerminateInstances: [100, 5],
   DescribeAlarms: [9, 9],
+  PutMetricAlarm: [3, 3],
+  DeleteAlarms: [3, 3],
 };
 const DEARER_UNFILTERED: readonly Action[] = ["DescribeInstances", "DescribeSpotInstanceRequests", "DescribeVolumes"];
 

@@ -32,6 +32,8 @@ export interface Timings {
   quotaReleaseMs: number;
   /** How long a fleet with `ReplaceUnhealthyInstances` bears with an impaired instance. */
   healthReplacementMs: number;
+  /** How long a minute takes for alarms and scaling cooldowns. Scheduled actions keep to the clock. */
+  scalingMinuteMs: number;
 }
 
 export const DEFAULT_TIMINGS: Readonly<Timings> = {
@@ -51,6 +53,7 @@ export const DEFAULT_TIMINGS: Readonly<Timings> = {
   taskDrainMs: 1000,
   quotaReleaseMs: 200,
   healthReplacementMs: 1000,
+  scalingMinuteMs: 60_000,
 };
 
 /** Points on which AWS's documents and public reports are silent or disagree. A client should survive either side. */
@@ -151,6 +154,14 @@ export interface Behaviour {
   classicRefusesUnregistered: boolean;
   /** `GetServiceQuota` finds a value. If not, `GetAWSDefaultServiceQuota` gives the one in force. */
   quotasAreApplied: boolean;
+  /** A cancelled fleet's scalable target, with its policies and scheduled actions. */
+  scalingAfterCancel: "kept" | "dropped";
+  /** Omitted settings of scaling policies and alarms are described with their defaults. */
+  fillScalingDefaults: boolean;
+  /** An alarm that nobody put, set or deleted is `OK` when it is named, unless its name has a fleet's id in it. */
+  assumeAlarmsExist: boolean;
+  /** `DeleteAlarms` answers `ResourceNotFound` if it was given an unknown name, after deleting the others. */
+  deleteAlarmsReportsUnknown: boolean;
 }
 
 export const DEFAULT_BEHAVIOUR: Readonly<Behaviour> = {
@@ -202,6 +213,10 @@ export const DEFAULT_BEHAVIOUR: Readonly<Behaviour> = {
   classicDraining: true,
   classicRefusesUnregistered: false,
   quotasAreApplied: true,
+  scalingAfterCancel: "kept",
+  fillScalingDefaults: true,
+  assumeAlarmsExist: true,
+  deleteAlarmsReportsUnknown: false,
 };
 
 /** The groups of instance families that share a Spot vCPU quota. `g` takes in VT. */
@@ -214,6 +229,8 @@ export interface Quotas {
   poolsPerFleet: number;
   capacityPerFleet: number;
   totalCapacity: number;
+  /** Application Auto Scaling's. */
+  scalableTargets: number;
   /** Spot instances in the account, whatever their size. AWS has no such quota, and Service Quotas does not show it. */
   spotInstances: number;
   /** vCPUs of Spot instances and open requests: one figure that each family has to itself, or one for some of them. */
@@ -225,6 +242,7 @@ export const DEFAULT_QUOTAS: Readonly<Quotas> = {
   poolsPerFleet: 300,
   capacityPerFleet: 10_000,
   totalCapacity: 100_000,
+  scalableTargets: 500,
   spotInstances: Number.POSITIVE_INFINITY,
   spotVcpus: Number.POSITIVE_INFINITY,
 };

@@ -125,7 +125,7 @@ export function createSimulator(options: SimulatorOptions = {}): Simulator {
     region: world.region,
     accountId: world.accountId,
     call,
-    control: createControl({ world, faults, rateLimits, transact: (change) => transact("control", change) }),
+    control: createControl({ world, faults, rateLimits, inspect, transact: (change) => transact("control", change) }),
     onEvent: (listener) => subscribe(eventListeners, listener),
     onChange: (listener) => subscribe(changeListeners, listener),
     get calls(): CallRecord[] {

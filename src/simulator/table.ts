@@ -6,6 +6,7 @@ export interface Row {
   readonly tags?: readonly { Key: string; Value: string }[];
   readonly name?: string;
   readonly targets?: readonly { arn: string }[];
+  readonly links?: readonly string[];
 }
 
 /** One row's part in a commit. Without `set`, the row was deleted. */
@@ -28,6 +29,8 @@ export class Table<R extends Row> {
   private readonly rows = new Map<string, R>();
   private readonly idsByLabel = new Map<string, Set<string>>();
   private readonly pastVersions = new Map<string, { until: number; row: R }[]>();
+  /** Erased rows that stale reads still show. */
+  private readonly ghosts = new Map<string, { until: number; row: R }>();
   private readonly changedFields = new Map<string, Set<string>>();
   /** Built when first listed, and kept up from then on. */
   private sortedIds: string[] | undefined;
@@ -39,6 +42,10 @@ export class Table<R extends Row> {
   constructor(clock: Clock, usageOf: (row: R) => readonly number[] = () => []) {
     this.clock = clock;
     this.usageOf = usageOf;
+  }
+
+  get size(): number {
+    return this.rows.size;
   }
 
   get(id: string | undefined): R | undefined {
@@ -59,8 +66,11 @@ export class Table<R extends Row> {
     const { time, timings } = this.clock;
     const row = this.rows.get(id);
     const lagMs = Math.max(timings.visibilityLagMs, timings.staleReadMs);
-    if (!row || lagMs === 0) return row;
-    if (row.createdAt + lagMs > time) return undefined;
+    if (lagMs === 0) return row;
+    if (!row || row.createdAt + lagMs > time) {
+      const ghost = this.ghosts.get(id);
+      return ghost && ghost.until > time ? ghost.row : undefined;
+    }
     return this.pastVersions.get(id)?.find((past) => past.until > time - timings.staleReadMs)?.row ?? row;
   }
 
@@ -72,7 +82,22 @@ export class Table<R extends Row> {
     }
   }
 
-  idsWith(kind: "tag" | "group" | "name", value: string): string[] {
+  /** In order of id. */
+  withPrefix(prefix: string): R[] {
+    return this.getAll([...this.idsUnder(prefix, "")]);
+  }
+
+  /** What a Describe lists beyond a cursor, in order of id, erased rows that still show included. */
+  *seenAfter(cursor: string, prefix: string): Generator<R> {
+    const erased = [...this.ghosts.keys()].filter((id) => id > cursor && id.startsWith(prefix));
+    const live = this.idsUnder(prefix, cursor);
+    for (const id of erased.length > 0 ? [...new Set([...live, ...erased])].sort() : live) {
+      const row = this.seen(id);
+      if (row) yield row;
+    }
+  }
+
+  idsWith(kind: "tag" | "group" | "name" | "link", value: string): string[] {
     return [...(this.idsByLabel.get(`${kind} ${value}`) ?? [])];
   }
 
@@ -88,7 +113,7 @@ export class Table<R extends Row> {
   update(row: R, patch: Partial<R>): void {
     const fields = (Object.keys(patch) as (keyof R & string)[]).filter((field) => patch[field] !== row[field]);
     if (fields.length === 0) return;
-    const relabelled = patch.tags ?? patch.targets;
+    const relabelled = patch.tags ?? patch.targets ?? patch.links;
     this.rememberVersion(row);
     this.count(row, -1);
     if (relabelled) this.unindex(row);
@@ -109,6 +134,15 @@ export class Table<R extends Row> {
     this.count(row, -1);
     this.unindex(row);
     this.changedFields.set(id, new Set());
+  }
+
+  /** Deletes the row, though stale reads go on showing it. */
+  erase(id: string): void {
+    const { time, timings } = this.clock;
+    for (const [key, { until }] of this.ghosts) if (until <= time) this.ghosts.delete(key);
+    const row = timings.staleReadMs > 0 ? this.seen(id) : undefined;
+    if (row) this.ghosts.set(id, { until: time + timings.staleReadMs, row });
+    this.delete(id);
   }
 
   changedIds(): string[] {
@@ -136,6 +170,14 @@ export class Table<R extends Row> {
     else if (row) this.update(row, fields);
     else this.insert(fields as R);
     this.pastVersions.delete(id);
+  }
+
+  private *idsUnder(prefix: string, cursor: string): Generator<string> {
+    if (this.rows.has(prefix) && prefix > cursor) yield prefix;
+    for (const id of this.idsAfter(cursor > prefix ? cursor : prefix)) {
+      if (!id.startsWith(prefix)) return;
+      yield id;
+    }
   }
 
   private rememberVersion(row: R): void {
@@ -168,8 +210,12 @@ export class Table<R extends Row> {
 }
 
 /** What a row can be looked up by. */
-function labelsOf({ name, tags = [], targets = [] }: Row): string[] {
-  const labels = [...tags.map(({ Key, Value }) => `tag ${Key}=${Value}`), ...targets.map(({ arn }) => `group ${arn}`)];
+function labelsOf({ name, tags = [], targets = [], links = [] }: Row): string[] {
+  const labels = [
+    ...tags.map(({ Key, Value }) => `tag ${Key}=${Value}`),
+    ...targets.map(({ arn }) => `group ${arn}`),
+    ...links.map((link) => `link ${link}`),
+  ];
   return name === undefined ? labels : [...labels, `name ${name}`];
 }
 

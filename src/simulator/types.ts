@@ -1,3 +1,8 @@
+import type {
+  StepScalingPolicyConfiguration,
+  TargetTrackingScalingPolicyConfiguration,
+} from "@aws-sdk/client-application-auto-scaling";
+import type { PutMetricAlarmInput } from "@aws-sdk/client-cloudwatch";
 import type { SpotFleetRequestConfigData } from "@aws-sdk/client-ec2";
 import type { Action, Input, Output } from "./api.ts";
 import type { Behaviour, Quotas, Timings } from "./settings.ts";
@@ -80,8 +85,20 @@ export interface Control {
   setTargetHealth(state: TargetState | null, instanceId?: string): void;
   /** For one instance, or for every instance without a setting of its own. `null` restores the usual course. */
   setContainerInstance(options: ContainerInstanceOptions | null, instanceId?: string): void;
-  /** `null` makes the alarm unknown. Its type stays as it was, and is `MetricAlarm` at first. */
+  /**
+   * `null` makes the alarm unknown. Its type stays as it was, and is `MetricAlarm` at first. An alarm that was put fires
+   * its policies, and holds the state until `setLoad` or `setMetric` moves its metric.
+   */
   setAlarm(name: string, state: AlarmState | null, type?: AlarmType): void;
+  /**
+   * Demand, in fully busy capacity units, on the fleets whose `spotkeeper:name` tag is `target`, now or later. A fleet's
+   * id stands for its name. `null` leaves their metrics with no data, as they are at first.
+   */
+  setLoad(target: string, load: number | null): void;
+  /** For every dimension and statistic. It outranks the load, and `null` takes it back. */
+  setMetric(namespace: string, name: string, value: number | null): void;
+  /** No dial, but the truth about scaling: never stale, never counted as a call. */
+  scaling(): ScalingView;
 
   /** Sends the warning, then interrupts the instance. A `maintain` fleet or persistent request makes up for it. */
   interrupt(instanceId: string): void;
@@ -293,6 +310,53 @@ export interface SpotRequestView {
   createdAt: number;
   instanceId: string | undefined;
   tags: Record<string, string>;
+}
+
+export interface Suspension {
+  scaleIn: boolean;
+  scaleOut: boolean;
+  scheduled: boolean;
+}
+
+export interface ScalingView {
+  /** Oldest first. */
+  targets: ScalableTargetView[];
+  /** Those that were put, by a caller or by a target tracking policy. */
+  alarms: AlarmView[];
+}
+
+interface ScalableTargetView {
+  resourceId: string;
+  arn: string;
+  fleetId: string;
+  min: number;
+  max: number;
+  suspended: Suspension;
+  tags: Record<string, string>;
+  policies: PolicyView[];
+  scheduledActions: { name: string; schedule: string; timezone?: string; min?: number; max?: number }[];
+}
+
+/** It has `steps` or `tracking`, as they were sent. */
+interface PolicyView {
+  name: string;
+  arn: string;
+  steps?: StepScalingPolicyConfiguration;
+  tracking?: TargetTrackingScalingPolicyConfiguration;
+  /** The names of the alarms whose actions name it. */
+  alarms: string[];
+}
+
+interface AlarmView {
+  name: string;
+  state: AlarmState;
+  /** Its metric's, unless there is no data. */
+  value?: number;
+  /** For every state. */
+  actions: string[];
+  /** A target tracking policy made it. */
+  tracking: boolean;
+  definition: PutMetricAlarmInput;
 }
 
 export interface SimulatorServer {

@@ -4,6 +4,7 @@ import { Dials } from "./dials.ts";
 import { instanceUsage, openRequestUsage, spotRequestUsage } from "./quota.ts";
 import { Random } from "./random.ts";
 import type { FleetRow, HistoryRow, InstanceRow, SpotRequestRow, TemplateRow, TokenRow, VolumeRow } from "./rows.ts";
+import type { ActivityRow, AlarmRow, PolicyRow, ScalableTargetRow, ScheduledActionRow } from "./scaling/rows.ts";
 import type { Behaviour, Quotas, Timings } from "./settings.ts";
 import { DEFAULT_BEHAVIOUR, DEFAULT_QUOTAS, DEFAULT_TIMINGS } from "./settings.ts";
 import { type Row, Table } from "./table.ts";
@@ -41,6 +42,13 @@ export class World {
   readonly spotRequests: Table<SpotRequestRow> = new Table(this, spotRequestUsage);
   readonly templates: Table<TemplateRow> = new Table(this);
   readonly tokens: Table<TokenRow> = new Table(this);
+  readonly scalableTargets: Table<ScalableTargetRow> = new Table(this);
+  readonly policies: Table<PolicyRow> = new Table(this);
+  readonly scheduledActions: Table<ScheduledActionRow> = new Table(this);
+  readonly activities: Table<ActivityRow> = new Table(this);
+  readonly alarms: Table<AlarmRow> = new Table(this);
+  /** Kept so that they are not taken to exist when they are named. */
+  readonly deletedAlarms: Table<Row> = new Table(this);
   /** By the names they have on disk. */
   readonly tables = new Map<string, Pick<Table<Row>, "all" | "edits" | "forgetEdits" | "replay">>([
     ["fleets", this.fleets],
@@ -50,6 +58,12 @@ export class World {
     ["spotRequests", this.spotRequests],
     ["templates", this.templates],
     ["tokens", this.tokens],
+    ["scalableTargets", this.scalableTargets],
+    ["policies", this.policies],
+    ["scheduledActions", this.scheduledActions],
+    ["activities", this.activities],
+    ["alarms", this.alarms],
+    ["deletedAlarms", this.deletedAlarms],
   ]);
 
   readonly transitions = new Agenda();
@@ -80,6 +94,11 @@ export class World {
   reached(id: string, moment: number): boolean {
     if (moment > this.time) this.transitions.add(id, moment);
     return moment <= this.time;
+  }
+
+  /** How long so many seconds of an alarm's period or a cooldown take. */
+  scalingMs(seconds: number): number {
+    return Math.round((seconds * this.timings.scalingMinuteMs) / 60);
   }
 
   /** The row, if a call that changes things can find it. */

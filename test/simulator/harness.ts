@@ -1,3 +1,4 @@
+import { ApplicationAutoScaling } from "@aws-sdk/client-application-auto-scaling";
 import { CloudWatch } from "@aws-sdk/client-cloudwatch";
 import { EC2, type SpotFleetRequestConfigData } from "@aws-sdk/client-ec2";
 import { ECS } from "@aws-sdk/client-ecs";
@@ -108,6 +109,7 @@ export async function start(options: SimulatorOptions = {}) {
     ecs: new ECS(connection),
     cloudwatch: new CloudWatch(connection),
     quotas: new ServiceQuotas(connection),
+    autoscaling: new ApplicationAutoScaling(connection),
     pricing: new Pricing(connection),
     events,
     pass,

@@ -11,6 +11,7 @@ import { type Span, styled, type Terminal } from "../terminal.ts";
 /** Where `spotkeeper local` listens unless told otherwise. The deployed stack is never looked for. */
 const DEFAULT_ENDPOINT = "http://127.0.0.1:4590";
 const INSTANCE_ID = /^i-[0-9a-f]{8,}$/;
+const FLEET_ID = /^sfr-[0-9a-f-]{36}$/;
 
 export interface Session {
   terminal: Terminal;
@@ -156,6 +157,28 @@ export async function alarm(
 ): Promise<void> {
   await session.simulator.turn("setAlarm", name, state, options.composite ? "CompositeAlarm" : undefined);
   done(session, `The alarm ${name} is in ${state}.`);
+}
+
+export async function load(session: Session, target: string, units: number | null): Promise<void> {
+  const service = FLEET_ID.test(target) ? target : await fleetNamed(session, target);
+  await session.simulator.turn("setLoad", service, units);
+  done(
+    session,
+    units === null ? `${service} has no load, and no data.` : `The load on ${service} is ${count(units, "unit")}.`,
+  );
+}
+
+/** The simulator takes any name, so a mistyped one would do nothing. */
+async function fleetNamed({ client }: Session, target: string): Promise<string> {
+  const { kind, name } = parseTarget(target, undefined);
+  if (kind !== "fleet") throw new CliError(`${target} is a single instance. Only a fleet has a load.`);
+  await client.of(kind).get(name);
+  return name;
+}
+
+export async function metric(session: Session, namespace: string, name: string, value: number | null): Promise<void> {
+  await session.simulator.turn("setMetric", namespace, name, value);
+  done(session, `${name} in ${namespace} ${value === null ? "is no longer set" : `is ${value}`}.`);
 }
 
 export async function quota(session: Session, vcpus: number, { family }: { family: QuotaFamily }): Promise<void> {

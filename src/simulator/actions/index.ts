@@ -1,6 +1,7 @@
 import type { Action, Input, Output } from "../api.ts";
 import { Ec2Error } from "../errors.ts";
 import type { World } from "../world.ts";
+import { deleteAlarms, putMetricAlarm } from "./alarm-writes.ts";
 import { describeAlarms } from "./alarms.ts";
 import {
   deregisterInstancesFromLoadBalancer,
@@ -38,6 +39,17 @@ import {
   getInstanceTypesFromInstanceRequirements,
 } from "./lookups.ts";
 import { getProducts } from "./price-list.ts";
+import {
+  deregisterScalableTarget,
+  describeScalableTargets,
+  describeScalingActivities,
+  listTagsForResource,
+  registerScalableTarget,
+  tagResource,
+  untagResource,
+} from "./scalable-targets.ts";
+import { deleteScalingPolicy, describeScalingPolicies, putScalingPolicy } from "./scaling-policies.ts";
+import { deleteScheduledAction, describeScheduledActions, putScheduledAction } from "./scheduled-actions.ts";
 import { getAwsDefaultServiceQuota, getServiceQuota } from "./service-quotas.ts";
 import { cancelSpotInstanceRequests, describeSpotInstanceRequests, requestSpotInstances } from "./spot-requests.ts";
 import { createTags, deleteTags, describeTags } from "./tagging.ts";
@@ -91,6 +103,21 @@ const HANDLERS: { [A in Action]: (world: World, input: Input<A>) => Output<A> } 
   DescribeContainerInstances: describeContainerInstances,
   UpdateContainerInstancesState: updateContainerInstancesState,
   DescribeAlarms: describeAlarms,
+  PutMetricAlarm: putMetricAlarm,
+  DeleteAlarms: deleteAlarms,
+  RegisterScalableTarget: registerScalableTarget,
+  DeregisterScalableTarget: deregisterScalableTarget,
+  DescribeScalableTargets: describeScalableTargets,
+  DescribeScalingActivities: describeScalingActivities,
+  ListTagsForResource: listTagsForResource,
+  TagResource: tagResource,
+  UntagResource: untagResource,
+  PutScalingPolicy: putScalingPolicy,
+  DeleteScalingPolicy: deleteScalingPolicy,
+  DescribeScalingPolicies: describeScalingPolicies,
+  PutScheduledAction: putScheduledAction,
+  DeleteScheduledAction: deleteScheduledAction,
+  DescribeScheduledActions: describeScheduledActions,
   GetProducts: getProducts,
   GetServiceQuota: getServiceQuota,
   GetAWSDefaultServiceQuota: getAwsDefaultServiceQuota,

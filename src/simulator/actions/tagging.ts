@@ -2,6 +2,7 @@ import type { ResourceType, TagDescription } from "@aws-sdk/client-ec2";
 import type { Input, Output } from "../api.ts";
 import { Ec2Error, invalidValue, required } from "../errors.ts";
 import type { TaggedRow } from "../rows.ts";
+import { wakeScaling } from "../scaling/wake.ts";
 import type { Table } from "../table.ts";
 import { checkTags, isReserved, mergeTags } from "../tags.ts";
 import type { World } from "../world.ts";
@@ -41,11 +42,18 @@ function findResources(world: World, ids: string[]): { table: Table<TaggedRow>; 
   });
 }
 
+/** A fleet's tags say whose load it shares, so the fleets that it leaves and joins are both affected. */
+function retag(world: World, table: Table<TaggedRow>, row: TaggedRow, tags: TaggedRow["tags"]): void {
+  wakeScaling(world, row.id);
+  table.update(row, { tags });
+  wakeScaling(world, row.id);
+}
+
 export function createTags(world: World, input: Input<"CreateTags">): Output<"CreateTags"> {
   const resources = findResources(world, required(input.Resources, "ResourceId"));
   const tags = required(input.Tags, "Tag");
   for (const { row } of resources) checkTags(tags, row.tags);
-  for (const { table, row } of resources) table.update(row, { tags: mergeTags(row.tags, tags) });
+  for (const { table, row } of resources) retag(world, table, row, mergeTags(row.tags, tags));
   return {};
 }
 
@@ -58,7 +66,7 @@ export function deleteTags(world: World, input: Input<"DeleteTags">): Output<"De
       const named = input.Tags?.some(({ Key, Value = tag.Value }) => Key === tag.Key && Value === tag.Value);
       return isReserved(tag) || named === false;
     });
-    if (tags.length < row.tags.length) table.update(row, { tags });
+    if (tags.length < row.tags.length) retag(world, table, row, tags);
   }
   return {};
 }

@@ -1,6 +1,7 @@
 // A fleet's states: EC2 user guide, "EC2 Fleet and Spot Fleet request states".
 import { historyKey, reportFleetChange } from "../events.ts";
 import type { FleetRow } from "../rows.ts";
+import { wakeScaling } from "../scaling/wake.ts";
 import type { FleetState } from "../types.ts";
 import { HOUR_MS, isLive, NEVER, type World } from "../world.ts";
 import { countCapacity, isShort, maintainCapacity } from "./capacity.ts";
@@ -89,6 +90,7 @@ export function forgetFleet(world: World, fleet: FleetRow): void {
   for (let number = fleet.historyStart; number < fleet.historyEnd; number++) {
     world.history.delete(historyKey(fleet.id, number));
   }
+  wakeScaling(world, fleet.id);
   world.transitions.remove(fleet.id);
   world.fleets.delete(fleet.id);
 }

@@ -1,10 +1,10 @@
 // `/control/NAME`: the dials and the views, for a caller in another process.
 import type { z } from "zod";
 import { DialError } from "../errors.ts";
-import type { Control, Simulator } from "../types.ts";
-import { DIAL_ARGUMENTS } from "./dial-arguments.ts";
+import type { Simulator } from "../types.ts";
+import { DIAL_ARGUMENTS, type DialName } from "./dial-arguments.ts";
 
-const VIEWS = ["instances", "fleets", "spotRequests"] as const;
+const VIEWS = ["instances", "fleets", "spotRequests", "scaling"] as const;
 
 /** `undefined` for a URL that is not the route's. */
 export function controlNameIn(url = ""): string | undefined {
@@ -16,14 +16,14 @@ export function isView(name: string): name is (typeof VIEWS)[number] {
   return VIEWS.some((view) => view === name);
 }
 
-function isDial(name: string): name is keyof Control {
+function isDial(name: string): name is DialName {
   return Object.hasOwn(DIAL_ARGUMENTS, name);
 }
 
 export function answerControl(simulator: Simulator, name: string, body: string): unknown {
   if (isView(name)) {
     if (readList(body).length > 0) throw new DialError(`${name} takes no arguments.`);
-    return simulator[name]();
+    return name === "scaling" ? simulator.control.scaling() : simulator[name]();
   }
   if (!isDial(name)) {
     const known = [...Object.keys(DIAL_ARGUMENTS), ...VIEWS].join(", ");

@@ -42,6 +42,7 @@ const SWITCHES = {
   lowPriceShowsAs: z.enum(["error", "information"]),
   errorLingersMs: amount,
   scaleInOverlooksTerminations: z.enum(["never", "when-lowering", "always"]),
+  scalingAfterCancel: z.enum(["kept", "dropped"]),
   bootingTargetState: z.enum(["initial", "unhealthy"]),
 } satisfies { [Switch in keyof Behaviour]: z.ZodType<Behaviour[Switch]> };
 
@@ -50,6 +51,7 @@ const quotas = some({
   poolsPerFleet: limit,
   capacityPerFleet: limit,
   totalCapacity: limit,
+  scalableTargets: limit,
   spotInstances: limit,
   spotVcpus: z.union([limit, z.partialRecord(z.enum(QUOTA_FAMILIES), limit)], {
     error: `expected a number of vCPUs, or one for any of ${QUOTA_FAMILIES.join(", ")}`,
@@ -77,7 +79,9 @@ const fault = some({
   every: z.int().min(1),
 });
 
-export const DIAL_ARGUMENTS: { [Dial in keyof Control]: z.ZodType<Parameters<Control[Dial]>> } = {
+export type DialName = Exclude<keyof Control, "scaling">;
+
+export const DIAL_ARGUMENTS: { [Dial in DialName]: z.ZodType<Parameters<Control[Dial]>> } = {
   setTimings: z.tuple([some(every(DEFAULT_TIMINGS, amount))]),
   setBehaviour: z.tuple([some(SWITCHES)]),
   setQuotas: z.tuple([quotas]),
@@ -98,6 +102,8 @@ export const DIAL_ARGUMENTS: { [Dial in keyof Control]: z.ZodType<Parameters<Con
     z.enum(["OK", "ALARM", "INSUFFICIENT_DATA"]).nullable(),
     optional(z.enum(["MetricAlarm", "CompositeAlarm"])),
   ]),
+  setLoad: z.tuple([name, amount.nullable()]),
+  setMetric: z.tuple([name, name, z.number().nullable()]),
   interrupt: z.tuple([name]),
   recommendRebalance: z.tuple([name]),
   emptyPools: z.tuple([optional(some({ instanceType: name, imageId: name, zone: name }))]),

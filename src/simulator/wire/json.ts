@@ -1,4 +1,4 @@
-// AWS's JSON protocol, which ECS, CloudWatch and Service Quotas speak.
+// AWS's JSON protocol, which every simulated service speaks but EC2 and the load balancers.
 import type { NormalizedSchema } from "@smithy/core/schema";
 import { Ec2Error } from "../errors.ts";
 import { membersOf, type Operation } from "./operations.ts";
@@ -21,13 +21,23 @@ function read(value: unknown, schema: NormalizedSchema, path: string): unknown {
     if (!Array.isArray(value)) throw malformed(path);
     return value.map((item) => read(item, schema.getValueSchema(), path));
   }
-  if (schema.isStructSchema()) {
+  if (schema.isStructSchema() || schema.isMapSchema()) {
     if (typeof value !== "object" || value === null || Array.isArray(value)) throw malformed(path);
+    if (schema.isMapSchema()) {
+      return Object.fromEntries(
+        Object.entries(value).map(([key, item]) => [key, read(item, schema.getValueSchema(), path)]),
+      );
+    }
     const fields = membersOf(schema).flatMap(({ name, schema: member }) => {
       const field: unknown = Reflect.get(value, name);
       return field === undefined || field === null ? [] : [[name, read(field, member, name)]];
     });
     return Object.fromEntries(fields);
+  }
+  if (schema.isTimestampSchema()) {
+    const date = new Date(typeof value === "number" ? value * 1000 : Number.NaN);
+    if (Number.isNaN(date.getTime())) throw malformed(path);
+    return date;
   }
   const expected = schema.isNumericSchema() ? "number" : schema.isBooleanSchema() ? "boolean" : "string";
   if (typeof value !== expected) throw malformed(path);

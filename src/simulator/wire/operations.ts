@@ -1,6 +1,21 @@
 // Key and element names come from the SDK's own schemas, which are generated from AWS's service models.
 
-import { DescribeAlarms$ } from "@aws-sdk/client-cloudwatch";
+import {
+  DeleteScalingPolicy$,
+  DeleteScheduledAction$,
+  DeregisterScalableTarget$,
+  DescribeScalableTargets$,
+  DescribeScalingActivities$,
+  DescribeScalingPolicies$,
+  DescribeScheduledActions$,
+  ListTagsForResource$,
+  PutScalingPolicy$,
+  PutScheduledAction$,
+  RegisterScalableTarget$,
+  TagResource$,
+  UntagResource$,
+} from "@aws-sdk/client-application-auto-scaling";
+import { DeleteAlarms$, DescribeAlarms$, PutMetricAlarm$ } from "@aws-sdk/client-cloudwatch";
 import {
   CancelSpotFleetRequests$,
   CancelSpotInstanceRequests$,
@@ -116,7 +131,22 @@ const ECS = {
   DescribeContainerInstances: DescribeContainerInstances$,
   UpdateContainerInstancesState: UpdateContainerInstancesState$,
 };
-const CLOUDWATCH = { DescribeAlarms: DescribeAlarms$ };
+const CLOUDWATCH = { DescribeAlarms: DescribeAlarms$, PutMetricAlarm: PutMetricAlarm$, DeleteAlarms: DeleteAlarms$ };
+const SCALING = {
+  RegisterScalableTarget: RegisterScalableTarget$,
+  DeregisterScalableTarget: DeregisterScalableTarget$,
+  DescribeScalableTargets: DescribeScalableTargets$,
+  DescribeScalingActivities: DescribeScalingActivities$,
+  ListTagsForResource: ListTagsForResource$,
+  TagResource: TagResource$,
+  UntagResource: UntagResource$,
+  PutScalingPolicy: PutScalingPolicy$,
+  DeleteScalingPolicy: DeleteScalingPolicy$,
+  DescribeScalingPolicies: DescribeScalingPolicies$,
+  PutScheduledAction: PutScheduledAction$,
+  DeleteScheduledAction: DeleteScheduledAction$,
+  DescribeScheduledActions: DescribeScheduledActions$,
+};
 const QUOTAS = { GetServiceQuota: GetServiceQuota$, GetAWSDefaultServiceQuota: GetAWSDefaultServiceQuota$ };
 const PRICING = { GetProducts: GetProducts$ };
 const SCHEMAS: Record<Action, typeof RequestSpotFleet$> = {
@@ -125,6 +155,7 @@ const SCHEMAS: Record<Action, typeof RequestSpotFleet$> = {
   ...CLASSIC_ELB,
   ...ECS,
   ...CLOUDWATCH,
+  ...SCALING,
   ...QUOTAS,
   ...PRICING,
 };
@@ -139,6 +170,7 @@ function serviceOf(action: Action): Service {
   if (action in ECS) return { jsonTarget: "AmazonEC2ContainerServiceV20141113" };
   if (action in QUOTAS) return { jsonTarget: "ServiceQuotasV20190624" };
   if (action in PRICING) return { jsonTarget: "AWSPriceListService" };
+  if (action in SCALING) return { jsonTarget: "AnyScaleFrontendService" };
   // Older SDKs speak Query to CloudWatch.
   if (action in CLOUDWATCH)
     return { jsonTarget: "GraniteServiceVersion20100801", query: commonQuery("monitoring", "2010-08-01") };
