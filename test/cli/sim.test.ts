@@ -144,3 +144,34 @@ test("a stack with no simulator, and one that has stopped, are told apart", asyn
   await server.close();
   expect((await reset()).stderr).toContain("Start a local stack");
 });
+
+test("a load and a metric reach the alarms that watch them", async () => {
+  const { sim, simulator, launch } = await start();
+  launch();
+  const id = simulator.fleets()[0]?.id;
+  for (const [Namespace, MetricName] of [
+    ["AWS/EC2Spot", "CPUUtilization"],
+    ["Jobs", "Depth"],
+  ]) {
+    simulator.call("PutMetricAlarm", {
+      AlarmName: MetricName,
+      Namespace,
+      MetricName,
+      Dimensions: [{ Name: "FleetRequestId", Value: id }],
+      Statistic: "Average",
+      Period: 60,
+      EvaluationPeriods: 1,
+      ComparisonOperator: "GreaterThanThreshold",
+      Threshold: 1,
+    });
+  }
+  const values = () => simulator.control.scaling().alarms.map(({ value }) => value);
+  await sim(`load ${id} 1.5`);
+  await sim("metric Jobs Depth 40");
+  expect(values()).toEqual([75, 40]);
+  await sim(`load ${id} none`);
+  await sim("metric Jobs Depth none");
+  expect(values()).toEqual([undefined, undefined]);
+  expect(await sim("load wbe 3")).toMatchObject({ code: 1, stderr: expect.stringContaining("wbe") });
+  expect((await sim(`load ${id} lots`)).stderr).toContain("must be a number");
+});
