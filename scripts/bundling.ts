@@ -1,6 +1,7 @@
+import { readFile } from "node:fs/promises";
 import type { BuildOptions, Plugin, PluginBuild } from "esbuild";
 import { packageRoot } from "../src/lib/package-root.ts";
-import { compactSdk } from "./compact-sdk.ts";
+import { compactSdk } from "./sdk/compact.ts";
 
 /** Replaces packages by the given source, for imports from files that match `importer`. */
 function substitute(importer: RegExp, sources: Record<string, string>): Plugin {
@@ -18,6 +19,17 @@ function substitute(importer: RegExp, sources: Record<string, string>): Plugin {
     },
   };
 }
+
+/** Only the reference and the JSON Schema read an attribute's `doc`, and no Lambda writes those. */
+const withoutDocs: Plugin = {
+  name: "without-docs",
+  setup(build: PluginBuild): void {
+    build.onLoad({ filter: /[\\/]src[\\/]spec[\\/]attributes[\\/][\w-]+\.ts$/ }, async ({ path }) => ({
+      contents: (await readFile(path, "utf8")).replace(/(?<=^ *|[{,] )doc: "(?:[^"\\\n]|\\.)*",/gm, ""),
+      loader: "ts",
+    }));
+  },
+};
 
 function forNode(...plugins: Plugin[]): BuildOptions {
   return {
@@ -50,7 +62,30 @@ export function forLambda(): BuildOptions {
   const noEndpointCache = substitute(/middleware-endpoint-discovery/, {
     "@aws-sdk/endpoint-cache": "export class EndpointCache {}",
   });
-  return { ...forNode(environmentOnly, noEventStreams, noEndpointCache), target: "node22" };
+  const noEventSigning = substitute(/signature-v4.*SignatureV4\.js$/, {
+    "./HeaderFormatter": "export class HeaderFormatter {}",
+  });
+  // The SDK's own SHA-256 is for a Node that was built without one.
+  const nativeHashOnly = substitute(/Sha256Node\.js$/, { "./Sha256Js": "export let Sha256Js" });
+  // Only EventBridge's global endpoints are signed for several regions, and that needs a package which we do not have.
+  const oneRegion = substitute(/client-eventbridge/, {
+    "@aws-sdk/signature-v4-multi-region":
+      'export { SignatureV4 as SignatureV4MultiRegion } from "@smithy/signature-v4"',
+  });
+  // Lambda names the region in the environment, and has no ~/.aws.
+  const noHostSettings = substitute(/@smithy.core.*(regionConfig.config|fromSharedConfigFiles)\.js$/, {
+    "./getInstanceMetadataRegion": "export async function getInstanceMetadataRegion() {}",
+    "../shared-ini-file-loader/loadSharedConfigFiles":
+      "export const loadSharedConfigFiles = async () => ({ configFile: {}, credentialsFile: {} })",
+  });
+  const noExtensions = substitute(/@aws-sdk.client-.*Client\.js$/, {
+    "./runtimeExtensions": `export function resolveRuntimeExtensions(config, extensions) {
+      if (extensions.length > 0) throw new Error("The SDK's extensions are left out of this bundle.");
+      return config;
+    }`,
+  });
+  const unused = [noEventStreams, noEventSigning, noEndpointCache, nativeHashOnly, oneRegion, noExtensions];
+  return { ...forNode(environmentOnly, noHostSettings, ...unused, withoutDocs), target: "node22" };
 }
 
 /** For a bundle that holds the local stack and runs on the user's own Node. */

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packageRoot } from "../../src/lib/package-root.ts";
 import { readManifest } from "../../src/local/manifest.ts";
+import { fleetTable } from "../../src/spec/attributes/fleet.ts";
+import { walkAttributes } from "../../src/spec/table.ts";
 import { AMI, fleet, newStack, OTHER_AMI } from "../support/fleets.ts";
 import { patched, serving, web } from "../support/rollouts.ts";
 
@@ -54,4 +56,11 @@ test("a bundle holds no client or EC2 operation that its handler does not use", 
   expect(cancel.includes("AmazonEC2")).toBe(true);
   expect(cancel.includes("CreateTransitGateway")).toBe(false);
   expect((await readFile(bundleOf("validate"), "utf8")).includes("AmazonEC2")).toBe(false);
+});
+
+test("a bundle leaves out the attributes' documentation", async () => {
+  const bundle = await readFile(bundleOf("validate"), "utf8");
+  const docs = walkAttributes(fleetTable).map(({ attribute }) => attribute.doc);
+  expect(bundle.includes("iam_fleet_role")).toBe(true);
+  expect(docs.filter((doc) => bundle.includes(doc)).length).toBeLessThan(docs.length / 10);
 });

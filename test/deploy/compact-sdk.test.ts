@@ -2,15 +2,17 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { HttpResponse } from "@smithy/core/protocols";
 import { NormalizedSchema } from "@smithy/core/schema";
 import { build } from "esbuild";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { forLambda } from "../../scripts/bundling.ts";
 import { packageRoot } from "../../src/lib/package-root.ts";
 
 const require = createRequire(import.meta.url);
 
 const CLIENTS = [
+  "application-auto-scaling",
   "cloudwatch",
   "dynamodb",
   "ec2",
@@ -18,6 +20,7 @@ const CLIENTS = [
   "elastic-load-balancing",
   "elastic-load-balancing-v2",
   "eventbridge",
+  "pricing",
   "service-quotas",
   "sfn",
 ];
@@ -44,6 +47,69 @@ function sample(schema: NormalizedSchema, depth = 0): unknown {
   return schema.isBooleanSchema() ? true : schema.isNumericSchema() ? 1 : "text";
 }
 
+/** All that a protocol reads from a schema, and from those that it leads to. */
+function outline(root: unknown) {
+  const seen: unknown[] = [];
+  const shapes: unknown[] = [];
+  const visit = (schema: NormalizedSchema): unknown => {
+    const { ec2QueryName: _, ...traits } = schema.getMergedTraits();
+    const shape = schema.getSchema();
+    if (!Array.isArray(shape)) return [shape, traits];
+    if (!seen.includes(shape)) {
+      const at = seen.push(shape) - 1;
+      const inner = schema.isStructSchema() ? [...schema.structIterator()] : [];
+      if (schema.isListSchema() || schema.isMapSchema()) inner.push(["value", schema.getValueSchema()]);
+      const name = shape[1] === "com.amazonaws.ec2" ? "" : schema.getName(true);
+      shapes[at] = [shape[0], name, shape[6], inner.map(([key, member]) => [key, visit(member)])];
+    }
+    return [seen.indexOf(shape), traits];
+  };
+  return JSON.stringify([visit(NormalizedSchema.of(root)), shapes]);
+}
+
+const textOf = (body: string | Uint8Array) => (typeof body === "string" ? body : new TextDecoder().decode(body));
+
+const REGIONS = ["us-east-1", "eu-central-2", "cn-north-1", "us-gov-west-1", "ap-future-9"];
+const credentials = { accessKeyId: "dummy", secretAccessKey: "dummy", accountId: "123456789012" };
+
+/** The signed request in each region, and what each error's reply is thrown as. The handler sends nothing. */
+async function exchangesOf(sdk: Record<string, never>) {
+  const [Client] = Object.keys(sdk).filter((name) => /^[A-Z]\w+Client$/.test(name));
+  const [Command] = Object.keys(sdk)
+    .filter((name) => /^(Describe|List)\w+Command$/.test(name))
+    .sort();
+  const exchange = async (region: string, code: string) => {
+    let sent: unknown;
+    const handle = async ({ method, hostname, path, headers, body }) => {
+      sent = [method, hostname, path, headers, textOf(body)];
+      const error = `<Error><Code>${code}</Code><Message>said</Message></Error>`;
+      const xml = Client === "EC2Client" ? `<Response><Errors>${error}</Errors></Response>` : `<R>${error}</R>`;
+      const reply = headers["x-amz-target"] ? JSON.stringify({ __type: code, message: "said" }) : xml;
+      return { response: new HttpResponse({ statusCode: 400, headers: {}, body: Buffer.from(reply) }) };
+    };
+    const client = Reflect.construct(sdk[Client], [
+      { region, credentials, maxAttempts: 1, requestHandler: { handle } },
+    ]);
+    // These headers differ from call to call, and from build to build.
+    const steady = (next) => (call) => {
+      for (const name of ["amz-sdk-invocation-id", "user-agent", "x-amz-user-agent"]) delete call.request.headers[name];
+      return next(call);
+    };
+    client.middlewareStack.addRelativeTo(steady, { relation: "before", toMiddleware: "httpSigningMiddleware" });
+    const error = await client.send(Reflect.construct(sdk[Command], [{}])).catch((thrown) => thrown);
+    expect(sent, error.stack).toBeDefined();
+    return { sent, error: { ...error, message: error.message, id: error.constructor.shapeId } };
+  };
+  const schemas = Object.keys(sdk)
+    .filter((name) => name.endsWith("$") && sdk[name][0] === -3)
+    .sort();
+  const codes = schemas.map((name) => sdk[name][3]?.awsQueryError?.[0] ?? sdk[name][2]);
+  const seen = [];
+  for (const region of REGIONS) seen.push(await exchange(region, "Unlisted"));
+  for (const code of codes) seen.push((await exchange("us-east-1", code)).error);
+  return seen;
+}
+
 /** The body of each operation's request, and each error as it would be thrown. Nothing is sent. */
 async function behaviourOf(sdk: Record<string, never>) {
   const named = (pattern: RegExp) => Object.keys(sdk).filter((name) => pattern.test(name));
@@ -58,8 +124,9 @@ async function behaviourOf(sdk: Record<string, never>) {
     const [, namespace, name, traits, input, output] = make(command, {}).schema;
     const operation = { namespace, name, traits, input, output };
     const { body } = await protocol.serializeRequest(operation, sample(NormalizedSchema.of(input)), context);
-    seen[command] = Buffer.from(body).toString();
+    seen[command] = [textOf(body), outline(input), outline(output)];
   }
+  for (const name of named(/\$$/).filter((one) => sdk[one][0] === -3)) seen[name] = outline(sdk[name]);
   const anyField = { Message: "said", ThrottlingReasons: [], resourceName: "web", reason: "why", Item: {} };
   for (const name of Object.keys(sdk).filter((one) => sdk[one]?.prototype instanceof Error)) {
     const error = make(name, { message: "failed", $metadata: { httpStatusCode: 400 }, ...anyField });
@@ -68,9 +135,14 @@ async function behaviourOf(sdk: Record<string, never>) {
   return seen;
 }
 
-test.each(CLIENTS)("the bundled %s client has the requests and errors of the published one", async (client) => {
+test.each(CLIENTS)("the bundled %s client has the requests, shapes and errors of the published one", async (client) => {
   const name = `@aws-sdk/client-${client}`;
   const published = await behaviourOf(require(name));
   expect(Object.keys(published).length).toBeGreaterThan(20);
-  expect(await behaviourOf(await compacted(name))).toEqual(published);
+  const bundled = await compacted(name);
+  expect(await behaviourOf(bundled)).toEqual(published);
+
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  expect(await exchangesOf(bundled)).toEqual(await exchangesOf(require(name)));
 });

@@ -10,6 +10,7 @@ const HEALTHY_WHEN: Readonly<Record<Condition["type"], Condition["status"]>> = {
   Fulfilled: "True",
   TemplateCurrent: "True",
   CleanedUp: "True",
+  Autoscaling: "True",
   Drifted: "False",
   Contested: "False",
   Paused: "False",

@@ -1,0 +1,27 @@
+// Says what the SDK's generated code says, in fewer bytes. Code of a shape that is not recognised is left as it is.
+// test/deploy/compact-sdk.test.ts compares the result with the SDK as published.
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Plugin, PluginBuild } from "esbuild";
+import { packageRoot } from "../../src/lib/package-root.ts";
+import { compactErrors } from "./compact-errors.ts";
+import { compactSchemas } from "./compact-schemas.ts";
+
+export const compactSdk: Plugin = {
+  name: "compact-sdk",
+  setup(build: PluginBuild): void {
+    const helpers = `import * as __expand from ${JSON.stringify(join(packageRoot(), "scripts/sdk/expand.ts"))};`;
+    const rewrite = (filter: RegExp, compact: (source: string) => string): void =>
+      build.onLoad({ filter }, async ({ path }) => ({ contents: helpers + compact(await readFile(path, "utf8")) }));
+
+    rewrite(/@aws-sdk[\\/].*[\\/]schemas_\d+\.js$/, compactSchemas);
+    rewrite(/@aws-sdk[\\/].*[\\/]models[\\/]errors\.js$/, compactErrors);
+    // No endpoint rule reads a region's description.
+    rewrite(/@aws-sdk[\\/].*[\\/]aws[\\/]partitions\.js$/, (source) => source.replace(/^ *"description": ".*"$/gm, ""));
+    // A client imports its whole manifest, for the version in its user agent.
+    build.onLoad({ filter: /@aws-sdk[\\/]client-[\w-]+[\\/]package\.json$/ }, async ({ path }) => {
+      const { version }: { version: string } = JSON.parse(await readFile(path, "utf8"));
+      return { contents: JSON.stringify({ version }), loader: "json" };
+    });
+  },
+};
