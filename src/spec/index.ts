@@ -17,6 +17,17 @@ export {
 export { parseSpec, upgradeSpec } from "./parse.ts";
 export { type Amount, type Policy, policyOf } from "./policy.ts";
 export { nameRootDevices } from "./root-device.ts";
+export { isSameAlarm, isSamePolicy } from "./scaling/same.ts";
+export { type Schedule, scheduleAt } from "./scaling/schedule.ts";
+export {
+  type Alarm,
+  type Bounds,
+  OWN_FLEET,
+  type ScalingPolicy,
+  type ScalingSetup,
+  type ScheduledAction,
+} from "./scaling/setup.ts";
+export { scalingToSpec } from "./scaling/to-spec.ts";
 export {
   type MutableSetting,
   mutableSettingsOf,

@@ -1,5 +1,8 @@
 import type { FleetSpec } from "./attributes/fleet.ts";
 import { durationMs } from "./codecs/time.ts";
+import { scalingPoliciesOf } from "./scaling/policies.ts";
+import { type Schedule, schedulesOf } from "./scaling/schedule.ts";
+import type { Bounds, ScalingPolicy } from "./scaling/setup.ts";
 import type { Spec } from "./spec.ts";
 
 /** How a resource is to be looked after: the fields of class `local`, which EC2 never sees. */
@@ -12,6 +15,8 @@ export interface Policy {
   terminatesInstances: boolean;
   drainMs?: number;
   fallback?: { afterMs: number; maxUnits: number };
+  autoscaling?: Bounds & { policies: ScalingPolicy[] };
+  schedules: readonly Schedule[];
   cluster?: string;
   rollout: {
     surge: Amount;
@@ -25,7 +30,10 @@ export interface Policy {
 
 export type Amount = { units: number } | { percent: number };
 
-type FleetOnly = Pick<FleetSpec, "terminate_instances_on_delete" | "draining_timeout" | "on_demand_fallback">;
+type FleetOnly = Pick<
+  FleetSpec,
+  "terminate_instances_on_delete" | "draining_timeout" | "on_demand_fallback" | "autoscaling" | "schedules"
+>;
 
 // One pass of the core asks for a policy dozens of times.
 const policies = new WeakMap<Spec, Policy>();
@@ -37,7 +45,7 @@ export function policyOf(spec: Spec): Policy {
 }
 
 function readPolicy(spec: Spec & Partial<FleetOnly>): Policy {
-  const { timeouts, draining_timeout: draining, on_demand_fallback: fallback, rollout } = spec;
+  const { timeouts, draining_timeout: draining, on_demand_fallback: fallback, rollout, autoscaling } = spec;
   return {
     heals: spec.drift_policy === "heal",
     ignored: spec.ignore_changes,
@@ -50,6 +58,12 @@ function readPolicy(spec: Spec & Partial<FleetOnly>): Policy {
     terminatesInstances: spec.terminate_instances_on_delete ?? true,
     drainMs: draining === undefined ? undefined : durationMs(draining),
     fallback: fallback && { afterMs: durationMs(fallback.after), maxUnits: fallback.max_capacity },
+    autoscaling: autoscaling && {
+      min: autoscaling.min_capacity,
+      max: autoscaling.max_capacity,
+      policies: scalingPoliciesOf(autoscaling),
+    },
+    schedules: schedulesOf(spec),
     cluster: spec.ecs_cluster,
     rollout: {
       surge: amountOf(rollout?.max_surge ?? "100%"),

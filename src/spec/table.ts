@@ -18,11 +18,11 @@ export interface Fault {
 /** What a codec accepts, as data: the JSON Schema, the reference and the diff are driven by it. */
 export type Shape =
   | { type: "string"; pattern?: string; list?: boolean }
-  | { type: "integer" | "number"; min: number; max?: number }
+  | { type: "integer" | "number"; min?: number; max?: number }
   | { type: "enum"; values: readonly string[] }
   | { type: "boolean" | "price" | "time" | "duration" | "script" }
   | { type: "set"; of: Shape; max: number }
-  | { type: "tags"; max: number }
+  | { type: "tags"; max: number; pairs?: true }
   | { type: "block"; table: Table }
   | { type: "blocks"; table: Table; max: number };
 
@@ -86,6 +86,8 @@ export type Attributes = Record<string, Attribute>;
 export interface TableOptions {
   /** Names that are refused with advice of their own. */
   refused?: Record<string, string>;
+  /** A block that Terraform puts around some of the attributes. It is read as if they stood outside it. */
+  wrapper?: { name: string; holds: readonly string[] };
   /** EC2 keys that say nothing about the configuration. */
   outputOnly?: readonly string[];
   /** EC2 keys the spec cannot express, and the value at which they have no effect. */

@@ -66,7 +66,7 @@ const OVERRIDE = "launch_template_config[].overrides[].";
 const NEEDS = `${OVERRIDE}instance_requirements.`;
 const REBALANCE = "spot_maintenance_strategies.capacity_rebalance.";
 const OURS =
-  /spot_max_total_price|termination_delay|drift_policy|ignore_changes|draining_timeout|on_demand_fallback|volume_tags|rollout|ecs_cluster/;
+  /spot_max_total_price|termination_delay|drift_policy|ignore_changes|draining_timeout|on_demand_fallback|volume_tags|rollout|ecs_cluster|autoscaling|schedules/;
 
 export const requirementsFleet = withValue(templateFleet, "launch_template_config[].overrides", [
   { instance_requirements: { vcpu_count: { min: 2, max: 8 }, memory_mib: { min: 2048, max: 32768 } } },
@@ -80,7 +80,7 @@ function sample(kind: Kind, attribute: string, what: string, before: Input, afte
 /** Edits of one base and class. A map of tags must differ in the key `env`. */
 function editsOf(kind: Kind, changeClass: ChangeClass, base: Input, prefix: string, values: Input): Edit[] {
   return Object.entries(values).map(([field, value]) => {
-    const path = (prefix + field).replaceAll("[]", "[0]") + (field.endsWith("tags") ? ".env" : "");
+    const path = (prefix + field).replaceAll("[]", "[0]") + (/(tags|dimensions)$/.test(field) ? ".env" : "");
     const attribute = prefix + field.replace("user_data", "user_data_sha256");
     return { ...sample(kind, attribute, "", base, withValue(base, prefix + field, value)), path, class: changeClass };
   });
@@ -165,7 +165,117 @@ const delayed = { replacement_strategy: "launch-before-terminate", termination_d
 const withFallback = { ...templateFleet, on_demand_fallback: { after: "2m", max_capacity: 1 } };
 const named = withValue(templateFleet, TEMPLATE.slice(0, -1), { name: "web", version: "1" });
 
+const TRACKING = "autoscaling.target_tracking[].";
+const CUSTOM = `${TRACKING}customized_metric_specification.`;
+const STEPPING = "autoscaling.step_scaling[].";
+const ALARM = `${STEPPING}alarm.`;
+const bounds = { min_capacity: 1, max_capacity: 6 };
+const queue = { namespace: "AWS/SQS", metric_name: "ApproximateNumberOfMessagesVisible" };
+const breach = { comparison_operator: "GreaterThanThreshold", threshold: 100, evaluation_periods: 3 };
+export const cpuPolicy = { predefined_metric_type: "EC2SpotFleetRequestAverageCPUUtilization", target_value: 60 };
+export const stepPolicy = {
+  adjustment_type: "PercentChangeInCapacity",
+  step_adjustment: [{ metric_interval_lower_bound: 0, scaling_adjustment: 50 }],
+  alarm: { ...queue, statistic: "Sum", period: 60, ...breach },
+};
+export const autoscaled = (policies: Input = {}): Input => ({ ...fleet, autoscaling: { ...bounds, ...policies } });
+
+/** Some fields, such as `return_data`, cannot change alone. Those are in scaling.test.ts. */
+function scalingEdits(): Edit[] {
+  const local = (base: Input, prefix: string, values: Input) => editsOf("fleet", "local", base, prefix, values);
+  const tracking = (policy: Input) => autoscaled({ target_tracking: [policy] });
+  const custom = (metric: Input) => tracking({ customized_metric_specification: metric, target_value: 10 });
+  const stepping = (fields: Input) => autoscaled({ step_scaling: [{ ...stepPolicy, ...fields }] });
+  const alarmed = (alarm: Input) => stepping({ alarm: { ...breach, ...alarm } });
+  const otherMetric = { namespace: "Jobs", metric_name: "Waiting", dimensions: { env: "live" } };
+  const label = (balancer: string) => `app/${balancer}/0000000000000001/targetgroup/web/0000000000000001`;
+  const requests = tracking({
+    ...cpuPolicy,
+    predefined_metric_type: "ALBRequestCountPerTarget",
+    resource_label: label("a"),
+  });
+  const tracked = { id: "m1", metric_stat: { metric: queue, stat: "Sum" } };
+  const watched = { id: "m1", metric: { ...queue, stat: "Sum", period: 60 }, return_data: true };
+  const half = { id: "e1", expression: "m1 / 2", return_data: true };
+  const nightly = { cron: "0 20 * * *", target_capacity: 2 };
+  return [
+    ...local(autoscaled(), "autoscaling.", { min_capacity: 2, max_capacity: 8 }),
+    ...local(tracking(cpuPolicy), TRACKING, {
+      name: "cpu",
+      predefined_metric_type: "EC2SpotFleetRequestAverageNetworkIn",
+      target_value: 45.5,
+      disable_scale_in: true,
+      scale_in_cooldown: 0,
+      scale_out_cooldown: 60,
+    }),
+    ...local({ ...requests, target_group_arns: [TARGET_GROUP] }, TRACKING, { resource_label: label("b") }),
+    ...local(custom({ ...queue, statistic: "Sum" }), CUSTOM, { ...otherMetric, statistic: "Maximum", unit: "Count" }),
+    ...local(custom({ metrics: [tracked] }), `${CUSTOM}metrics[].`, {
+      id: "queued",
+      label: "Queued",
+      "metric_stat.stat": "p90",
+      "metric_stat.unit": "Count/Second",
+    }),
+    ...local(custom({ metrics: [tracked] }), `${CUSTOM}metrics[].metric_stat.metric.`, otherMetric),
+    ...local(custom({ metrics: [half, { ...tracked, return_data: false }] }), `${CUSTOM}metrics[].`, {
+      expression: "m1 / 3",
+    }),
+    ...local(stepping({}), STEPPING, {
+      name: "backlog",
+      adjustment_type: "ChangeInCapacity",
+      min_adjustment_magnitude: 2,
+      metric_aggregation_type: "Maximum",
+      cooldown: 60,
+      "step_adjustment[].metric_interval_lower_bound": 0.5,
+      "step_adjustment[].scaling_adjustment": 100,
+    }),
+    ...local(stepping({ step_adjustment: [{ metric_interval_upper_bound: 0, scaling_adjustment: -10 }] }), STEPPING, {
+      "step_adjustment[].metric_interval_upper_bound": -5,
+    }),
+    ...local(stepping({}), ALARM, {
+      ...otherMetric,
+      statistic: "Maximum",
+      period: 300,
+      unit: "Count",
+      comparison_operator: "GreaterThanOrEqualToThreshold",
+      threshold: 5e9,
+      evaluation_periods: 5,
+      datapoints_to_alarm: 2,
+      treat_missing_data: "notBreaching",
+    }),
+    ...local(alarmed({ ...queue, period: 60, extended_statistic: "p90" }), ALARM, {
+      extended_statistic: "p99",
+      evaluate_low_sample_count_percentiles: "ignore",
+    }),
+    ...local(alarmed({ metric_query: [watched] }), `${ALARM}metric_query[].`, {
+      id: "queued",
+      label: "Queued",
+      account_id: ACCOUNT,
+    }),
+    ...local(alarmed({ metric_query: [watched] }), `${ALARM}metric_query[].metric.`, {
+      ...otherMetric,
+      stat: "p90",
+      period: 300,
+      unit: "Count",
+    }),
+    ...local(alarmed({ metric_query: [half, { ...watched, return_data: false }] }), `${ALARM}metric_query[].`, {
+      expression: "m1 / 3",
+      period: 120,
+    }),
+    ...local({ ...fleet, schedules: [nightly] }, "schedules[].", {
+      cron: "30 21 * * MON-FRI",
+      timezone: "Asia/Kolkata",
+      target_capacity: 0,
+    }),
+    ...local({ ...autoscaled(), schedules: [{ cron: nightly.cron, ...bounds }] }, "schedules[].", {
+      min_capacity: 2,
+      max_capacity: 8,
+    }),
+  ];
+}
+
 export const edits: Edit[] = [
+  ...scalingEdits(),
   ...sharedEdits("fleet", fleet),
   ...editsOf("fleet", "in-place", fleet, "", {
     target_capacity: 3,

@@ -22,7 +22,8 @@ const isSent = (edit: { class: string; attribute: string }) =>
   edit.class !== "local" && !edit.attribute.endsWith("volume_tags");
 
 test.each(KINDS)("the samples edit and respell every attribute of a %s", (kind) => {
-  const isRefused = (path: string) => kind === "instance" && /^rollout\.(max_|refresh_)/.test(path);
+  const isRefused = (path: string) =>
+    path.endsWith(".return_data") || (kind === "instance" && /^rollout\.(max_|refresh_)/.test(path));
   const leaves = walkAttributes(TABLES[kind]).filter(
     ({ path, attribute }) => !nestedTable(attribute) && !isRefused(path),
   );

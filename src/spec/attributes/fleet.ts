@@ -15,6 +15,7 @@ import {
   validity,
 } from "./common.ts";
 import { launchTable } from "./launch.ts";
+import { scaling } from "./scaling.ts";
 import { templateConfigTable } from "./templates.ts";
 
 // EC2 describes the policy as Terraform spells it, but the SDK's enum starts in lower case.
@@ -255,7 +256,7 @@ const fleet = {
   ...request,
   ...reconciliation,
   ignore_changes: ignoreChanges(
-    "In-place fields that someone else owns, such as `target_capacity` beside an autoscaler.",
+    "In-place fields that someone else owns, such as `target_capacity` beside a scaler that the spec does not declare.",
     { ...request, ...pools },
   ),
   draining_timeout: {
@@ -265,11 +266,12 @@ const fleet = {
     ec2: null,
   },
   on_demand_fallback: {
-    doc: "Covers a lasting Spot shortfall with On-Demand capacity, and hands it back when Spot returns. Needs `launch_template_config` and a `maintain` fleet; not with `NoTermination`, nor with either capacity in `ignore_changes`.",
+    doc: "Covers a lasting Spot shortfall with On-Demand capacity, and hands it back when Spot returns. Needs `launch_template_config` and a `maintain` fleet; not with `NoTermination`, nor with a capacity in `ignore_changes` that `autoscaling` does not own.",
     class: "local",
     codec: block(fallbackTable),
     ec2: null,
   },
+  ...scaling,
   ...pools,
 } satisfies Attributes;
 

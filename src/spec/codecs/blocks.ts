@@ -34,6 +34,27 @@ function parseAttribute(name: string, attribute: Attribute, input: Fields, origi
   return found?.value;
 }
 
+/** The input with the fields of the table's wrapper moved out of it. */
+function unwrap({ wrapper }: Table, input: Fields, origin: Origin, reading: Reading): Fields {
+  if (!wrapper) return input;
+  const { [wrapper.name]: wrapped, ...outer } = input;
+  const path = join(origin.path, wrapper.name);
+  const [[inner, at] = [{}, path], ...more] = members(wrapped, path).filter(([member]) => !isBlank(member));
+  if (!isFields(inner) || more.length > 0) {
+    reading.fault(path, `must be one block of ${wrapper.holds.join(" and ")}`);
+    for (const name of wrapper.holds) origin.invalid.add(name);
+    return outer;
+  }
+  for (const [key, value] of Object.entries(inner).filter(([, each]) => !isBlank(each))) {
+    const keyPath = join(at, shorten(key, 80));
+    if (!wrapper.holds.includes(key)) {
+      reading.fault(keyPath, `unknown field; the fields here are ${wrapper.holds.join(", ")}`);
+    } else if (!isBlank(outer[key])) reading.fault(keyPath, `is also given outside ${wrapper.name}; keep one`);
+    else outer[key] = value;
+  }
+  return outer;
+}
+
 function parseFields(table: Table, input: Fields, origin: Origin, reading: Reading): Fields {
   const written: Fields = {};
   for (const [name, attribute] of table.entries) {
@@ -76,7 +97,7 @@ export function parseBlock(table: Table, input: unknown, path: string, reading: 
   if (!reading.admit(1, path)) return undefined;
   if (reading.source === "ec2") return canonicalise(table, readFields(table, input, path, reading));
   const origin: Origin = { path, invalid: new Set(), spelt: new Map() };
-  const block = canonicalise(table, parseFields(table, input, origin, reading));
+  const block = canonicalise(table, parseFields(table, unwrap(table, input, origin, reading), origin, reading));
   reading.origins.set(block, origin);
   return block;
 }

@@ -109,6 +109,17 @@ export function decimal(min: number): Codec<number> {
   return numeric("number", min);
 }
 
+/** Any number that CloudWatch can hold. */
+export const real: Codec<number> = {
+  shape: { type: "number" },
+  parse(input, path, reading): number | undefined {
+    if (isSpaces(input)) return undefined;
+    const value = readNumber(input);
+    if (value === undefined) return reading.fault(path, "must be a number, with no unit");
+    return Math.abs(value) <= 2 ** 360 ? value : reading.fault(path, "is too large for CloudWatch");
+  },
+};
+
 export const boolean: Codec<boolean> = {
   shape: { type: "boolean" },
   parse(input, path, reading): boolean | undefined {

@@ -61,7 +61,9 @@ function shapeSchema(shape: Shape): Schema {
     case "set":
       return oneOrMany(shapeSchema(shape.of));
     case "tags":
-      return ref("tags");
+      return shape.pairs
+        ? { anyOf: [ref("tags"), { type: "array", items: { anyOf: [ref("tags"), ref("blank")] } }] }
+        : ref("tags");
     case "block":
       return oneOrMany(ref(shape.table.name), 1);
     case "blocks":
@@ -72,7 +74,7 @@ function shapeSchema(shape: Shape): Schema {
 const EFFECT = {
   "in-place": "An edit is made in place.",
   replace: "An edit forces a replacement.",
-  local: "An edit writes nothing to EC2.",
+  local: "An edit leaves the EC2 request as it is.",
 };
 
 function attributeSchema(attribute: Attribute, { doc, codec }: Pick<Attribute, "doc" | "codec">): Schema {
@@ -91,6 +93,11 @@ function tableSchema(table: Table): Schema {
       attributeSchema(attribute, spelling),
     ]),
   );
+  if (table.wrapper) {
+    const held = properties.filter(([key]) => table.wrapper?.holds.includes(String(key)));
+    const inner = { type: "object", properties: Object.fromEntries(held), additionalProperties: false };
+    properties.push([table.wrapper.name, { anyOf: [oneOrMany(inner, 1), ref("blank")] }]);
+  }
   const required = table.entries.filter(([, attribute]) => attribute.required).map(([name]) => name);
   return {
     type: "object",

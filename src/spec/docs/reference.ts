@@ -28,7 +28,7 @@ For completion and checks in an editor, point it at [\`schema/spotkeeper.schema.
 |---|---|
 | in-place | The running fleet or instance is updated and keeps its id. EC2 cannot modify a \`request\` fleet, so there only \`tags\` and \`volume_tags\` are in-place, and the rest replace. |
 | replace | A new one is made, and the old one is cancelled once the new one is fulfilled. |
-| local | Only spotkeeper's own behaviour changes. |
+| local | The fleet's request stays as it is. Only spotkeeper's own behaviour changes, or the scaling that it sets up. |
 
 ## Spellings that mean the same
 
@@ -65,6 +65,7 @@ function describeShape(shape: Shape): string {
       return "text";
     case "integer":
     case "number":
+      if (shape.min === undefined) return shape.type;
       return `${shape.type}, ${shape.max === undefined ? `from ${shape.min}` : `${shape.min} to ${shape.max}`}`;
     case "enum":
       return shape.values.map(code).join(", ");

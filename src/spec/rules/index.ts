@@ -5,6 +5,7 @@ import { isFleetSpec, type Spec } from "../spec.ts";
 import type { Checker } from "./checker.ts";
 import { checkLaunch, checkPools } from "./pools.ts";
 import { checkRollout } from "./rollout.ts";
+import { checkScaling, checkScalingFits } from "./scaling.ts";
 
 function checkMaintainOnly(spec: FleetSpec, check: Checker): void {
   if (spec.fleet_type !== "request") return;
@@ -17,6 +18,8 @@ function checkMaintainOnly(spec: FleetSpec, check: Checker): void {
   if (spec.replace_unhealthy_instances) need("replace_unhealthy_instances", "replacing instances");
   if (spec.spot_maintenance_strategies) need("spot_maintenance_strategies", "capacity rebalancing");
   if (spec.on_demand_fallback) need("on_demand_fallback", "changing the On-Demand capacity");
+  if (spec.autoscaling) need("autoscaling", "changing the capacity");
+  if (spec.schedules) need("schedules", "changing the capacity");
 }
 
 function checkTemplatesOnly(spec: FleetSpec, check: Checker): void {
@@ -73,6 +76,15 @@ function checkOurFeatures(spec: FleetSpec, check: Checker): void {
       "needs target_group_arns, load_balancers or ecs_cluster: there is nothing to drain from",
     );
   }
+  // Beside autoscaling, ignoring target_capacity says nothing new.
+  const ignored = spec.ignore_changes.filter((name) => name !== "target_capacity" || check.absent(spec, "autoscaling"));
+  if (spec.schedules && ignored.includes("target_capacity")) {
+    check.fault(
+      spec,
+      "schedules",
+      "cannot be used with target_capacity in ignore_changes: a schedule sets the capacity, and would fight its owner",
+    );
+  }
   if (!spec.on_demand_fallback) return;
   if (spec.excess_capacity_termination_policy === "NoTermination") {
     check.fault(
@@ -81,7 +93,7 @@ function checkOurFeatures(spec: FleetSpec, check: Checker): void {
       "cannot be used with excess_capacity_termination_policy NoTermination: the On-Demand instances would keep running after Spot returns",
     );
   }
-  for (const name of spec.ignore_changes.filter((each) => each.endsWith("target_capacity"))) {
+  for (const name of ignored.filter((each) => each.endsWith("target_capacity"))) {
     check.fault(
       spec,
       "on_demand_fallback",
@@ -117,6 +129,8 @@ export function checkRules(spec: Spec, check: Checker): void {
     checkCapacity,
     checkRebalance,
     checkOurFeatures,
+    checkScaling,
+    checkScalingFits,
   ]) {
     rule(spec, check);
   }
