@@ -165,6 +165,23 @@ function declareResourceCommands(program: Command, perform: Perform): void {
     },
     async () => (await lifecycle()).taint,
   );
+  declare(program, "scale", {
+    summary: "Override a fleet's capacity, whatever its spec, schedule or autoscaler says",
+    options: [
+      new Option("--for <duration>", "end the override after this long, such as 90m, 2h or 3d"),
+      new Option("--clear", "end the override now"),
+      new Option("--all", "every fleet, in place of a name; `--all 0` stops the spending, and does not ask"),
+      yesOption(),
+      ...waitOptions(),
+    ],
+    examples: ["scale web 20 --for 2h", "scale web --clear", "scale --all 0", "scale --all --clear"],
+  })
+    .argument("[name]", "the fleet")
+    .argument("[capacity]", "in units")
+    .allowExcessArguments()
+    .action((_name, _capacity, options, { args }) =>
+      perform(async (context) => (await import("./commands/scale.ts")).scale(context, args, options)),
+    );
   declare(program, "pause", {
     summary: "Stop all writes to EC2, for some resources or the whole stack",
     options: [

@@ -1,9 +1,10 @@
 import type { List, PendingWork, Resource, StackPause, StackStatus, Unmanaged } from "../api/model.ts";
 import { PAUSE_HEADER } from "../api/routes.ts";
 import type { Kind } from "../spec/kind.ts";
-import { Collection } from "./collection.ts";
+import { Collection, type ScaleOptions } from "./collection.ts";
 import { type ConnectOptions, connectLazily } from "./connect.ts";
 import { createSend, paged, type RetryOptions, type Send } from "./requests.ts";
+import { clearAll, type FleetScaling, scaleAll } from "./scale-all.ts";
 import type { Transport } from "./transport.ts";
 import { type Settlement, type WaitOptions, waitForAll } from "./waiting.ts";
 
@@ -59,6 +60,16 @@ export class Spotkeeper {
   /** Resources that are paused by themselves stay so. */
   async resumeAll(): Promise<StackStatus> {
     return (await this.#send<StackStatus>({ operation: "resumeAll" })).value;
+  }
+
+  /** Overrides the capacity of every fleet. One that fails holds up no other, and has an `error`. */
+  scaleAll(targetCapacity: number, options?: ScaleOptions): Promise<FleetScaling[]> {
+    return scaleAll(this.fleets, targetCapacity, options);
+  }
+
+  /** Fleets that have no override are left alone, and are not in the answer. */
+  clearAllScales(): Promise<FleetScaling[]> {
+    return clearAll(this.fleets);
   }
 
   unmanaged(): AsyncGenerator<Unmanaged> {

@@ -24,6 +24,16 @@ export interface PageOptions {
   pageSize?: number;
 }
 
+export interface ListOptions extends PageOptions {
+  /** Told of each name whose record the stack cannot read, and which the list therefore leaves out. */
+  onUnreadable?: (name: string) => void;
+}
+
+export interface ScaleOptions {
+  /** Such as `90m`, `2h` or `3d`. Without it, the override lasts until it is cleared. */
+  duration?: string;
+}
+
 export interface HistoryOptions extends PageOptions {
   order?: "desc";
 }
@@ -38,8 +48,8 @@ export class Collection {
     this.#send = send;
   }
 
-  list({ pageSize = 1000 }: PageOptions = {}): AsyncGenerator<Resource> {
-    return paged(this.#send, { operation: "list", kind: this.kind, query: { limit: pageSize } });
+  list({ pageSize = 1000, onUnreadable }: ListOptions = {}): AsyncGenerator<Resource> {
+    return paged(this.#send, { operation: "list", kind: this.kind, query: { limit: pageSize } }, onUnreadable);
   }
 
   events(name: string, options: HistoryOptions & { after?: number } = {}): AsyncGenerator<ResourceEvent> {
@@ -120,6 +130,15 @@ export class Collection {
 
   resume(name: string): Promise<Answer> {
     return this.#ask({ operation: "resume", name });
+  }
+
+  /** Overrides the spec, the schedule and the autoscaler. It makes no generation, and outlasts later submissions. */
+  scale(name: string, targetCapacity: number, { duration }: ScaleOptions = {}): Promise<Answer> {
+    return this.#ask({ operation: "scale", name, body: { target_capacity: targetCapacity, duration } });
+  }
+
+  clearScale(name: string): Promise<Answer> {
+    return this.#ask({ operation: "scale", name, body: { clear: true } });
   }
 
   async #ask(call: Call): Promise<Answer> {

@@ -1,8 +1,18 @@
 export type * from "../api/model.ts";
 export { type ClientOptions, Spotkeeper } from "./client.ts";
-export type { Answer, Collection, Guard, HistoryOptions, PageOptions, Submission } from "./collection.ts";
+export type {
+  Answer,
+  Collection,
+  Guard,
+  HistoryOptions,
+  ListOptions,
+  PageOptions,
+  ScaleOptions,
+  Submission,
+} from "./collection.ts";
 export { type ConnectOptions, connect } from "./connect.ts";
 export { ApiError, ConnectionError, SetupError } from "./errors.ts";
 export { collect, type RetryOptions } from "./requests.ts";
+export type { FleetScaling } from "./scale-all.ts";
 export type { Transport, TransportRequest, TransportResponse } from "./transport.ts";
 export type { Outcome, Settlement, WaitOptions } from "./waiting.ts";

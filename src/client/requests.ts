@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { escapePath, isWrite } from "../api/grants.ts";
+import type { List } from "../api/model.ts";
 import { COLLECTIONS, type Operation, ROUTES, type RouteDefinition } from "../api/routes.ts";
 import type { Kind } from "../spec/kind.ts";
 import { isCongested, paced } from "./congestion.ts";
@@ -95,10 +96,11 @@ export function createSend(transport: Transport, { attempts, baseDelayMs = 200 }
   };
 }
 
-export async function* paged<T>(send: Send, call: Call): AsyncGenerator<T> {
+export async function* paged<T>(send: Send, call: Call, onUnreadable?: (name: string) => void): AsyncGenerator<T> {
   let next: string | undefined;
   do {
-    const { value } = await send<{ items: T[]; next: string | null }>({ ...call, query: { ...call.query, next } });
+    const { value } = await send<List<T>>({ ...call, query: { ...call.query, next } });
+    for (const name of value.unreadable ?? []) onUnreadable?.(name);
     yield* value.items;
     next = value.next ?? undefined;
   } while (next !== undefined);

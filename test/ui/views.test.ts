@@ -51,6 +51,20 @@ describe("desired beside observed", () => {
       conditions: fallback,
       want: ["fallback"],
     },
+    {
+      when: "an override has set the capacity, and cut the On-Demand part",
+      spec: { target_capacity: 4, on_demand_target_capacity: 2 },
+      observed: { target_capacity: 1, on_demand_target_capacity: 1 },
+      capacity: { source: "override", wanted: 1 },
+      want: ["scaled", "scaled"],
+    },
+    {
+      when: "the capacity is neither the spec's nor the schedule's",
+      spec: { target_capacity: 4 },
+      observed: { target_capacity: 9 },
+      capacity: { source: "schedule", wanted: 1 },
+      want: ["differs"],
+    },
     { when: "EC2 respells a fixed field", spec: { context: "a" }, observed: { context: "A" }, want: ["respelt"] },
     {
       when: "a replacement failed",

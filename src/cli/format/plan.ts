@@ -1,3 +1,4 @@
+import { capacityFacts, isPlain, sourceText } from "../../api/capacity-text.ts";
 import type { Change, Plan } from "../../api/model.ts";
 import { figuresOf, plainNotesOf } from "../../api/plan-text.ts";
 import { keyOf } from "../../client/waiting.ts";
@@ -45,9 +46,16 @@ function costLine({ action, cost: { from, to } }: Plan): string {
   return `${hourly(from)} -> ${hourly(to)}, ${move > 0 ? "+" : "-"}${dollars(Math.abs(move))}/h${note}`;
 }
 
+function capacityLines({ capacity }: Plan): Line[] {
+  if (!capacity || isPlain(capacity)) return [];
+  const facts = capacityFacts(capacity).map(({ label, text }) => `  ${label}: ${text}`);
+  return [`  capacity: ${capacity.wanted}, ${sourceText(capacity.source)}`, ...facts];
+}
+
 /** What a change takes, and what to know before agreeing to it. */
 export function impactLines(plan: Plan): Line[] {
   return [
+    ...capacityLines(plan),
     ...figuresOf(plan).map(({ label, text }) => `  ${label}: ${text}`),
     ...(plan.warnings ?? []).map(({ message }) => ["  ", styled("yellow", "warning:"), ` ${message}`]),
     ...plainNotesOf(plan).map((note) => `  note: ${note}`),

@@ -1,3 +1,4 @@
+import { capacityFacts, overrideText, sourceText } from "../../api/capacity-text.ts";
 import type { Instance, Observed, Resource, ResourceEvent, Revision } from "../../api/model.ts";
 import { keyOf } from "../../client/waiting.ts";
 import { isFields, same } from "../../spec/values.ts";
@@ -9,9 +10,10 @@ import { heading, hourly, pairs, phaseSpan, table } from "./text.ts";
 
 const MAX_INSTANCES_SHOWN = 50;
 
-/** During a rollout the serving fleet has only its share. */
-export function capacityOf({ status: { observed, rollout } }: Resource): string {
+/** A fleet's own target may have drifted, or include cover, and during a rollout it is only a share. */
+export function capacityOf({ status: { observed, rollout, capacity } }: Resource): string {
   if (rollout) return `${rollout.ready}/${rollout.wanted}`;
+  if (capacity) return `${capacity.running}/${capacity.wanted}`;
   return observed ? `${observed.fulfilled_capacity}/${observed.target_capacity}` : "-";
 }
 
@@ -73,7 +75,8 @@ function launchLines(observed: Observed | null): Line[] {
 
 function facts(resource: Resource): Span[][] {
   const { generation, status } = resource;
-  const { observed, cost } = status;
+  const { observed, cost, capacity } = status;
+  const source = capacity && resource.kind === "fleet" ? `, ${sourceText(capacity.source)}` : "";
   const rows: [string, string | false | null | undefined][] = [
     ["id", status.id],
     [
@@ -83,7 +86,8 @@ function facts(resource: Resource): Span[][] {
     ["step", status.step],
     ["failure", status.failure && failureOfResource(resource)],
     ["EC2 state", observed && [observed.spot_request_state, observed.activity_status].filter(Boolean).join(", ")],
-    ["capacity", observed && capacityOf(resource)],
+    ["capacity", (capacity ?? observed) && `${capacityOf(resource)}${source}`],
+    ...(capacity ? capacityFacts(capacity) : []).map(({ label, text }): [string, string] => [label, text]),
     ["On-Demand", observed?.on_demand_fulfilled_capacity ? `${observed.on_demand_fulfilled_capacity}` : null],
     ["surplus", observed?.surplus_capacity ? `${observed.surplus_capacity}` : null],
     ["cost", cost && `${hourly(cost)}${cost.note ? ` (${cost.note})` : ""}`],
@@ -115,13 +119,21 @@ function flagsOf({ status }: Resource): string {
     .filter(({ type, status }) => status === "True" && ["Drifted", "Contested", "OnDemandFallback"].includes(type))
     .map(({ type }) => type);
   const rolling = status.rollout ? [status.rollout.going_back ? "GoingBack" : "Rollout"] : [];
-  return [...(status.paused ? ["Paused"] : []), ...rolling, ...raised].join(",");
+  return [...(status.paused ? ["Paused"] : []), ...rolling, ...scalingFlags(status), ...raised].join(",");
+}
+
+function scalingFlags({ capacity, conditions }: Resource["status"]): string[] {
+  const { status, reason } = conditions.find(({ type }) => type === "Autoscaling") ?? {};
+  const scaler = status === "True" ? ["Autoscaling"] : status && reason !== "Overridden" ? ["NotAutoscaling"] : [];
+  return [...(capacity?.override ? ["Override"] : []), ...scaler];
 }
 
 export function listLines(resources: readonly Resource[]): Line[] {
+  const overrides = resources.map(({ status }) => status.capacity?.override && overrideText(status.capacity.override));
+  const optional = overrides.some(Boolean) ? ["OVERRIDE"] : [];
   return table([
-    heading("NAME", "KIND", "PHASE", "CAPACITY", "GENERATION", "ID", "FLAGS"),
-    ...resources.map((each) => [
+    heading("NAME", "KIND", "PHASE", "CAPACITY", "GENERATION", "ID", "FLAGS", ...optional),
+    ...resources.map((each, index) => [
       each.name,
       each.kind,
       phaseSpan(each.status.phase),
@@ -129,6 +141,7 @@ export function listLines(resources: readonly Resource[]): Line[] {
       `${each.generation}`,
       each.status.id ?? "-",
       flagsOf(each),
+      overrides[index] ?? "",
     ]),
   ]);
 }

@@ -121,6 +121,14 @@ export function command(target: Target, name: "pause" | "resume"): Promise<Resou
   return call("POST", `${resourcePath(target)}/${name}`);
 }
 
+export function scale(target: Target, units: number, duration: string | undefined): Promise<Resource> {
+  return call("POST", `${resourcePath(target)}/scale`, { body: { target_capacity: units, duration } });
+}
+
+export function clearScale(target: Target): Promise<Resource> {
+  return call("POST", `${resourcePath(target)}/scale`, { body: { clear: true } });
+}
+
 export function rollBack(target: Target, generation: number, { etag }: Plan): Promise<Resource> {
   return call("POST", `${resourcePath(target)}/rollback`, { body: { generation }, headers: ifMatch(etag) });
 }

@@ -33,6 +33,11 @@ export function clock(time: number): string {
   return today ? CLOCK.format(time) : `${DAY.format(time)} ${CLOCK.format(time)}`;
 }
 
+/** `clock`, for a time as the API writes it. */
+export function moment(time: string): string {
+  return clock(Date.parse(time));
+}
+
 export function duration(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));
   if (seconds < 120) return plural(seconds, "second");

@@ -12,10 +12,11 @@ export function holding(resource: Resource, type: Condition["type"]): Condition 
   return found?.status === "True" ? found : undefined;
 }
 
-/** The serving fleet's capacity; before there is one, the first fleet's or the spec's. */
+/** What runs against what is wanted. An older stack tells only of each fleet's own target. */
 export function capacity({ kind, spec, status }: Resource): { fulfilled: number; target: number } {
   // A rollout shrinks the serving fleet batch by batch, so its own count would look like a loss.
   if (status.rollout) return { fulfilled: status.rollout.ready, target: status.rollout.wanted };
+  if (status.capacity) return { fulfilled: status.capacity.running, target: status.capacity.wanted };
   const fleet = status.fleets.find(({ role }) => role === "serving") ?? status.fleets[0];
   const wanted = kind === "instance" ? 1 : Number(spec.target_capacity ?? 0);
   return {
@@ -44,7 +45,14 @@ export function obstacle(resource: Resource): Condition | undefined {
   return shouldBeServing(resource) && ready?.status === "False" ? ready : undefined;
 }
 
+/** Why an autoscaler is not at work, unless that is meant: it is being set up, or an override suspends it. */
+export function scalingFault(resource: Resource): Condition | undefined {
+  const found = condition(resource, "Autoscaling");
+  return found?.status === "False" && !["Overridden", "Pending"].includes(found.reason) ? found : undefined;
+}
+
 export function needsAttention(resource: Resource): boolean {
-  const trouble = holding(resource, "Drifted") ?? holding(resource, "Contested") ?? obstacle(resource);
+  const trouble =
+    holding(resource, "Drifted") ?? holding(resource, "Contested") ?? obstacle(resource) ?? scalingFault(resource);
   return resource.status.phase === "failed" || trouble !== undefined || isShort(resource);
 }

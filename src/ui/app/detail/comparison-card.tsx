@@ -12,6 +12,7 @@ const REMARKS: Readonly<Record<Verdict, string>> = {
   added: "only in EC2",
   ignored: "in ignore_changes",
   fallback: "On-Demand fallback",
+  scaled: "scaled",
   respelt: "as EC2 writes it",
 };
 

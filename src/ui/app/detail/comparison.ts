@@ -5,7 +5,7 @@ import type { Fields } from "../../../spec/table.ts";
 import { isFields, same, stableJson } from "../../../spec/values.ts";
 import { holding } from "../status.ts";
 
-export type Verdict = "same" | "differs" | "unread" | "added" | "ignored" | "fallback" | "respelt";
+export type Verdict = "same" | "differs" | "unread" | "added" | "ignored" | "fallback" | "scaled" | "respelt";
 
 export interface Field {
   path: string;
@@ -35,11 +35,18 @@ function judge(resource: Resource, name: string, { desired, observed }: Pair): V
   if (observed === undefined && !(name === "tags" && resource.status.observed?.tags_all)) return "unread";
   if (name === "tags" ? same(desired, observed) : spelling(desired) === spelling(observed)) return "same";
   if ([resource.spec.ignore_changes].flat().includes(name)) return "ignored";
+  if (isScaled(resource, name, desired, observed)) return "scaled";
   if (CAPACITIES.includes(name) && holding(resource, "OnDemandFallback")) return "fallback";
   // Once the spec is running, a field that nobody can change differs only in how EC2 writes it.
   const running = isSettled(resource) && resource.status.phase !== "failed";
   const changeable = MUTABLE.includes(name) || (name === "launch_template_config" && holding(resource, "Drifted"));
   return running && !changeable ? "respelt" : "differs";
+}
+
+/** EC2 has the capacity that is wanted in place of the spec's. The On-Demand part is cut to fit it. */
+function isScaled({ status: { capacity } }: Resource, name: string, desired: unknown, observed: unknown): boolean {
+  if (!capacity || capacity.source === "spec" || observed !== capacity.wanted) return false;
+  return name === "target_capacity" || (name === "on_demand_target_capacity" && Number(desired) > capacity.wanted);
 }
 
 function pairUp(path: string, desired: unknown, observed: unknown): Pair[] {

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { isPlain } from "../../../api/capacity-text.ts";
 import type { Target } from "../../protocol.ts";
 import { usePoll } from "../hooks/use-poll.ts";
 import { useShortcuts } from "../hooks/use-shortcuts.ts";
@@ -7,6 +8,7 @@ import { linkTo, TABS, type Tab } from "../route.ts";
 import { Heading } from "../shared/heading.tsx";
 import { Badge, Card, PHASE_TONES } from "../shared/parts.tsx";
 import { Liveness, Pending, Placeholder, Staleness } from "../shared/states.tsx";
+import { Wanted } from "../shared/wanted.tsx";
 import { Actions } from "./actions.tsx";
 import { CapacityCard } from "./capacity-card.tsx";
 import { ComparisonCard } from "./comparison-card.tsx";
@@ -71,11 +73,17 @@ export function DetailPage({ target, tab }: { target: Target; tab: Tab }): VNode
 
 function View({ snapshot, tab, now }: { snapshot: Snapshot; tab: Tab; now: number }): VNode {
   const { resource, events, revisions } = snapshot;
+  const { capacity } = resource.status;
   switch (tab) {
     case "overview":
       return (
         <>
           {resource.status.rollout && <RolloutCard rollout={resource.status.rollout} />}
+          {capacity && !isPlain(capacity) && (
+            <Card title="Wanted capacity">
+              <Wanted capacity={capacity} />
+            </Card>
+          )}
           <Workflow resource={resource} />
           <div class="columns">
             <CapacityCard events={events} fleets={resource.status.fleets} now={now} />

@@ -11,7 +11,7 @@ import { Loading, Notice, Refused } from "../shared/states.tsx";
 import { instancesIn } from "../status.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-interface Props {
+export interface DialogProps {
   snapshot: Snapshot;
   onClose(): void;
 }
@@ -26,7 +26,7 @@ interface ConfirmProps {
   children: ComponentChildren;
 }
 
-function Confirm({ title, verb, dangerous, action, onClose, children }: ConfirmProps): VNode {
+export function Confirm({ title, verb, dangerous, action, onClose, children }: ConfirmProps): VNode {
   const task = useTask<void>();
   const submit = (event: Event): void => {
     event.preventDefault();
@@ -50,7 +50,7 @@ function Confirm({ title, verb, dangerous, action, onClose, children }: ConfirmP
   );
 }
 
-export function PauseDialog({ snapshot: { resource }, onClose }: Props): VNode {
+export function PauseDialog({ snapshot: { resource }, onClose }: DialogProps): VNode {
   const { paused } = resource.status;
   const verb = paused ? "Resume" : "Pause";
   const action = (): Promise<unknown> => command(resource, paused ? "resume" : "pause");
@@ -70,7 +70,7 @@ export function rollbackChoices({ resource, revisions }: Snapshot): Revision[] {
   return revisions.filter(({ generation, spec }) => generation < resource.generation && !same(spec, current));
 }
 
-export function RollbackDialog({ snapshot, onClose }: Props): VNode {
+export function RollbackDialog({ snapshot, onClose }: DialogProps): VNode {
   const { resource } = snapshot;
   const choices = rollbackChoices(snapshot);
   const [chosen, setChosen] = useState(choices[0]);
@@ -102,7 +102,7 @@ export function RollbackDialog({ snapshot, onClose }: Props): VNode {
   );
 }
 
-export function DeleteDialog({ snapshot, onClose }: Props): VNode {
+export function DeleteDialog({ snapshot, onClose }: DialogProps): VNode {
   const { kind, name, status } = snapshot.resource;
   const [typed, setTyped] = useState("");
   const running = plural(instancesIn(status.observed?.pools ?? []), "instance");

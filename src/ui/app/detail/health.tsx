@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
+import { overrideText, sourceText } from "../../../api/capacity-text.ts";
 import type { Condition, Resource } from "../../../api/model.ts";
-import { hourly, monthly, number } from "../format.ts";
+import { hourly, moment, monthly, number } from "../format.ts";
 import { Badge, Card, Stat, Time } from "../shared/parts.tsx";
 import { Notice } from "../shared/states.tsx";
-import { capacity, holding, isShort, obstacle, type Tone } from "../status.ts";
+import { capacity, holding, isShort, obstacle, scalingFault, type Tone } from "../status.ts";
 
 const HEALTHY_WHEN: Readonly<Record<Condition["type"], Condition["status"]>> = {
   Ready: "True",
@@ -23,6 +24,8 @@ export function Warnings({ resource }: { resource: Resource }): VNode {
   const drift = holding(resource, "Drifted");
   const contest = holding(resource, "Contested");
   const fallback = holding(resource, "OnDemandFallback");
+  const unscaled = scalingFault(resource);
+  const override = resource.status.capacity?.override;
   return (
     <>
       {failure && (
@@ -43,6 +46,16 @@ export function Warnings({ resource }: { resource: Resource }): VNode {
       {paused && (
         <Notice tone="warn" title="Paused.">
           Nothing is written to EC2: submissions wait and drift is not healed.
+        </Notice>
+      )}
+      {override && (
+        <Notice tone="warn" title="Override.">
+          The capacity is {overrideText(override, moment)}.
+        </Notice>
+      )}
+      {unscaled && (
+        <Notice tone="warn" title={`Not autoscaling: ${unscaled.reason}.`}>
+          {unscaled.message}
         </Notice>
       )}
       {drift && (
@@ -74,7 +87,9 @@ export function Figures({ resource }: { resource: Resource }): VNode {
   const { cost, observed } = status;
   const { fulfilled, target } = capacity(resource);
   const onDemand = observed?.on_demand_fulfilled_capacity;
-  const measure = onDemand ? `${number(onDemand)} On-Demand` : "fulfilled against target";
+  const source = status.capacity && resource.kind === "fleet" && sourceText(status.capacity.source);
+  const measure =
+    [source, onDemand && `${number(onDemand)} On-Demand`].filter(Boolean).join(", ") || "fulfilled against target";
   const behind = status.observed_generation !== generation;
   const states = [observed?.spot_request_state, observed?.activity_status].filter(Boolean);
   return (

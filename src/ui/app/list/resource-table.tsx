@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
+import { overrideText } from "../../../api/capacity-text.ts";
 import type { Resource, Rollout } from "../../../api/model.ts";
-import { hourly, number } from "../format.ts";
+import { hourly, moment, number } from "../format.ts";
 import { linkTo } from "../route.ts";
 import { Badge, Meter, PHASE_TONES } from "../shared/parts.tsx";
-import { capacity, condition, holding, isShort, obstacle } from "../status.ts";
+import { capacity, condition, holding, isShort, obstacle, scalingFault } from "../status.ts";
 import type { SortKey } from "./selection.ts";
 
 const COLUMNS: readonly SortKey[] = ["name", "phase", "capacity", "drift", "cost"];
@@ -56,6 +57,7 @@ function Row({ resource }: { resource: Resource }): VNode {
   const drift = condition(resource, "Drifted");
   const trouble = status.failure ?? obstacle(resource);
   const { rollout } = status;
+  const override = status.capacity?.override;
   const remark = trouble?.reason ?? (rollout ? progressText(rollout) : status.step);
   return (
     <tr>
@@ -70,6 +72,9 @@ function Row({ resource }: { resource: Resource }): VNode {
           <Badge tone={PHASE_TONES[status.phase]}>{status.phase}</Badge>
           {rollout?.going_back && <Badge tone="warn">going back</Badge>}
           {status.paused && <Badge tone="warn">paused</Badge>}
+          {override && <Badge tone="warn">override</Badge>}
+          {holding(resource, "Autoscaling") && <span class="chip">autoscaling</span>}
+          {scalingFault(resource) && <Badge tone="warn">not autoscaling</Badge>}
           {holding(resource, "OnDemandFallback") && <Badge tone="warn">On-Demand fallback</Badge>}
           {remark && (
             <span class="muted" title={trouble?.message ?? rollout?.waiting_for ?? undefined}>
@@ -77,6 +82,7 @@ function Row({ resource }: { resource: Resource }): VNode {
             </span>
           )}
         </div>
+        {override && <div class="muted override">{overrideText(override, moment)}</div>}
       </td>
       <td>
         <Meter {...capacity(resource)} tone={isShort(resource) ? "warn" : PHASE_TONES[status.phase]} />

@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
+import { isPlain } from "../../../api/capacity-text.ts";
 import type { Change, Plan } from "../../../api/model.ts";
 import { figuresOf, plainNotesOf } from "../../../api/plan-text.ts";
 import { dollars, hourly } from "../format.ts";
 import type { Tone } from "../status.ts";
 import { Badge } from "./parts.tsx";
 import { Notice } from "./states.tsx";
+import { Wanted } from "./wanted.tsx";
 
 const ACTIONS: Readonly<Record<Plan["action"], { tone: Tone; title: string; effect: string }>> = {
   none: { tone: "idle", title: "No changes.", effect: "Nothing new is sent to EC2." },
@@ -48,6 +50,7 @@ export function PlanSummary({ plan }: { plan: Plan }): VNode {
           {message}
         </Notice>
       ))}
+      {plan.capacity && !isPlain(plan.capacity) && <Wanted capacity={plan.capacity} />}
       {figuresOf(plan).map(({ label, text }) => (
         <p key={text}>
           <span class="muted">{label.charAt(0).toUpperCase() + label.slice(1)}</span> {text}
