@@ -2,6 +2,7 @@ import { type Draft, failedDraft, type Job, noteAt, skip } from "./draft.ts";
 import { problemAt, problemOf } from "./fault.ts";
 import { draftFromConfig } from "./fleet-config.ts";
 import { Faults, Intrinsics } from "./intrinsics.ts";
+import { readTemplateScaling } from "./scaling/template.ts";
 import { get, isEmpty, membersOf, nodesOf, type Tree, textOf } from "./tree.ts";
 
 const FLEET = "AWS::EC2::SpotFleet";
@@ -9,6 +10,7 @@ const CONFIG = "SpotFleetRequestConfigData";
 
 export function readTemplate(template: Tree, job: Job): void {
   const intrinsics = new Intrinsics(template, job.vars);
+  const fleets = new Map<string, Draft>();
   const transform = get(template, "Transform");
   if (transform && [...nodesOf(transform)].some((node) => !(textOf(node) ?? "AWS::").startsWith("AWS::"))) {
     job.notes.push(noteAt(transform, "Macros are not run. If one changes a fleet, convert the processed template."));
@@ -25,14 +27,18 @@ export function readTemplate(template: Tree, job: Job): void {
     } else if (type === FLEET) {
       try {
         const condition = get(resource, "Condition");
-        if (!condition || intrinsics.condition(condition)) job.drafts.push(readFleet(id, resource, intrinsics));
-        else skip(job, resource, `${id}: its condition ${textOf(condition)} is false.`);
+        if (!condition || intrinsics.condition(condition)) {
+          const draft = readFleet(id, resource, intrinsics);
+          job.drafts.push(draft);
+          fleets.set(id, draft);
+        } else skip(job, resource, `${id}: its condition ${textOf(condition)} is false.`);
       } catch (error) {
         const problems = error instanceof Faults ? error.problems : [problemOf(error, resource)];
         job.drafts.push(failedDraft("fleet", id, resource, problems));
       }
     }
   }
+  readTemplateScaling(template, fleets, job);
 }
 
 function readFleet(id: string, resource: Tree, intrinsics: Intrinsics): Draft {

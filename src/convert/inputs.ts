@@ -18,7 +18,7 @@ const MAX_DOCUMENT_BYTES = 32 * 1024 * 1024;
 const TERRAFORM = /\.(tf|tofu)(\.json)?$/i;
 const VALUES = /\.tfvars(\.json)?$/i;
 const DOCUMENT = /\.(json|ya?ml|template|tfstate)$/i;
-const MENTIONS_FLEET = /SpotFleet|IamFleetRole|aws_spot_(fleet|instance)_request/;
+const MENTIONS_FLEET = /SpotFleet|spot-fleet-request\/|IamFleetRole|aws_spot_(fleet|instance)_request/;
 const PIPED = "<stdin>";
 const FORMATS =
   "a Spot Fleet request or describe output, a CloudFormation template, or Terraform files, plans or state";
@@ -127,7 +127,7 @@ export async function readInputs(
     await guarded(selection.directory, () => readModule(selection, valueFiles, job));
 }
 
-/** Terraform reads a whole directory, so a named file's neighbours supply its variables, locals and default tags. */
+/** Terraform reads a whole directory, so a named file's neighbours supply its variables, locals, default tags and scaling. */
 async function readModule({ directory, files: wanted }: Selection, valueFiles: string[], job: Job): Promise<void> {
   const inModule = [...wanted.keys()].some((file) => TERRAFORM.test(file));
   const neighbours = inModule ? await filesIn(directory) : [];
@@ -144,7 +144,7 @@ async function readModule({ directory, files: wanted }: Selection, valueFiles: s
       else
         job.notes.push({
           ...problem,
-          message: `${problem.message} Its variables, locals and default tags were not used.`,
+          message: `${problem.message} Its variables, locals, default tags and scaling were not used.`,
         });
     }
   }

@@ -16,15 +16,20 @@ export class Faults extends Fault {
   }
 }
 
+/** What to evaluate in place of a reference to a resource, if anything. */
+type Resources = (name: string, place: Place) => Tree | undefined;
+
 /** Evaluates CloudFormation's intrinsic functions. `undefined` is `AWS::NoValue`. */
 export class Intrinsics {
   private readonly template: Tree;
   private readonly vars: Vars;
+  private readonly resources: Resources | undefined;
   private readonly budget = new Budget();
   private readonly conditions = new Map<string, boolean | "evaluating">();
   private path: Path = [];
 
-  constructor(template: Tree, vars: Vars) {
+  constructor(template: Tree, vars: Vars, resources?: Resources) {
+    this.resources = resources;
     this.template = template;
     this.vars = vars;
   }
@@ -223,6 +228,8 @@ export class Intrinsics {
     if (name === "AWS::NoValue") return undefined;
     const parameter = get(this.template, "Parameters", name);
     if (parameter) return this.parameter(name, parameter, place);
+    const resource = this.resources?.(name, place);
+    if (resource) return this.resolve(resource);
     const declared = name.startsWith("AWS::") || get(this.template, "Resources", name.split(".")[0] ?? "");
     const reason = declared ? "is known only in a deployed stack" : "is not declared in this template";
     return treeAt(place, this.supplied(name, reason, place));

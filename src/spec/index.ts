@@ -3,6 +3,7 @@ export { MAX_CAPACITY } from "./attributes/common.ts";
 export type { FleetSpec } from "./attributes/fleet.ts";
 export type { InstanceSpec } from "./attributes/instance.ts";
 export type { LaunchSpecification } from "./attributes/launch.ts";
+export { MAX_POLICIES, MAX_SCHEDULES, type ScalingFields } from "./attributes/scaling.ts";
 export { durationMs, readDuration } from "./codecs/time.ts";
 export { compactSpec, inlineUserData } from "./compact.ts";
 export { type Change, diffSpecs, removesReportedDefault } from "./diff.ts";

@@ -3,7 +3,9 @@ import { parseExpressionText, parseTemplateText } from "../hcl/parse.ts";
 import { type Block, type Body, type Expression, literal } from "../hcl/syntax.ts";
 import { itemsOf, membersOf, type Tree } from "../tree.ts";
 
-const LABELS = new Map(Object.entries({ resource: 2, data: 2, variable: 1, provider: 1, module: 1, locals: 0 }));
+const LABELS = new Map(
+  Object.entries({ resource: 2, data: 2, variable: 1, provider: 1, module: 1, output: 1, locals: 0 }),
+);
 /** JSON spells a block and a map alike. Inside a resource, these are the maps. */
 const MAPS = new Set(["tags", "tags_all", "volume_tags", "vars", "for_each"]);
 /** Their strings are expressions, not templates. */
@@ -28,7 +30,7 @@ function blocksOfJson(type: string, labels: string[], missing: number, tree: Tre
   const block: Block = { file: tree.file, line: tree.line, type, labels, attributes: new Map(), blocks: [] };
   for (const [key, member] of members) {
     const objects = [member, ...itemsOf(member)].some(({ value }) => value instanceof Map);
-    if (objects && !MAPS.has(key) && !["variable", "locals", "module"].includes(type)) {
+    if (objects && !MAPS.has(key) && !["variable", "locals", "module", "output"].includes(type)) {
       const labelled = key === "dynamic" || key === "provisioner";
       for (const inner of blocksOfJson(key, [], Number(labelled), member)) block.blocks.push(inner);
     } else {

@@ -21,7 +21,7 @@ import { bodyOfJson, expressionOfJson } from "./json-syntax.ts";
 export interface ModuleFile {
   file: string;
   body: Body;
-  /** False for a neighbour that is read only for its variables, locals and providers. */
+  /** False for a neighbour that is read only for its variables, locals, providers and scaling. */
   wanted: boolean;
 }
 
@@ -121,6 +121,15 @@ export class Module {
 
   findLocal(name: string): Attribute | undefined {
     return only(`local.${name}`, this.locals.get(name));
+  }
+
+  /** Takes the first of two declarations, for a look that must not fail. */
+  peekLocal(name: string): Attribute | undefined {
+    return this.locals.get(name)?.item;
+  }
+
+  all(): [string, Block][] {
+    return [...this.blocks].map(([address, { item }]) => [address, item]);
   }
 
   wanted(): [string, Block][] {

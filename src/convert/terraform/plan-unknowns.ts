@@ -128,7 +128,7 @@ function soleReference(expression: Tree | undefined): string | undefined {
     : undefined;
 }
 
-function givenTree(text: string, name: string, place: Place, budget: Budget): Tree {
+export function givenTree(text: string, name: string, place: Place, budget: Budget): Tree {
   if (!/^\s*[[{]/.test(text)) return treeAt(place, text);
   const lookup = (): never => {
     throw new Fault(`The --var value for ${name} cannot be read. Put text in double quotes.`);

@@ -1,4 +1,5 @@
 import { type Draft, type Job, noteAt, skip } from "../draft.ts";
+import type { RecordedRequest } from "../scaling/recorded.ts";
 import { get, isEmpty, itemsOf, membersOf, type Tree, textOf } from "../tree.ts";
 import type { Note, Problem } from "../types.ts";
 import { draftFromTerraform } from "./resource.ts";
@@ -30,13 +31,19 @@ const READ_BACK = [
 ];
 const PROVISIONED_IOPS = new Set(["io1", "io2", "gp3"]);
 
-export function readRecorded({ kind, address, attributes, problems }: Recorded, find: ScriptFinder, job: Job): void {
+/** Gives the request that it drafted, if it did. */
+export function readRecorded(
+  { kind, address, attributes, problems }: Recorded,
+  find: ScriptFinder,
+  job: Job,
+): RecordedRequest[] {
   const fields = membersOf(attributes);
   const [id, state = ""] = [textOf(fields.get("id")), textOf(fields.get("spot_request_state"))];
   if (/^(cancelled|closed|failed)/.test(state)) {
     skip(job, attributes, `${address}: it is ${state}.`);
-    return;
+    return [];
   }
+  const ids = id ? [id, textOf(fields.get("spot_instance_id")) || id] : [];
   const notes: Note[] = [];
   if (id) {
     notes.push(
@@ -59,16 +66,16 @@ export function readRecorded({ kind, address, attributes, problems }: Recorded, 
   // Migrating a fleet from schema version 0 to 1 left this at the top level, where it means nothing.
   if (kind === "fleet") fields.delete("associate_public_ip_address");
   else notes.push(...removeReadBack(attributes));
-  job.drafts.push(
-    draftFromTerraform({
-      kind,
-      name: nameOf(address),
-      attributes,
-      problems: [...problems, ...unrestored],
-      notes,
-      written: false,
-    }),
-  );
+  const draft = draftFromTerraform({
+    kind,
+    name: nameOf(address),
+    attributes,
+    problems: [...problems, ...unrestored],
+    notes,
+    written: false,
+  });
+  job.drafts.push(draft);
+  return [{ address, ids, draft }];
 }
 
 function removeReadBack(attributes: Tree): Note[] {

@@ -16,8 +16,10 @@ import {
 import type { Note, Problem } from "../types.ts";
 import { isZero, withoutUnset } from "./unset.ts";
 
+export const FLEET_TYPE = "aws_spot_fleet_request";
+
 export const KINDS: ReadonlyMap<string, Draft["kind"]> = new Map([
-  ["aws_spot_fleet_request", "fleet"],
+  [FLEET_TYPE, "fleet"],
   ["aws_spot_instance_request", "instance"],
 ]);
 

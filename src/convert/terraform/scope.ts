@@ -12,8 +12,11 @@ import { conform, isCollectionType } from "./variable-types.ts";
 const STATED = new Set(["name", "key_name", "availability_zone", "bucket"]);
 const MAX_REFERENCE_STEPS = 32;
 
+/** The value of a whole resource, if it is to have one. */
+type Resources = (type: string, name: string, place: Place) => Value | undefined;
+
 /** Gives names their values, lazily: a fault matters only if a fleet needs the value. */
-export function moduleScope(module: Module, vars: Vars): Scope {
+export function moduleScope(module: Module, vars: Vars, resources?: Resources): Scope {
   const known = new Map<string, Value>();
   const underWay = new Set<string>();
   const { budget } = module;
@@ -132,7 +135,11 @@ export function moduleScope(module: Module, vars: Vars): Scope {
     if (address === "path.cwd") return module.absoluteDirectory;
     // Terraform 0.11 allowed this outside a counted resource.
     if (address === "count.index") return 0;
-    const value = stated(steps);
+    const resource =
+      resources && steps.length === 2
+        ? once(address, () => resources(String(root), String(name), place) ?? null)
+        : null;
+    const value = resource ?? stated(steps);
     if (value !== undefined) return value;
     const hint = steps.includes("*") ? ` (a list, such as ["a","b"])` : "";
     const message = `${address} is known only when Terraform runs. Supply it with ${varFlag(address)}${hint}`;

@@ -1,7 +1,8 @@
 import { type Job, skip } from "../draft.ts";
 import { problemAt } from "../fault.ts";
 import { Budget, MAX_RESOURCES } from "../limits.ts";
-import { get, itemsOf, nodesOf, type Tree, textOf, treeAt } from "../tree.ts";
+import { outputsOf, type RecordedRequest, readRecordedScaling } from "../scaling/recorded.ts";
+import { get, itemsOf, membersOf, nodesOf, type Tree, textOf, treeAt } from "../tree.ts";
 import { fillUnknowns } from "./plan-unknowns.ts";
 import { readRecorded } from "./recorded.ts";
 import { KINDS } from "./resource.ts";
@@ -14,10 +15,10 @@ export function readShowOutput(document: Tree, job: Job): void {
     job.problems.push(problemAt(errored, "This plan failed, so it may lack fleets. Fix it and plan again."));
   const changes = new Map<string, Tree>();
   for (const change of itemsOf(get(document, "resource_changes"))) {
-    if (!KINDS.has(textOf(get(change, "type")) ?? "") || get(change, "deposed")) continue;
+    if (get(change, "deposed")) continue;
     const address = textOf(get(change, "address")) ?? "";
-    if (get(change, "change", "after")?.value === null) skip(job, change, `${address}: the plan removes it.`);
-    else changes.set(address, change);
+    if (get(change, "change", "after")?.value !== null) changes.set(address, change);
+    else if (KINDS.has(textOf(get(change, "type")) ?? "")) skip(job, change, `${address}: the plan removes it.`);
   }
 
   const planned = get(document, "planned_values") ?? get(document, "values");
@@ -29,23 +30,28 @@ export function readShowOutput(document: Tree, job: Job): void {
   const settled = itemsOf(get(document, "resource_changes")).every(
     (change) => KINDS.has(textOf(get(change, "type")) ?? "") || !hasUnknown(get(change, "change", "after_unknown")),
   );
+  const configurationOf = configurationFinder(document);
+  const requests: RecordedRequest[] = [];
+  const neighbours = outputsOf(get(planned, "outputs"), get(document, "configuration", "root_module", "outputs"));
   for (const { address, resource } of resources) {
-    const kind = KINDS.get(textOf(get(resource, "type")) ?? "");
-    if (!kind || textOf(get(resource, "mode")) === "data") continue;
+    const type = textOf(get(resource, "mode")) === "data" ? "data" : (textOf(get(resource, "type")) ?? "");
+    const kind = KINDS.get(type);
+    const change = get(changes.get(address), "change");
+    const attributes = get(resource, "values") ?? get(change, "after") ?? treeAt(resource, new Map());
+    const [unknown, written] = [get(change, "after_unknown"), configurationOf(address)];
+    const [expressions, forEach] = [get(written, "expressions"), get(written, "for_each_expression")];
+    if (!kind && !get(resource, "deposed_key"))
+      neighbours.push({ type, address, attributes, unknown, expressions, forEach });
+    if (!kind) continue;
     if (get(resource, "deposed_key")) {
       skip(job, resource, `a deposed copy of ${address}. It may still be running.`);
       continue;
     }
     if (job.drafts.length > MAX_RESOURCES) return;
-    const change = get(changes.get(address), "change");
-    const attributes = get(resource, "values") ?? get(change, "after") ?? treeAt(resource, new Map());
-    const plan = { kind, address, settled, vars: job.vars, budget, expressions: expressionsOf(document, address) };
-    readRecorded(
-      { kind, address, attributes, problems: fillUnknowns(attributes, get(change, "after_unknown"), plan) },
-      find,
-      job,
-    );
+    const problems = fillUnknowns(attributes, unknown, { kind, address, settled, vars: job.vars, budget, expressions });
+    requests.push(...readRecorded({ kind, address, attributes, problems }, find, job));
   }
+  readRecordedScaling(requests, neighbours, job);
 }
 
 function hasUnknown(marks: Tree | undefined): boolean {
@@ -64,15 +70,17 @@ function resourcesOf(module: Tree | undefined): { address: string; resource: Tre
   return [...own, ...itemsOf(get(module, "child_modules")).flatMap(resourcesOf)];
 }
 
-function expressionsOf(document: Tree, address: string): Tree | undefined {
-  const steps = address
-    .slice(0, 1000)
-    .replace(/\["(?:[^"\\]|\\.)*"\]|\[\d+\]/g, "")
-    .split(".");
-  let module = get(document, "configuration", "root_module");
-  while (steps[0] === "module") module = get(module, "module_calls", steps.splice(0, 2)[1] ?? "", "module");
-  const resource = itemsOf(get(module, "resources")).find(
-    (candidate) => textOf(get(candidate, "address")) === steps.join("."),
-  );
-  return get(resource, "expressions");
+/** Gives the configuration of the resource at an address. */
+function configurationFinder(document: Tree): (address: string) => Tree | undefined {
+  const byAddress = new Map<string, Tree>();
+  const modules = [{ prefix: "", module: get(document, "configuration", "root_module") }];
+  for (const { prefix, module } of modules) {
+    for (const resource of itemsOf(get(module, "resources"))) {
+      byAddress.set(prefix + textOf(get(resource, "address")), resource);
+    }
+    for (const [name, call] of membersOf(get(module, "module_calls"))) {
+      modules.push({ prefix: `${prefix}module.${name}.`, module: get(call, "module") });
+    }
+  }
+  return (address) => byAddress.get(address.slice(0, 1000).replace(/\["(?:[^"\\]|\\.)*"\]|\[\d+\]/g, ""));
 }

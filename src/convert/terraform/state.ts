@@ -1,5 +1,7 @@
 import { type Job, skip } from "../draft.ts";
 import { Fault, problemAt } from "../fault.ts";
+import { outputsOf, type RecordedRequest, readRecordedScaling } from "../scaling/recorded.ts";
+import { PART_KINDS } from "../scaling/terraform.ts";
 import { get, itemsOf, membersOf, type Tree, textOf, treeAt } from "../tree.ts";
 import { unflatten } from "./flat-state.ts";
 import { readRecorded } from "./recorded.ts";
@@ -28,16 +30,26 @@ export function readState(state: Tree, job: Job): void {
     );
   }
   const find = scriptFinder(state);
+  const requests: RecordedRequest[] = [];
+  const neighbours = outputsOf(get(state, "outputs"));
   for (const { type, address, instance, schemaVersion, deposed } of [...currentEntries(state), ...oldEntries(state)]) {
     const kind = KINDS.get(type);
+    if (!kind && !deposed) neighbours.push({ type, address, attributes: neighbourOf(type, instance) });
     if (!kind) continue;
     if (deposed) skip(job, instance, `a deposed copy of ${address}. It may still be running.`);
     else if (Number(textOf(schemaVersion)) > NEWEST_SCHEMA) {
       job.problems.push(
         problemAt(instance, `${address} has a schema version that convert does not know. Convert the .tf files.`),
       );
-    } else readRecorded({ kind, address, attributes: attributesOf(instance), problems: [] }, find, job);
+    } else
+      requests.push(...readRecorded({ kind, address, attributes: attributesOf(instance), problems: [] }, find, job));
   }
+  readRecordedScaling(requests, neighbours, job);
+}
+
+/** Only scaling is rebuilt from the flat format: any other resource is just searched for a fleet's id. */
+function neighbourOf(type: string, instance: Tree): Tree {
+  return PART_KINDS.has(type) ? attributesOf(instance) : instance;
 }
 
 function attributesOf(instance: Tree): Tree {
@@ -55,9 +67,9 @@ function attributesOf(instance: Tree): Tree {
 }
 
 function currentEntries(state: Tree): Entry[] {
-  const managed = itemsOf(get(state, "resources")).filter((resource) => textOf(get(resource, "mode")) !== "data");
-  return managed.flatMap((resource) => {
-    const [module, type = "", name] = ["module", "type", "name"].map((key) => textOf(get(resource, key)));
+  return itemsOf(get(state, "resources")).flatMap((resource) => {
+    const [module, mode, written, name] = ["module", "mode", "type", "name"].map((key) => textOf(get(resource, key)));
+    const type = `${mode === "data" ? "data." : ""}${written}`;
     return itemsOf(get(resource, "instances")).map((instance) => {
       const key = get(instance, "index_key");
       const index = textOf(key) === undefined ? "" : `[${JSON.stringify(key?.value)}]`;

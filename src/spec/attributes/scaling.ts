@@ -9,7 +9,7 @@ import { alarmTable, customMetricTable } from "./metrics.ts";
 // Application Auto Scaling's own quotas.
 export const MAX_POLICIES = 50;
 const MAX_STEPS = 20;
-const MAX_SCHEDULES = 200;
+export const MAX_SCHEDULES = 200;
 
 const local = { class: "local" } as const;
 const capacity = { ...local, codec: integer(0, MAX_CAPACITY), ec2: null } as const;
