@@ -24,6 +24,7 @@ const PASTED: readonly (readonly [sign: RegExp, advice: string])[] = [
   [/^ *```/, "remove the Markdown fence (```)"],
   [/^(<{7}|={7}|>{7})/, "a merge conflict is not resolved"],
   [/(^|\s)\/[/*]/, "// and /* do not start comments; remove them"],
+  [/: +\*\/\d/, "a cron that starts with * needs quotes"],
   [/\u00a0/, "the line holds a no-break space (U+00A0); type a plain space instead"],
   [/[\u2018-\u201f]/, "the line holds curly quotes; type straight ones instead"],
 ];

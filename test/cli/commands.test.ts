@@ -136,7 +136,9 @@ test("a dozen fleets are applied at once", async () => {
 test("every example is applied, and then plans as none", async () => {
   const { spotkeeper } = await start();
   const applied = await spotkeeper(["apply", "examples", "--json"]);
-  expect(applied.json()).toMatchObject(["builder", "web", "workers"].map((name) => ({ name, outcome: "active" })));
+  expect(applied.json()).toMatchObject(
+    ["autoscaled", "builder", "runners", "web", "workers"].map((name) => ({ name, outcome: "active" })),
+  );
   expect((await spotkeeper(["plan", "examples", "--detailed-exitcode"])).code).toBe(0);
   for (const selector of [["instance/builder"], ["builder", "--kind", "instance"]]) {
     expect((await spotkeeper(["get", ...selector])).stdout).toContain("instance/builder: active");

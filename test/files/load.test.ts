@@ -132,6 +132,11 @@ test.each([
   ["a placeholder", fleetYaml({ ami: "{{image}}" }), "placeholder"],
   ["a Markdown fence", `\`\`\`yaml\n${fleetYaml()}\`\`\``, "Markdown fence"],
   ["a no-break space", fleetYaml().replace("name: ", "name:\u00a0"), "no-break space"],
+  [
+    "a bare cron",
+    fleetYaml({ more: "  schedules:\n    - cron: */15 * * * *" }),
+    "cron that starts with * needs quotes",
+  ],
   ["no-break indentation", fleetYaml({ more: "\u00a0\u00a0tags: {}" }), "no-break space"],
   ["a // comment", '// fleet\n{"name": "web"}', "do not start comments"],
   ["a // comment among tags", fleetYaml({ more: '  tags: { // who\n    "team": "web" }' }), "do not start comments"],

@@ -166,7 +166,7 @@ export type AutoscalingSpec = Canonical<typeof autoscaling>;
 const schedule = {
   cron: {
     ...local,
-    doc: "Minute, hour, day, month and weekday, such as `0 8 * * MON-FRI`. A time that the clocks skip fires as they jump, and one that they repeat fires the first time.",
+    doc: "Minute, hour, day, month and weekday, such as `0 8 * * MON-FRI`, which is also how `0 8 * * 1-5` is shown. A time that the clocks skip fires as they jump, and one that they repeat fires the first time.",
     codec: cron,
     ec2: null,
     required: true,

@@ -1,36 +1,7 @@
 import type { ScalingFields, ScheduleSpec } from "../attributes/scaling.ts";
-import { fromAwsCron } from "../scaling/aws-cron.ts";
-import { nextFiring, patternOf } from "../scaling/firings.ts";
 import { schedulesOf } from "../scaling/schedule.ts";
-import { same, shorten } from "../values.ts";
+import { same } from "../values.ts";
 import type { Checker } from "./checker.ts";
-
-const MAX_CRON = 500;
-const FORM = 'five fields (minute, hour, day, month, weekday), such as "0 8 * * MON-FRI"';
-
-function whyUnreadable(cron: string): string | undefined {
-  if (cron.length > MAX_CRON) return `must be at most ${MAX_CRON} characters: ${FORM}`;
-  if (!cron.startsWith("@") && cron.split(" ").length !== 5) return `must be ${FORM}`;
-  try {
-    patternOf(cron);
-  } catch (error) {
-    if (!(error instanceof Error)) throw error;
-    const reason = error.message.replace(/^CronPattern: (Syntax error, )?/, "").replace(/\.$/, "");
-    const field = "field" in error ? String(error.field).replace("dayOfWeek", "weekday") : undefined;
-    const detail = field && "value" in error ? `the ${field} cannot be ${error.value}` : reason;
-    return `cannot be read: ${shorten(detail, 120)}. Write ${FORM}`;
-  }
-  return nextFiring({ cron, timezone: "UTC" }, 0) ? undefined : `never fires: there is no such date. Write ${FORM}`;
-}
-
-/** Ends a sentence about the field. Undefined if it is sound. */
-export function whyBadCron(cron: string): string | undefined {
-  // A `?` gives away AWS's form even in five fields, and its weekday numbers would be read a day late.
-  if (!/^(CRON|RATE|AT) ?\(|\?/.test(cron)) return whyUnreadable(cron);
-  const ours = fromAwsCron(cron);
-  if (ours && !whyUnreadable(ours)) return `is in AWS's form; write "${ours}"`;
-  return `is in AWS's form; write ${FORM}, with * for ?, no year, and 0 or SUN for Sunday`;
-}
 
 function checkValues(entry: ScheduleSpec, spec: ScalingFields, check: Checker): void {
   if (check.absent(spec, "autoscaling")) {
@@ -58,21 +29,13 @@ function checkValues(entry: ScheduleSpec, spec: ScalingFields, check: Checker): 
   }
 }
 
-/** The same for `MON-FRI` as for `1-5`. */
-function meaningOf(cron: string): string {
-  return JSON.stringify({ ...patternOf(cron), pattern: undefined, year: undefined, isFixedTime: undefined });
-}
-
 export function checkSchedules(spec: ScalingFields, check: Checker): void {
   const inForce = schedulesOf(spec);
   const seen = new Map<string, { entry: ScheduleSpec; values: unknown }>();
   for (const [index, entry] of (spec.schedules ?? []).entries()) {
     checkValues(entry, spec, check);
-    if (!check.sound(entry, "cron")) continue;
-    const problem = whyBadCron(entry.cron);
-    if (problem) check.fault(entry, "cron", problem);
-    if (problem || !check.sound(entry, "timezone", "target_capacity", "min_capacity", "max_capacity")) continue;
-    const key = `${entry.timezone} ${meaningOf(entry.cron)}`;
+    if (!check.sound(entry, "cron", "timezone", "target_capacity", "min_capacity", "max_capacity")) continue;
+    const key = `${entry.timezone} ${entry.cron}`;
     const values = { ...inForce[index], cron: undefined };
     const twin = seen.get(key) ?? { entry, values };
     seen.set(key, twin);

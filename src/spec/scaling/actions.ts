@@ -1,8 +1,7 @@
 // Application Auto Scaling's scheduled actions, as `schedules`.
 import type { ScheduleSpec } from "../attributes/scaling.ts";
-import { timeZone } from "../codecs/cron.ts";
+import { timeZone, whyBadCron } from "../codecs/cron.ts";
 import { Reading } from "../reading.ts";
-import { whyBadCron } from "../rules/schedules.ts";
 import { isBlank, isFields } from "../values.ts";
 import { fromAwsCron } from "./aws-cron.ts";
 import { nextFiring } from "./firings.ts";

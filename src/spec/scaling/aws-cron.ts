@@ -1,6 +1,6 @@
 // AWS's cron has a sixth field for the year, a `?`, weekdays that count from Sunday as 1, and ranges that wrap.
+import { WEEKDAYS } from "./cron-text.ts";
 
-const WEEKDAYS = "SUN MON TUE WED THU FRI SAT".split(" ");
 const MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split(" ");
 
 /** `22-2` becomes `22-23,0-2`. `values` are those of the field, in order. */
