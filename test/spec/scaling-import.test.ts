@@ -190,6 +190,28 @@ test.each([
   });
 });
 
+test("every hour may set the minimum, and every half hour the maximum", () => {
+  const actions = Array.from({ length: 24 }, (_, hour) => [
+    daily(hour, hour),
+    action(`after-${hour}`, `cron(30 ${hour} * * ? *)`, undefined, 100 + hour),
+  ]).flat();
+  const schedules = expect.arrayContaining([
+    { cron: "0 0 * * *", min_capacity: 0, max_capacity: 123 },
+    { cron: "30 7 * * *", min_capacity: 7, max_capacity: 107 },
+  ]);
+  expect(scalingToSpec(setup({ actions }))).toMatchObject({ fields: { schedules } });
+});
+
+test.each([
+  ["on some weekdays", action("odd", "cron(0 7 ? * SUN *)", 1, 5)],
+  ["on a leap day", action("odd", "cron(0 7 29 2 ? *)", 1, 5)],
+  ["in summer", action("odd", "cron(30 9 * * ? *)", 1, 5, { Timezone: "Europe/Berlin" })],
+])("a bound that an action inherits, and that differs %s, is a problem", (_when, odd) => {
+  expect(scalingToSpec(setup({ actions: [daily(6, 2, 20), daily(8, 3), odd] }))).toEqual({
+    problems: [expect.stringContaining("at-8 keeps the maximum from the action before")],
+  });
+});
+
 const fired = (...alarms: Input[]) => ({
   policies: [
     { name: "up", definition: stepping(), alarms: alarms.map((definition) => ({ name: "busy", definition })) },

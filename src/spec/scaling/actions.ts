@@ -4,16 +4,11 @@ import { timeZone, whyBadCron } from "../codecs/cron.ts";
 import { Reading } from "../reading.ts";
 import { isBlank, isFields } from "../values.ts";
 import { fromAwsCron } from "./aws-cron.ts";
-import { nextFiring } from "./firings.ts";
-import { type Schedule, scheduleAt } from "./schedule.ts";
+import { type Bound, valuesAfter } from "./inherited.ts";
+import type { Schedule } from "./schedule.ts";
 import type { ScheduledAction } from "./setup.ts";
 
-type Bound = "min" | "max";
 type Action = Schedule & { name: string };
-
-// Any years will do, if they have every kind of day. Fixed ones keep the answer the same.
-const [SURVEY_FROM, SURVEY_UNTIL] = [Date.UTC(2027, 0), Date.UTC(2034, 0)];
-const MAX_SURVEYED = 1_000;
 
 /** The action, or the end of a sentence that says why no schedule means the same. */
 function readAction({ name, definition }: ScheduledAction): Action | string {
@@ -33,28 +28,6 @@ function readAction({ name, definition }: ScheduledAction): Action | string {
   return min === undefined && max === undefined ? "sets no capacity" : { name, cron, timezone, min, max };
 }
 
-/** The values that other actions have left a bound at, whenever this one fires. More than one if that varies. */
-function inherited(action: Action, bound: Bound, all: Action[]): number[] {
-  const setters = all.flatMap(({ cron, timezone, [bound]: total }) =>
-    total === undefined ? [] : { cron, timezone, total },
-  );
-  const possible = [...new Set(setters.map(({ total }) => total))];
-  if (possible.length <= 1) return possible;
-  const found = new Set<number>();
-  let at = nextFiring(action, SURVEY_FROM)?.at;
-  for (let count = 0; at !== undefined && found.size < 2; count += 1) {
-    // So many firings cover every weekday and day of the month, but perhaps not every month.
-    if (count === MAX_SURVEYED) {
-      const isSeasonal = [action, ...setters].some(({ cron }) => cron.split(" ")[3] !== "*");
-      return isSeasonal && at < Date.UTC(2028, 2) ? possible : [...found];
-    }
-    const { current, next } = scheduleAt(setters, at) ?? {};
-    if (current?.total !== undefined) found.add(current.total);
-    at = next && next.at < SURVEY_UNTIL ? nextFiring(action, next.at - 1)?.at : undefined;
-  }
-  return [...found];
-}
-
 /** One entry for each action, in their order, unless there are problems. */
 export function schedulesFrom(actions: ScheduledAction[]): { schedules: ScheduleSpec[]; problems: string[] } {
   const problems: string[] = [];
@@ -67,8 +40,9 @@ export function schedulesFrom(actions: ScheduledAction[]): { schedules: Schedule
     return typeof read === "string" ? report(action.name, read) : read;
   });
   // An action leaves the bound that it does not set as it was, while an entry would go back to autoscaling's own.
+  const after = { min: valuesAfter(all, "min"), max: valuesAfter(all, "max") };
   const settle = (action: Action, bound: Bound): number | undefined => {
-    const values = action[bound] === undefined ? inherited(action, bound, all) : [action[bound]];
+    const values = after[bound][all.indexOf(action)] ?? [];
     if (values.length > 1) {
       const varies = `which is ${values.slice(0, 2).join(" at some times and ")} at others`;
       report(action.name, `keeps the ${bound}imum from the action before, ${varies}`);
