@@ -57,6 +57,13 @@ custom:
     Effect: Allow
     Resource: "*"
     Condition: { StringEquals: { aws:RequestedRegion: { Ref: AWS::Region } } }
+  readScaling: &readScaling
+    <<: *anywhere
+    Action:
+      - application-autoscaling:DescribeScalableTargets
+      - application-autoscaling:DescribeScalingPolicies
+      - application-autoscaling:DescribeScheduledActions
+      - cloudwatch:DescribeAlarms
   # No handler calls RunInstances: EC2 checks that whoever asks for a fleet could launch and tag its instances.
   launchInstances: &launchInstances
     <<: *anywhere
@@ -185,6 +192,11 @@ functions:
     package: { patterns: [dist/functions/tag-instances.mjs] }
     role: TagInstancesRole
 
+  syncScaling:
+    handler: dist/functions/sync-scaling.handler
+    package: { patterns: [dist/functions/sync-scaling.mjs] }
+    role: SyncScalingRole
+
   readBack:
     handler: dist/functions/read-back.handler
     package: { patterns: [dist/functions/read-back.mjs] }
@@ -305,6 +317,7 @@ resources:
           DrainArn: { Fn::GetAtt: [DrainLambdaFunction, Arn] }
           CancelArn: { Fn::GetAtt: [CancelLambdaFunction, Arn] }
           TagInstancesArn: { Fn::GetAtt: [TagInstancesLambdaFunction, Arn] }
+          SyncScalingArn: { Fn::GetAtt: [SyncScalingLambdaFunction, Arn] }
           ReadBackArn: { Fn::GetAtt: [ReadBackLambdaFunction, Arn] }
           RecordFailureArn: { Fn::GetAtt: [RecordFailureLambdaFunction, Arn] }
 
@@ -431,6 +444,7 @@ resources:
                     - Fn::GetAtt: [DrainLambdaFunction, Arn]
                     - Fn::GetAtt: [CancelLambdaFunction, Arn]
                     - Fn::GetAtt: [TagInstancesLambdaFunction, Arn]
+                    - Fn::GetAtt: [SyncScalingLambdaFunction, Arn]
                     - Fn::GetAtt: [ReadBackLambdaFunction, Arn]
                     - Fn::GetAtt: [RecordFailureLambdaFunction, Arn]
 
@@ -447,6 +461,7 @@ resources:
                 - *identifyTable
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query]
+                - *readScaling
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeSpotPriceHistory
@@ -459,7 +474,6 @@ resources:
                     - ec2:DescribeSecurityGroups
                     - ec2:DescribeSubnets
                     - ec2:DescribeVolumes
-                    - cloudwatch:DescribeAlarms
                     - servicequotas:GetServiceQuota
                     - servicequotas:GetAWSDefaultServiceQuota
 
@@ -493,6 +507,7 @@ resources:
                 - <<: *onTable
                   Action:
                     [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
+                - *readScaling
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeSpotFleetRequests
@@ -560,10 +575,12 @@ resources:
                 - *identifyTable
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
+                - *readScaling
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeImages
                     - ec2:DescribeSubnets
+                    - application-autoscaling:ListTagsForResource
 
     RequestWithRetryRole:
       Type: AWS::IAM::Role
@@ -753,6 +770,37 @@ resources:
                     - ec2:CreateTags
                     - ec2:DeleteTags
 
+    SyncScalingRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: sync-scaling
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [SyncScalingLogGroup, Arn] } }
+                - *identifyTable
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
+                - *readScaling
+                - <<: *anywhere
+                  Action:
+                    - application-autoscaling:RegisterScalableTarget
+                    - application-autoscaling:DeregisterScalableTarget
+                    - application-autoscaling:PutScalingPolicy
+                    - application-autoscaling:DeleteScalingPolicy
+                    - application-autoscaling:PutScheduledAction
+                    - application-autoscaling:TagResource
+                    # Application Auto Scaling tries these four in the caller's name, with made-up names and ids.
+                    - cloudwatch:PutMetricAlarm
+                    - cloudwatch:DeleteAlarms
+                    - ec2:DescribeSpotFleetRequests
+                    - ec2:ModifySpotFleetRequest
+                # It creates its own role on first use.
+                - <<: *createSpotServiceRoles
+                  Condition: { StringEquals: { iam:AWSServiceName: ec2.application-autoscaling.amazonaws.com } }
+
     ReadBackRole:
       Type: AWS::IAM::Role
       Properties:
@@ -774,6 +822,7 @@ resources:
                       dynamodb:UpdateItem,
                       dynamodb:DeleteItem,
                     ]
+                - *readScaling
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeSpotFleetRequests
@@ -814,6 +863,7 @@ resources:
                 - <<: *onTable
                   Action:
                     [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
+                - *readScaling
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeSpotFleetRequests

@@ -1,5 +1,6 @@
 import { type ApiHandler, apiHandler } from "../src/api/http.ts";
 import { importOperations } from "../src/api/operations/import.ts";
+import { connectScaling } from "../src/aws/autoscaling.ts";
 import { connectEc2 } from "../src/aws/ec2.ts";
 import { connectWorkflow } from "../src/aws/executions.ts";
 import { connectReaders } from "../src/backends/index.ts";
@@ -9,7 +10,13 @@ import { connectPorts } from "./wiring/ports.ts";
 
 export function createHandler(runtime: Runtime): ApiHandler {
   const ec2 = connectEc2(runtime, "patient");
-  const ports = { ...connectPorts(runtime), ec2, readers: connectReaders(ec2), workflow: connectWorkflow(runtime) };
+  const ports = {
+    ...connectPorts(runtime),
+    ...connectScaling(runtime),
+    ec2,
+    readers: connectReaders(ec2),
+    workflow: connectWorkflow(runtime),
+  };
   return apiHandler(ports, importOperations);
 }
 

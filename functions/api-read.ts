@@ -1,6 +1,6 @@
 import { type ApiHandler, apiHandler } from "../src/api/http.ts";
 import { readOperations } from "../src/api/operations/read.ts";
-import { connectCloudWatch } from "../src/aws/alarms.ts";
+import { connectScaling } from "../src/aws/autoscaling.ts";
 import { connectEc2 } from "../src/aws/ec2.ts";
 import { connectQuotas } from "../src/aws/quotas.ts";
 import { PriceBook } from "../src/commands/cost/price-book.ts";
@@ -14,8 +14,9 @@ export function createHandler(runtime: Runtime): ApiHandler {
   const ports = connectPorts(runtime);
   const ec2 = connectEc2(runtime, "once", LOOKUP_TIMEOUT_MS);
   const quotas = connectQuotas(runtime, LOOKUP_TIMEOUT_MS);
-  const account = accountOn(ports, ec2, quotas, connectCloudWatch(runtime, LOOKUP_TIMEOUT_MS));
-  return apiHandler({ ...ports, account, prices: new PriceBook(ports, ec2) }, readOperations);
+  const scaling = connectScaling(runtime, LOOKUP_TIMEOUT_MS);
+  const account = accountOn(ports, ec2, quotas, scaling.cloudwatch);
+  return apiHandler({ ...ports, ...scaling, account, prices: new PriceBook(ports, ec2) }, readOperations);
 }
 
 export const handler: ApiHandler = onLambda(createHandler);

@@ -1,3 +1,4 @@
+import { connectScaling } from "../src/aws/autoscaling.ts";
 import { connectEc2 } from "../src/aws/ec2.ts";
 import { connectWriters } from "../src/backends/index.ts";
 import { onLambda } from "../src/runtime/lambda.ts";
@@ -8,7 +9,7 @@ import { connectPorts } from "./wiring/ports.ts";
 
 export function createHandler(runtime: Runtime): StepHandler {
   const ec2 = connectEc2(runtime, "patient");
-  const ports = { ...connectPorts(runtime), ec2, writers: connectWriters(ec2) };
+  const ports = { ...connectPorts(runtime), ...connectScaling(runtime), ec2, writers: connectWriters(ec2) };
   return stepHandler("BuildLaunchSpecs", ports, buildLaunchSpecs);
 }
 

@@ -1,3 +1,4 @@
+import { connectScaling } from "../src/aws/autoscaling.ts";
 import { connectEc2 } from "../src/aws/ec2.ts";
 import { connectEventBus } from "../src/aws/event-bus.ts";
 import { connectReaders } from "../src/backends/index.ts";
@@ -9,7 +10,13 @@ import { connectPorts } from "./wiring/ports.ts";
 
 export function createHandler(runtime: Runtime): StepHandler {
   const ec2 = connectEc2(runtime, "patient");
-  const ports = { ...connectPorts(runtime), ec2, readers: connectReaders(ec2), bus: connectEventBus(runtime) };
+  const ports = {
+    ...connectPorts(runtime),
+    ...connectScaling(runtime),
+    ec2,
+    readers: connectReaders(ec2),
+    bus: connectEventBus(runtime),
+  };
   return stepHandler("ReadBack", ports, readBack);
 }
 

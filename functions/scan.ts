@@ -1,3 +1,4 @@
+import { connectScaling } from "../src/aws/autoscaling.ts";
 import { connectEc2 } from "../src/aws/ec2.ts";
 import { connectEventBus } from "../src/aws/event-bus.ts";
 import { connectWorkflow } from "../src/aws/executions.ts";
@@ -11,6 +12,7 @@ export function createHandler(runtime: Runtime): Handler<unknown, void> {
   const ec2 = connectEc2(runtime, "patient");
   const ports = {
     ...connectPorts(runtime),
+    ...connectScaling(runtime),
     ec2,
     readers: connectReaders(ec2),
     writers: connectWriters(ec2),

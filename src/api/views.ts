@@ -1,12 +1,14 @@
 // Stored records, in the API's shapes.
 import { etagOf } from "../commands/command.ts";
 import { followStack } from "../core/pause.ts";
+import { capacityStatus } from "../core/status/capacity.ts";
 import { conditionsOf, surplusOf } from "../core/status/conditions.ts";
 import { failureOf } from "../core/status/failure.ts";
 import { fleetSummaries } from "../core/status/fleets.ts";
 import { phaseOf } from "../core/status/phase.ts";
 import { bytesInAnswer, MAX_ANSWER_BYTES } from "../lib/answer-size.ts";
 import { sum } from "../lib/collections.ts";
+import { traitsAmong } from "../model/backend.ts";
 import type { ReadBack } from "../model/observation.ts";
 import { isBlocked, type Resource as Stored, servingOf } from "../model/resource.ts";
 import {
@@ -19,17 +21,20 @@ import {
   TABLES,
   userDataHashes,
 } from "../spec/index.ts";
-import type { Ports } from "../store/ports.ts";
+import type { SpecLookup } from "../store/documents.ts";
+import type { CorePorts } from "../workflow/world.ts";
+import { capacityView } from "./capacity-view.ts";
 import { omission } from "./fit.ts";
 import type { Answer, RequestPorts } from "./http.ts";
 import type { Observed, Omitted, Resource, Rollout } from "./model.ts";
 
 const MAX_INLINE_USER_DATA = 3_000_000;
 
-type ViewPorts = Ports & Pick<RequestPorts, "stack">;
+type ViewPorts = CorePorts & Pick<RequestPorts, "stack">;
 
-export function resourceOf(ports: ViewPorts, stored: Stored, spec: Spec, readBack?: ReadBack): Resource {
+export function resourceOf(ports: ViewPorts, stored: Stored, specs: SpecLookup, readBack?: ReadBack): Resource {
   const now = ports.now();
+  const spec = specs(stored.desired.spec);
   const record = followStack(stored, ports.stack, now);
   const { kind, name, desired, settled, lease } = record;
   const serving = servingOf(record);
@@ -50,6 +55,7 @@ export function resourceOf(ports: ViewPorts, stored: Stored, spec: Spec, readBac
       paused: record.paused === true,
       step: lease?.step ?? null,
       fleets: fleetSummaries(record),
+      capacity: capacityView(capacityStatus(record, { now, spec: specs, traits: traitsAmong(ports.backends) })),
       rollout: rolloutView(record),
       failure: failure
         ? { generation: desired.generation, reason: failure.reason, message: failure.message, retry_at: retryAt }
@@ -98,15 +104,12 @@ function observedView(record: Stored, spec: Spec, readBack: ReadBack | undefined
 
 /** One resource in full: with its user data, the read-back and its instances. */
 export async function wholeResource(ports: ViewPorts, record: Stored): Promise<Resource & { complete: boolean }> {
-  const [lookup, readBack] = await Promise.all([
-    ports.documents.loadSpecs([[record, record.desired.spec]]),
-    ports.documents.readBackOf(record),
-  ]);
+  const [lookup, readBack] = await Promise.all([ports.documents.specsOf(record), ports.documents.readBackOf(record)]);
   const spec = lookup(record.desired.spec);
   const userData = await ports.documents.userData(record, userDataHashes(spec));
   const complete = record.readBack === undefined || readBack !== undefined;
   const view = (shown: ReadBack | undefined): Resource => ({
-    ...resourceOf(ports, record, spec, shown),
+    ...resourceOf(ports, record, lookup, shown),
     omitted: omittedFrom(readBack, shown),
   });
 

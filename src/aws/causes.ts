@@ -58,6 +58,13 @@ export function causeOf({ reason, message }: Reason, outlook: Outlook = outlookO
   };
 }
 
+/** Application Auto Scaling is slow to learn of a new target, a new fleet and its own new role. */
+export function scalingOutlookOf({ reason, message }: Reason): "lag" | "needs-user" | "unknown" {
+  if (/^(ObjectNotFound|ResourceNotFound|ConcurrentUpdate|FailedResourceAccess)/.test(reason)) return "lag";
+  if (!/^(Validation|InvalidParameter|MissingParameter|AccessDenied)/.test(reason)) return "unknown";
+  return /\b(not|n't) (exist|found)\b|n't exist|\bstate\b|\bassume\b/i.test(message) ? "lag" : "needs-user";
+}
+
 /** One entry of a fleet's history. An `error` holds up the whole fleet, and any other only one launch specification. */
 export interface Complaint extends Reason {
   at: number;

@@ -1,10 +1,11 @@
+import type { ScalingClients } from "../aws/autoscaling.ts";
 import { isMalformedId, meaningOf } from "../aws/errors.ts";
 import { changeTags } from "../aws/tags.ts";
 import { imported, submitted, vacated } from "../core/commands.ts";
 import { lastLaunchOf } from "../core/fleet/instances.ts";
 import { isNamesake, standsFor } from "../core/fleet/namesakes.ts";
 import { distinct } from "../lib/collections.ts";
-import type { Adoptee, Backend, Reader } from "../model/backend.ts";
+import { type Adoptee, type Backend, isResizable, type Reader, traitsAmong } from "../model/backend.ts";
 import { isAlive, type Observation } from "../model/observation.ts";
 import { type Identity, type Ref, type Resource, servingOf } from "../model/resource.ts";
 import type { StackState } from "../model/stack.ts";
@@ -16,6 +17,7 @@ import { readRecord } from "../store/records.ts";
 import { marksOf } from "../watch/orphans.ts";
 import type { Ec2Readers } from "../workflow/inventory.ts";
 import { type Command, type CommandPorts, changeResource, createResource, etagOf } from "./command.ts";
+import { importScaling } from "./import-scaling.ts";
 import { type Policy, readSpec } from "./import-spec.ts";
 import type { Proposal } from "./proposal.ts";
 import { invalidField, Refusal } from "./refusal.ts";
@@ -23,7 +25,7 @@ import { invalidField, Refusal } from "./refusal.ts";
 // Longer than the API's timeout, so the import that made an unused claim this old is over.
 const CLAIM_MS = 60_000;
 
-export type ImportPorts = CommandPorts & Ec2Readers & { stack: StackState };
+export type ImportPorts = CommandPorts & Ec2Readers & ScalingClients & { stack: StackState };
 
 export interface Imported {
   resource: Resource;
@@ -48,12 +50,14 @@ export async function importResource(
 
   const instances = (await reader.instances([id])).get(id) ?? [];
   const inForce = { ...(stored && (await policyFieldsOf(ports, stored))), ...policy };
+  const canScale = isResizable(traitsAmong(ports.backends)(observation.spec));
+  const scaling = canScale ? await importScaling(ports, id, observation.spec, inForce) : { policy: inForce, notes: [] };
   const { proposal, rootDevices, notes, unread, hasOtherTags } = await readSpec(
     ports.ec2,
     kind,
     adoptee,
     instances,
-    inForce,
+    scaling.policy,
   );
   const identity: Identity = stored ?? { kind, name, uid: newUid(ports.randomId(), ports.stackName) };
   if (!(await claim(ports.table, id, identity, ports.now(), stale)))
@@ -72,7 +76,7 @@ export async function importResource(
       ? await takePlace(ports, command, stored, proposal, observation, adopt)
       : await createResource(ports, identity, proposal, { by: caller, cause: "import" }, adopt);
     if (!resource) throw nameTaken(command);
-    return { resource, notes };
+    return { resource, notes: [...notes, ...scaling.notes] };
   } catch (error) {
     if (!ownedIds(await readRecord(ports.table, command)).includes(id)) await disclaim(ports.table, id, identity);
     throw error;

@@ -1,3 +1,4 @@
+import type { ScalingClients } from "../aws/autoscaling.ts";
 import { type Decision, needsNewFleet } from "../core/decide.ts";
 import { overlookedEdits } from "../core/edits.ts";
 import { hasCapacity } from "../core/fleet/life.ts";
@@ -5,6 +6,7 @@ import { appliedGoal } from "../core/goal.ts";
 import { type Desired, inputsFor } from "../core/inputs.ts";
 import { followStack, isPausedByItself } from "../core/pause.ts";
 import { launchOverlay } from "../core/rollout/candidate.ts";
+import type { CapacityStatus } from "../core/status/capacity.ts";
 import { hasSettled, phaseOf } from "../core/status/phase.ts";
 import { distinct } from "../lib/collections.ts";
 import { isAlive } from "../model/observation.ts";
@@ -19,15 +21,17 @@ import type { PriceBook } from "./cost/price-book.ts";
 import type { Account } from "./impact/account.ts";
 import { type Impact, impactOf, NO_IMPACT } from "./impact/impact.ts";
 import { isRefresh } from "./impact/takeover.ts";
+import { planScaling } from "./plan-scaling.ts";
 import { isRetry, type Preview, preview } from "./preview.ts";
 import type { Proposal } from "./proposal.ts";
 
 export interface Plan extends Pick<Decision, "action" | "changes">, Impact {
   cost: { from: Cost; to: Cost };
+  capacity: CapacityStatus;
   etag: string | null;
 }
 
-export type PlanPorts = CorePorts & { stack: StackState; prices: PriceBook; account: Account };
+export type PlanPorts = CorePorts & ScalingClients & { stack: StackState; prices: PriceBook; account: Account };
 
 /** With the cause `taint`, it plans a replacement whatever the changes. */
 export async function plan(ports: PlanPorts, ref: Ref, proposal: Proposal, cause: "submit" | "taint"): Promise<Plan> {
@@ -38,7 +42,8 @@ export async function plan(ports: PlanPorts, ref: Ref, proposal: Proposal, cause
   const underWay = stored !== undefined && isRepeat && !hasSettled(stored) && !isRetry(stored) && !stored.paused;
   // Submitting what is already being applied starts nothing new.
   const { action, changes } = underWay ? { action: "none" as const, changes: [] } : previewed.decision;
-  const [cost, impact] = await Promise.all([
+  const [scaling, cost, impact] = await Promise.all([
+    planScaling(ports, previewed),
     costOf(ports.prices, previewed),
     underWay ? NO_IMPACT : impactOf(ports.account, previewed),
   ]);
@@ -46,10 +51,11 @@ export async function plan(ports: PlanPorts, ref: Ref, proposal: Proposal, cause
     ...impact.warnings.map(({ message }) => message),
     ...(ports.stack.pause ? ["The whole stack is paused: nothing reaches EC2 until it is resumed."] : []),
     ...(stored ? notesOn(stored, previewed, underWay) : []),
+    ...scaling.notes,
     ...impact.notes,
     ...priceCeilings(proposal.spec),
   ];
-  return { action, changes, ...impact, notes, cost, etag: stored ? etagOf(stored) : null };
+  return { action, changes, ...impact, notes, capacity: scaling.capacity, cost, etag: stored ? etagOf(stored) : null };
 }
 
 async function costOf(priceBook: PriceBook, { resource, world, desired, decision }: Preview): Promise<Plan["cost"]> {

@@ -1,6 +1,7 @@
 // What a submission would do. It is made in memory, and the core is asked as the workflow will ask it.
 import { type Assessment, assess } from "../core/assess.ts";
 import { hasStopped } from "../core/backoff.ts";
+import { expireOverride } from "../core/capacity/override.ts";
 import { newResource, type Origin, submitted } from "../core/commands.ts";
 import { needsNewFleet } from "../core/decide.ts";
 import { newestGoal } from "../core/goal.ts";
@@ -44,9 +45,10 @@ export async function preview(
   const isSame = stored !== undefined && digest(lookup(stored.desired.spec)) === digest(spec);
   const hash = isSame ? stored.desired.spec : digest(spec);
   const origin = { by: "", cause, at: ports.now() };
-  const resource = stored ? submitted(stored, hash, origin) : newResource({ ...ref, uid: "" }, hash, origin);
+  const next = stored ? submitted(stored, hash, origin) : newResource({ ...ref, uid: "" }, hash, origin);
   const withProposal = (wanted: string): Spec => (wanted === hash ? spec : lookup(wanted));
   const world = worldOf(ports, withProposal, { observedAt: origin.at, observations: lastObserved(stored, readBack) });
+  const resource = expireOverride(next, world);
 
   const assessment = assess(resource, servingOf(resource), newestGoal(resource, world), world);
   if (needsNewFleet(assessment.decision) && hasExpired(spec, world.now))

@@ -2,6 +2,7 @@
 import { cleared, overridden } from "../core/capacity/override.ts";
 import { isResizable, traitsAmong } from "../model/backend.ts";
 import type { Resource } from "../model/resource.ts";
+import { policyOf } from "../spec/index.ts";
 import { type Command, type CommandPorts, changeResource } from "./command.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -17,5 +18,5 @@ export function scale(ports: CommandPorts, command: Command, total: number, forM
 }
 
 export function clearScale(ports: CommandPorts, command: Command): Promise<Resource> {
-  return changeResource(ports, command, (resource) => cleared(resource, command.caller, ports.now()));
+  return changeResource(ports, command, (resource, desired) => cleared(resource, policyOf(desired), command.caller));
 }

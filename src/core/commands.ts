@@ -70,7 +70,16 @@ export function imported(resource: Resource, { rootDevices, unread, ...fleet }: 
 /** Makes way for an import under a name that is in use. What the record says of that very fleet is dropped. */
 export function vacated(stored: Resource, adoptee: Observation, world: Pick<World, "spec" | "now">): Resource {
   const fleets = stored.fleets.filter((fleet) => !standsFor(fleet, adoptee));
-  const resource = { ...stored, fleets, rollout: undefined, cover: undefined, drift: undefined, taintedAt: undefined };
+  const resource = {
+    ...stored,
+    fleets,
+    rollout: undefined,
+    cover: undefined,
+    external: undefined,
+    foundScaling: undefined,
+    drift: undefined,
+    taintedAt: undefined,
+  };
   const [candidate, serving] = [candidateOf(resource), servingOf(resource)];
   const rest = candidate ? discard(resource, candidate, world.now) : resource;
   return serving ? retire(rest, serving, world) : rest;

@@ -18,6 +18,7 @@ import { contestOpenRepairs } from "./drift/contest.ts";
 import { inState } from "./fleet/readiness.ts";
 import { MAX_TRIES } from "./fleet/writes.ts";
 import { discard } from "./rollout/retire.ts";
+import { failsEdit } from "./scaling/needs.ts";
 import { cannotObserve, isRollingOut } from "./status/phase.ts";
 import type { World } from "./world.ts";
 
@@ -86,6 +87,13 @@ export function failCandidate(resource: Resource, { token }: { token: string }, 
 export function failCancel(resource: Resource, { token }: { token: string }, cause: Cause, now: number): Resource {
   const fleets = resource.fleets.toSorted((a, b) => Number(a.token === token) - Number(b.token === token));
   return failUpkeep({ ...resource, fleets }, "cancel", cause, now);
+}
+
+/** It is tried for as long as it is wanted. An edit that needs it has failed meanwhile. */
+export function failScaling(resource: Resource, { id }: TaskFor<"SyncScaling">, cause: Cause, now: number): Resource {
+  const failed = failUpkeep(resource, "scaling", cause, now);
+  if (!failsEdit(failed, id, cause)) return failed;
+  return failGeneration({ ...resource, backoffs: failed.backoffs }, { ...cause, isUnknown: true }, now);
 }
 
 /** The spec does not pass today's rules. It counts as validated, so that the applied spec is still kept alive. */

@@ -1,5 +1,5 @@
 // Builds what a decision is made from. A plan, the workflow and the scan all get theirs here.
-import { type Hold, holdSettings, withCover } from "../model/capacity.ts";
+import { type Hold, holdSettings, type Steered, withCover } from "../model/capacity.ts";
 import type { LiveFleet } from "../model/fleet.ts";
 import type { Observation } from "../model/observation.ts";
 import type { Resource } from "../model/resource.ts";
@@ -23,6 +23,10 @@ export interface Desired extends Goal {
   capacity: WantedCapacity;
   /** This fleet's part of the On-Demand cover. */
   cover: number;
+  /** The capacity, if it is to be written and remembered in place of the spec's. */
+  steered?: Steered;
+  /** The fleet must have this capacity, whoever owns the field and whatever the drift policy. */
+  isImposed: boolean;
   hold?: Hold;
   tainted: boolean;
 }
@@ -47,19 +51,24 @@ export interface Current {
 export function inputsFor(resource: Resource, fleet: LiveFleet | undefined, goal: Goal, world: World): Inputs {
   const wanted = wantedCapacity(resource, goal, world);
   const tainted = fleet !== undefined && isTainted(resource, fleet, goal);
+  const cover = coverFor(fleet, wanted);
+  const { total, onDemand, source } = wanted;
+  const isSteered = source === "override" || source === "schedule" || (cover > 0 && goal.policy.autoscaling);
+  const steered = isSteered ? { total, onDemand, source } : undefined;
+  const isImposed = resource.external !== undefined || source === "override" || source === "autoscaler";
   return {
-    desired: { ...goal, capacity: wanted, cover: coverFor(fleet, wanted), hold: fleet?.hold, tainted },
+    desired: { ...goal, capacity: wanted, cover, steered, isImposed, hold: fleet?.hold, tainted },
     current: fleet && currentOf(resource, fleet, world),
   };
 }
 
 function currentOf(resource: Resource, fleet: LiveFleet, world: World): Current {
-  const { spec, cover, hold, rootDevices, unread } = fleet.applied;
+  const { spec, cover, capacity, hold, rootDevices, unread } = fleet.applied;
   const applied = world.spec(spec);
   const unconfirmed = unconfirmedWrite(fleet.writes)?.patch.target ?? [];
   return {
     applied,
-    expected: withSettings(withCover(applied, cover), holdSettings(hold)),
+    expected: withSettings(withCover(applied, cover, capacity), holdSettings(hold)),
     hold,
     rootDevices,
     unread,

@@ -10,6 +10,7 @@ import { candidateNeeds } from "./rollout/candidate.ts";
 import { deleteNeeds } from "./rollout/delete.ts";
 import { rolloutNeeds } from "./rollout/needs.ts";
 import { retiringNeeds } from "./rollout/retire.ts";
+import { scalingNeeds } from "./scaling/needs.ts";
 import { isRollingOut, isUpToDate } from "./status/phase.ts";
 import { earliest, TIMING } from "./timing.ts";
 import type { World } from "./world.ts";
@@ -19,7 +20,7 @@ export type Next = { do: "task"; task: Task } | { do: "wait"; seconds: number } 
 const DO_READ_BACK: Next = { do: "task", task: { step: "ReadBack" } };
 
 export function nextMove(resource: Resource, world: World): Next {
-  if (resource.deleting && resource.fleets.length === 0) return { do: "remove" };
+  if (resource.deleting && resource.fleets.length === 0 && !resource.scaling) return { do: "remove" };
   const needs = needsOf(resource, world);
   const task = needs.map((need) => need.task).find((one) => one && (!resource.paused || one.step === "ReadBack"));
   if (task) return { do: "task", task };
@@ -41,6 +42,7 @@ export function settle(resource: Resource, world: World): Resource {
   return {
     ...resource,
     settled: { generation: desired.generation, token: servingOf(resource)?.token },
+    resizing: undefined,
     failure: failure?.state === "blocked" ? failure : undefined,
   };
 }
@@ -48,11 +50,13 @@ export function settle(resource: Resource, world: World): Resource {
 /** Most urgent first: what no longer serves costs money, and what serves matters more than what will. */
 function needsOf(resource: Resource, world: World): Need[] {
   if (resource.deleting)
-    return [...retiringNeeds(resource, world), ...rolloutNeeds(resource, world), ...deleteNeeds(resource, world)];
+    return [scalingNeeds, retiringNeeds, rolloutNeeds, deleteNeeds].flatMap((needs) => needs(resource, world));
   const serving = servingOf(resource);
   const upkeep = serving ? servingNeeds(resource, serving, world) : [];
   const rolling = rolloutNeeds(resource, world);
   const needs = [
+    // An autoscaler must have made way before a fleet gets a target of ours.
+    ...scalingNeeds(resource, world),
     ...retiringNeeds(resource, world),
     // A hold is sent only once a look at the instances has shown that it is still what is needed.
     ...(serving?.hold && !world.health ? [...rolling, ...upkeep] : [...upkeep, ...rolling]),

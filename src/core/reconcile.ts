@@ -1,8 +1,11 @@
 // From a record and a read of EC2 to the next record and the next thing to do. The workflow and the scan both call
 // this, and every write to EC2 is one that it asked for.
 import type { Resource } from "../model/resource.ts";
+import { followAutoscaler } from "./capacity/autoscaler.ts";
 import { adjustCover } from "./capacity/cover.ts";
 import { followExternalCapacity, inheritLateResize } from "./capacity/external.ts";
+import { forgetExternal, rememberExternal } from "./capacity/hand-back.ts";
+import { expireOverride } from "./capacity/override.ts";
 import { holdForScaleIn } from "./capacity/scale-in.ts";
 import { countRepairs, endTruces } from "./drift/contest.ts";
 import { clearDrift, detectDrift } from "./drift/track.ts";
@@ -19,6 +22,8 @@ import { reportOverdueDelete, retireEverything } from "./rollout/delete.ts";
 import { failHopelessFleet, promoteCandidate } from "./rollout/handover.ts";
 import { forgetCancelled, protectRetired } from "./rollout/retire.ts";
 import { measureProgress, openOrCloseRollout, roll } from "./rollout/roll.ts";
+import { confirmScaling } from "./scaling/confirm.ts";
+import { recordFoundScaling } from "./scaling/found.ts";
 import { narrate } from "./status/narrate.ts";
 import type { Stage, World } from "./world.ts";
 
@@ -30,14 +35,19 @@ export interface Outcome {
 const CONVERGE: readonly Stage[] = [
   // What has happened, and what is wanted now.
   endTruces,
+  expireOverride,
   inheritLateResize,
   recordObservations,
+  recordFoundScaling,
   followExternalCapacity,
+  followAutoscaler,
   protectRetired,
   retryWhenDue,
   unlessPaused(dropUnwantedCandidate),
   adjustCover,
+  rememberExternal,
   confirmChanges,
+  forgetExternal,
   // Which instances go, and each fleet's target.
   unlessPaused(holdForScaleIn),
   unlessPaused(roll),
@@ -47,6 +57,7 @@ const CONVERGE: readonly Stage[] = [
   forbidRerun,
   watchLaunches,
   trackReadiness,
+  confirmScaling,
   // Drift is noted before a heal is planned, which gives it as the reason.
   detectDrift,
   countRepairs,
@@ -65,6 +76,7 @@ const DELETE: readonly Stage[] = [
   retireEverything,
   unlessPaused(roll),
   forgetCancelled,
+  confirmScaling,
   openOrCloseRollout,
   measureProgress,
   reportOverdueDelete,

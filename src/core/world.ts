@@ -25,4 +25,7 @@ export interface World {
   traits(spec: Spec): Traits;
 }
 
+/** What can be known without a read of EC2. */
+export type Clock = Pick<World, "now" | "spec" | "traits">;
+
 export type Stage = (resource: Resource, world: World) => Resource;

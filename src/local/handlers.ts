@@ -12,6 +12,7 @@ import { createHandler as readBack } from "../../functions/read-back.ts";
 import { createHandler as recordFailure } from "../../functions/record-failure.ts";
 import { createHandler as requestWithRetry } from "../../functions/request-with-retry.ts";
 import { createHandler as scan } from "../../functions/scan.ts";
+import { createHandler as syncScaling } from "../../functions/sync-scaling.ts";
 import { createHandler as tagInstances } from "../../functions/tag-instances.ts";
 import { createHandler as terminate } from "../../functions/terminate.ts";
 import { createHandler as validate } from "../../functions/validate.ts";
@@ -32,6 +33,7 @@ export const HANDLERS: HandlerFactories = {
   "record-failure": recordFailure,
   "request-with-retry": requestWithRetry,
   scan,
+  "sync-scaling": syncScaling,
   "tag-instances": tagInstances,
   terminate,
   validate,

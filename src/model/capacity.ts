@@ -13,6 +13,20 @@ export interface Cover {
   trend?: { direction: "up" | "down"; since: number };
 }
 
+/** From the strongest. `external` is whoever owns an ignored field. */
+export type CapacitySource = "override" | "autoscaler" | "external" | "schedule" | "spec";
+
+/** A capacity that we give a fleet in place of its spec's. */
+export interface Steered extends Capacity {
+  source: CapacitySource;
+}
+
+/** The capacity that a fleet's owner wants. */
+export interface External extends Capacity {
+  /** By token: a target that the autoscaler gave a held fleet, whose rise is already in `total`. */
+  counted?: Record<string, number>;
+}
+
 /** What `scale` asks for, whatever else would set the capacity. */
 export interface Override {
   total: number;
@@ -63,6 +77,6 @@ export function isSentUnseen(name: string, hold: Hold | undefined): boolean {
   return name === EXCESS_POLICY && hold?.keepsExcess === true;
 }
 
-export function withCover(spec: Spec, cover: number): Spec {
-  return cover === 0 ? spec : withSettings(spec, capacitySettings(capacityOf(spec), cover));
+export function withCover(spec: Spec, cover: number, capacity?: Capacity): Spec {
+  return cover === 0 && !capacity ? spec : withSettings(spec, capacitySettings(capacity ?? capacityOf(spec), cover));
 }

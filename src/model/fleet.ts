@@ -4,7 +4,7 @@
 //   serving     launching ⇄ scheduled, launching → ready ⇄ updating, and any of them → ended
 //   retiring    (untraced) → retired ⇄ yielding, while it has instances to protect, and either → cancelling
 import type { RootDevices, Settings, Unread } from "../spec/index.ts";
-import type { Hold } from "./capacity.ts";
+import type { Hold, Steered } from "./capacity.ts";
 import type { Observed } from "./observation.ts";
 import type { Cause, Reason } from "./reason.ts";
 import type { Writes } from "./writes.ts";
@@ -23,6 +23,7 @@ export interface FleetIdentity {
 export interface Applied {
   /** The hash of a stored spec. */
   spec: string;
+  capacity?: Steered;
   /** The On-Demand cover that its capacity includes. */
   cover: number;
   /** Present while a rollout has set its target. */

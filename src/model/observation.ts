@@ -1,6 +1,7 @@
 // What EC2 says about fleets and instances. A single instance's Spot request is told as a fleet of one.
 import type { Spec } from "../spec/index.ts";
 import type { Cause } from "./reason.ts";
+import type { ScalingByFleet } from "./scaling.ts";
 import type { Tags } from "./tags.ts";
 
 export type Ec2State =
@@ -121,6 +122,8 @@ export interface Inventory {
   instances: InstancesByFleet;
   volumeTags: ReadonlyMap<string, Tags>;
   templates: readonly TemplateVersions[];
+  /** Absent if it was not read. */
+  scaling?: ScalingByFleet;
 }
 
 export function instancesOf(inventory: Inventory, id: string | undefined): Instance[] {

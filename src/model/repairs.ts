@@ -3,6 +3,7 @@
 /** What can drift besides a fleet's mutable settings, which go by their own names. */
 export const FLEET_TAGS = "tags";
 export const INSTANCE_TAGS = "instance tags";
+export const SCALING = "autoscaling";
 export const FLEET_ITSELF = "the fleet";
 
 export interface Repairs {

@@ -1,13 +1,14 @@
 // The record of one named resource. Nothing changes one in place: each edit returns another.
 import { distinct } from "../lib/collections.ts";
 import type { Kind } from "../spec/index.ts";
-import type { Cover, Override } from "./capacity.ts";
+import type { Cover, External, Override } from "./capacity.ts";
 import type { NewEvent, StoredEvent } from "./events.ts";
 import { type Candidate, type Fleet, hasId, isLive, type LiveFleet, type Serving } from "./fleet.ts";
 import type { Pool } from "./observation.ts";
 import type { Backoff, Reason } from "./reason.ts";
 import type { RepairLog } from "./repairs.ts";
 import type { Departure, Rollout } from "./rollout.ts";
+import type { FoundScaling, Registration } from "./scaling.ts";
 import type { Lease, Task, TaskFor } from "./task.ts";
 
 export interface Ref {
@@ -32,7 +33,7 @@ export interface Submission {
 }
 
 /** Work that goes on with nobody there to apply again. */
-export type Upkeep = "observe" | "readBack" | "recreate" | "repair" | "cancel" | "tag" | "health" | "drain";
+export type Upkeep = "observe" | "readBack" | "recreate" | "repair" | "cancel" | "tag" | "health" | "drain" | "scaling";
 
 /** A token that we have given up on: the scan's proof that a fleet which has it is a leftover. */
 export interface Abandoned {
@@ -79,6 +80,12 @@ export interface Resource extends Identity {
   /** Cancelled fleets whose instances were left running, for as long as any of those runs. */
   kept: FleetId[];
   override?: Override;
+  /** Someone has set or cleared the override, and the fleet has not been read back since. */
+  resizing?: true;
+  /** Present while an override, or an autoscaled fleet's cover or rollout, hides it. */
+  external?: External;
+  scaling?: Registration[];
+  foundScaling?: FoundScaling;
   cover?: Cover;
   rollout?: Rollout;
   departures: Departure[];
@@ -146,6 +153,27 @@ export function specHashesOf({ desired, fleets }: Resource): string[] {
 /** The task that the lease's holder has been given, if it is one for this step. */
 export function taskFor<S extends Task["step"]>({ lease }: Resource, step: S): TaskFor<S> | undefined {
   return lease?.task?.step === step ? (lease.task as TaskFor<S>) : undefined;
+}
+
+/** An override is in force, or a fleet still has its capacity. */
+export function isOverridden({ override, fleets }: Resource): boolean {
+  const hasIt = (fleet: Fleet): boolean => fleet.role !== "retiring" && fleet.applied.capacity?.source === "override";
+  return override !== undefined || fleets.some(hasIt);
+}
+
+/** Instances are being replaced or drained by us, so no fleet's target is the whole of the wanted capacity. */
+export function isMovingInstances(resource: Resource): boolean {
+  const serving = servingOf(resource);
+  return Boolean(serving && (candidateOf(resource) || serving.hold || serving.applied.hold || serving.refresh));
+}
+
+export function registrationOf({ scaling }: Resource, id: string): Registration | undefined {
+  return scaling?.find((one) => one.id === id);
+}
+
+export function withRegistration(resource: Resource, registration: Registration): Resource {
+  const others = resource.scaling?.filter(({ id }) => id !== registration.id) ?? [];
+  return { ...resource, scaling: [...others, registration] };
 }
 
 export function isBlocked({ failure }: Resource): boolean {

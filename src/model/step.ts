@@ -11,6 +11,7 @@ export const STEPS = [
   "Terminate",
   "Cancel",
   "TagInstances",
+  "SyncScaling",
   "ReadBack",
 ] as const;
 export type Step = (typeof STEPS)[number];

@@ -13,7 +13,9 @@ export type Task =
   | { step: "Drain"; token: string; job: "deregister" | "restore" }
   | { step: "Terminate"; token: string; ids: string[] }
   | { step: "Cancel"; token: string; terminate: boolean }
-  | { step: "TagInstances"; token: string };
+  | { step: "TagInstances"; token: string }
+  /** By id, since scaling can outlast its fleet's place in the record. */
+  | { step: "SyncScaling"; id: string };
 
 export type TaskFor<S extends Task["step"]> = Extract<Task, { step: S }>;
 

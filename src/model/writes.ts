@@ -1,6 +1,6 @@
 // What we have sent to a running fleet. EC2's reads lag its writes, so only this tells our own changes from drift.
 import type { Settings } from "../spec/index.ts";
-import type { Hold } from "./capacity.ts";
+import type { Hold, Steered } from "./capacity.ts";
 import type { Reason } from "./reason.ts";
 import type { TagChanges } from "./tags.ts";
 
@@ -11,6 +11,8 @@ export interface Target {
   overlay: Settings;
   /** The hold that `overlay` carries out, if it does. */
   hold?: Hold;
+  /** The capacity that `overlay` gives it, or will once the hold is lifted, if that is not the spec's. */
+  capacity?: Steered;
 }
 
 /** One round of in-place changes, which takes a fleet to `target`. */

@@ -1,10 +1,12 @@
 // The scheduled scan. Events are best effort; this is what guarantees that everything converges.
 import pMap from "p-map";
+import { describeScaling, type ScalingClients } from "../aws/autoscaling.ts";
 import { runningExecutions } from "../aws/executions.ts";
 import { isLastinglyShort } from "../core/status/phase.ts";
 import type { Writers } from "../model/backend.ts";
 import { contestedIn } from "../model/repairs.ts";
 import { type Ref, type Resource, specHashesOf } from "../model/resource.ts";
+import type { ScalingByFleet } from "../model/scaling.ts";
 import { describeError } from "../runtime/log.ts";
 import type { Kind } from "../spec/index.ts";
 import type { SpecLookup } from "../store/documents.ts";
@@ -21,7 +23,11 @@ import { checkResource } from "./check.ts";
 import { Census, sweepOrphans } from "./orphans.ts";
 import { type Survey, takeSurvey } from "./survey.ts";
 
-export type ScanPorts = AnnouncingPorts & StartingPorts & CorePorts & Ec2Readers & { writers: Writers };
+export type ScanPorts = AnnouncingPorts &
+  StartingPorts &
+  CorePorts &
+  Ec2Readers &
+  ScalingClients & { writers: Writers };
 
 // The Lambda may run for five minutes. The rest is for the page in hand and for saving our place.
 const TIME_BUDGET_MS = 200_000;
@@ -32,6 +38,7 @@ interface Run {
   ports: ScanPorts;
   startedAt: number;
   running?: Promise<Set<string>>;
+  scaling?: Promise<ScalingByFleet>;
   errors: number;
   shortfalls: number;
   contested: number;
@@ -118,11 +125,25 @@ async function scanPage(run: Run, records: readonly Resource[], survey: Survey |
   const [spec, stack] = await Promise.all([ports.documents.specsOf(...idle), openStack(ports)]);
   const readable = idle.filter((record) => hasItsSpecs(run, record, spec));
   await guarded(run, {}, () => survey.include(readable));
-  const inventory = await guarded(run, {}, () => survey.inventoryFor(readable, spec));
+  const instances = await guarded(run, {}, () => survey.inventoryFor(readable, spec));
+  const inventory = instances && { ...instances, scaling: await scalingFor(run, readable) };
   await forEach(run, readable, async (record) => {
     const reading = await investigate(ports, record, spec, survey.readingFor(record));
     await checkResource(ports, record, stack, worldOf(ports, spec, reading, { inventory }));
   });
+}
+
+/** An account may well deny this read if it scales nothing, so that is an error only where something is scaled. */
+async function scalingFor(run: Run, records: readonly Resource[]): Promise<ScalingByFleet | undefined> {
+  if (!records.some(({ kind }) => kind === "fleet")) return undefined;
+  try {
+    run.scaling ??= describeScaling(run.ports);
+    return await run.scaling;
+  } catch (error) {
+    if (records.some(({ scaling, foundScaling }) => scaling ?? foundScaling)) report(run, {}, error);
+    else run.ports.log.warn("Could not read Application Auto Scaling", { error: describeError(error) });
+    return undefined;
+  }
 }
 
 async function forEach(

@@ -3,7 +3,7 @@ import type { Ref } from "../model/resource.ts";
 import type { Step } from "../model/step.ts";
 
 /** An execution with another version was started by another release, for another state machine, and just ends. */
-export const STATE_VERSION: number = 3;
+export const STATE_VERSION: number = 4;
 
 export type Destination = Step | "Wait" | "Done";
 

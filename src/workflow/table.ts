@@ -1,5 +1,13 @@
 // The workflow, a row for each step. The state machine and its picture in the docs are generated from this.
-import { failCancel, failCandidate, failModify, failToObserve, failUpkeep, failValidation } from "../core/failures.ts";
+import {
+  failCancel,
+  failCandidate,
+  failModify,
+  failScaling,
+  failToObserve,
+  failUpkeep,
+  failValidation,
+} from "../core/failures.ts";
 import type { Cause } from "../model/reason.ts";
 import { type Resource, taskFor } from "../model/resource.ts";
 import type { Step } from "../model/step.ts";
@@ -63,7 +71,7 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
   },
   BuildLaunchSpecs: {
     lambda: "BuildLaunchSpecs",
-    does: "Looks up the AMIs, and stores the exact request with its client token.",
+    does: "Looks up the AMIs and the old fleet's scaling, and stores the exact request with its client token.",
     branches: ["Wait"],
     otherwise: "RequestWithRetry",
     failure: { means: CANDIDATE_FAILS, blame: ofTask("BuildLaunchSpecs", failCandidate) },
@@ -115,6 +123,7 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
       "Terminate",
       "Cancel",
       "TagInstances",
+      "SyncScaling",
       "ReadBack",
       "Wait",
     ],
@@ -179,6 +188,16 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
     failure: {
       means: "It backs off, and holds nothing else up.",
       blame: ofTask("TagInstances", (resource, _, cause, now) => failUpkeep(resource, "tag", cause, now)),
+    },
+  },
+  SyncScaling: {
+    lambda: "SyncScaling",
+    does: "Gives one fleet its scalable target, policies and alarms, or takes them away.",
+    branches: ["Wait"],
+    otherwise: "Decide",
+    failure: {
+      means: "It backs off, and is tried for as long as it is wanted. An edit that needs it fails.",
+      blame: ofTask("SyncScaling", failScaling),
     },
   },
 };

@@ -12,6 +12,7 @@ import { NewerFormat } from "../../store/format.ts";
 import { type HistoryQuery, readEvents, readRevisions } from "../../store/history.ts";
 import type { Ports } from "../../store/ports.ts";
 import { listRecords, readRecord } from "../../store/records.ts";
+import { capacityView } from "../capacity-view.ts";
 import { pageOf, withChangesThatFit } from "../fit.ts";
 import type { Answer, Operations, RequestPorts } from "../http.ts";
 import type { Plan, Resource, Revision } from "../model.ts";
@@ -30,7 +31,8 @@ export const readOperations: Operations<Omit<PlanPorts, "stack">> = {
     if (taint !== "true" && taint !== "false") throw invalidField("taint", "Give true or false.");
     const ref = request.command();
     const proposal = parseProposal(request.kind, requiredBody(request));
-    const planned: Plan = await plan(ports, ref, proposal, taint === "true" ? "taint" : "submit");
+    const { capacity, ...rest } = await plan(ports, ref, proposal, taint === "true" ? "taint" : "submit");
+    const planned: Plan = { ...rest, capacity: capacityView(capacity) };
     return ok(withChangesThatFit(planned));
   },
   async events(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
@@ -86,12 +88,11 @@ async function list(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
   if (after !== undefined && !NAME_PATTERN.test(after))
     throw invalidField("next", "Pass the `next` of the page before, unchanged.");
   const { items: records, next, unreadable } = await listRecords(ports.table, request.kind, after, limitOf(request));
-  const desired = records.map((record) => [record, record.desired.spec] as const);
-  const [spec, prices] = await Promise.all([ports.documents.loadSpecs(desired), pricesFor(ports, records)]);
+  const [spec, prices] = await Promise.all([ports.documents.specsOf(...records), pricesFor(ports, records)]);
 
   const resources = records.flatMap((record) => {
     try {
-      return [withCost(resourceOf(ports, record, spec(record.desired.spec)), record, prices)];
+      return [withCost(resourceOf(ports, record, spec), record, prices)];
     } catch (error) {
       if (!(error instanceof NewerFormat || error instanceof MissingDocument)) throw error;
       unreadable.push(record.name);

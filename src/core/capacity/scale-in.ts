@@ -9,6 +9,7 @@ import { alignmentOf } from "../fleet/patch.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { withExternal } from "./external.ts";
+import { isStopped } from "./wanted.ts";
 
 export function holdForScaleIn(resource: Resource, world: World): Resource {
   return resource.fleets.filter(isLive).reduce((current, fleet) => held(current, fleet, world), resource);
@@ -19,6 +20,7 @@ function held(resource: Resource, fleet: LiveFleet, world: World): Resource {
   if (fleet.role === "retiring" || fleet.hold || !observed) return resource;
   const assessment = assessFleet(resource, fleet, world);
   const alignment = alignmentOf(fleet, assessment);
+  if (isLeftRunning(assessment)) return withHold(resource, fleet, assessment, world.now);
   if (alignment.is === "in-line") return heldForOnDemand(resource, fleet, assessment, world.now);
   if (alignment.is !== "off") return resource;
 
@@ -36,6 +38,11 @@ function held(resource: Resource, fleet: LiveFleet, world: World): Resource {
   const forfeit = Math.max(0, fleet.applied.cover - (policy.fallback?.maxUnits ?? 0)) || undefined;
   const { rollout, ...rest } = withHold(resource, fleet, assessment, world.now);
   return { ...rest, rollout: rollout && { ...rollout, forfeit } };
+}
+
+function isLeftRunning({ desired, current }: Assessment): boolean {
+  const live = current?.live;
+  return isStopped(desired.capacity) && live !== undefined && live.observed.fulfilled > 0 && !endsExcess(live.spec);
 }
 
 /** AWS does not say that a lower target ends On-Demand instances. If it has not, we do, so that they are not left billed. */

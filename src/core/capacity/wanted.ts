@@ -1,13 +1,17 @@
-import { CAPACITY_FIELDS, type Capacity, capacityOf } from "../../model/capacity.ts";
+import { isResizable } from "../../model/backend.ts";
+import { CAPACITY_FIELDS, type Capacity, type CapacitySource, capacityOf } from "../../model/capacity.ts";
 import { isOutgoing, type Serving } from "../../model/fleet.ts";
 import { type Resource, servingOf } from "../../model/resource.ts";
 import type { Rollout } from "../../model/rollout.ts";
 import type { Goal } from "../goal.ts";
-import type { World } from "../world.ts";
+import { areEntrusted } from "../scaling/bounds.ts";
+import { earliest } from "../timing.ts";
+import type { Clock } from "../world.ts";
+import { timetableOf, within } from "./timetable.ts";
 
 export interface WantedCapacity extends Capacity {
-  /** Who sets `total`. `external` is whoever owns an ignored field, such as an autoscaler. */
-  source: "spec" | "external";
+  /** Who sets `total`. */
+  source: CapacitySource;
   /** On-Demand units that come on top, for missing Spot capacity. */
   cover: number;
   /** The most cover that the policy allows. */
@@ -17,35 +21,68 @@ export interface WantedCapacity extends Capacity {
 }
 
 /** The one source of how much capacity a goal's fleets should have. */
-export function wantedCapacity(resource: Resource, { spec, policy }: Goal, world: World): WantedCapacity {
-  const declared = capacityOf(spec);
+export function wantedCapacity(resource: Resource, goal: Goal, world: Clock): WantedCapacity {
+  const { spec, policy } = goal;
   const serving = servingOf(resource);
   const isCovered = serving !== undefined && serving.applied.cover > 0;
   const isIgnored = (part: keyof Capacity): boolean => policy.ignored.includes(CAPACITY_FIELDS[part]);
 
-  const running = serving
-    ? runningCapacity(serving, resource.rollout, world)
-    : (resource.rollout?.external ?? formerCapacity(resource));
-  const total = running && isIgnored("total") ? running.total : declared.total;
+  const theirs = ownersCapacity(resource, world);
+  const { total, source, until } = strongestSource(resource, goal, theirs, world);
   // EC2 refuses more On-Demand capacity than the total, which someone else may have lowered.
-  const onDemand = Math.min(total, running && isIgnored("onDemand") ? running.onDemand : declared.onDemand);
-  const source = running && isIgnored("total") && !isCovered ? "external" : "spec";
+  const onDemand = Math.min(total, (theirs && isIgnored("onDemand") ? theirs : capacityOf(spec)).onDemand);
 
-  const mayCover = world.traits(spec).takesCover && (isCovered || !(isIgnored("total") || isIgnored("onDemand")));
-  const fallback = mayCover ? policy.fallback : undefined;
+  const hasRival = isIgnored("onDemand") || (isIgnored("total") && !policy.autoscaling);
+  const fallback = world.traits(spec).takesCover && (isCovered || !hasRival) ? policy.fallback : undefined;
   const maxCover = Math.min(fallback?.maxUnits ?? 0, total - onDemand);
   const { units = 0, trend } = resource.cover ?? {};
-  const changesAt = fallback && trend && trend.since + fallback.afterMs;
+  const changesAt = earliest(until, fallback && trend && trend.since + fallback.afterMs);
   return { total, onDemand, source, cover: Math.min(units, maxCover), maxCover, changesAt };
+}
+
+/** Someone wants the spending to stop, so the instances are ended whatever the fleet's excess policy. */
+export function isStopped({ source, total }: WantedCapacity): boolean {
+  return source === "override" && total === 0;
+}
+
+function strongestSource(
+  resource: Resource,
+  { spec, policy }: Goal,
+  theirs: Capacity | undefined,
+  world: Clock,
+): { total: number; source: CapacitySource; until?: number } {
+  const declared = capacityOf(spec).total;
+  if (isResizable(world.traits(spec))) {
+    const { override } = resource;
+    if (override) return { total: override.total, source: "override", until: override.until };
+    const { bounds, total, next } = timetableOf(policy, world.now);
+    if (bounds) {
+      const asked = theirs?.total ?? declared;
+      const kept = areEntrusted(bounds, resource, policy) ? asked : within(bounds, asked);
+      return { total: kept, source: "autoscaler", until: next?.at };
+    }
+    if (total !== undefined) return { total, source: "schedule", until: next?.at };
+  }
+  if (!theirs || !policy.ignored.includes(CAPACITY_FIELDS.total)) return { total: declared, source: "spec" };
+  return { total: theirs.total, source: servingOf(resource)?.applied.cover ? "spec" : "external" };
+}
+
+/** What someone else has given the fleet, or it had before we set numbers of our own. */
+function ownersCapacity(resource: Resource, world: Clock): Capacity | undefined {
+  const { external, rollout } = resource;
+  const serving = servingOf(resource);
+  return (
+    external ?? (serving ? runningCapacity(serving, rollout, world) : (rollout?.external ?? formerCapacity(resource)))
+  );
 }
 
 /** The live numbers are not believed while they are our own, or these would pass for someone else's wish. */
 function runningCapacity(
   { applied, hold, observed }: Serving,
   rollout: Rollout | undefined,
-  world: World,
+  world: Clock,
 ): Capacity | undefined {
-  if (applied.cover > 0) return capacityOf(world.spec(applied.spec));
+  if (applied.cover > 0) return applied.capacity ?? capacityOf(world.spec(applied.spec));
   if ((hold || applied.hold) && rollout?.external) return rollout.external;
   return observed && { total: observed.target, onDemand: observed.onDemandTarget };
 }

@@ -2,8 +2,8 @@
 // and a field that needs too many is left alone for a while, as `ignore_changes` would leave it.
 import type { Serving } from "../../model/fleet.ts";
 import type { Reason } from "../../model/reason.ts";
-import { contestedIn, FLEET_ITSELF, FLEET_TAGS, INSTANCE_TAGS, type Repairs } from "../../model/repairs.ts";
-import { note, type Resource, servingOf, warn } from "../../model/resource.ts";
+import { contestedIn, FLEET_ITSELF, FLEET_TAGS, INSTANCE_TAGS, type Repairs, SCALING } from "../../model/repairs.ts";
+import { note, type Resource, registrationOf, servingOf, warn } from "../../model/resource.ts";
 import { settingAt } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
 import { tagFaults } from "../fleet/instance-tags.ts";
@@ -52,7 +52,7 @@ export function contestOpenRepairs(resource: Resource, now: number): Resource {
 export function contestOf({ repairs }: Pick<Resource, "repairs">): Reason | undefined {
   const subjects = contestedIn(repairs);
   if (subjects.length === 0) return undefined;
-  const fields = subjects.filter((subject) => subject !== FLEET_ITSELF && subject !== INSTANCE_TAGS);
+  const fields = subjects.filter((subject) => ![FLEET_ITSELF, INSTANCE_TAGS, SCALING].includes(subject));
   const until = Math.max(...subjects.map((subject) => repairs?.[subject]?.contest?.until ?? 0));
   const sentences = [
     subjects.includes(FLEET_ITSELF)
@@ -76,6 +76,7 @@ function findingsOf(resource: Resource, fleet: Serving, world: World): Map<strin
   const drifted = decision.drift.map(({ path }) => settingAt(path));
   const fields = [FLEET_ITSELF, FLEET_TAGS, ...current.mutable.map(({ name }) => name)];
   const findings = new Map(fields.map((field) => [field, drifted.includes(field)]));
+  findings.set(SCALING, registrationOf(resource, fleet.id)?.drift !== undefined);
   const faults = world.inventory && tagFaults(fleet, desired.policy, world.inventory, world);
   return faults
     ? findings.set(

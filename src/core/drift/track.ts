@@ -2,7 +2,7 @@
 import { hasBeenReady, type Serving } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
-import { note, type Resource, servingOf, warn } from "../../model/resource.ts";
+import { note, type Resource, registrationOf, servingOf, warn } from "../../model/resource.ts";
 import { type Change, type MutableSetting, settingAt } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
 import { hasStopped } from "../backoff.ts";
@@ -45,6 +45,8 @@ function driftIn(resource: Resource, world: World): Reason | undefined {
   if (observed?.state === "vanished") return { reason: "FleetVanished", message: `EC2 no longer knows ${id}.` };
   if (current?.life === "gone") return { reason: "FleetCancelled", message: `${id} was cancelled outside spotkeeper.` };
   if (decision.drift.length > 0) return describe(decision.drift, current?.mutable ?? []);
+  const scaling = registrationOf(resource, id)?.drift;
+  if (scaling) return { reason: "ScalingChanged", message: scaling };
   const cause = faultOf(fleet)?.cause;
   if (cause && hasBeenReady(fleet)) return { reason: "FleetInError", message: cause.message };
   return instanceTagDrift(resource, fleet, world);

@@ -31,7 +31,12 @@ function confirmWrite(resource: Resource, fleet: LiveFleet, world: World): Resou
   if (!write || write.state === "partial") return resource;
   const live = steadyObservation(fleet, world);
   if (!live || !shows(live, write.patch, world)) return resource;
-  const before = { spec: fleet.applied.spec, cover: fleet.applied.cover, overlay: {} };
+  const before = {
+    spec: fleet.applied.spec,
+    cover: fleet.applied.cover,
+    capacity: fleet.applied.capacity,
+    overlay: {},
+  };
   return recordApplied(
     resource,
     { ...fleet, writes: seen(fleet.writes, write, before, world.now) },
@@ -45,13 +50,14 @@ function takeOnGoal(resource: Resource, fleet: LiveFleet, world: World): Resourc
   const assessment = assessFleet(resource, fleet, world);
   const { desired, decision, current } = assessment;
   if (resource.paused && reachesEc2(decision)) return resource;
-  const target = { spec: desired.hash, cover: fleet.applied.cover, hold: fleet.applied.hold };
+  const { cover, capacity, hold } = fleet.applied;
+  const target = { spec: desired.hash, cover, capacity, hold };
   if (alignmentOf(fleet, assessment).is === "in-line") {
     const repaired = fleet.role === "serving" ? withBackoff(resource, "repair", undefined) : resource;
     return recordApplied(
       repaired,
       { ...fleet, writes: inLine(fleet.writes, world.observedAt) },
-      { ...target, hold: desired.hold },
+      { ...target, hold: desired.hold, capacity: desired.steered },
       world,
     );
   }
@@ -63,14 +69,14 @@ function takeOnGoal(resource: Resource, fleet: LiveFleet, world: World): Resourc
 function recordApplied(
   resource: Resource,
   fleet: LiveFleet,
-  { spec, cover, hold }: Omit<Target, "overlay">,
+  { spec, cover, capacity, hold }: Omit<Target, "overlay">,
   world: World,
 ): Resource {
   const respecified =
     spec === fleet.applied.spec
       ? fleet
       : withRefresh(resource, withSpec(fleet, spec, world), fleet.applied.spec, world);
-  const applied = withFleet(resource, { ...respecified, applied: { ...respecified.applied, cover, hold } });
+  const applied = withFleet(resource, { ...respecified, applied: { ...respecified.applied, cover, capacity, hold } });
   if (cover === fleet.applied.cover || fleet.role === "retiring") return applied;
   const message =
     cover > 0

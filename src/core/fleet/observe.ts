@@ -116,7 +116,7 @@ function errorOf(
 
 function missing(resource: Resource, fleet: LiveFleet, world: World): LiveFleet {
   const { observed, timeline } = fleet;
-  const asked = capacityOf(withCover(world.spec(fleet.applied.spec), fleet.applied.cover));
+  const asked = capacityOf(withCover(world.spec(fleet.applied.spec), fleet.applied.cover, fleet.applied.capacity));
   const empty = {
     target: asked.total,
     onDemandTarget: asked.onDemand,

@@ -1,6 +1,13 @@
 // What to write to a fleet that stays. Under `report` that is only what we changed ourselves, and drift is left.
 import { distinct } from "../../lib/collections.ts";
-import { capacitySettings, holdSettings, isCapacityField, isHeldField, isSentUnseen } from "../../model/capacity.ts";
+import {
+  CAPACITY_FIELDS,
+  capacitySettings,
+  holdSettings,
+  isCapacityField,
+  isHeldField,
+  isSentUnseen,
+} from "../../model/capacity.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import type { Observation } from "../../model/observation.ts";
 import { type TagChanges, tagValue } from "../../model/tags.ts";
@@ -23,10 +30,10 @@ export function alignmentOf(fleet: LiveFleet, assessment: Assessment): Alignment
   const { desired, current } = assessment;
   if (!current?.live) return { is: "unknown" };
   const comparison = { ...assessment, fleet, current, live: current.live };
-  const { hash, hold, capacity, cover } = desired;
+  const { hash, hold, capacity, cover, steered } = desired;
   const target = hold
-    ? { spec: hash, cover: hold.cover, overlay: holdSettings(hold), hold }
-    : { spec: hash, cover, overlay: capacitySettings(capacity, cover) };
+    ? { spec: hash, cover: hold.cover, overlay: holdSettings(hold), hold, capacity: steered }
+    : { spec: hash, cover, overlay: capacitySettings(capacity, cover), capacity: steered };
   const settings = settingsToWrite(comparison, target);
   const tags = fleet.role === "retiring" ? {} : tagsToWrite(comparison);
   if (settings.length === 0 && Object.keys(tags).length === 0) return { is: "in-line" };
@@ -55,6 +62,7 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
         differs || unconfirmed.includes(name) || !same((current.expected as Settings)[name], (wanted as Settings)[name])
       );
     if (fleet.role === "retiring") return false;
+    if (isCapacityField(name) && mustSteer(comparison, name, differs)) return true;
     // A candidate follows the capacity that someone else gives the serving fleet.
     const follows = isCapacityField(name) && fleet.role === "candidate";
     if (desired.policy.ignored.includes(name) && !follows) return false;
@@ -67,6 +75,15 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
   const names = current.mutable.map(({ name }) => name);
   const due = names.filter((name) => !isSentUnseen(name, hold) && mustWrite(name));
   return due.length === 0 ? [] : names.filter((name) => due.includes(name) || isSentUnseen(name, hold));
+}
+
+/** What an override or a schedule asks for is an edit of the capacity, and so is going back from it. */
+function mustSteer({ fleet, desired }: Comparison, name: string, differs: boolean): boolean {
+  const { steered, isImposed, policy } = desired;
+  const unconfirmed = unconfirmedWrite(fleet.writes)?.patch;
+  if (!same(steered, fleet.applied.capacity)) return true;
+  if (unconfirmed?.settings.includes(name) && (isImposed || unconfirmed.target.capacity)) return true;
+  return isImposed && differs && name === CAPACITY_FIELDS.total && !policy.conceded?.includes(name);
 }
 
 function restated({ current, live }: Comparison, changed: readonly string[]): Settings {

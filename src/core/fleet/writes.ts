@@ -11,8 +11,8 @@ import type { World } from "../world.ts";
 
 export const MAX_TRIES: number = 10;
 
-export function specAt({ spec, cover, overlay }: Target, world: Pick<World, "spec">): Spec {
-  return withSettings(withCover(world.spec(spec), cover), overlay);
+export function specAt({ spec, cover, capacity, overlay }: Target, world: Pick<World, "spec">): Spec {
+  return withSettings(withCover(world.spec(spec), cover, capacity), overlay);
 }
 
 export function shows(live: Observation, { target, settings, tags }: Patch, world: World): boolean {

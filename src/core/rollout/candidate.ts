@@ -15,7 +15,7 @@ import {
 import { isAlive, isDead } from "../../model/observation.ts";
 import { candidateOf, note, type Resource, servingOf, withBackoff, withFleet } from "../../model/resource.ts";
 import { userTagsIn } from "../../model/tags.ts";
-import { type Change, type Settings, settingAt } from "../../spec/index.ts";
+import { type Change, type Settings, same, settingAt } from "../../spec/index.ts";
 import { type Assessment, assessFleet, assessResource } from "../assess.ts";
 import { backoffAfter, heldUntil } from "../backoff.ts";
 import { withExternal } from "../capacity/external.ts";
@@ -100,6 +100,7 @@ function canBecome(resource: Resource, candidate: Candidate, goal: Desired, worl
     return (
       candidate.applied.spec === goal.hash &&
       candidate.generation === goal.generation &&
+      same(candidate.applied.capacity, goal.steered) &&
       stillFits(resource, candidate.applied, goal, world)
     );
   const { spec, rootDevices } = candidate.applied;
@@ -151,7 +152,7 @@ function earlierTry({ fleets }: Resource, { generation }: Goal): Untraced | unde
 }
 
 function newFleet(resource: Resource, desired: Desired, purpose: Purpose, notBefore: number, world: World): Candidate {
-  const { hash: spec, generation, cover } = desired;
+  const { hash: spec, generation, cover, steered: capacity } = desired;
   const fleet = { role: "candidate", backend: world.traits(desired.spec).backend, generation, purpose } as const;
   const earlier = earlierTry(resource, desired);
   if (earlier?.applied) {
@@ -164,7 +165,7 @@ function newFleet(resource: Resource, desired: Desired, purpose: Purpose, notBef
     ...fleet,
     token: world.freshToken,
     state: "planned",
-    applied: { spec, cover: hold?.cover ?? cover, hold, rootDevices: {} },
+    applied: { spec, capacity, cover: hold?.cover ?? cover, hold, rootDevices: {} },
     hold,
     overlay,
     notBefore,

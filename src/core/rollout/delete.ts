@@ -37,7 +37,7 @@ function isWorthDraining(resource: Resource, fleet: Yielding, world: World): boo
 export function reportOverdueDelete(resource: Resource, world: World): Resource {
   const { deleting, fleets } = resource;
   const failure = deleteFailure(resource, newestPolicy(resource, world), world.now);
-  if (!deleting || deleting.overdue || !failure || fleets.length === 0) return resource;
+  if (!deleting || deleting.overdue || !failure || (fleets.length === 0 && !resource.scaling)) return resource;
   return warn(
     { ...resource, deleting: { ...deleting, overdue: true } },
     "Failed",

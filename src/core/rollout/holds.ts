@@ -89,7 +89,10 @@ function isShedding(group: Group, situation: Situation): boolean {
 }
 
 /** With nothing to drain and all of the wanted capacity ready, any instance may go, and EC2's strategy picks best. */
-export function mayLetEc2Choose({ drains, hasUnlisted, members, own, cover }: Group, situation: Situation): boolean {
+export function mayLetEc2Choose(
+  { drains, isStopped, hasUnlisted, members, own, cover }: Group,
+  situation: Situation,
+): boolean {
   const { onDemand, total } = own;
   const spot = unitsOf(members.filter((one) => !one.onDemand));
   const spareOnDemand = unitsOf(members) - spot - onDemand - cover;
@@ -98,6 +101,7 @@ export function mayLetEc2Choose({ drains, hasUnlisted, members, own, cover }: Gr
     spot + (situation.forfeit ?? 0) + SLACK >= total - onDemand && unitsOf(members) - spot + SLACK >= onDemand;
   return (
     !drains &&
+    !isStopped &&
     !hasUnlisted &&
     hasBothMarkets &&
     total >= floorOf(situation) &&

@@ -44,6 +44,8 @@ export interface Group {
   divisible: boolean;
   /** Its spec wants the instances above its target terminated. */
   endsExcess: boolean;
+  /** An override wants none of its instances, and its excess policy may not end them. */
+  isStopped?: boolean;
   /** Its instances take traffic or tasks. */
   drains: boolean;
 }

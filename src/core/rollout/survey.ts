@@ -8,7 +8,7 @@ import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
 import type { Departure, Warming } from "../../model/rollout.ts";
 import { endsExcess, same } from "../../spec/index.ts";
 import { assessFleet, assessResource } from "../assess.ts";
-import { wantedCapacity } from "../capacity/wanted.ts";
+import { isStopped, wantedCapacity } from "../capacity/wanted.ts";
 import { hasStarted } from "../fleet/life.ts";
 import { alignmentOf } from "../fleet/patch.ts";
 import { runsOlderTemplate } from "../fleet/templates.ts";
@@ -162,7 +162,8 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
     hold,
     hasStarted: hasStarted(fleet),
     divisible: isResizable && !keepsInstances && !(fleet.state === "yielding" && fleet.targetGroups),
-    endsExcess: endsExcess(desired.spec),
+    endsExcess: endsExcess(desired.spec) || isStopped(desired.capacity),
+    isStopped: isStopped(desired.capacity),
     drains,
   };
 }

@@ -3,7 +3,7 @@ import { SLACK } from "../../model/capacity.ts";
 import { type Candidate, hasBeenReady, isOutgoing, type Serving } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
-import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
+import { candidateOf, isOverridden, type Resource, registrationOf, servingOf } from "../../model/resource.ts";
 import { contestOf } from "../drift/contest.ts";
 import { faultOf, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
 import { hasLasted, isBeyondLag } from "../rollout/cancel.ts";
@@ -16,6 +16,7 @@ export interface Condition extends Reason {
     | "Fulfilled"
     | "Drifted"
     | "Contested"
+    | "Autoscaling"
     | "Paused"
     | "OnDemandFallback"
     | "TemplateCurrent"
@@ -34,6 +35,7 @@ export function conditionsOf(resource: Resource, failure: Failure | undefined): 
     contest && condition("Contested", true, contest),
     paused && condition("Paused", true, pauseOf(resource)),
     fallback(resource),
+    autoscaling(resource),
     outdatedTemplates !== undefined &&
       condition("TemplateCurrent", false, { reason: "OlderVersion", message: outdatedTemplates }),
     uncleaned && condition("CleanedUp", false, uncleaned),
@@ -121,6 +123,22 @@ function fallback(resource: Resource): Condition | undefined {
   const message = `${units} On-Demand units cover for missing Spot capacity.`;
   if (units > 0) return condition("OnDemandFallback", true, { reason: "SpotShortfall", message });
   return serving && resource.cover && condition("OnDemandFallback", false, { reason: "NotInUse", message: "" });
+}
+
+function autoscaling(resource: Resource): Condition | undefined {
+  const { backoffs, foundScaling, deleting } = resource;
+  const id = servingOf(resource)?.id ?? "";
+  const last = registrationOf(resource, id);
+  const says = (holds: boolean, reason: string, message: string): Condition =>
+    condition("Autoscaling", holds, { reason, message });
+  if (backoffs.scaling) return condition("Autoscaling", false, backoffs.scaling);
+  if (deleting || !(last?.isDeclared || foundScaling) || !isAlive(servingOf(resource)?.observed)) return undefined;
+  if (last?.drift) return says(false, "ScalingChanged", last.drift);
+  if (isOverridden(resource)) return says(false, "Overridden", "It is suspended while an override is in force.");
+  if (!last && foundScaling?.id !== id) return says(false, "Pending", `It is being set up for ${id}.`);
+  if (last?.isAdjusted) return says(true, "ScaleInWaits", "It scales out. Scale-in waits until the rollout is over.");
+  if (!last?.isDeclared) return says(true, "Undeclared", "The spec does not declare it. Each new fleet gets a copy.");
+  return says(true, "Active", `Application Auto Scaling sets the capacity of ${id}.`);
 }
 
 function cleanUpObstacle({ backoffs, fleets }: Resource): Reason | undefined {

@@ -31,7 +31,7 @@ export function deleteFailure(resource: Resource, policy: Policy, now: number): 
 }
 
 export function deleteObstacle(resource: Resource): string {
-  const backoff = resource.backoffs.cancel ?? outageOf(resource);
+  const backoff = resource.backoffs.cancel ?? outageOf(resource) ?? resource.backoffs.scaling;
   if (resource.rollout?.progress?.draining && !backoff) return "Its instances are draining.";
   if (backoff) return `${backoff.reason}: ${backoff.message}`;
   return (

@@ -1,15 +1,19 @@
 // What would be written to EC2 for a resource if the stack's pause ended now.
-import { hasId, isOutgoing } from "../../model/fleet.ts";
+import { CAPACITY_FIELDS } from "../../model/capacity.ts";
+import { hasId, isOutgoing, type Serving } from "../../model/fleet.ts";
 import { isAlive, isDead } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
 import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
-import { type Change, settingAt } from "../../spec/index.ts";
+import { type Change, same, settingAt } from "../../spec/index.ts";
 import { type Assessment, assessResource } from "../assess.ts";
+import { expireOverride } from "../capacity/override.ts";
 import { needsNewFleet } from "../decide.ts";
 import { contestOf, endTruces } from "../drift/contest.ts";
+import { uncoveredTarget } from "../fleet/life.ts";
 import { recordObservations } from "../fleet/observe.ts";
 import { isOneTime } from "../fleet/one-time.ts";
 import { newestPolicy } from "../goal.ts";
+import type { Desired } from "../inputs.ts";
 import { isPausedByItself } from "../pause.ts";
 import type { World } from "../world.ts";
 
@@ -23,7 +27,7 @@ const MAX_LISTED = 5;
 
 /** `obstacle` is why the resource may not get a new fleet, if there is such a reason. */
 export function intentOf(stored: Resource, world: World, obstacle: Reason | undefined): Intent | undefined {
-  const intent = dueFor(recordObservations(endTruces(stored, world), world), world, obstacle);
+  const intent = dueFor(recordObservations(expireOverride(endTruces(stored, world), world), world), world, obstacle);
   if (!isPausedByItself(stored)) return intent;
   return { action: "none", message: `It stays paused by itself.${intent ? ` Once resumed: ${intent.message}` : ""}` };
 }
@@ -73,11 +77,20 @@ function launchOf(
 
 function updateOf(resource: Resource, { decision, desired }: Assessment): Intent | undefined {
   const due = decision.changes.filter((change) => change.class !== "local");
-  const changes = due.filter(({ path }) => !desired.policy.conceded?.includes(settingAt(path)));
+  const repairs = due.filter(({ path }) => !desired.policy.conceded?.includes(settingAt(path)));
+  const changes = withResize(repairs, servingOf(resource), desired);
   if (changes.length > 0)
     return { action: "update", message: `Changes ${servingOf(resource)?.id}: ${listed(changes)}.` };
   const contest = due.length > 0 ? contestOf(resource) : undefined;
   return contest && { action: "none", message: contest.message };
+}
+
+/** An override, a schedule or an autoscaler's bounds can move the capacity with no edit and no drift. */
+function withResize(changes: readonly Change[], fleet: Serving | undefined, desired: Desired): readonly Change[] {
+  if (!fleet?.observed || !(desired.isImposed || !same(desired.steered, fleet.applied.capacity))) return changes;
+  const [path, from, to] = [CAPACITY_FIELDS.total, uncoveredTarget(fleet), desired.capacity.total];
+  const others = changes.filter((change) => change.path !== path);
+  return from === to ? others : [{ path, from, to, class: "in-place", forces_replacement: false }, ...others];
 }
 
 function listed(changes: readonly Change[]): string {

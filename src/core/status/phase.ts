@@ -23,10 +23,11 @@ export function hasSettled(resource: Resource): boolean {
   return resource.settled.generation === resource.desired.generation && isAtRest(phaseOf(resource));
 }
 
-/** The newest generation and the serving fleet have been read back, and no retry has begun since. */
+/** The newest generation and the serving fleet have been read back, and no retry or resize has begun since. */
 export function isUpToDate(resource: Resource): boolean {
-  const { settled, desired, failure } = resource;
+  const { settled, desired, failure, resizing } = resource;
   return (
+    !resizing &&
     settled.generation === desired.generation &&
     settled.token === servingOf(resource)?.token &&
     failure?.state !== "retrying"
@@ -66,7 +67,7 @@ function workOf(resource: Resource): Phase | undefined {
   // What is left is to clear up and read back, or to begin.
   if (serving && serving.token !== settled.token) return arrivalOf(resource, serving);
   if (isBlocked(resource) && resource.fleets.some(isOutgoing)) return serving ? "replacing" : "creating";
-  if (serving?.refresh || serving?.applied.hold) return "updating";
+  if (serving?.refresh || serving?.applied.hold || resource.resizing) return "updating";
   return serving && hasTakenEdit(resource, serving) ? "updating" : "pending";
 }
 
