@@ -1,5 +1,5 @@
 // The truth about every fleet and Spot request that the handlers made, kept from the simulator's side.
-import type { InstanceView, Simulator } from "../../src/simulator/index.ts";
+import type { Change, InstanceView, Simulator } from "../../src/simulator/index.ts";
 import type { Shape } from "./specs.ts";
 
 export interface Facts {
@@ -46,8 +46,10 @@ export interface Holding extends Facts {
   /** Our last modify, unless someone else has resized it since. A scale-in is its doing. */
   lastResize?: Act;
   outsideTargets: number[];
+  /** As of the last change, to tell an autoscaler's moves by. */
+  target?: number;
   /** What others have changed. */
-  meddled: Set<"life" | "capacity" | "tags" | "foreign tag" | "instance tags">;
+  meddled: Set<"life" | "capacity" | "tags" | "foreign tag" | "instance tags" | "scaling" | "scaling attached">;
 }
 
 export type Origin = Pick<Holding, "id" | "shape" | "uid" | "token" | "generation">;
@@ -63,10 +65,11 @@ export class Ledger {
 
   constructor(simulator: Simulator) {
     this.simulator = simulator;
-    simulator.onChange(({ instanceIds }) => {
+    simulator.onChange(({ instanceIds, cause }) => {
       for (const id of instanceIds)
         for (const volume of simulator.instance(id)?.volumes ?? []) this.attachedTo.set(volume.id, id);
       for (const holding of this.holdings) if (holding.live || holding.hasInstances) this.refresh(holding);
+      for (const holding of this.holdings) if (holding.live) this.followScaler(holding, cause);
     });
   }
 
@@ -103,6 +106,16 @@ export class Ledger {
       .filter(({ state, fleetId, spotRequestId }) => state === "running" && (fleetId ?? spotRequestId) === id);
   }
 
+  private followScaler(holding: Holding, cause: Change["cause"]): void {
+    const before = holding.target;
+    holding.target = this.simulator.fleet(holding.id)?.targetCapacity;
+    if (before === undefined || holding.target === undefined || holding.target === before) return;
+    if (cause === "ModifySpotFleetRequest" || !holding.shape.steering?.scaler) return;
+    holding.outsideTargets.push(holding.target);
+    holding.meddled.add("capacity");
+    holding.lastResize = undefined;
+  }
+
   private refresh(holding: Holding): void {
     const facts = holding.shape.style === "instance" ? this.requestFacts(holding) : this.fleetFacts(holding);
     holding.wasInError ||= facts.inError;
@@ -136,4 +149,8 @@ export class Ledger {
       hasInstances,
     };
   }
+}
+
+export function hasTheirs({ meddled }: Holding): boolean {
+  return meddled.has("scaling attached");
 }

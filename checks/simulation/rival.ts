@@ -11,7 +11,7 @@ const MAX_ROUNDS = 20;
 export function startRival(world: World, shape: Shape, wish: { capacity: number } | { team: string }): Undo {
   const { simulator } = world.platform;
   let rounds = 0;
-  let generation = 0;
+  let asked = "";
 
   function strike(): void {
     const record = world.records.current(shape.resource)?.record;
@@ -31,8 +31,9 @@ export function startRival(world: World, shape: Shape, wish: { capacity: number 
       holding.meddled.add("capacity");
     }
     // A submission asks for a fresh fight, and a replacement must resize the old fleet whoever objects.
-    const isAsked = generation !== record.desired.generation || record.fleets.length > 1;
-    [rounds, generation] = [isAsked ? 1 : rounds + Number(wasUndoneByUs), record.desired.generation];
+    const wishes = JSON.stringify([record.desired.generation, world.submissions.intent(shape.resource)?.override]);
+    const isAsked = asked !== wishes || record.fleets.length > 1;
+    [rounds, asked] = [isAsked ? 1 : rounds + Number(wasUndoneByUs), wishes];
     world.timeline.add("fault", `The rival puts ${JSON.stringify(wish)} on ${fleet.id}, round ${rounds}`);
     if (rounds > MAX_ROUNDS)
       world.timeline.fail("no-fight", `We have undone a rival's change to ${fleet.id} ${rounds} times.`);

@@ -2,6 +2,7 @@
 import type { Item } from "../../src/runtime/table.ts";
 import { calmTimings } from "./climate.ts";
 import { installClock, MINUTE, SECOND, sleep } from "./clock.ts";
+import { startDemand } from "./demand.ts";
 import { Dice } from "./dice.ts";
 import { requestAsAnotherTool } from "./foreign.ts";
 import { findUnfinished } from "./invariants/convergence.ts";
@@ -43,7 +44,7 @@ export async function runSeed(seed: number, { sabotage, trace, verbose = false }
   try {
     const world = createWorld(dice.split(), timeline, sabotage);
     await clock
-      .drive(play(world, dice.split()), () => timeline.violation !== undefined)
+      .drive(play(world, dice.split(), dice.split()), () => timeline.violation !== undefined)
       .catch((error) => timeline.fail("harness", error instanceof Error ? String(error.stack) : String(error)));
     timeline.close();
     world.platform.close();
@@ -55,7 +56,7 @@ export async function runSeed(seed: number, { sabotage, trace, verbose = false }
   return { seed, violation, totals, timeline: violation || trace ? timeline.lines(verbose) : [] };
 }
 
-async function play(world: World, dice: Dice): Promise<void> {
+async function play(world: World, dice: Dice, demand: Dice): Promise<void> {
   const { timeline, climate, platform } = world;
   timeline.add("run", JSON.stringify(climate));
   for (const shape of world.shapes) timeline.add("run", JSON.stringify(shape));
@@ -72,7 +73,7 @@ async function play(world: World, dice: Dice): Promise<void> {
   await sleep(5 * MINUTE);
 
   for (const { shape, wish, id } of foreign) await adopt(world, shape, wish, id);
-  const backup = await storm(world, dice);
+  const backup = await storm(world, dice, demand);
   timeline.add("run", "The faults stop.");
   if (world.records.stackPausedSince !== undefined) await turnSwitch(world, "resume");
   for (const shape of world.shapes) {
@@ -88,7 +89,7 @@ async function play(world: World, dice: Dice): Promise<void> {
 }
 
 /** Answers the table as it was at some moment. */
-async function storm(world: World, dice: Dice): Promise<Item[]> {
+async function storm(world: World, dice: Dice, demand: Dice): Promise<Item[]> {
   let backup: Item[] = [];
   const outside = new Outside(world, dice.split());
   const requests: Promise<void>[] = [];
@@ -102,6 +103,9 @@ async function storm(world: World, dice: Dice): Promise<Item[]> {
     dice.between(0, MINUTE),
   );
 
+  const steered = world.shapes.filter(({ steering }) => steering);
+  const stops = steered.map((shape) => startDemand(world, demand, shape, requests));
+
   const outsideShare = dice.pick([0.2, 0.5, 0.6]);
   for (let move = 0, moves = dice.between(4, 12); move < moves; move++) {
     if (dice.chance(1 / Math.max(1, move))) backup = world.platform.table.backUp();
@@ -113,6 +117,9 @@ async function storm(world: World, dice: Dice): Promise<Item[]> {
   // At a round for each scan, a fight takes this long to pass the limit.
   if (outside.hasRival && dice.chance(0.5)) await sleep(25 * MINUTE);
 
+  if (steered.length > 0) await sleep(demand.between(0, 4 * MINUTE));
+
+  for (const stop of stops) stop();
   clearTimeout(schedule);
   world.faults.active = false;
   outside.relent();
@@ -124,6 +131,8 @@ async function storm(world: World, dice: Dice): Promise<Item[]> {
 async function converge(world: World): Promise<void> {
   const deadline = Date.now() + PATIENCE_MS;
   await scanAndWait(world, AFTERMATH_MS);
+  // By then every schedule has fired, and every override with an end has expired.
+  if (world.shapes.some(({ steering }) => steering)) await scanAndWait(world, 3 * MINUTE);
   world.platform.simulator.control.setTimings(calmTimings(world.climate.timings));
   let reapplies = 2 * world.shapes.length;
   for (let waitMs = MINUTE; ; waitMs = Math.min(2 * waitMs, 15 * MINUTE)) {

@@ -1,6 +1,7 @@
 // The specs that users submit, made from a few choices that can be checked against EC2 without the product's own code.
 import { MINUTE, SECOND, START } from "./clock.ts";
 import type { Dice } from "./dice.ts";
+import { type Steering, steeringFields } from "./steering.ts";
 
 export const ROLE = "arn:aws:iam::111122223333:role/fleet-role";
 export const TEMPLATE_NAME = "workers";
@@ -48,6 +49,7 @@ export interface Shape {
   keepsInstances: boolean;
   /** Its first fleet is someone else's, and is imported. */
   isImported: boolean;
+  steering?: Steering;
 }
 
 export interface Wish {
@@ -165,6 +167,7 @@ export function specOf(shape: Shape, wish: Wish): object {
     allocation_strategy: STRATEGIES[wish.model],
     excess_capacity_termination_policy: wish.keepsExcess ? "NoTermination" : "Default",
     ...(shape.autoscaled && { ignore_changes: ["target_capacity"] }),
+    ...(shape.steering && steeringFields(shape.steering)),
     ...(shape.jobMs && { fleet_type: "request" }),
     ...(shape.expiresAt && { terminate_instances_with_expiration: true }),
     ...ATTACHMENTS[shape.attachment],

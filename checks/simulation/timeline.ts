@@ -18,6 +18,7 @@ export type Invariant =
   | "user-data-hidden"
   | "no-bug-thrown"
   | "converges"
+  | "scaling-follows"
   | "no-leak"
   | "quiet"
   | "harness";

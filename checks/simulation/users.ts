@@ -32,12 +32,12 @@ export async function send(world: World, shape: Shape, label: string, command: C
   const { timeline, submissions, platform } = world;
   const { verb } = command;
   const number = submissions.open(shape.resource, command);
-  const detail = verb === "put" ? JSON.stringify(command.wish) : verb === "rollback" ? (command.generation ?? "") : "";
+  const body = bodyOf(shape, command);
+  const detail = JSON.stringify(verb === "put" ? command.wish : body) ?? "";
   timeline.count("user actions", label);
   timeline.add("user", `#${number} ${label} ${shape.resource} ${detail}`);
 
   const path = `/${shape.resource.replace("/", "s/")}`;
-  const body = bodyOf(shape, command);
   const answer = await platform.cloud.gateway({
     ...(verb === "put" || verb === "delete"
       ? { method: verb.toUpperCase(), url: path }
@@ -57,6 +57,12 @@ function bodyOf(shape: Shape, command: Command): object | undefined {
   if (command.verb === "put") return specOf(shape, command.wish);
   if (command.verb === "import")
     return { id: command.id, ...(shape.autoscaled && { ignore_changes: ["target_capacity"] }) };
+  if (command.verb === "scale") {
+    const { total, durationMs } = command;
+    return total === undefined
+      ? { clear: true }
+      : { target_capacity: total, duration: durationMs && `${durationMs / SECOND}s` };
+  }
   return command.verb === "rollback" ? { generation: command.generation } : undefined;
 }
 

@@ -18,6 +18,7 @@ import { Platform } from "./platform.ts";
 import { Records } from "./records.ts";
 import { SABOTAGES, type Sabotage } from "./sabotage.ts";
 import { chooseShape, type Shape } from "./specs.ts";
+import { steered } from "./steering.ts";
 import type { Timeline } from "./timeline.ts";
 
 export interface World {
@@ -30,6 +31,8 @@ export interface World {
   records: Records;
   submissions: Submissions;
   service: Service;
+  /** The lives, by uid, whose record has held scaling that someone else attached. */
+  foundScaling: Set<string>;
   /** From now on, any work is a fault. */
   mustBeQuiet: boolean;
   /** Sees every call in the place of the invariants, which cannot follow a table that has been restored. */
@@ -57,10 +60,18 @@ export function createWorld(dice: Dice, timeline: Timeline, sabotage: Sabotage |
     records: new Records(timeline),
     submissions: new Submissions(timeline),
     service: new Service(() => world),
+    foundScaling: new Set(),
     mustBeQuiet: false,
   };
   platform.simulator.onChange(({ instanceIds }) => world.watcher || world.service.follow(instanceIds));
   runJobs(world, dice.split());
+  const steering = dice.split();
+  world.shapes = world.shapes.map((shape) => steered(steering, shape));
+  platform.simulator.control.setBehaviour({
+    scalingAfterCancel: steering.pick(["kept", "dropped"]),
+    fillScalingDefaults: steering.chance(0.5),
+    deleteAlarmsReportsUnknown: steering.chance(0.5),
+  });
   return world;
 }
 
@@ -95,7 +106,9 @@ function watch(world: World, call: Call, perform: Effect): unknown {
     const answer = world.service.during(act, () => perform(call));
     guarded(() => {
       const made = call.action.startsWith("Request") ? checkRequest(world, call, answer) : undefined;
-      if (target && call.action === "ModifySpotFleetRequest") target.lastResize = act;
+      // Registering moves the capacity into the bounds.
+      const isMoved = call.action === "RegisterScalableTarget" && target && askedOf(world, target) !== asked;
+      if (target && (call.action === "ModifySpotFleetRequest" || isMoved)) target.lastResize = act;
       if (target && call.action.startsWith("Cancel") && !target.live) target.cancelledByUs = true;
       const raised = made ?? (target && askedOf(world, target) > asked ? target : undefined);
       if (raised && act) checkSurge(world, raised, act);
@@ -119,6 +132,7 @@ function checkRecords(world: World, call: Call, answer: unknown): void {
   }
   const holding = serving && world.ledger.behind(serving.id);
   if (holding) Object.assign(holding, { hasServed: true, wasReady: holding.wasReady || hasBeenReady(serving) });
+  if (rewrite.after?.foundScaling) world.foundScaling.add(rewrite.after.uid);
   world.submissions.follow(call.run, rewrite);
   checkKnown(world, rewrite.resource);
 }

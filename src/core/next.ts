@@ -10,7 +10,7 @@ import { candidateNeeds } from "./rollout/candidate.ts";
 import { deleteNeeds } from "./rollout/delete.ts";
 import { rolloutNeeds } from "./rollout/needs.ts";
 import { retiringNeeds } from "./rollout/retire.ts";
-import { scalingNeeds } from "./scaling/needs.ts";
+import { isScalingUrgent, scalingNeeds } from "./scaling/needs.ts";
 import { isRollingOut, isUpToDate } from "./status/phase.ts";
 import { earliest, TIMING } from "./timing.ts";
 import type { World } from "./world.ts";
@@ -54,12 +54,13 @@ function needsOf(resource: Resource, world: World): Need[] {
   const serving = servingOf(resource);
   const upkeep = serving ? servingNeeds(resource, serving, world) : [];
   const rolling = rolloutNeeds(resource, world);
+  const scaling = scalingNeeds(resource, world);
   const needs = [
-    // An autoscaler must have made way before a fleet gets a target of ours.
-    ...scalingNeeds(resource, world),
+    ...(isScalingUrgent(resource, world) ? scaling : []),
     ...retiringNeeds(resource, world),
     // A hold is sent only once a look at the instances has shown that it is still what is needed.
     ...(serving?.hold && !world.health ? [...rolling, ...upkeep] : [...upkeep, ...rolling]),
+    ...scaling,
     ...resource.fleets.flatMap((fleet) => instanceNeeds(resource, fleet, world)),
     ...(isReadBackDue(resource, world) ? [READ_BACK] : []),
     ...candidateNeeds(resource, world),

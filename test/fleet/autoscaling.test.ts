@@ -278,7 +278,7 @@ test("the fallback covers an autoscaled fleet, follows its scale-out, and is han
   const fields = { ...autoscaled({ step_scaling: [step] }), on_demand_fallback: { after: "1m", max_capacity: 20 } };
   const id = idOf(await stack.apply("web", templateFleet({ ...fields, target_capacity: 4 })));
   await stack.advance(MINUTE);
-  stack.control.setPool({ instanceType: "m5.large" }, { capacity: 0 });
+  stack.control.emptyPools();
   for (const instance of stack.running()) stack.control.interrupt(instance.id);
   const markets = () =>
     ["spot", "on-demand"].map((one) => stack.running().filter(({ lifecycle }) => lifecycle === one).length);
@@ -292,7 +292,7 @@ test("the fallback covers an autoscaled fleet, follows its scale-out, and is han
   const wanted = (await stack.get("web")).status.capacity?.wanted ?? 0;
   expect([markets(), wanted > 4]).toEqual([[0, wanted], true]);
 
-  stack.control.setPool({ instanceType: "m5.large" }, { capacity: 100 });
+  stack.control.refillPools();
   await stack.advance(15 * MINUTE);
   expect([markets(), targets(stack), scaling(stack)]).toEqual([[wanted, 0], [wanted], atRest(id)]);
 });

@@ -6,6 +6,7 @@ import type { Holding } from "../ledger.ts";
 import { imageOf, type Shape, STRATEGIES, scriptOf, TAG_KEYS, type Wish } from "../specs.ts";
 import type { Violation } from "../timeline.ts";
 import type { World } from "../world.ts";
+import { findLeakedScaling, findUnscaled, steeredCapacity } from "./scaling.ts";
 
 interface Comparison {
   what: string;
@@ -51,7 +52,12 @@ export async function findUnfinished(world: World, shape: Shape): Promise<Violat
     ({ actual, wanted, excuse }) =>
       !isDeepStrictEqual(actual, wanted) && !(reports && excuse && holding.meddled.has(excuse)),
   );
-  if (!wrong) return findLeak(world, name, holding) ?? findUnlisted(world, status, holding);
+  if (!wrong)
+    return (
+      findLeak(world, name, holding) ??
+      findUnlisted(world, status, holding) ??
+      findUnscaled(world, holding, status, reports)
+    );
   const [actual, wanted] = [wrong.actual, wrong.wanted].map((value) => JSON.stringify(value));
   return unsettled(`${summary}, but ${wrong.what} of ${holding.id} is ${actual} and should be ${wanted}.`);
 }
@@ -83,7 +89,8 @@ export function isSick({ submissions }: World, { shape, generation, live, hasIns
   return (live || hasInstances) && submissions.intent(shape.resource)?.revisions[generation - 1]?.sick === true;
 }
 
-function findLeak({ ledger, records }: World, resource: string, serving: Holding | undefined): Violation | undefined {
+function findLeak(world: World, resource: string, serving: Holding | undefined): Violation | undefined {
+  const { ledger, records } = world;
   // Its successor failed, or died and is not to be healed, so cancelling it would be the gap. The record must still list it.
   const isSpared = ({ id, hasInstances, wasReady }: Holding): boolean =>
     (wasReady || hasInstances) &&
@@ -96,7 +103,7 @@ function findLeak({ ledger, records }: World, resource: string, serving: Holding
   const leak = ledger
     .of(resource)
     .find((one) => one !== serving && (one.live || ledger.running(one).length > 0) && !isSpared(one) && !isKept(one));
-  if (!leak) return undefined;
+  if (!leak) return findLeakedScaling(world, resource, serving);
   return { invariant: "no-leak", message: `${leak.id} of ${resource} ${leak.live ? "is live" : "has instances"}.` };
 }
 
@@ -123,21 +130,23 @@ function compare(world: World, holding: Holding, wish: Wish): Comparison[] {
   if (!fleet) return all;
 
   const { AllocationStrategy, ExcessCapacityTerminationPolicy: excess, LaunchTemplateConfigs } = fleet.config;
+  const steered = steeredCapacity(world, holding, fleet.targetCapacity);
+  const wantedOnDemand = Math.min(shape.onDemand, steered ?? shape.onDemand);
   all.push(
     { what: "the strategy", actual: AllocationStrategy, wanted: STRATEGIES[wish.model] },
     { what: "keeping excess", actual: excess?.toLowerCase() === "notermination", wanted: wish.keepsExcess },
-    { what: "the On-Demand capacity", actual: fleet.onDemandTargetCapacity, wanted: shape.onDemand },
+    { what: "the On-Demand capacity", actual: fleet.onDemandTargetCapacity, wanted: wantedOnDemand },
   );
   const onDemand = world.ledger.running(holding).filter(({ lifecycle }) => lifecycle === "on-demand");
   if (shape.fallback)
-    all.push({ what: "the On-Demand count", actual: onDemand.length, wanted: shape.onDemand, excuse: "capacity" });
+    all.push({ what: "the On-Demand count", actual: onDemand.length, wanted: wantedOnDemand, excuse: "capacity" });
   const named = [
     ...(world.submissions.intent(shape.resource)?.revisions.map(({ capacity }) => capacity) ?? []),
     ...world.ledger.of(shape.resource).flatMap(({ outsideTargets }) => outsideTargets),
   ];
   // An autoscaled fleet must at least not be left at a batch's number, which nobody asked for.
   const capacity = shape.autoscaled && named.includes(fleet.targetCapacity) ? fleet.targetCapacity : wish.capacity;
-  all.push({ what: "the capacity", actual: fleet.targetCapacity, wanted: capacity, excuse: "capacity" });
+  all.push({ what: "the capacity", actual: fleet.targetCapacity, wanted: steered ?? capacity, excuse: "capacity" });
   for (const { id, ready, ecsStatus, tags } of wish.sick ? [] : world.ledger.running(holding)) {
     const inService = ready && (shape.attachment !== "cluster" || ecsStatus === "ACTIVE");
     all.push({ what: `the readiness of ${id}`, actual: inService, wanted: true });

@@ -11,6 +11,7 @@ export type Command =
   | { verb: "put"; wish: Wish }
   | { verb: "import"; wish: Wish; id: string }
   | { verb: "rollback"; generation?: number }
+  | { verb: "scale"; total?: number; durationMs?: number }
   | { verb: "delete" | "taint" | "pause" | "resume" | "reconcile" };
 
 /** One life of a name. */
@@ -20,6 +21,9 @@ export interface Intent {
   taintedAt: number;
   deleting: boolean;
   paused: boolean;
+  override?: { total: number; until?: number };
+  /** Every override so far. */
+  scaledTo?: number[];
 }
 
 interface Request {
@@ -71,6 +75,8 @@ export class Submissions {
       if (request) this.apply(request, before, after);
       else this.lost(`${run.function} overwrote what users had asked of ${resource}.`);
     }
+    if (request?.command.verb === "scale" && !isDeepStrictEqual(before?.override, after?.override))
+      this.scale(resource, request.command);
     for (const open of this.requests) open.honoured ||= this.isStored(open);
   }
 
@@ -79,6 +85,10 @@ export class Submissions {
     if (!intent) return false;
     if (command.verb === "put") return !intent.deleting && isDeepStrictEqual(intent.revisions.at(-1), command.wish);
     if (command.verb === "delete") return intent.deleting;
+    if (command.verb === "scale") {
+      const { total, until = Number.POSITIVE_INFINITY } = intent.override ?? {};
+      return (Date.now() < until ? total : undefined) === command.total;
+    }
     if (command.verb === "pause" || command.verb === "resume") return intent.paused === (command.verb === "pause");
     return command.verb === "reconcile" || submitted !== undefined;
   }
@@ -105,6 +115,13 @@ export class Submissions {
     const stored = [after.desired.generation, Boolean(after.deleting), isPausedByItself(after)];
     if (!isDeepStrictEqual(stored, [intent.revisions.length, intent.deleting, intent.paused]))
       this.lost(`A ${command.verb} of ${resource} overwrote another command.`);
+  }
+
+  private scale(resource: string, { total, durationMs }: Extract<Command, { verb: "scale" }>): void {
+    const intent = this.intent(resource);
+    if (!intent) return;
+    intent.override = total === undefined ? undefined : { total, until: durationMs && Date.now() + durationMs };
+    if (total !== undefined) intent.scaledTo = [...(intent.scaledTo ?? []), total];
   }
 
   private lost(message: string): void {

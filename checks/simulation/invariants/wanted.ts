@@ -1,5 +1,6 @@
 // How much capacity users may be taken to want. An edit can fail, so every spec since the oldest fleet in play counts.
 import type { Shape } from "../specs.ts";
+import { imposable } from "../steering.ts";
 import type { World } from "../world.ts";
 
 export function wantedRange({ ledger, submissions }: World, shape: Shape): { least: number; most: number } {
@@ -9,10 +10,13 @@ export function wantedRange({ ledger, submissions }: World, shape: Shape): { lea
   const inPlay = family
     .filter(({ live, hasInstances, meddled }) => live || hasInstances || meddled.has("life"))
     .map(({ generation }) => generation);
-  const from = shape.autoscaled ? 1 : Math.min(revisions.length, ...inPlay);
+  const isScaled = shape.autoscaled || shape.steering?.scaler !== undefined;
+  const from = isScaled ? 1 : Math.min(revisions.length, ...inPlay);
   const capacities = [
     ...revisions.slice(from - 1).map(({ capacity }) => capacity),
-    ...(shape.autoscaled ? family.flatMap(({ outsideTargets }) => outsideTargets) : []),
+    ...(isScaled ? family.flatMap(({ outsideTargets }) => outsideTargets) : []),
+    ...(shape.steering ? imposable(shape.steering) : []),
+    ...(submissions.intent(shape.resource)?.scaledTo ?? []),
   ];
   return capacities.length > 0
     ? { least: Math.min(...capacities), most: Math.max(...capacities) }

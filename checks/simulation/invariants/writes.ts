@@ -5,7 +5,7 @@ import { type Call, nameOf } from "../call.ts";
 import type { Act, Holding } from "../ledger.ts";
 import type { World } from "../world.ts";
 
-const IDS = /"((?:sfr|sir|i|vol)-[0-9a-z-]+)"/g;
+const IDS = /["/]((?:sfr|sir|i|vol)-[0-9a-z-]+)(?=["/])/g;
 
 /** Answers the fleets that the call is about. */
 export function checkWrite(world: World, call: Call): Holding[] {
@@ -15,6 +15,8 @@ export function checkWrite(world: World, call: Call): Holding[] {
   timeline.count("EC2 writes", action);
   timeline.add("ec2", `${action} by ${nameOf(run)} ${text}`);
   if (run.resource) checkNotPaused(world, call, run.resource);
+  if (/Alarm/.test(action) && !/"AlarmNames?":\[?"spotkeeper\//.test(text))
+    timeline.fail("foreign-untouched", `${nameOf(run)} sent ${action} for someone else's alarm.`);
 
   const targets = new Set<Holding>();
   for (const [, id = ""] of text.matchAll(IDS)) {
@@ -57,6 +59,7 @@ function checkIgnored({ platform, records, timeline }: World, { run, args }: Cal
   const serving = known && servingOf(known);
   // A rollout moves the capacity between fleets. That it ends where the autoscaler put it is checked at the end.
   if (!shape.autoscaled || TargetCapacity === undefined || serving?.id !== id || known?.rollout) return;
+  if (shape.steering?.overrides && known?.external) return;
   if (TargetCapacity !== platform.simulator.fleet(id)?.targetCapacity)
     timeline.fail(
       "ignored-untouched",

@@ -21,7 +21,9 @@ export function followAutoscaler(resource: Resource, world: World): Resource {
   return { ...resource, external };
 }
 
-function followed(external: External, { token, applied }: LiveFleet, current: Current | undefined): External {
+/** `fleet` is as of the read before `current`. */
+function followed(external: External, fleet: LiveFleet, current: Current | undefined): External {
+  const { token, applied, observed } = fleet;
   if (!current?.live) return external;
   const { target, onDemandTarget, fulfilled } = current.live.observed;
   const expected = capacityOf(current.expected);
@@ -37,6 +39,7 @@ function followed(external: External, { token, applied }: LiveFleet, current: Cu
   // Cover is in the target twice: as On-Demand units, and as the Spot units that they stand in for, which do not run.
   if (!applied.hold) return { ...external, total: target > expected.total ? target - applied.cover : target };
   // A held fleet has only a part of the capacity, so what is added to it is added to the whole.
-  const added = Math.floor(target - Math.max(expected.total, written.at(-1)?.total ?? 0, fulfilled, counted));
+  const ran = Math.min(fulfilled, observed?.fulfilled ?? 0);
+  const added = Math.floor(target - Math.max(expected.total, written.at(-1)?.total ?? 0, ran, counted));
   return added > 0 ? { ...external, total: external.total + added, counted: { ...others, [token]: target } } : external;
 }

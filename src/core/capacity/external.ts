@@ -15,6 +15,8 @@ export function followExternalCapacity(resource: Resource, world: World): Resour
   if (!rollout.external || !isHeld(serving))
     return { ...resource, rollout: { ...rollout, external: { total, onDemand } } };
 
+  // Otherwise a rise is drift. Remembered, it would be put back by us as soon as a truce left the field to others.
+  if (!newestPolicy(resource, world).ignored.includes(CAPACITY_FIELDS.total)) return resource;
   const { current } = assessFleet(resource, serving, world);
   const isOurs =
     !current?.live || [current.expected, ...current.written].some((spec) => capacityOf(spec).total === total);

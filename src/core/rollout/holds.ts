@@ -75,7 +75,8 @@ function isShedding(group: Group, situation: Situation): boolean {
   const { hold, members, endsExcess, cover, own: wanted } = group;
   if (!hold) return members.some(isLeaving);
   if (mayLetEc2Choose(group, situation)) return false;
-  if (endsExcess && (hold.total > wanted.total || (hold.keepsExcess && group.hasUnlisted))) return true;
+  const asked = Math.max(hold.total, group.drains ? (group.asked ?? 0) : 0);
+  if (endsExcess && (asked > wanted.total || (hold.keepsExcess && group.hasUnlisted))) return true;
   const staying = members.filter(isStaying);
   const hasSpare = (onDemand: boolean, target: number): boolean => {
     const market = staying.filter((one) => one.onDemand === onDemand);

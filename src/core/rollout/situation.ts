@@ -33,6 +33,8 @@ export interface Group {
   members: Member[];
   /** What EC2 has been asked for, without cover. */
   target: number;
+  /** What EC2 shows for it. Someone else may have raised that, and then it launches more at any moment. */
+  asked?: number;
   /** What it would be asked for if it were alone. */
   own: Capacity;
   cover: number;

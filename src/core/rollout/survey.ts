@@ -9,7 +9,7 @@ import type { Departure, Warming } from "../../model/rollout.ts";
 import { endsExcess, same } from "../../spec/index.ts";
 import { assessFleet, assessResource } from "../assess.ts";
 import { isStopped, wantedCapacity } from "../capacity/wanted.ts";
-import { hasStarted } from "../fleet/life.ts";
+import { hasStarted, uncoveredTarget } from "../fleet/life.ts";
 import { alignmentOf } from "../fleet/patch.ts";
 import { runsOlderTemplate } from "../fleet/templates.ts";
 import { type Goal, newestGoal, newestPolicy } from "../goal.ts";
@@ -157,6 +157,7 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
     members,
     hasUnlisted: mayHaveUnlisted(fleet, members, drains, world.now),
     target: side === "head" ? (hold?.total ?? desired.capacity.total) : askedOf(resource, fleet),
+    asked: uncoveredTarget(fleet),
     own: { total: desired.capacity.total, onDemand: desired.capacity.onDemand },
     cover: fleet.role === "retiring" ? fleet.applied.cover : desired.cover,
     hold,

@@ -16,6 +16,18 @@ export function recordFoundScaling(resource: Resource, world: World): Resource {
   return withFoundScaling(resource, serving.id, scaling.get(serving.id), TIMING.longestLag, world);
 }
 
+/** Before we write to their target: what they have changed or removed since the last scan must not be put back. */
+export function refreshFoundScaling(
+  resource: Resource,
+  id: string,
+  live: ScalingSetup | undefined,
+  world: Clock,
+): Resource {
+  const serving = servingOf(resource);
+  const isTheirs = resource.foundScaling?.id === id && serving?.id === id && isAlive(serving.observed);
+  return isTheirs ? withFoundScaling(resource, id, live, 0, world) : resource;
+}
+
 /** Takes in a read of the fleet `id`. A target that it does not show is forgotten once `patienceMs` have passed. */
 export function withFoundScaling(
   resource: Resource,

@@ -20,6 +20,19 @@ export function scalingNeeds(resource: Resource, world: Clock): Need[] {
   return [{ wakeAt: paused ? undefined : held, unsettled: awaitsEdit(resource) && isInPlay(resource, id) }];
 }
 
+/** An autoscaler must be out of the way before a fleet gets a target of ours. Giving it room again can wait for that. */
+export function isScalingUrgent(resource: Resource, world: Clock): boolean {
+  const [id] = dueForScaling(resource, world);
+  const registration = id === undefined ? undefined : registrationOf(resource, id);
+  const last = registration?.written.at(-1);
+  const next = registration && wantedScaling(resource, registration.id, world)?.target;
+  if (!registration || !last || !next || isUnfinished(registration, world.now)) return true;
+  const suspends = (["scaleIn", "scaleOut", "scheduled"] as const).some(
+    (what) => next.suspended[what] && !last.suspended[what],
+  );
+  return next.min < last.min || next.max > last.max || suspends;
+}
+
 /** The fleets that scale come before those that no longer do, so that the resource is never left without scaling. */
 export function dueForScaling(resource: Resource, world: Clock): string[] {
   const { scaling = [] } = resource;

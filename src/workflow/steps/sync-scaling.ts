@@ -15,6 +15,7 @@ import {
   sendingScaling,
   sentScaling,
 } from "../../core/scaling/calls.ts";
+import { refreshFoundScaling } from "../../core/scaling/found.ts";
 import { postponeScaling } from "../../core/scaling/needs.ts";
 import { wantedScaling } from "../../core/scaling/wanted.ts";
 import { traitsAmong } from "../../model/backend.ts";
@@ -52,8 +53,18 @@ async function sync(ports: ScalingPorts, work: Work, id: string): Promise<void> 
   const spec = await ports.documents.specsOf(first);
   const live = (await describeScaling(ports, id)).get(id);
   const now = ports.now();
+  const clock = { spec, now, traits: traitsAmong(ports.backends) };
+  if (!same(refreshFoundScaling(first, id, live, clock).foundScaling, first.foundScaling)) {
+    await work.edit((resource) =>
+      movedOn(
+        same(resource.desired, first.desired) ? refreshFoundScaling(resource, id, live, clock) : resource,
+        "Decide",
+      ),
+    );
+    return;
+  }
   const last = registrationOf(first, id);
-  const wanted = wantedScaling(first, id, { spec, now, traits: traitsAmong(ports.backends) });
+  const wanted = wantedScaling(first, id, clock);
   const calls = scalingCalls(id, wanted, last, live, now);
   const sending = sendingScaling(id, wanted, last, calls, now);
 
