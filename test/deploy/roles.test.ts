@@ -15,6 +15,7 @@ import {
 } from "../support/fleets.ts";
 import { GRANTS } from "../support/roles.ts";
 import { BALANCED } from "../support/rollouts.ts";
+import { autoscaled, scaleOutside } from "../support/scaling.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
 const LAUNCHING = ["ec2:RunInstances", "ec2:CreateTags", "iam:PassRole"];
@@ -22,6 +23,7 @@ const LAUNCHING = ["ec2:RunInstances", "ec2:CreateTags", "iam:PassRole"];
 const IMPLIED: Record<string, string[]> = {
   "request-with-retry": [...LAUNCHING, "iam:CreateServiceLinkedRole", "ec2:DescribeInstanceStatus"],
   modify: LAUNCHING,
+  "sync-scaling": ["ec2:DescribeSpotFleetRequests", "ec2:ModifySpotFleetRequest", "iam:CreateServiceLinkedRole"],
   "on-event": ["sqs:SendMessage"],
 };
 const CLASSIC = ["ec2:DescribeClassicLinkInstances", "ec2:DescribeInstances"];
@@ -48,7 +50,7 @@ const instance = { kind: "instance" } as const;
 function throttleOnce(stack: Stack) {
   const throttled = new Set(["api-read", "api-import", "scan", "on-event"]);
   stack.aroundCall(async (call, run) => {
-    if ((call.service === "ec2" || call.service === "elb") && !throttled.has(call.function)) {
+    if ((["ec2", "elb"].includes(call.service) || call.action === "RegisterScalableTarget") && !throttled.has(call.function)) {
       throttled.add(call.function);
       throw Object.assign(new Error("Request limit exceeded."), { name: "RequestLimitExceeded" });
     }
@@ -149,6 +151,7 @@ async function adopt(stack: Stack) {
     stack.simulator.call("RequestSpotInstances", { LaunchSpecification: launch }).SpotInstanceRequests ?? [];
   await stack.advance(5 * SECOND);
   await stack.api("GET", "/unmanaged");
+  scaleOutside(stack, id ?? "");
   stack.control.addFault({ action: "CreateTags", code: "UnauthorizedOperation", count: 1 });
   await stack.api("POST", "/fleets/adopted/import", { id });
   await stack.api("POST", "/instances/adopted/import", { id: request?.SpotInstanceRequestId });
@@ -193,6 +196,17 @@ async function runOnce(stack: Stack) {
   stack.dropEvents(false);
 }
 
+/** Someone else's scaling is imported and copied, and ours is declared and cut down. */
+async function autoscale(stack: Stack) {
+  const theirs = { ignore_changes: ["target_capacity"] };
+  scaleOutside(stack, idOf(await stack.apply("scaled", fleet(theirs))), "rate(1 day)");
+  await stack.plan("scaled", fleet(theirs, { ami: OTHER_AMI }));
+  await stack.apply("scaled", fleet(autoscaled(), { ami: OTHER_AMI }));
+  await stack.scan();
+  await stack.apply("scaled", fleet(autoscaled({ step_scaling: [] }), { ami: OTHER_AMI }));
+  await stack.remove("scaled");
+}
+
 async function leaveWorkForTheScan(stack: Stack) {
   await stack.idle();
   stack.dropEvents();
@@ -225,6 +239,7 @@ test("no role allows an action that its handler never needs", async () => {
     adopt,
     loseFleetTags,
     runOnce,
+    autoscale,
     leaveWorkForTheScan,
   ])
     await scene(stack);
