@@ -151,7 +151,6 @@ async function adopt(stack: Stack) {
     stack.simulator.call("RequestSpotInstances", { LaunchSpecification: launch }).SpotInstanceRequests ?? [];
   await stack.advance(5 * SECOND);
   await stack.api("GET", "/unmanaged");
-  scaleOutside(stack, id ?? "");
   stack.control.addFault({ action: "CreateTags", code: "UnauthorizedOperation", count: 1 });
   await stack.api("POST", "/fleets/adopted/import", { id });
   await stack.api("POST", "/instances/adopted/import", { id: request?.SpotInstanceRequestId });
@@ -169,6 +168,7 @@ async function loseFleetTags(stack: Stack) {
     SpotFleetRequestConfig: { ...SpotFleetRequestConfig, ClientToken: undefined, TagSpecifications: undefined },
   });
   await stack.advance(5 * SECOND);
+  scaleOutside(stack, id ?? "");
   await stack.api("POST", "/fleets/untagged-too/import", { id });
 
   // A stale read that shows no instance does not tell what kind of fleet it is.
