@@ -11,7 +11,7 @@ interface Scan {
   fleets: number;
   calls: number;
   byAction: Record<string, number | undefined>;
-  /** What it takes to list the fleets, their instances and the Spot requests once each. */
+  /** What it takes to list the fleets, their instances, the Spot requests and the scaling once each. */
   pages: number;
   executions: number;
   writes: number;
@@ -25,10 +25,14 @@ function pagesToList(simulator: Simulator): number {
     return input && "MaxResults" in input && input.MaxResults ? Math.ceil(items / input.MaxResults) : 0;
   };
   const instances = simulator.instances().length;
+  const { targets } = simulator.control.scaling();
+  const policies = targets.flatMap((target) => target.policies);
   return (
     pages("DescribeSpotFleetRequests", simulator.fleets().length) +
     pages("DescribeInstances", instances) +
-    pages("DescribeSpotInstanceRequests", instances)
+    pages("DescribeSpotInstanceRequests", instances) +
+    // AWS's largest pages: 50 targets, and 10 policies. Scheduled actions are listed only if there is a target.
+    (targets.length === 0 ? 1 : Math.ceil(targets.length / 50) + Math.ceil(policies.length / 10) + 1)
   );
 }
 
@@ -49,7 +53,20 @@ async function countScan(stack: Stack, fleets: number): Promise<Scan> {
   };
 }
 
-export function drift({ quick, facts }: Context): Promise<Result> {
+function countAutoscaledScan(fleets: number): Promise<Scan> {
+  const policy = { predefined_metric_type: "EC2SpotFleetRequestAverageCPUUtilization", target_value: 50 };
+  return withStack({}, async (stack) => {
+    const growTo = await startPopulation(stack, {
+      autoscaling: { min_capacity: 1, max_capacity: 9, target_tracking: [policy] },
+    });
+    const scan = await countScan(stack, (await growTo(fleets)).length);
+    ensure(stack.simulator.control.scaling().targets.length === fleets, "Not every fleet is autoscaled.");
+    return scan;
+  });
+}
+
+export async function drift({ quick, facts }: Context): Promise<Result> {
+  const scaled = await countAutoscaledScan(quick ? 100 : 1000);
   return withStack({}, async (stack) => {
     const growTo = await startPopulation(stack);
     const few = await countScan(stack, (await growTo(10)).length);
@@ -68,16 +85,22 @@ export function drift({ quick, facts }: Context): Promise<Result> {
       verdicts: [
         {
           work: `Drift check, ${count(many.fleets)} quiet fleets`,
-          ours: `EC2 calls: ${many.calls}, for ${many.pages} pages; executions: ${many.executions}; table writes: ${many.writes}`,
+          ours: `calls: ${many.calls}, for ${many.pages} pages; executions: ${many.executions}; table writes: ${many.writes}`,
           peer: peerCalls === undefined ? undefined : `${count(peerCalls)} EC2 calls a fleet`,
           target: "one describe a page; no call, execution or write per fleet",
           met: many.calls <= many.pages && many.executions === 0 && many.writes <= few.writes,
         },
+        {
+          work: `Drift check, ${count(scaled.fleets)} quiet autoscaled fleets`,
+          ours: `calls: ${scaled.calls}, for ${scaled.pages} pages; executions: ${scaled.executions}; table writes: ${scaled.writes}`,
+          target: "one describe a page; no call, execution or write per fleet",
+          met: scaled.calls <= scaled.pages && scaled.executions === 0 && scaled.writes <= few.writes,
+        },
       ],
       tables: [
-        [few, many].map((scan) => ({
+        [few, many, scaled].map((scan) => ({
           "Quiet fleets": scan.fleets,
-          "EC2 calls": listCounts(scan.byAction),
+          Calls: listCounts(scan.byAction),
           Executions: scan.executions,
           "Table writes": scan.writes,
           "Read units": scan.readUnits,
@@ -87,7 +110,7 @@ export function drift({ quick, facts }: Context): Promise<Result> {
         "These calls also check the instances' tags: with one tag removed from one instance, the next scan found it.",
         "OpenTofu's drift check is its `plan`, so its figure is from the plan of many fleets.",
       ],
-      data: { few, many, disturbed },
+      data: { few, many, disturbed, scaled },
     };
   });
 }

@@ -7,7 +7,7 @@ import { chunks } from "../../src/lib/collections.ts";
 import { digest } from "../../src/lib/digest.ts";
 import { type Resource, servingOf } from "../../src/model/resource.ts";
 import { type Item, queryAll } from "../../src/runtime/table.ts";
-import type { Simulator } from "../../src/simulator/index.ts";
+import type { CallRecord, Simulator } from "../../src/simulator/index.ts";
 import { partitionOf } from "../../src/store/documents.ts";
 import { contentOf, pack } from "../../src/store/format.ts";
 import { recordKey } from "../../src/store/records.ts";
@@ -24,6 +24,7 @@ interface Original {
   id: string;
   token: string;
   request: object;
+  scaling: CallRecord[];
   /** What the scan, `list` and `plan` read. History is left out. */
   items: Item[];
   spec: unknown;
@@ -31,8 +32,12 @@ interface Original {
 }
 
 /** Answers a function that brings the stack up to a number of quiet fleets, and answers them. */
-export async function startPopulation(stack: Stack): Promise<(count: number) => Promise<Fleet[]>> {
-  const all = [fleetAt(0, "large")];
+export async function startPopulation(stack: Stack, fields: object = {}): Promise<(count: number) => Promise<Fleet[]>> {
+  const fleetLike = (index: number): Fleet => {
+    const { name, spec } = fleetAt(index, "large");
+    return { name, spec: { ...spec, ...fields } };
+  };
+  const all = [fleetLike(0)];
   stack.simulator.control.setTimings(AT_ONCE);
   await settle(stack, all);
   const original = await readOriginal(stack);
@@ -40,7 +45,7 @@ export async function startPopulation(stack: Stack): Promise<(count: number) => 
 
   return async (count) => {
     stack.losesEvents = true;
-    const added = Array.from({ length: count - all.length }, (_, index) => fleetAt(all.length + index, "large"));
+    const added = Array.from({ length: count - all.length }, (_, index) => fleetLike(all.length + index));
     for (const some of chunks(added, Math.floor(25 / original.items.length))) {
       const items = some.flatMap(({ name }) => copy(stack.simulator, original, name));
       const RequestItems = { [TableName]: items.map((item) => ({ PutRequest: { Item: marshall(item) } })) };
@@ -71,6 +76,9 @@ async function readOriginal({ table: server, cloud, simulator }: Stack): Promise
     id: fleet.id,
     token: serving.token,
     request: fleet.config,
+    scaling: simulator.calls.filter(
+      ({ action }) => action === "RegisterScalableTarget" || action === "PutScalingPolicy",
+    ),
     items: [item, spec, detail, owner],
     spec: contentOf(spec),
     detail: contentOf(detail),
@@ -106,6 +114,7 @@ function copy(simulator: Simulator, original: Original, name: string): Item[] {
     [original.id, id],
     ...marksOf(simulator, original.id).map((from, at) => [from, marks[at] ?? from] as const),
   );
+  for (const { action, input } of original.scaling) simulator.call(action, swapped(input, swaps));
   swaps.push([digest(original.spec), digest(swapped(original.spec, swaps))]);
   swaps.push([digest(original.detail), digest(swapped(original.detail, swaps))]);
   const taggedThrough = servingOf(record)?.tagging.taggedThrough;

@@ -15,7 +15,11 @@ import { ensure } from "../section.ts";
 import type { Fleet } from "./workload.ts";
 
 /** The same for us and for the peer. */
-export const SIMULATOR: SimulatorOptions = { seed: 1, callLogLimit: 1_000_000, quotas: { fleets: 20_000 } };
+export const SIMULATOR: SimulatorOptions = {
+  seed: 1,
+  callLogLimit: 1_000_000,
+  quotas: { fleets: 20_000, scalableTargets: 20_000 },
+};
 export const AT_ONCE = { activationMs: 0, launchMs: 0 };
 
 export interface Stack extends SimulatedStack {

@@ -108,7 +108,10 @@ export function sentScaling(
   now: number,
 ): Registration {
   const declared = wanted?.declared ?? [];
-  const policies = Object.keys(sending.policies).map((name) => [name, digestIn(declared, name)]);
+  const doubtUntil = sending.at < (sending.doubtUntil ?? 0) ? sending.doubtUntil : undefined;
+  // What a lost call may yet bring back stays on record, to be deleted once more.
+  const gone = doubtUntil ? "" : null;
+  const policies = Object.keys(sending.policies).map((name) => [name, digestIn(declared, name) ?? gone]);
   return {
     ...sending,
     state: wanted ? "sent" : "removed",
@@ -118,8 +121,8 @@ export function sentScaling(
     isDeclared: wanted?.declared !== undefined,
     isAdjusted: wanted?.isAdjusted === true,
     policies: Object.fromEntries(policies),
-    alarms: sending.alarms.filter((name) => !calls.deleteAlarms.includes(name)),
-    doubtUntil: sending.doubtUntil !== undefined && sending.at < sending.doubtUntil ? sending.doubtUntil : undefined,
+    alarms: sending.alarms.filter((name) => doubtUntil || !calls.deleteAlarms.includes(name)),
+    doubtUntil,
     drift: wanted?.declared ? sending.drift : undefined,
   };
 }
