@@ -44,9 +44,11 @@ export async function findScaling(
   if (!id) return (current) => current;
   try {
     const live = (await describeScaling(ports, id)).get(id);
-    const tags = live && (await describeTargetTags(ports, id));
     // A fleet that is gone may have taken its scaling with it, so what was stored of that is kept.
     const patienceMs = purpose === "replace" ? 0 : TIMING.longestLag;
+    // Only a copy takes tags, so a failure to read them must not hold up scaling that the spec declares.
+    const isCopied = live && withFoundScaling(resource, id, live, patienceMs, clock).foundScaling;
+    const tags = isCopied && (await describeTargetTags(ports, id));
     return (current) => {
       if (current.desired.spec !== resource.desired.spec) return current;
       const next = withFoundScaling(current, id, live, patienceMs, clock);
