@@ -28,6 +28,7 @@ export const CHOICES: readonly Choice[] = [
     name: "An instance's interface is deleted with it",
     covers: onlyOurs(/^\.LaunchSpecification\.NetworkInterfaces\[.*\]\.DeleteOnTermination$/),
   },
+  { name: "We name the alarms", covers: ({ path }) => /^\.Alarms\.\w+\.Alarm(Name|Description)$/.test(path) },
 ];
 
 /** Fields in which a converted spec truly differs from what Terraform made, so its plan must show them and no more. */

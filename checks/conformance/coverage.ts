@@ -19,7 +19,8 @@ const OURS_ALONE: Record<Kind, string[]> = {
 
 /** Attributes that both have, but that a configuration cannot set here. */
 const OUT_OF_REACH: Record<Kind, string[]> = {
-  fleet: [],
+  // Terraform's schedules are always beside a scalable target.
+  fleet: ["schedules[].target_capacity"],
   // The provider has no update timeout, and waiting makes it read instance settings that the simulator lacks.
   instance: ["timeouts.update", "wait_for_fulfillment"],
 };

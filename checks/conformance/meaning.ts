@@ -1,4 +1,4 @@
-// What a request means to EC2, going by the API reference. It shares nothing with src/spec, which it judges.
+// What a request means to AWS, going by the API reference. It shares nothing with src/spec, which it judges.
 
 /** Values that ask for the same as leaving the field out. */
 const DEFAULTS: Record<string, unknown> = {
@@ -19,11 +19,23 @@ const DEFAULTS: Record<string, unknown> = {
   Tenancy: "default",
   TerminateInstancesWithExpiration: false,
   WeightedCapacity: 1,
+  // Application Auto Scaling and CloudWatch.
+  ActionsEnabled: true,
+  Cooldown: 300,
+  DisableScaleIn: false,
+  DynamicScalingInSuspended: false,
+  DynamicScalingOutSuspended: false,
+  MetricAggregationType: "Average",
+  ReturnData: true,
+  ScaleInCooldown: 300,
+  ScaleOutCooldown: 300,
+  ScheduledScalingSuspended: false,
+  TreatMissingData: "missing",
 };
 
-/** EC2's lists are sets. These fields tell one member from another. */
+/** AWS's lists are sets. These fields tell one member from another. */
 const IDENTITY =
-  "Key DeviceName InstanceType SubnetId AvailabilityZone LaunchTemplateId LaunchTemplateName Name Arn GroupId ResourceType".split(
+  "Key DeviceName InstanceType SubnetId AvailabilityZone LaunchTemplateId LaunchTemplateName Name Arn GroupId ResourceType Id ScalingAdjustment".split(
     " ",
   );
 

@@ -16,6 +16,7 @@ import type { Connection } from "../../src/runtime/runtime.ts";
 import { install } from "../tools/install.ts";
 import { mustRun, offlineEnvironment } from "../tools/process.ts";
 import { checkReplacement, taggingAsAwsDoes } from "./moto-replacement.ts";
+import { checkScaling } from "./moto-scaling.ts";
 import { checkServices } from "./moto-services.ts";
 import type { Report } from "./report.ts";
 import { ROLE, settle, withStack } from "./stack.ts";
@@ -63,6 +64,7 @@ export async function judgeWithMoto(report: Report, scratch: string): Promise<vo
     await checkLifecycle(report, endpoint);
     await checkReplacement(report, connectionTo(endpoint));
     await checkServices(report, connectionTo(endpoint));
+    await checkScaling(report, connectionTo(endpoint));
   } finally {
     server.kill();
   }

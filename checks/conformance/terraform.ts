@@ -9,10 +9,12 @@ import { type ConvertedResource, convertFiles } from "../../src/convert/index.ts
 import type { Simulator } from "../../src/simulator/index.ts";
 import { initOpenTofu } from "../tools/opentofu.ts";
 import { CHOICES, PLANNED } from "./choices.ts";
+import { withCloudWatch } from "./cloudwatch-bridge.ts";
 import { assertCoverage } from "./coverage.ts";
 import { type Difference, differences } from "./meaning.ts";
 import type { Report } from "./report.ts";
 import { PATIENCE_MS, type Session, withStack } from "./stack.ts";
+import { assertSameSchedules, scalingRequests } from "./terraform-scaling.ts";
 
 const CONFIGURATIONS = fileURLToPath(new URL("configurations", import.meta.url));
 const TYPES = { fleet: "aws_spot_fleet_request", instance: "aws_spot_instance_request" };
@@ -34,35 +36,59 @@ export function judgeWithTerraform(report: Report, scratch: string): Promise<voi
     const LaunchTemplateData = { ImageId: "ami-0123456789abcdef0", InstanceType: "m5.large" } as const;
     stack.simulator.call("CreateLaunchTemplate", { LaunchTemplateName: "workers", LaunchTemplateData });
     const resources = await convert(CONFIGURATIONS);
-    const [state, ourIds] = await Promise.all([applyWithOpenTofu(scratch, stack.ec2Url), create(session, resources)]);
+    const [state, ourIds] = await Promise.all([
+      withCloudWatch(stack.simulator, (cloudwatch) => applyWithOpenTofu(scratch, stack.ec2Url, cloudwatch)),
+      create(session, resources),
+    ]);
+    const requests = state.resources.filter(({ type }) => Object.values(TYPES).includes(type));
     const terraformId = (name: string): string =>
-      state.resources.find((each) => each.name === name)?.instances[0]?.attributes.id ?? "";
+      requests.find((each) => each.name === name)?.instances[0]?.attributes.id ?? "";
 
     await report.check("at least 30 fleet configurations convert, and OpenTofu creates the same ones", () => {
       assert(resources.filter(({ kind }) => kind === "fleet").length >= 30);
-      assert.deepEqual(resources.map(({ name }) => name).sort(), state.resources.map(({ name }) => name).sort());
+      assert.deepEqual(resources.map(({ name }) => name).sort(), requests.map(({ name }) => name).sort());
     });
     for (const kind of ["fleet", "instance"] as const) {
-      const recorded = state.resources.filter(({ type }) => type === TYPES[kind]);
+      const recorded = requests.filter(({ type }) => type === TYPES[kind]);
       await report.check(`the configurations use every ${kind} attribute`, () =>
         assertCoverage(kind, resources, recorded),
       );
     }
 
     const found: Difference[] = [];
-    for (const { name } of resources) {
-      await report.check(`${name}: our request means the same as Terraform's`, () => {
-        const all = differences(
-          requestFor(stack.simulator, terraformId(name)),
-          requestFor(stack.simulator, ourIds.get(name)),
+    const assertSame = (name: string, requestOf: (simulator: Simulator, id: string) => unknown): void => {
+      const id = ourIds.get(name);
+      assert(id, "It did not become active.");
+      const all = differences(requestOf(stack.simulator, terraformId(name)), requestOf(stack.simulator, id));
+      found.push(...all);
+      assert.deepEqual(
+        all.filter((difference) => !CHOICES.some((choice) => choice.covers(difference))),
+        [],
+      );
+    };
+    for (const resource of resources) {
+      const { name, spec } = resource;
+      await report.check(`${name}: our request means the same as Terraform's`, () => assertSame(name, requestFor));
+      if (spec.autoscaling) {
+        await report.check(`${name}: so do those for its target, policies and alarms`, () =>
+          assertSame(name, scalingRequests),
         );
-        found.push(...all);
-        assert.deepEqual(
-          all.filter((difference) => !CHOICES.some((choice) => choice.covers(difference))),
-          [],
+      }
+      if (spec.schedules) {
+        await report.check(`${name}: its schedules set the same bounds at the same times as Terraform's actions`, () =>
+          assertSameSchedules(stack.simulator, terraformId(name), resource),
         );
-      });
+      }
     }
+    await report.check("the plan that OpenTofu applied converts to the same scaling as the .tf files", async () => {
+      // Other fleets in the plan have values that only the apply gives.
+      const planned = await convertFiles([join(scratch, "plan.json")], { vars: {} });
+      const scalingOf = (all: ConvertedResource[]): Map<string, unknown> =>
+        new Map(
+          all.flatMap(({ name, spec }) => (spec.autoscaling ? [[name, [spec.autoscaling, spec.schedules]]] : [])),
+        );
+      assert.deepEqual(scalingOf(planned.resources), scalingOf(resources));
+    });
     const readme = await readFile(new URL("README.md", import.meta.url), "utf8");
     for (const { name, covers } of CHOICES) {
       await report.check(`the choice "${name}" still occurs, and is explained`, () => {
@@ -112,10 +138,15 @@ function convertRecorded(path: string): Promise<ConvertedResource[]> {
   return convert(path, Object.fromEntries(SCRIPTS.map((script) => [nameOf(script), script])));
 }
 
-async function applyWithOpenTofu(directory: string, endpoint: string): Promise<State> {
+async function applyWithOpenTofu(directory: string, endpoint: string, cloudwatch: string): Promise<State> {
   await cp(CONFIGURATIONS, directory, { recursive: true });
-  const tofu = await initOpenTofu(directory, endpoint);
-  await tofu.mustRun("apply", "-auto-approve", "-parallelism=100");
+  const tofu = await initOpenTofu(directory, endpoint, cloudwatch);
+  await tofu.mustRun("plan", "-out=saved", "-parallelism=100");
+  const [plan] = await Promise.all([
+    tofu.mustRun("show", "-json", "saved"),
+    tofu.mustRun("apply", "-parallelism=100", "saved"),
+  ]);
+  await writeFile(join(directory, "plan.json"), plan);
   await writeFile(join(directory, "show.json"), await tofu.mustRun("show", "-json"));
   return JSON.parse(await readFile(join(directory, "terraform.tfstate"), "utf8"));
 }
@@ -138,9 +169,9 @@ async function create({ client }: Session, resources: ConvertedResource[]): Prom
 }
 
 /** The call that created `id`, as the simulator read it off the wire. */
-function requestFor(simulator: Simulator, id: string | undefined): unknown {
+function requestFor(simulator: Simulator, id: string): unknown {
   const token = [...simulator.fleets(), ...simulator.spotRequests()].find((each) => each.id === id)?.clientToken;
-  assert(token, "It did not become active.");
+  assert(token, `${id} does not exist.`);
   const call = simulator.calls.find(
     ({ action, input }) =>
       (action === "RequestSpotFleet" && input.SpotFleetRequestConfig?.ClientToken === token) ||

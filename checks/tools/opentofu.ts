@@ -10,7 +10,7 @@ export interface OpenTofu {
   run(...args: string[]): Promise<Finished>;
 }
 
-function providerConfiguration(endpoint: string): string {
+function providerConfiguration(endpoint: string, cloudwatch: string): string {
   return `terraform {
   required_providers {
     aws = { source = "registry.terraform.io/hashicorp/aws" }
@@ -28,7 +28,8 @@ provider "aws" {
   skip_requesting_account_id  = true
 
   endpoints {
-${["ec2", "elb", "elbv2", "iam", "kms", "ssm", "sts"].map((name) => `    ${name} = "${endpoint}"`).join("\n")}
+${["appautoscaling", "ec2", "elb", "elbv2", "iam", "kms", "ssm", "sts"].map((name) => `    ${name} = "${endpoint}"`).join("\n")}
+    cloudwatch = "${cloudwatch}"
   }
 }
 `;
@@ -38,7 +39,11 @@ ${["ec2", "elb", "elbv2", "iam", "kms", "ssm", "sts"].map((name) => `    ${name}
  * Sets up the .tf files in the scratch `directory` to run offline, with the real AWS provider, against the EC2 at the
  * loopback `endpoint`. It adds `provider.tf`, so the files must configure no provider.
  */
-export async function initOpenTofu(directory: string, endpoint: string): Promise<OpenTofu> {
+export async function initOpenTofu(
+  directory: string,
+  endpoint: string,
+  cloudwatch: string = endpoint,
+): Promise<OpenTofu> {
   const prefix = await install("opentofu");
   const settings = join(directory, "offline.tfrc");
   const env = {
@@ -52,7 +57,7 @@ export async function initOpenTofu(directory: string, endpoint: string): Promise
   // With a mirror as the only method, no registry is asked.
   const mirror = `filesystem_mirror {\n    path = ${JSON.stringify(join(prefix, "plugins"))}\n  }`;
   await writeFile(settings, `disable_checkpoint = true\nprovider_installation {\n  ${mirror}\n}\n`);
-  await writeFile(join(directory, "provider.tf"), providerConfiguration(endpoint));
+  await writeFile(join(directory, "provider.tf"), providerConfiguration(endpoint, cloudwatch));
 
   const program = join(prefix, "bin", "tofu");
   await mustRun(program, ["init"], { cwd: directory, env });
