@@ -146,7 +146,11 @@ export const Resource = z.object({
       .object({ generation: z.number(), reason: z.string(), message: z.string(), retry_at: time.nullable() })
       .nullable(),
     terminates_instances_on_delete: z.boolean(),
-    cost: Cost.optional().describe("Of the running instances, kept ones included. Only in answers to GET."),
+    left_on_delete: z
+      .object({ count: z.number(), fleet_ids: z.array(z.string()), instance_ids: z.array(z.string()) })
+      .optional()
+      .describe("The instances that a delete leaves running. Absent if there are none. Lists leave out their ids."),
+    cost: Cost.optional().describe("Of the instances of every fleet in play, and kept ones. Only in answers to GET."),
   }),
   notes: z.array(z.string()).optional().describe("What an import could not read from EC2."),
   omitted: Omitted.optional(),

@@ -5,6 +5,7 @@ import { capacityStatus } from "../core/status/capacity.ts";
 import { conditionsOf, surplusOf } from "../core/status/conditions.ts";
 import { failureOf } from "../core/status/failure.ts";
 import { fleetSummaries } from "../core/status/fleets.ts";
+import { leftRunning } from "../core/status/left-running.ts";
 import { phaseOf } from "../core/status/phase.ts";
 import { bytesInAnswer, MAX_ANSWER_BYTES } from "../lib/answer-size.ts";
 import { sum } from "../lib/collections.ts";
@@ -61,6 +62,7 @@ export function resourceOf(ports: ViewPorts, stored: Stored, specs: SpecLookup, 
         ? { generation: desired.generation, reason: failure.reason, message: failure.message, retry_at: retryAt }
         : null,
       terminates_instances_on_delete: policy.terminatesInstances,
+      left_on_delete: leftRunning(record, policy, readBack),
     },
   };
 }

@@ -1,12 +1,15 @@
 // Stores what a pass of the core decided, and tells the world.
 import { type EventBus, putEvents } from "../aws/event-bus.ts";
+import { newestPolicy } from "../core/goal.ts";
+import { leftRunning } from "../core/status/left-running.ts";
 import { phaseOf } from "../core/status/phase.ts";
 import { readBackOf } from "../core/status/read-back.ts";
 import type { World } from "../core/world.ts";
 import { digest } from "../lib/digest.ts";
+import { count } from "../lib/words.ts";
 import type { NewEvent } from "../model/events.ts";
 import { fleetWith, type Resource, servingOf } from "../model/resource.ts";
-import { describeError } from "../runtime/log.ts";
+import { describeError, type LogFields } from "../runtime/log.ts";
 import type { Ports } from "../store/ports.ts";
 import { readRecord, saveRecord } from "../store/records.ts";
 
@@ -49,11 +52,8 @@ async function storeReadBack(ports: Ports, resource: Resource, world: World): Pr
 }
 
 /** The record is the truth, so a failure to publish is logged and holds nothing up. */
-export async function announce(
-  { bus, log }: AnnouncingPorts,
-  resource: Resource,
-  events: readonly NewEvent[],
-): Promise<void> {
+export async function announce(ports: AnnouncingPorts, resource: Resource, events: readonly NewEvent[]): Promise<void> {
+  const { log } = ports;
   const news = events.filter(({ reason }) => ANNOUNCED.includes(reason));
   if (news.length === 0) return;
   const failures = news.filter(({ reason }) => reason === "Failed").length;
@@ -61,11 +61,30 @@ export async function announce(
   if (news.some(({ reason }) => reason === "Contested")) log.count("Contested", 1);
   const about = { kind: resource.kind, name: resource.name, generation: resource.desired.generation };
   const status = { ...about, phase: phaseOf(resource), id: servingOf(resource)?.id ?? null };
+  await publish(
+    ports,
+    about,
+    news.map(({ reason, message }) => ({ type: `Spotkeeper ${reason}`, detail: { ...status, message } })),
+  );
+}
+
+/** A resource's own events go with its record, so its last word is on the bus. */
+export async function announceDeleted(ports: AnnouncingPorts, resource: Resource, world: World): Promise<void> {
+  const about = { kind: resource.kind, name: resource.name, generation: resource.desired.generation };
+  const left = leftRunning(resource, newestPolicy(resource, world), await ports.documents.readBackOf(resource));
+  const message = left ? `It is deleted, and leaves ${count(left.count, "instance")} running.` : "It is deleted.";
+  await publish(ports, about, [
+    { type: "Spotkeeper Deleted", detail: { ...about, message, left_running: left ?? null } },
+  ]);
+}
+
+async function publish(
+  { bus, log }: AnnouncingPorts,
+  about: LogFields,
+  events: Parameters<typeof putEvents>[1],
+): Promise<void> {
   try {
-    await putEvents(
-      bus,
-      news.map(({ reason, message }) => ({ type: `Spotkeeper ${reason}`, detail: { ...status, message } })),
-    );
+    await putEvents(bus, events);
   } catch (error) {
     log.error("Could not publish an event", { ...about, error: describeError(error) });
   }

@@ -50,6 +50,17 @@ test("a fleet is created, left alone, replaced, rolled back, tainted and deleted
   expect((await spotkeeper(["get", "web", "--json"])).json().status).toBe(404);
 });
 
+test("delete lists the instances that it leaves running, those of replaced fleets too", async () => {
+  const { spotkeeper, simulator } = await start();
+  const more = "  terminate_instances_on_delete: false";
+  for (const file of [webFile({ more }), webFile({ ami: NEW_IMAGE, more })]) await spotkeeper(["apply", file]);
+  const { code, stdout } = await spotkeeper(["delete", "web"]);
+  const running = simulator.instances().filter(({ state }) => state === "running");
+  const [, last = ""] = stdout.split("It left 4 instances running and billed");
+  expect([code, last.match(/i-\w+/g)?.sort()]).toEqual([0, running.map(({ id }) => id).sort()]);
+  expect(stdout).toContain("It will leave 4 instances");
+});
+
 test("plan and taint say what a replacement takes, and a warning changes no exit code", async () => {
   const { spotkeeper, simulator } = await start();
   const more = "      ebs_block_device: [{ device_name: /dev/sdf, volume_size: 100 }]";

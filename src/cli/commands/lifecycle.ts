@@ -1,6 +1,9 @@
+import type { Resource } from "../../api/model.ts";
 import type { Answer } from "../../client/collection.ts";
 import { ApiError, messageOf } from "../../client/errors.ts";
 import { keyOf } from "../../client/waiting.ts";
+import { chunks } from "../../lib/collections.ts";
+import { count } from "../../lib/words.ts";
 import { findRevision } from "../../model/revisions.ts";
 import { type Context, requireConsent, type Target } from "../context.ts";
 import { CliError } from "../errors.ts";
@@ -8,6 +11,8 @@ import { type FollowOptions, follow, markEvents, type Result, resultLine } from 
 import { entryLines, impactLines } from "../format/plan.ts";
 import { capacityOf, fateOfInstances } from "../format/resource.ts";
 import type { Line } from "../terminal.ts";
+
+const IDS_PER_LINE = 5;
 
 type Options = FollowOptions & { yes?: boolean };
 
@@ -21,20 +26,37 @@ async function sendAndFollow(
   target: Target,
   options: FollowOptions,
   send: () => Promise<Answer>,
-): Promise<number> {
+): Promise<Result> {
   const cursors = await markEvents(context, [target], options.wait);
   const [result] = await follow(context, [(await send()).resource], cursors, options);
-  return report(context, target, result as Result);
+  return result as Result;
 }
 
 export async function remove(context: Context, target: Target, options: Options): Promise<number> {
   const collection = context.client.of(target.kind);
   const { resource, etag } = await collection.get(target.name);
+  const left = resource.status.left_on_delete;
   const running = resource.status.id ? ` (${resource.status.id}, capacity ${capacityOf(resource)})` : "";
-  context.terminal.print([`Deleting ${keyOf(target)}${running} ${fateOfInstances(resource)}.`]);
+  context.terminal.print([
+    `Deleting ${keyOf(target)}${running} ${fateOfInstances(resource)}.`,
+    ...leftLines(left, "It will leave"),
+  ]);
   await requireConsent(context.terminal, options, `Delete ${keyOf(target)}?`);
   // The ETag makes sure that what was said about the instances still holds.
-  return sendAndFollow(context, target, options, () => collection.delete(target.name, { ifMatch: etag }));
+  const result = await sendAndFollow(context, target, options, () => collection.delete(target.name, { ifMatch: etag }));
+  const after = result.outcome === "deleted" ? leftLines(left, "It left") : [];
+  context.terminal.result({ ...target, ...result, left_running: left }, [resultLine(target, result), ...after]);
+  return result.ok ? 0 : 1;
+}
+
+function leftLines(left: Resource["status"]["left_on_delete"], lead: string): Line[] {
+  if (!left) return [];
+  const unlisted = left.count - left.instance_ids.length;
+  return [
+    `${lead} ${count(left.count, "instance")} running and billed, from ${left.fleet_ids.join(", ")}:`,
+    ...chunks(left.instance_ids, IDS_PER_LINE).map((ids) => `  ${ids.join(" ")}`),
+    ...(unlisted > 0 ? [`  and ${unlisted} more`] : []),
+  ];
 }
 
 /** By default, the newest revision with another spec than today's, as in the API. */
@@ -47,7 +69,8 @@ export async function rollback(context: Context, target: Target, options: Option
   const plan = await collection.plan(target.name, spec);
   context.terminal.print([`Rolling back to generation ${generation}.`, ...entryLines({ ...target, ...plan })]);
   await requireConsent(context.terminal, options, `Roll ${keyOf(target)} back?`);
-  return sendAndFollow(context, target, options, () => collection.rollback(target.name, { generation, ifMatch: etag }));
+  const send = (): Promise<Answer> => collection.rollback(target.name, { generation, ifMatch: etag });
+  return report(context, target, await sendAndFollow(context, target, options, send));
 }
 
 /** A taint needs no plan: whether it is allowed is for its own route to say. */
@@ -62,7 +85,7 @@ export async function taint(context: Context, target: Target, options: Options):
   const impact = await collection.plan(target.name, resource.spec, { taint: true }).then(impactLines, unplanned);
   context.terminal.print([`Replacing ${keyOf(target)}. Retiring the old one ${fateOfInstances(resource)}.`, ...impact]);
   await requireConsent(context.terminal, options, `Replace ${keyOf(target)}?`);
-  return sendAndFollow(context, target, options, () => collection.taint(target.name));
+  return report(context, target, await sendAndFollow(context, target, options, () => collection.taint(target.name)));
 }
 
 export async function reconcile(context: Context, target: Target): Promise<number> {

@@ -7,7 +7,7 @@ import { same } from "../../spec/index.ts";
 import type { SpecLookup } from "../../store/documents.ts";
 import { removeRecord } from "../../store/purge.ts";
 import { untilWritten } from "../../store/records.ts";
-import { type AnnouncingPorts, commit } from "../commit.ts";
+import { type AnnouncingPorts, announceDeleted, commit } from "../commit.ts";
 import { assigned, movedOn, released, resting, withLease } from "../lease.ts";
 import { observe } from "../observe.ts";
 import { leave } from "../shared-reads.ts";
@@ -52,6 +52,7 @@ async function decideOnce(ports: DecidingPorts, before: Resource, world: World):
   if (!(await removeRecord(ports, before, resource))) return undefined;
   const kept = resource.kept.map(({ id }) => id).join(" ");
   ports.log.info("Deleted", { generation: resource.desired.generation, kept });
+  await announceDeleted(ports, resource, world);
   return next;
 }
 

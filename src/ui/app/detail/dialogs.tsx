@@ -106,6 +106,7 @@ export function DeleteDialog({ snapshot, onClose }: DialogProps): VNode {
   const { kind, name, status } = snapshot.resource;
   const [typed, setTyped] = useState("");
   const running = plural(instancesIn(status.observed?.pools ?? []), "instance");
+  const left = status.left_on_delete;
   return (
     <Confirm
       title={`Delete ${name}?`}
@@ -121,6 +122,11 @@ export function DeleteDialog({ snapshot, onClose }: DialogProps): VNode {
       ) : (
         <Notice tone="warn" title="Its instances will keep running and billing.">
           EC2 last reported {running}. Nothing will manage them.
+        </Notice>
+      )}
+      {left && (
+        <Notice tone="warn" title={`It leaves ${plural(left.count, "instance")} running and billed.`}>
+          They were launched by {left.fleet_ids.join(", ")}.
         </Notice>
       )}
       <p>
