@@ -64,6 +64,15 @@ custom:
       - application-autoscaling:DescribeScalingPolicies
       - application-autoscaling:DescribeScheduledActions
       - cloudwatch:DescribeAlarms
+  # The Price List is served from three regions, so this one cannot be held to the stack's.
+  readPriceList: &readPriceList
+    Effect: Allow
+    Action: pricing:GetProducts
+    Resource: "*"
+  # What a fleet's budget buys, once it is short of its target.
+  priceBudgets: &priceBudgets
+    <<: *anywhere
+    Action: [ec2:DescribeSpotPriceHistory, ec2:DescribeInstanceTypes, ec2:DescribeLaunchTemplateVersions]
   # No handler calls RunInstances: EC2 checks that whoever asks for a fleet could launch and tag its instances.
   launchInstances: &launchInstances
     <<: *anywhere
@@ -474,8 +483,10 @@ resources:
                     - ec2:DescribeSecurityGroups
                     - ec2:DescribeSubnets
                     - ec2:DescribeVolumes
+                    - ec2:GetInstanceTypesFromInstanceRequirements
                     - servicequotas:GetServiceQuota
                     - servicequotas:GetAWSDefaultServiceQuota
+                - *readPriceList
 
     ApiWriteRole:
       Type: AWS::IAM::Role
@@ -833,6 +844,8 @@ resources:
                     - ec2:DescribeVolumes
                     - ec2:DescribeLaunchTemplates
                 - *publishEvents
+                - *priceBudgets
+                - *readPriceList
 
     RecordFailureRole:
       Type: AWS::IAM::Role
@@ -880,6 +893,8 @@ resources:
                 - *startExecutions
                 - { Effect: Allow, Action: states:ListExecutions, Resource: { Ref: StateMachine } }
                 - *publishEvents
+                - *priceBudgets
+                - *readPriceList
 
     OnEventRole:
       Type: AWS::IAM::Role

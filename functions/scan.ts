@@ -6,13 +6,16 @@ import { connectReaders, connectWriters } from "../src/backends/index.ts";
 import { type Handler, lambda, onLambda } from "../src/runtime/lambda.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
 import { scan } from "../src/watch/scan.ts";
+import { connectFreshPrices } from "../src/workflow/pricing.ts";
 import { connectPorts } from "./wiring/ports.ts";
 
 export function createHandler(runtime: Runtime): Handler<unknown, void> {
   const ec2 = connectEc2(runtime, "patient");
+  const core = connectPorts(runtime);
   const ports = {
-    ...connectPorts(runtime),
+    ...core,
     ...connectScaling(runtime),
+    prices: connectFreshPrices(runtime, core, ec2),
     ec2,
     readers: connectReaders(ec2),
     writers: connectWriters(ec2),

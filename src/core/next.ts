@@ -2,6 +2,7 @@
 import { type Resource, servingOf } from "../model/resource.ts";
 import type { Task } from "../model/task.ts";
 import { heldUntil } from "./backoff.ts";
+import { budgetNeeds } from "./budget/judge.ts";
 import { retryTime } from "./failures.ts";
 import { instanceNeeds } from "./fleet/instances.ts";
 import { servingNeeds } from "./fleet/readiness.ts";
@@ -53,7 +54,11 @@ function needsOf(resource: Resource, world: World): Need[] {
     return [scalingNeeds, retiringNeeds, rolloutNeeds, deleteNeeds].flatMap((needs) => needs(resource, world));
   const serving = servingOf(resource);
   const upkeep = serving ? servingNeeds(resource, serving, world) : [];
-  const rolling = rolloutNeeds(resource, world);
+  // A rollout goes by what a budget buys, so that is read first.
+  const rolling = [
+    ...(canReadBack(resource, world) ? budgetNeeds(resource, world) : []),
+    ...rolloutNeeds(resource, world),
+  ];
   const scaling = scalingNeeds(resource, world);
   const needs = [
     ...(isScalingUrgent(resource, world) ? scaling : []),

@@ -1,6 +1,8 @@
 // From a record and a read of EC2 to the next record and the next thing to do. The workflow and the scan both call
 // this, and every write to EC2 is one that it asked for.
 import type { Resource } from "../model/resource.ts";
+import { failUnaffordableSuccessor, stopRefreshWithoutRoom } from "./budget/dead-ends.ts";
+import { judgeBudgets } from "./budget/judge.ts";
 import { followAutoscaler } from "./capacity/autoscaler.ts";
 import { adjustCover } from "./capacity/cover.ts";
 import { followExternalCapacity, inheritLateResize } from "./capacity/external.ts";
@@ -40,6 +42,7 @@ const CONVERGE: readonly Stage[] = [
   followAutoscaler,
   recordObservations,
   recordFoundScaling,
+  judgeBudgets,
   followExternalCapacity,
   protectRetired,
   retryWhenDue,
@@ -53,6 +56,8 @@ const CONVERGE: readonly Stage[] = [
   unlessPaused(roll),
   // Who serves. A successor that proves itself at its deadline is promoted, not failed.
   unlessPaused(promoteCandidate),
+  unlessPaused(failUnaffordableSuccessor),
+  unlessPaused(stopRefreshWithoutRoom),
   unlessPaused(failHopelessFleet),
   forbidRerun,
   watchLaunches,

@@ -1,6 +1,7 @@
 import type { Traits } from "../model/backend.ts";
 import type { Health } from "../model/health.ts";
 import type { Inventory, Observation } from "../model/observation.ts";
+import type { Pricing } from "../model/prices.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Spec } from "../spec/index.ts";
 
@@ -19,6 +20,8 @@ export interface World {
   inventory?: Inventory;
   /** Present, with the inventory, only when the core has asked for it. */
   health?: Health;
+  /** Present only for a read-back and a scan. */
+  pricing?: Pricing;
   /** The client token for a new fleet, should one be needed. */
   freshToken: string;
   spec(hash: string): Spec;

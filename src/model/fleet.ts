@@ -6,6 +6,7 @@
 import type { RootDevices, Settings, Unread } from "../spec/index.ts";
 import type { Hold, Steered } from "./capacity.ts";
 import type { Observed } from "./observation.ts";
+import type { Allowance } from "./prices.ts";
 import type { Cause, Reason } from "./reason.ts";
 import type { Writes } from "./writes.ts";
 
@@ -89,6 +90,8 @@ export interface Timeline {
   onDemandSurplusSince?: number;
   /** For a one-time fleet: when one of its instances last ended. */
   lostAt?: number;
+  /** Present while it has a budget and is short of its target. `buys` is absent until prices have been asked for. */
+  budget?: { buys?: Allowance };
   /** The cause comes from the fleet's history, which lags. */
   error?: { since: number; cause?: Cause };
 }

@@ -99,7 +99,9 @@ export interface Resource extends Identity {
   drift?: Reason;
   repairs?: RepairLog;
 
+  /** The billed instances of the serving fleet, of the other fleets in play, and of the kept ones. */
   pools: Pool[];
+  otherPools?: Pool[];
   keptPools?: Pool[];
   outdatedTemplates?: string;
   /** Points to the stored read-back. */

@@ -17,6 +17,7 @@ import { openStack } from "../store/stack.ts";
 import type { AnnouncingPorts } from "../workflow/commit.ts";
 import type { Ec2Readers } from "../workflow/inventory.ts";
 import { investigate } from "../workflow/investigate.ts";
+import { type PricingPorts, readPricing } from "../workflow/pricing.ts";
 import { ensureRunning, type StartingPorts } from "../workflow/start.ts";
 import { type CorePorts, worldOf } from "../workflow/world.ts";
 import { checkResource } from "./check.ts";
@@ -27,6 +28,7 @@ export type ScanPorts = AnnouncingPorts &
   StartingPorts &
   CorePorts &
   Ec2Readers &
+  PricingPorts &
   ScalingClients & { writers: Writers };
 
 // The Lambda may run for five minutes. The rest is for the page in hand and for saving our place.
@@ -127,9 +129,11 @@ async function scanPage(run: Run, records: readonly Resource[], survey: Survey |
   await guarded(run, {}, () => survey.include(readable));
   const instances = await guarded(run, {}, () => survey.inventoryFor(readable, spec));
   const inventory = instances && { ...instances, scaling: await scalingFor(run, readable) };
+  const reads = readable.map((record) => [record, survey.readingFor(record)] as const);
+  const pricing = inventory && (await readPricing(ports, reads, inventory, spec));
   await forEach(run, readable, async (record) => {
     const reading = await investigate(ports, record, spec, survey.readingFor(record));
-    await checkResource(ports, record, stack, worldOf(ports, spec, reading, { inventory }));
+    await checkResource(ports, record, stack, worldOf(ports, spec, reading, { pricing, inventory }));
   });
 }
 

@@ -10,7 +10,7 @@ export type CorePorts = Ports & { backends: readonly Backend[] };
 export type Reading = Pick<World, "observedAt" | "observations" | "remembered" | "listing">;
 
 /** What a step reads of the instances, if it does. */
-export type CloseUp = Pick<World, "inventory" | "health">;
+export type CloseUp = Pick<World, "inventory" | "health" | "pricing">;
 
 export function worldOf(ports: CorePorts, spec: SpecLookup, reading: Reading, closeUp?: CloseUp): World {
   const traits = traitsAmong(ports.backends);

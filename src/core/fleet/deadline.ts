@@ -4,6 +4,7 @@ import { isDead, type Observed } from "../../model/observation.ts";
 import type { Cause } from "../../model/reason.ts";
 import type { Resource } from "../../model/resource.ts";
 import { startsAt } from "../../spec/index.ts";
+import { budgetShortfall } from "../budget/allowance.ts";
 import { newestPolicy } from "../goal.ts";
 import { nextPoll } from "../timing.ts";
 import type { World } from "../world.ts";
@@ -70,7 +71,8 @@ export function timeoutCause(resource: Resource, fleet: LiveFleet, world: World)
     ? `is ${observed.reportedState} with ${observed.fulfilled} of ${uncoveredTarget(fleet)} units`
     : "is still unknown to EC2";
   const health = fleet.role === "candidate" ? fleet.unhealthy : undefined;
-  const why = [health, writes.lastError?.message, world.observations.get(id)?.cause?.message].filter(Boolean);
+  const reasons = [writes.lastError, budgetShortfall(fleet), world.observations.get(id)?.cause];
+  const why = [health, ...reasons.map((one) => one?.message)].filter(Boolean);
   const seconds =
     (waitOf(resource, fleet, world)?.timeoutMs ?? newestPolicy(resource, world).rollout.readyTimeoutMs) / 1000;
   const message = [`After ${seconds} s, ${id} ${reached}.`, ...why].join(" ").replace(/\.?$/, ".");

@@ -1,7 +1,7 @@
 // What follows from the list of a resource's instances.
 import { groupBy } from "../../lib/collections.ts";
 import { digest } from "../../lib/digest.ts";
-import { type Fleet, isLive, type LiveFleet } from "../../model/fleet.ts";
+import { type Fleet, hasId, isLive, type LiveFleet } from "../../model/fleet.ts";
 import {
   type Instance,
   type Inventory,
@@ -31,6 +31,8 @@ export function recordInstances(resource: Resource, world: World): Resource {
     (fleet) => isRunning(fleet) && repairsOf(resource, fleet, inventory, world).length > 0,
   );
   const keptPools = poolsOf(resource.kept.flatMap(({ id }) => instancesOf(inventory, id)));
+  const others = resource.fleets.filter(hasId).filter((fleet) => fleet !== serving);
+  const otherPools = poolsOf(others.flatMap(({ id }) => instancesOf(inventory, id)));
   const recorded: Resource = {
     ...resource,
     fleets: resource.fleets.map((fleet) =>
@@ -38,6 +40,7 @@ export function recordInstances(resource: Resource, world: World): Resource {
     ),
     kept: resource.kept.filter(({ id }) => instancesOf(inventory, id).length > 0),
     pools: poolsOf(instances),
+    otherPools: otherPools.length > 0 ? otherPools : undefined,
     keptPools: keptPools.length > 0 ? keptPools : undefined,
     outdatedTemplates: serving && outdatedTemplates(world.spec(serving.applied.spec), instances, inventory.templates),
   };

@@ -3,6 +3,7 @@ import { SLACK } from "../../model/capacity.ts";
 import type { LiveFleet, Timeline } from "../../model/fleet.ts";
 import { isDead } from "../../model/observation.ts";
 import { hasExpired } from "../../spec/index.ts";
+import { excusedUnits } from "../budget/allowance.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 
@@ -43,7 +44,12 @@ export function uncoveredTarget({ observed, applied }: LiveFleet): number {
   return Math.max(0, (observed?.target ?? 0) - applied.cover);
 }
 
+/** It has all of its target that its budgets buy. */
 export function isFulfilled(fleet: LiveFleet): boolean {
+  return hasStarted(fleet) && (fleet.observed?.fulfilled ?? 0) + excusedUnits(fleet) + SLACK >= uncoveredTarget(fleet);
+}
+
+export function hasWholeTarget(fleet: LiveFleet): boolean {
   return hasStarted(fleet) && (fleet.observed?.fulfilled ?? 0) + SLACK >= uncoveredTarget(fleet);
 }
 

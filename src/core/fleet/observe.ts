@@ -8,7 +8,7 @@ import { unconfirmedWrite } from "../../model/writes.ts";
 import { endsExcess, startsAt } from "../../spec/index.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
-import { isFulfilled } from "./life.ts";
+import { hasWholeTarget, isFulfilled } from "./life.ts";
 import { isTooSoonToTell } from "./one-time.ts";
 import { awaitsId, withId } from "./request.ts";
 
@@ -75,7 +75,7 @@ function shown(before: LiveFleet, observation: Observation, world: World): LiveF
   const fleet = { ...before, observed };
   const { wasActive, firstFulfilledAt, shortSince, wasLoweredGently } = fleet.timeline;
   const isLowered = observed.target < Math.max(before.observed?.target ?? 0, observed.fulfilled);
-  const isShort = !isFulfilled(fleet) && now >= startsAt(world.spec(fleet.applied.spec));
+  const isShort = !hasWholeTarget(fleet) && now >= startsAt(world.spec(fleet.applied.spec));
   const timeline: Timeline = {
     wasActive: observed.state === "active" || wasActive,
     firstFulfilledAt: firstFulfilledAt ?? (isFulfilled(fleet) && observed.fulfilled > 0 ? now : undefined),
@@ -83,6 +83,7 @@ function shown(before: LiveFleet, observation: Observation, world: World): LiveF
     wasLoweredGently: (!endsExcess(observation.spec) && (isLowered || wasLoweredGently)) || undefined,
     onDemandSurplusSince: onDemandSurplusSince(before, observed, now),
     lostAt: observation.run?.lostAt ?? fleet.timeline.lostAt,
+    budget: fleet.timeline.budget,
     error: errorOf(fleet, observed, observation, now),
   };
   return { ...fleet, timeline };

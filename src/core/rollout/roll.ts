@@ -111,7 +111,8 @@ function nextBatch(resource: Resource, { head, isBatchReady }: Situation, now: n
   if (!head || !fleet || !isLive(fleet)) return undefined;
   const { batch } = resource.rollout ?? {};
   // Within one fleet the target stays the same, and a batch is known by the old instances that are left.
-  const target = head.target - unitsOf(head.members.filter((one) => one.outdated && one.standing !== "ending"));
+  const outdated = unitsOf(head.members.filter((one) => one.outdated && one.standing !== "ending"));
+  const target = head.target - (outdated > 0 ? (head.unaffordable ?? 0) + outdated : 0);
   const start = fleet.state === "launching" && batch?.token !== head.token ? fleet.since : now;
   const current = batch?.token === head.token ? batch : firstBatch(head.token, target, start);
   if (isBatchReady) return { ...current, target, waitingSince: undefined, filledAt: undefined };

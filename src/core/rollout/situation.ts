@@ -35,6 +35,8 @@ export interface Group {
   target: number;
   /** What EC2 shows for it. Someone else may have raised that, and then it launches more at any moment. */
   asked?: number;
+  /** The part of `target` that its budgets do not buy. */
+  unaffordable?: number;
   /** What it would be asked for if it were alone. */
   own: Capacity;
   cover: number;
@@ -56,7 +58,7 @@ export interface Situation {
   wanted: Capacity;
   surge: number;
   unavailable: number;
-  /** Units of cover that may go with nothing in their place. */
+  /** Units that may go with nothing in their place: cover that is no longer allowed, or more than the budgets buy. */
   forfeit?: number;
   /** Spare On-Demand instances are ours to end, since EC2 has left them. */
   endsOnDemand?: boolean;

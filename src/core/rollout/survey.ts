@@ -8,6 +8,7 @@ import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
 import type { Departure, Warming } from "../../model/rollout.ts";
 import { endsExcess, same } from "../../spec/index.ts";
 import { assessFleet, assessResource } from "../assess.ts";
+import { allowanceOf, buysNothing, forgoneUnits, unaffordable } from "../budget/allowance.ts";
 import { isStopped, wantedCapacity } from "../capacity/wanted.ts";
 import { hasStarted, uncoveredTarget } from "../fleet/life.ts";
 import { alignmentOf } from "../fleet/patch.ts";
@@ -65,7 +66,8 @@ export function situationOf(resource: Resource, world: World, health: Health): S
   const groups = resource.fleets.filter(isLive).map((one) => groupOf(resource, one, world, health));
   const head = groups.find(({ side }) => side === "head") ?? (fleet && unlaunched(fleet, wanted));
   const old = GIVE_WAY.flatMap((side) => groups.filter((group) => group.side === side));
-  const forfeit = head && old.length === 0 ? forfeitOf(resource, head) : undefined;
+  const forgone = fleet && isLive(fleet) ? forgoneUnits(fleet, wanted, old.length === 0) : 0;
+  const forfeit = Math.max(forgone, (head && old.length === 0 && forfeitOf(resource, head)) || 0) || undefined;
   const { endsOnDemand } = resource.rollout ?? {};
   const situation = {
     wanted,
@@ -99,10 +101,10 @@ function wantedOf(resource: Resource, world: World): Capacity {
 }
 
 /** The places that old or leaving instances still fill are not the batch's to fill. */
-function hasReadyBatch({ members, target }: Group): boolean {
+function hasReadyBatch({ members, target, unaffordable = 0 }: Group): boolean {
   const others = members.filter((one) => (one.outdated && isStaying(one)) || one.standing === "leaving");
   const ready = members.filter(({ outdated, standing }) => !outdated && standing === "ready");
-  return unitsOf(ready) + SLACK >= target - unitsOf(others);
+  return unitsOf(ready) + SLACK >= target - unaffordable - unitsOf(others);
 }
 
 /**
@@ -120,7 +122,7 @@ function mustDo({ rollout }: Resource, head: Group, situation: Situation): boole
         divisible && members.some((one) => !isStaying(one) || (one.standing === "ready" && one.units <= spare)),
     );
   const isAllReady = head.members.every(({ standing, outdated }) => standing === "ready" && !outdated);
-  const isEnough = head.target === wanted.total && readyUnitsOf([head]) + SLACK >= wanted.total - unavailable;
+  const isEnough = head.target === wanted.total && readyUnitsOf([head]) + SLACK >= floorOf(situation);
   return (
     rollout?.batch?.token === head.token && rollout.batch.isShort === true && isAllReady && (isEnough || isMakingRoom)
   );
@@ -151,6 +153,7 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
   const keepsInstances = !desired.policy.terminatesInstances && (side === "serving" || side === "former");
   const members = membersOf(resource, fleet, desired, world, health);
   const drains = isAttached(attachmentsOf(fleet, desired.policy, world));
+  const allowance = allowanceOf(fleet);
   return {
     token,
     side,
@@ -158,6 +161,7 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
     hasUnlisted: mayHaveUnlisted(fleet, members, drains, world.now),
     target: side === "head" ? (hold?.total ?? desired.capacity.total) : askedOf(resource, fleet),
     asked: uncoveredTarget(fleet),
+    unaffordable: buysNothing(allowance, desired.capacity) ? 0 : unaffordable(allowance, hold ?? desired.capacity),
     own: { total: desired.capacity.total, onDemand: desired.capacity.onDemand },
     cover: fleet.role === "retiring" ? fleet.applied.cover : desired.cover,
     hold,

@@ -4,8 +4,9 @@ import { type Candidate, hasBeenReady, isOutgoing, type Serving } from "../../mo
 import { isAlive } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
 import { candidateOf, isOverridden, type Resource, registrationOf, servingOf } from "../../model/resource.ts";
+import { budgetShortfall, excusedUnits } from "../budget/allowance.ts";
 import { contestOf } from "../drift/contest.ts";
-import { faultOf, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
+import { faultOf, hasWholeTarget, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
 import { hasLasted, isBeyondLag } from "../rollout/cancel.ts";
 import { deleteObstacle, type Failure } from "./failure.ts";
 import { phaseOf } from "./phase.ts";
@@ -105,10 +106,12 @@ function fulfilled(fleet: Serving | undefined): Condition {
   if (!fleet?.observed) return condition("Fulfilled", undefined, { reason: "NotObserved", message: "" });
   const surplus = surplusOf(fleet);
   const message = `${fleet.observed.fulfilled} of ${uncoveredTarget(fleet)} units${surplus > 0 ? `, a surplus of ${surplus}` : ""}.`;
-  if (isFulfilled(fleet)) return condition("Fulfilled", true, { reason: "Fulfilled", message });
+  if (hasWholeTarget(fleet)) return condition("Fulfilled", true, { reason: "Fulfilled", message });
+  const budget = budgetShortfall(fleet);
+  const reason = budget && (isFulfilled(fleet) || excusedUnits(fleet) === 0) ? budget.reason : "Shortfall";
   const { cause } = fleet.timeline.error ?? {};
   const why = cause?.isShortage ? ` EC2 says: ${cause.message}` : "";
-  return condition("Fulfilled", false, { reason: "Shortfall", message: message + why });
+  return condition("Fulfilled", false, { reason, message: `${message}${budget ? ` ${budget.message}` : ""}${why}` });
 }
 
 function fallback(resource: Resource): Condition | undefined {

@@ -17,7 +17,7 @@ import { type CloseUp, type CorePorts, type Reading, worldOf } from "../world.ts
 
 export type DecidingPorts = AnnouncingPorts & CorePorts & { readers: Readers };
 
-type InstanceReader = (resource: Resource, spec: SpecLookup) => Promise<CloseUp>;
+type InstanceReader = (resource: Resource, spec: SpecLookup, reading: Reading) => Promise<CloseUp>;
 
 /** Serves Decide, WaitForActive, CheckHealth and ReadBack: one look at EC2, one pass of the core, one write. */
 export async function decide(ports: DecidingPorts, work: Work, readInstances?: InstanceReader): Promise<StepResult> {
@@ -28,7 +28,7 @@ export async function decide(ports: DecidingPorts, work: Work, readInstances?: I
   const since = readSince === undefined ? undefined : Math.max(readSince, readInstances ? (first.promptedAt ?? 0) : 0);
   const reading = await observe(ports, first, since);
   if (!reading) return { next: "Wait", seconds: 1, readSince: askedAt };
-  const closeUp = await readInstances?.(first, await ports.documents.specsOf(first));
+  const closeUp = await readInstances?.(first, await ports.documents.specsOf(first), reading);
 
   const next = await untilWritten(first, async (round): Promise<Next | undefined> => {
     const resource = round === 0 ? first : await work.reread();
