@@ -190,6 +190,15 @@ const LostVolume = z.object({
   id: z.string().nullable().describe("Only when a single instance goes."),
 });
 
+const CostAt = Cost.extend({ target_capacity: z.number() });
+
+const Budget = z.object({
+  market: z.enum(["spot", "on-demand"]),
+  hourly_usd: z.number(),
+  wanted: z.number().describe("The units that are wanted in this market."),
+  buys: z.number().nullable().describe("In units, at today's prices. Null when a price is unknown."),
+});
+
 export const Plan = z.object({
   action: z.enum(["none", "create", "update", "replace"]),
   changes: z.array(Change),
@@ -205,8 +214,20 @@ export const Plan = z.object({
     .array(z.object({ subject: z.string(), reason: z.string() }))
     .optional()
     .describe("What could not be looked up, with the name of the error."),
-  capacity: Capacity.optional().describe("`wanted` is what the resource has once the spec is applied."),
-  cost: z.object({ from: Cost, to: Cost }),
+  capacity: Capacity.optional().describe("As `status.capacity` will be once the spec is applied."),
+  target_capacity: z
+    .object({ from: z.number(), to: z.number() })
+    .optional()
+    .describe("What EC2 is asked for now, and once it is applied. Drift counts, and On-Demand cover does not."),
+  cost: z.object({
+    from: Cost.describe("Of all that is billed now."),
+    to: Cost.describe("Once it is applied, with any instances that are left running."),
+    range: z
+      .object({ min: CostAt, max: CostAt })
+      .optional()
+      .describe("At the least and the most that schedules or an autoscaler can ask for. Absent if nothing changes."),
+    budgets: z.array(Budget).optional(),
+  }),
   etag: z.string().nullable().describe("Send as `If-Match` to apply exactly this plan. Null for a new name."),
   omitted: Omitted.optional(),
 });

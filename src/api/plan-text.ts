@@ -1,8 +1,32 @@
 // A plan's figures in words, for the CLI and the dashboard alike.
 import { count } from "../lib/words.ts";
-import type { Plan } from "./model.ts";
+import type { Cost, Plan } from "./model.ts";
 
-export function figuresOf({ rollout, quotas = [] }: Plan): { label: string; text: string }[] {
+interface Figure {
+  label: string;
+  text: string;
+}
+
+export function figuresOf(plan: Plan): Figure[] {
+  return [...targetFigures(plan), ...launchFigures(plan)];
+}
+
+/** Only a resize that the list of changes does not show, such as one by a new schedule. */
+function targetFigures({ action, changes, target_capacity: target }: Plan): Figure[] {
+  if (!target || target.from === target.to || action === "create" || action === "none") return [];
+  const { from, to } = target;
+  const isListed = changes.some((one) => one.path === "target_capacity" && one.from === from && one.to === to);
+  return isListed ? [] : [{ label: "target", text: `from ${from} to ${count(to, "unit")}` }];
+}
+
+/** What schedules or an autoscaler can make of the cost later. */
+export function rangeText({ cost: { range } }: Plan, hourly: (cost: Cost) => string): string | undefined {
+  if (!range) return undefined;
+  const { min, max } = range;
+  return `${hourly(min)} at ${count(min.target_capacity, "unit")}, up to ${hourly(max)} at ${max.target_capacity}`;
+}
+
+function launchFigures({ rollout, quotas = [] }: Plan): Figure[] {
   const ofQuotas = quotas.map(({ family, peak_vcpus: peak, limit_vcpus: limit, other_vcpus: others }) => {
     const used = limit === null ? `${peak}` : `${peak} of ${limit}`;
     return { label: "quota", text: `${used} ${family} Spot vCPUs${others ? `, and ${others} used elsewhere` : ""}` };

@@ -1,5 +1,6 @@
 // The things that a spec names. Lists are asked for by filter, since one unknown id would fail a call by ids.
 import {
+  type ArchitectureType,
   DescribeImagesCommand,
   DescribeInstanceTypesCommand,
   DescribeKeyPairsCommand,
@@ -8,6 +9,9 @@ import {
   DescribeSubnetsCommand,
   DescribeVolumesCommand,
   type Filter,
+  GetInstanceTypesFromInstanceRequirementsCommand,
+  type InstanceRequirements,
+  type InstanceRequirementsRequest,
 } from "@aws-sdk/client-ec2";
 import { chunks } from "../lib/collections.ts";
 import { type Ec2, FILTER_VALUES, readPages } from "./ec2.ts";
@@ -44,6 +48,7 @@ export interface TemplateReference {
 export interface Template extends TemplateReference {
   ami?: string;
   instanceType?: string;
+  requirements?: InstanceRequirements;
   subnet?: string;
   keyName?: string;
   groups?: string[];
@@ -147,6 +152,7 @@ export async function findTemplate(ec2: Ec2, { id, name, version }: TemplateRefe
         version: String(found.VersionNumber),
         ami: data.ImageId,
         instanceType: data.InstanceType,
+        requirements: data.InstanceRequirements,
         subnet: primary?.SubnetId,
         keyName: data.KeyName,
         groups: primary?.Groups ?? data.SecurityGroupIds,
@@ -156,6 +162,21 @@ export async function findTemplate(ec2: Ec2, { id, name, version }: TemplateRefe
     if (isUnknownTemplate(error)) return undefined;
     throw error;
   }
+}
+
+export function findTypesMeeting(
+  ec2: Ec2,
+  InstanceRequirements: InstanceRequirementsRequest,
+  architecture: string,
+): Promise<string[]> {
+  const input = { InstanceRequirements, ArchitectureTypes: [architecture as ArchitectureType], MaxResults: 1000 };
+  return readPages(
+    (NextToken) =>
+      ec2.send(
+        new GetInstanceTypesFromInstanceRequirementsCommand({ ...input, VirtualizationTypes: ["hvm"], NextToken }),
+      ),
+    ({ InstanceTypes = [] }) => InstanceTypes.flatMap(({ InstanceType }) => InstanceType ?? []),
+  );
 }
 
 /** The EBS volumes that are attached to these instances now. */

@@ -2,22 +2,21 @@ import type { ScalingClients } from "../aws/autoscaling.ts";
 import { type Decision, needsNewFleet } from "../core/decide.ts";
 import { overlookedEdits } from "../core/edits.ts";
 import { hasCapacity } from "../core/fleet/life.ts";
-import { appliedGoal } from "../core/goal.ts";
-import { type Desired, inputsFor } from "../core/inputs.ts";
 import { followStack, isPausedByItself } from "../core/pause.ts";
-import { launchOverlay } from "../core/rollout/candidate.ts";
 import type { CapacityStatus } from "../core/status/capacity.ts";
 import { hasSettled, phaseOf } from "../core/status/phase.ts";
 import { distinct } from "../lib/collections.ts";
-import { isAlive } from "../model/observation.ts";
-import { candidateOf, type Ref, type Resource, servingOf } from "../model/resource.ts";
+import { CAPACITY_FIELDS } from "../model/capacity.ts";
+import { hasBudget } from "../model/prices.ts";
+import { candidateOf, type Ref, type Resource } from "../model/resource.ts";
 import type { StackState } from "../model/stack.ts";
-import { policyOf, type Spec, withSettings } from "../spec/index.ts";
 import { readRecord } from "../store/records.ts";
 import type { CorePorts } from "../workflow/world.ts";
 import { etagOf } from "./command.ts";
-import { type Cost, estimateCost, instanceTypesOf, priceCeilings } from "./cost/estimate.ts";
-import type { PriceBook } from "./cost/price-book.ts";
+import { affordable, type Budget, budgetRemarks, isUnaffordable } from "./cost/budgets.ts";
+import { changesOf, leavesDrift, targetsOf } from "./cost/course.ts";
+import { priceCeilings } from "./cost/estimate.ts";
+import { type CostPorts, type PlanCost, planCost } from "./cost/plan-cost.ts";
 import type { Account } from "./impact/account.ts";
 import { type Impact, impactOf, NO_IMPACT } from "./impact/impact.ts";
 import { isRefresh } from "./impact/takeover.ts";
@@ -26,12 +25,13 @@ import { isRetry, type Preview, preview } from "./preview.ts";
 import type { Proposal } from "./proposal.ts";
 
 export interface Plan extends Pick<Decision, "action" | "changes">, Impact {
-  cost: { from: Cost; to: Cost };
+  cost: PlanCost;
   capacity: CapacityStatus;
+  target_capacity: { from: number; to: number };
   etag: string | null;
 }
 
-export type PlanPorts = CorePorts & ScalingClients & { stack: StackState; prices: PriceBook; account: Account };
+export type PlanPorts = CorePorts & CostPorts & ScalingClients & { stack: StackState };
 
 /** With the cause `taint`, it plans a replacement whatever the changes. */
 export async function plan(ports: PlanPorts, ref: Ref, proposal: Proposal, cause: "submit" | "taint"): Promise<Plan> {
@@ -41,36 +41,39 @@ export async function plan(ports: PlanPorts, ref: Ref, proposal: Proposal, cause
   const isRepeat = previewed.isDesired && cause === "submit";
   const underWay = stored !== undefined && isRepeat && !hasSettled(stored) && !isRetry(stored) && !stored.paused;
   // Submitting what is already being applied starts nothing new.
-  const { action, changes } = underWay ? { action: "none" as const, changes: [] } : previewed.decision;
-  const [scaling, cost, impact] = await Promise.all([
+  const [action, changes] = underWay ? ["none" as const, []] : [previewed.decision.action, changesOf(previewed)];
+  const costing = planCost(ports, previewed);
+  const { budgets = [] } = hasBudget(proposal.spec) ? await costing : {};
+  const [{ capacity, ...scaling }, cost, impact] = await Promise.all([
     planScaling(ports, previewed),
-    costOf(ports.prices, previewed),
-    underWay ? NO_IMPACT : impactOf(ports.account, previewed),
+    costing,
+    underWay ? NO_IMPACT : impactWithin(ports.account, previewed, budgets),
   ]);
+  const ofBudgets = budgetRemarks(previewed, budgets);
+  const warnings = [...impact.warnings, ...(underWay ? [] : ofBudgets.warnings)];
   const notes = [
-    ...impact.warnings.map(({ message }) => message),
+    ...warnings.map(({ message }) => message),
     ...(ports.stack.pause ? ["The whole stack is paused: nothing reaches EC2 until it is resumed."] : []),
     ...(stored ? notesOn(stored, previewed, underWay) : []),
     ...scaling.notes,
     ...impact.notes,
+    ...ofBudgets.notes,
     ...priceCeilings(proposal.spec),
   ];
-  return { action, changes, ...impact, notes, capacity: scaling.capacity, cost, etag: stored ? etagOf(stored) : null };
+  const { from, to } = targetsOf(previewed);
+  const target_capacity = { from, to: isUnaffordable(previewed, budgets) ? from : to };
+  const etag = stored ? etagOf(stored) : null;
+  return { action, changes, ...impact, warnings, notes, capacity, target_capacity, cost, etag };
 }
 
-async function costOf(priceBook: PriceBook, { resource, world, desired, decision }: Preview): Promise<Plan["cost"]> {
-  const launched = (wanted: Desired): Spec => withSettings(wanted.spec, launchOverlay(resource, wanted, 0, world));
-  const serving = servingOf(resource);
-  const applied = serving && isAlive(serving.observed) ? appliedGoal(resource, serving, world) : undefined;
-  // What runs now is the result of the policy that was in force until this submission.
-  const running =
-    applied && launched(inputsFor(resource, serving, { ...applied, policy: policyOf(applied.spec) }, world).desired);
-  const planned = launched(desired);
-
-  const prices = await priceBook.lookUp([running, planned].flatMap((spec) => (spec ? instanceTypesOf(spec) : [])));
-  const from = running ? estimateCost(running, prices) : { hourly_usd: 0 };
-  const stays = decision.action === "none" || (decision.action === "update" && !running);
-  return { from, to: stays ? from : estimateCost(planned, prices) };
+/** A rollout is forecast for the capacity that the budgets buy. */
+async function impactWithin(account: Account, previewed: Preview, budgets: readonly Budget[]): Promise<Impact> {
+  const { desired, decision } = previewed;
+  const bought = affordable(desired.capacity, budgets);
+  if (bought.total === 0 || !(needsNewFleet(decision) || isRefresh(previewed))) return impactOf(account, previewed);
+  const capacity = { ...desired.capacity, ...bought };
+  const impact = await impactOf(account, { ...previewed, desired: { ...desired, capacity } });
+  return { ...impact, rollout: impact.rollout && { ...impact.rollout, wanted: desired.capacity.total } };
 }
 
 function notesOn(stored: Resource, previewed: Preview, underWay: boolean): string[] {
@@ -123,14 +126,21 @@ function onTheChange(previewed: Preview): Notes {
   ];
 }
 
-function onWhatIsLeft({ drift }: Resource, { desired, current }: Preview): Notes {
-  const { heals, ignored: names } = desired.policy;
+function onWhatIsLeft({ drift }: Resource, previewed: Preview): Notes {
+  const { desired, current, decision } = previewed;
+  const { heals, autoscaling, ignored: names } = desired.policy;
   const overlooked = distinct((current ? overlookedEdits(desired, current) : []).map(({ path }) => path));
-  const ignored = overlooked.filter((path) => names.some((name) => path.startsWith(name)));
-  const unread = overlooked.filter((path) => !ignored.includes(path));
+  const theirs = overlooked.filter((path) => names.some((name) => path.startsWith(name)));
+  const ignored = theirs.filter((path) => !autoscaling || path !== CAPACITY_FIELDS.total);
+  const undoer = needsNewFleet(decision) ? "The new fleet starts from the spec" : "This edit overwrites that";
+  const fate = leavesDrift(previewed)
+    ? " Under drift_policy `report`, that is left as it is."
+    : ` ${undoer}, also under drift_policy \`report\`.`;
+  const unread = overlooked.filter((path) => !theirs.includes(path));
   return [
-    drift && `It has drifted: ${drift.message}${heals ? "" : " Under drift_policy `report`, that is left as it is."}`,
+    drift && `It has drifted: ${drift.message}${heals ? "" : fate}`,
     ignored.length > 0 && `Listed in ignore_changes, so stored but not applied: ${ignored.join(", ")}.`,
+    ignored.length < theirs.length && "The autoscaler sets the capacity, so target_capacity is stored but not applied.",
     unread.length > 0 &&
       `The import could not read these from EC2, so your values are taken as they are: ${unread.join(", ")}.`,
   ];

@@ -50,13 +50,20 @@ export async function preview(
   const world = worldOf(ports, withProposal, { observedAt: origin.at, observations: lastObserved(stored, readBack) });
   const resource = expireOverride(next, world);
 
-  const assessment = assess(resource, servingOf(resource), newestGoal(resource, world), world);
+  const assessed = (one: Resource): Assessment => assess(one, servingOf(one), newestGoal(one, world), world);
+  const inPlace = assessed(resource);
+  const assessment = resource.scaling && needsNewFleet(inPlace.decision) ? assessed(whileReplaced(resource)) : inPlace;
   if (needsNewFleet(assessment.decision) && hasExpired(spec, world.now))
     throw invalidField(
       "valid_until",
       `${spec.valid_until} has passed, so a new request could launch nothing. Move it, or remove it.`,
     );
   return { ...assessment, resource, world, readBack, isDesired: isSame && !stored.deleting };
+}
+
+/** No autoscaler is left in charge of its bounds, so the capacity is brought within them wherever it has got to. */
+export function whileReplaced(resource: Resource): Resource {
+  return { ...resource, scaling: undefined };
 }
 
 /** Submitting the desired spec again is a retry only when that spec has failed to apply, or its heal was given up. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { AMI, fleet, templateFleet } from "../support/fleets.ts";
-import { MINUTE, type TestStack } from "../support/stack.ts";
+import { AMI, fleet, SUBNET_B, templateFleet } from "../support/fleets.ts";
+import { HOUR, MINUTE, type TestStack } from "../support/stack.ts";
 import { shareStack } from "./support.ts";
 
 let stack: TestStack;
@@ -53,12 +53,85 @@ test("a missing price is unknown, not zero, and blocks nothing", async () => {
   expect(await runningCost("unpriced", spec)).toEqual(unknown);
 });
 
-test("a total with On-Demand capacity in it is unknown, and names the Spot part", async () => {
+test("On-Demand capacity has the plain Linux price, which is asked for once in twelve hours", async () => {
   pricedAt("m6a.large", 0.05);
   const spec = templateFleet({ on_demand_target_capacity: 1 }, [{ instance_type: "m6a.large" }]);
-  const partial = { hourly_usd: null, note: expect.stringContaining("$0.05") };
-  expect((await stack.plan("mixed", spec)).cost.to).toEqual(partial);
-  expect(await runningCost("mixed", spec)).toEqual(partial);
+  stack.simulator.resetCalls();
+  expect((await stack.plan("mixed", spec)).cost).toEqual(usd(0, 0.146));
+  expect(await runningCost("mixed", spec)).toEqual({ hourly_usd: 0.146 });
+  for (const [hours, calls] of [
+    [11, 1],
+    [2, 2],
+  ] as const) {
+    await stack.advance(hours * HOUR);
+    await stack.get("mixed");
+    expect(stack.simulator.counts.GetProducts).toBe(calls);
+  }
+});
+
+test("bare metal has an On-Demand price", async () => {
+  const spec = templateFleet({ on_demand_target_capacity: 2 }, [{ instance_type: "c5.metal" }]);
+  expect((await stack.plan("metal", spec)).cost).toEqual(usd(0, 8.16));
+});
+
+test("while the Price List fails, the total is unknown and the rest is named", async () => {
+  pricedAt("r6a.large", 0.05);
+  const spec = templateFleet({ on_demand_target_capacity: 1 }, [{ instance_type: "r6a.large" }]);
+  const undo = stack.simulator.control.addFault({ action: "GetProducts", code: "AccessDeniedException" });
+  const partial = { hourly_usd: null, note: "No On-Demand price is known for r6a.large. The rest is $0.0500 an hour." };
+  expect((await stack.plan("denied", spec)).cost.to).toEqual(partial);
+  expect(await runningCost("denied", spec)).toEqual(partial);
+  undo();
+  await stack.advance(MINUTE);
+  expect((await stack.get("denied")).status.cost).toEqual({ hourly_usd: 0.176 });
+});
+
+const FOUR_VCPUS = {
+  vcpu_count: { min: 4, max: 4 },
+  memory_mib: { min: 1 },
+  allowed_instance_types: ["r5.*", "r6i.*"],
+};
+const SENT = { VCpuCount: { Min: 4, Max: 4 }, MemoryMiB: { Min: 1 }, AllowedInstanceTypes: ["r5.*", "r6i.*"] };
+
+test.each([
+  ["template", { InstanceType: "r5.xlarge" }, undefined, {}, 0.24],
+  ["template-requirements", { InstanceRequirements: SENT }, undefined, {}, 0.22],
+  ["requirements", {}, [{ instance_requirements: FOUR_VCPUS }], {}, 0.22],
+  [
+    "vcpus",
+    {},
+    [{ instance_requirements: FOUR_VCPUS }],
+    { target_capacity: 10, target_capacity_unit_type: "vcpu" },
+    0.33,
+  ],
+])("types that the spec does not name are priced: %s", async (name, data, overrides, fields, hourly_usd) => {
+  pricedAt("r5.xlarge", 0.12);
+  pricedAt("r6i.xlarge", 0.11);
+  stack.simulator.call("CreateLaunchTemplate", {
+    LaunchTemplateName: name,
+    LaunchTemplateData: { ImageId: AMI, ...data },
+  });
+  const launch_template_config = [{ launch_template_specification: { name, version: "$Latest" }, overrides }];
+  const spec = templateFleet({ launch_template_config, ...fields });
+  expect((await stack.plan(name, spec)).cost.to).toEqual({ hourly_usd });
+  expect(await runningCost(name, spec)).toEqual({ hourly_usd });
+});
+
+test("requirements that cannot be looked up leave the cost unknown", async () => {
+  const action = "GetInstanceTypesFromInstanceRequirements";
+  const undo = stack.simulator.control.addFault({ action, code: "UnauthorizedOperation" });
+  const { cost } = await stack.plan(
+    "unmet",
+    templateFleet({}, [{ instance_requirements: { ...FOUR_VCPUS, memory_mib: { min: 2 } } }]),
+  );
+  undo();
+  expect(cost.to).toEqual({ hourly_usd: null, note: expect.stringContaining("UnauthorizedOperation") });
+});
+
+test("a subnet gives the zone whose price counts", async () => {
+  const spec = pricedAt("c6i.xlarge", 0.05)({}, { subnet_id: SUBNET_B });
+  stack.simulator.control.setPrice("c6i.xlarge", 0.09, "us-east-1b");
+  expect((await stack.plan("zoned", spec)).cost).toEqual(usd(0, 0.18));
 });
 
 test.each([

@@ -11,6 +11,7 @@ import {
   ROLE,
   type Stack,
   SUBNET_A,
+  TEMPLATE,
   templateFleet,
 } from "../support/fleets.ts";
 import { GRANTS } from "../support/roles.ts";
@@ -43,6 +44,7 @@ const ALSO_NEEDS: Record<string, string[]> = {
     "ec2:DescribeVpcClassicLink",
   ],
 };
+const TWO_VCPUS = { instance_requirements: { vcpu_count: { min: 2, max: 2 }, memory_mib: { min: 1024 } } };
 const box = { ami: AMI, instance_type: "m5.large" };
 const instance = { kind: "instance" } as const;
 
@@ -98,7 +100,7 @@ async function rollInBatches(stack: Stack) {
         ecs_cluster: "jobs",
         rollout: { max_surge: "50%", refresh_instances: true, alarms: ["errors"] },
       },
-      [{ instance_requirements: { vcpu_count: { min: 2, max: 2 }, memory_mib: { min: 1024 } } }],
+      [TWO_VCPUS],
       version,
     );
   await stack.apply("gated", gated("1", 8));
@@ -132,6 +134,18 @@ async function plan(stack: Stack) {
   const named = { subnet_id: SUBNET_A, key_name: "ops", vpc_security_group_ids: [GROUP] };
   await stack.plan("web", fleet({ rollout: { alarms: ["errors"] } }, named));
   await stack.plan("new", templateFleet());
+  await stack.plan("new", templateFleet({ on_demand_target_capacity: 1 }, [TWO_VCPUS]));
+}
+
+/** Budgets that bind, in a fleet whose types and units have to be looked up. */
+async function spendBudgets(stack: Stack) {
+  const budgets = { spot_max_total_price: "0.1", on_demand_max_total_price: "0.1" };
+  const capacity = { target_capacity: 40, on_demand_target_capacity: 8, target_capacity_unit_type: "vcpu" };
+  await stack.apply("capped", templateFleet({ ...budgets, ...capacity }, [TWO_VCPUS]));
+  const launch_template_config = [{ launch_template_specification: { id: TEMPLATE, version: "1" } }];
+  await stack.apply("templated", templateFleet({ ...budgets, target_capacity: 20, launch_template_config }));
+  await stack.idle();
+  await stack.scan();
 }
 
 async function fail(stack: Stack) {
@@ -238,6 +252,7 @@ test("no role allows an action that its handler never needs", async () => {
     fail,
     adopt,
     loseFleetTags,
+    spendBudgets,
     runOnce,
     autoscale,
     leaveWorkForTheScan,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { condition, newStack, resizeOutside, type Stack, templateFleet } from "../support/fleets.ts";
+import { cancelOutside, condition, newStack, resizeOutside, type Stack, templateFleet } from "../support/fleets.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
 const spec = (fields: object = {}) =>
@@ -76,5 +76,50 @@ describe("On-Demand fallback", () => {
       "active",
     );
     expect([stack.live().length, capacity.least]).toEqual([1, 4]);
+  });
+
+  const SIX = { target_capacity: 6, on_demand_fallback: { after: "15m", max_capacity: 6 } };
+  async function covered() {
+    const { stack, refill } = await shortOf(6, SIX);
+    await stack.advance(20 * MINUTE);
+    expect(mix(stack)).toEqual([0, 6]);
+    return { stack, refill };
+  }
+
+  const BOTH = { ignore_changes: ["target_capacity", "on_demand_target_capacity"] };
+  test.each([
+    ["ignore_changes on both capacities", BOTH],
+    ["that, in a new fleet", { ...BOTH, allocation_strategy: "diversified" }],
+    ["that, under `report`", { ...BOTH, drift_policy: "report" }],
+    ["an autoscaler", { autoscaling: { min_capacity: 1, max_capacity: 20 } }],
+  ])("is undone when its place is taken by %s", async (_, fields) => {
+    const { stack, refill } = await covered();
+    const edited = spec({ ...SIX, on_demand_fallback: null, ...fields });
+    expect((await stack.plan("web", edited)).target_capacity).toEqual({ from: 6, to: 6 });
+    await stack.put("web", edited);
+    await stack.advance(MINUTE);
+    refill();
+    await stack.advance(5 * MINUTE);
+    expect(stack.live()).toMatchObject([{ targetCapacity: 6, onDemandTargetCapacity: 0 }]);
+    expect(mix(stack)).toEqual([6, 0]);
+  });
+
+  test("carries over to the fleet that heals a cancelled one", async () => {
+    const { stack } = await covered();
+    cancelOutside(stack, stack.live()[0]?.id ?? "");
+    await stack.advance(MINUTE);
+    expect([mix(stack), stack.live().length]).toEqual([[0, 6], 1]);
+  });
+
+  test("carries over to a replacement whose timeout is shorter than `after`, and is in the plan's cost", async () => {
+    const { stack } = await covered();
+    const edited = spec({ ...SIX, allocation_strategy: "diversified" });
+    expect((await stack.plan("web", edited)).cost).toEqual({
+      from: { hourly_usd: 0.576 },
+      to: { hourly_usd: 0.576, note: expect.stringContaining("6 On-Demand units of cover") },
+    });
+    const capacity = stack.watchCapacity();
+    expect((await stack.apply("web", edited)).status.phase).toBe("active");
+    expect([mix(stack), capacity.least]).toEqual([[0, 6], 6]);
   });
 });

@@ -1,10 +1,9 @@
 import { etagOf } from "../../commands/command.ts";
-import { runningCost } from "../../commands/cost/estimate.ts";
-import type { Prices } from "../../commands/cost/price-book.ts";
+import { billedPools, runningCost, typesIn } from "../../commands/cost/estimate.ts";
 import { type PlanPorts, plan } from "../../commands/plan.ts";
 import { parseProposal } from "../../commands/proposal.ts";
 import { invalidField, notFound } from "../../commands/refusal.ts";
-import type { Pool } from "../../model/observation.ts";
+import type { Prices } from "../../model/prices.ts";
 import type { Resource as Stored } from "../../model/resource.ts";
 import { diffSpecs, NAME_PATTERN } from "../../spec/index.ts";
 import { MissingDocument } from "../../store/documents.ts";
@@ -56,16 +55,12 @@ async function existing({ table }: Ports, request: ApiRequest): Promise<Stored> 
   return record;
 }
 
-function billedPools({ pools, keptPools = [] }: Stored): Pool[] {
-  return [...pools, ...keptPools];
-}
-
 function pricesFor({ prices }: ReadPorts, records: readonly Stored[]): Promise<Prices> {
-  return prices.lookUp(records.flatMap((record) => billedPools(record).map((pool) => pool.instance_type)));
+  return prices.lookUp(typesIn(records.flatMap(billedPools)));
 }
 
 function withCost(resource: Resource, record: Stored, prices: Prices): Resource {
-  return { ...resource, status: { ...resource.status, cost: runningCost(billedPools(record), prices) } };
+  return { ...resource, status: { ...resource.status, cost: runningCost(record, prices) } };
 }
 
 async function get(ports: ReadPorts, request: ApiRequest, isRetry = false): Promise<Answer> {

@@ -1,6 +1,6 @@
 import { capacityFacts, isPlain, sourceText } from "../../api/capacity-text.ts";
 import type { Change, Plan } from "../../api/model.ts";
-import { figuresOf, plainNotesOf } from "../../api/plan-text.ts";
+import { figuresOf, plainNotesOf, rangeText } from "../../api/plan-text.ts";
 import { keyOf } from "../../client/waiting.ts";
 import { count } from "../../lib/words.ts";
 import type { Target } from "../context.ts";
@@ -39,7 +39,8 @@ export function changeLines({ path, from, to, forces_replacement }: Change, inde
 
 function costLine({ action, cost: { from, to } }: Plan): string {
   const note = to.note ? ` (${to.note})` : "";
-  if (action === "create" || action === "none") return `${hourly(to)}${note}`;
+  const isOneFigure = action === "create" ? from.hourly_usd === 0 : action === "none" && hourly(from) === hourly(to);
+  if (isOneFigure) return `${hourly(to)}${note}`;
   if (from.hourly_usd === null || to.hourly_usd === null) return `${hourly(from)} -> ${hourly(to)}${note}`;
   const move = to.hourly_usd - from.hourly_usd;
   if (hourly(from) === hourly(to)) return `${hourly(to)}, unchanged${note}`;
@@ -65,7 +66,9 @@ export function impactLines(plan: Plan): Line[] {
 export function entryLines(entry: Target & Plan): Line[] {
   const title = [styled("bold", keyOf(entry)), ": ", ACTIONS[entry.action]];
   const changes = entry.changes.flatMap((change) => changeLines(change));
-  return [title, ...changes, ...omittedLines(entry.omitted), ...impactLines(entry), `  cost: ${costLine(entry)}`, ""];
+  const range = rangeText(entry, hourly);
+  const costs = [`  cost: ${costLine(entry)}`, ...(range ? [`  cost range: ${range}`] : [])];
+  return [title, ...changes, ...omittedLines(entry.omitted), ...impactLines(entry), ...costs, ""];
 }
 
 export function summarise(entries: readonly Plan[]): string {

@@ -1,8 +1,9 @@
+// Sums of money, some of whose parts may be unknown.
 import { distinct, sum } from "../../lib/collections.ts";
-import { capacityOf } from "../../model/capacity.ts";
 import type { Pool } from "../../model/observation.ts";
+import { type Market, type Prices, pricesOf } from "../../model/prices.ts";
+import type { Resource } from "../../model/resource.ts";
 import { poolsOf, type Spec } from "../../spec/index.ts";
-import type { Prices } from "./price-book.ts";
 
 export interface Cost {
   /** Null when a price is unknown. */
@@ -10,52 +11,51 @@ export interface Cost {
   note?: string;
 }
 
-export function instanceTypesOf(spec: Spec): string[] {
-  return distinct(poolsOf(spec).map((option) => option.instance_type));
-}
+/** By the hour, or else why it is unknown. */
+export type Amount = number | { unknown: string };
 
-function rounded(usd: number): number {
+export function rounded(usd: number): number {
   return Number(usd.toFixed(6));
 }
 
-function unknown(note: string): Cost {
-  return { hourly_usd: null, note };
+export function dollars(usd: number): string {
+  return `$${rounded(usd) === Number(usd.toFixed(2)) ? usd.toFixed(2) : rounded(usd)}`;
 }
 
-/** We read Spot prices only, so a total with On-Demand capacity in it is unknown. */
-function withOnDemand(spotUsd: number, onDemand: number): Cost {
-  if (onDemand === 0) return { hourly_usd: rounded(spotUsd) };
-  return unknown(`The Spot part is $${spotUsd.toFixed(4)} an hour. The On-Demand part is not priced.`);
+export function noPrice(prices: Prices, market: Market, type: string, zone?: string): Exclude<Amount, number> {
+  if (market === "spot") return { unknown: `No Spot price is known for ${type}${zone ? ` in ${zone}` : ""}.` };
+  return { unknown: [`No On-Demand price is known for ${type}.`, prices.whyNoOnDemand ?? []].flat().join(" ") };
 }
 
-/** What the running instances cost at today's prices. */
-export function runningCost(pools: readonly Pool[], prices: Prices): Cost {
-  const spot = pools.filter((pool) => pool.lifecycle === "spot");
-  const priceOf = (pool: Pool): number | undefined =>
-    prices.get(pool.instance_type)?.find(({ zone }) => zone === pool.availability_zone)?.hourlyUsd;
-  const unpriced = spot.find((pool) => priceOf(pool) === undefined);
-  if (unpriced)
-    return unknown(`No Spot price is known for ${unpriced.instance_type} in ${unpriced.availability_zone}.`);
-  return withOnDemand(sum(spot.map((pool) => (priceOf(pool) ?? 0) * pool.count)), pools.length - spot.length);
+export function costOf(parts: readonly Amount[], { caveat }: Prices, remarks: readonly string[] = []): Cost {
+  const known = sum(parts.filter((part) => typeof part === "number"));
+  const why = parts.find((part) => typeof part !== "number")?.unknown;
+  const rest = why && known > 0 ? `The rest is $${known.toFixed(4)} an hour.` : undefined;
+  const note = distinct([why, rest, ...remarks, caveat]).join(" ");
+  return { hourly_usd: why ? null : rounded(known), ...(note && { note }) };
 }
 
-/** What a spec would cost. EC2 chooses the pools, so this takes the cheapest for `lowestPrice`, and else their mean. */
-export function estimateCost(spec: Spec, prices: Prices): Cost {
-  const { total, onDemand } = capacityOf(spec);
-  const units = total - onDemand;
-  if (units <= 0) return withOnDemand(0, onDemand);
+export function amountsOf(pools: readonly Pool[], prices: Prices): Amount[] {
+  return pools.map(({ lifecycle, instance_type: type, availability_zone: zone, count }) => {
+    const [price] = pricesOf(prices, lifecycle, type, zone);
+    return price === undefined ? noPrice(prices, lifecycle, type, zone) : price * count;
+  });
+}
 
-  const totals: number[] = [];
-  for (const { instance_type: type, availability_zone: zone, weighted_capacity: weight = 1 } of poolsOf(spec)) {
-    if (type === undefined) return unknown("The instance types come from a launch template or from requirements.");
-    const hourly = (prices.get(type) ?? [])
-      .filter((price) => zone === undefined || price.zone === zone)
-      .map((price) => price.hourlyUsd);
-    if (hourly.length === 0) return unknown(`No Spot price is known for ${type}${zone ? ` in ${zone}` : ""}.`);
-    totals.push((sum(hourly) / hourly.length) * Math.ceil(units / weight - 1e-9));
-  }
-  const cheapestWins = "allocation_strategy" in spec && spec.allocation_strategy === "lowestPrice";
-  return withOnDemand(cheapestWins ? Math.min(...totals) : sum(totals) / totals.length, onDemand);
+/** The instances of every fleet in play, and those that earlier fleets left running. */
+export function billedPools({ pools, otherPools = [], keptPools = [] }: Resource): Pool[] {
+  return [...pools, ...otherPools, ...keptPools];
+}
+
+export function typesIn(pools: readonly Pool[]): Record<Market, string[]> {
+  const typesOf = (market: Market): string[] =>
+    pools.filter(({ lifecycle }) => lifecycle === market).map((pool) => pool.instance_type);
+  return { spot: typesOf("spot"), "on-demand": typesOf("on-demand") };
+}
+
+/** What its instances cost at today's prices. */
+export function runningCost(resource: Resource, prices: Prices): Cost {
+  return costOf(amountsOf(billedPools(resource), prices), prices);
 }
 
 /** `spot_price` is per unit, which surprises people: a heavier instance may cost a multiple of it. */
@@ -63,8 +63,7 @@ export function priceCeilings(spec: Spec): string[] {
   const ceilings = poolsOf(spec).flatMap(
     ({ instance_type: type, weighted_capacity: weight = 1, spot_price: price = spec.spot_price }) => {
       if (!type || price === undefined || weight === 1) return [];
-      const usd = rounded(Number(price) * weight);
-      return `${type} counts as ${weight} units, so it may cost up to $${usd === Number(usd.toFixed(2)) ? usd.toFixed(2) : usd} an hour.`;
+      return `${type} counts as ${weight} units, so it may cost up to ${dollars(Number(price) * weight)} an hour.`;
     },
   );
   return distinct(ceilings).slice(0, 10);

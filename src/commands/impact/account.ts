@@ -1,4 +1,5 @@
 // All that a plan may ask AWS about the account.
+import type { InstanceRequirementsRequest } from "@aws-sdk/client-ec2";
 import pMap from "p-map";
 import { type CloudWatch, describeAlarms } from "../../aws/alarms.ts";
 import type { Ec2 } from "../../aws/ec2.ts";
@@ -9,6 +10,7 @@ import {
   findSecurityGroups,
   findSubnets,
   findTemplate,
+  findTypesMeeting,
   findVolumes,
   type Image,
   type InstanceType,
@@ -27,6 +29,8 @@ export interface Account {
   groups: Lookup<{ vpc?: string }>;
   keyPairs: Lookup<true>;
   types: Lookup<InstanceType>;
+  /** By `requirementsKey`. */
+  typesMeeting: Lookup<string[]>;
   /** By `templateKey`. */
   templates: Lookup<Template>;
   alarms: Lookup<string>;
@@ -42,6 +46,10 @@ export function templateKey({ id, name, version }: TemplateReference): string {
   return JSON.stringify({ id, name, version });
 }
 
+export function requirementsKey(requirements: InstanceRequirementsRequest, architecture: string): string {
+  return JSON.stringify([requirements, architecture]);
+}
+
 export function accountOn(ports: Ports, ec2: Ec2, quotas: ServiceQuotas, cloudwatch: CloudWatch): Account {
   return {
     images: new Lookup(
@@ -54,6 +62,11 @@ export function accountOn(ports: Ports, ec2: Ec2, quotas: ServiceQuotas, cloudwa
     groups: new Lookup(ports, "the security groups", (ids) => findSecurityGroups(ec2, ids)),
     keyPairs: new Lookup(ports, "the key pairs", (names) => findKeyPairs(ec2, names)),
     types: new Lookup(ports, "the instance types", (types) => findInstanceTypes(ec2, types)),
+    typesMeeting: new Lookup(
+      ports,
+      "the types that meet the requirements",
+      singly((key) => findTypesMeeting(ec2, ...(JSON.parse(key) as Parameters<typeof requirementsKey>))),
+    ),
     templates: new Lookup(
       ports,
       "the launch templates",

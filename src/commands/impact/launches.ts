@@ -7,6 +7,7 @@ import type { Found } from "./lookup.ts";
 
 export interface Launch extends Partial<LaunchSpecification> {
   instance_requirements?: InstanceRequirements;
+  priority?: number;
   /** Present if the launch comes from a template that could be read. */
   template?: Template;
 }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { isPlain } from "../../../api/capacity-text.ts";
 import type { Change, Plan } from "../../../api/model.ts";
-import { figuresOf, plainNotesOf } from "../../../api/plan-text.ts";
+import { figuresOf, plainNotesOf, rangeText } from "../../../api/plan-text.ts";
 import { dollars, hourly } from "../format.ts";
 import type { Tone } from "../status.ts";
 import { Badge } from "./parts.tsx";
@@ -40,6 +40,7 @@ function blockText(value: unknown): string {
 export function PlanSummary({ plan }: { plan: Plan }): VNode {
   const { tone, title, effect } = ACTIONS[plan.action];
   const notes = new Set([...plainNotesOf(plan), plan.cost.to.note ?? ""].filter(Boolean));
+  const range = rangeText(plan, hourly);
   return (
     <div class="stack">
       <Notice tone={tone} title={title}>
@@ -59,6 +60,11 @@ export function PlanSummary({ plan }: { plan: Plan }): VNode {
       <p>
         <span class="muted">Cost</span> {costChange(plan)}
       </p>
+      {range && (
+        <p>
+          <span class="muted">Cost range</span> {range}
+        </p>
+      )}
       {[...notes].map((note) => (
         <p key={note}>{note}</p>
       ))}
