@@ -18,7 +18,7 @@ const SCALING = {
 test("an autoscaled fleet is scaled, shows its override everywhere, and is handed back", async ({ world }) => {
   const { page, stack } = world;
   const dialog = page.getByRole("dialog");
-  const target = () => stack.simulator.fleets()[0]?.targetCapacity;
+  const target = (): number | undefined => stack.simulator.fleets()[0]?.targetCapacity;
   await world.apply("web", fleetSpec(SCALING));
   await world.open("/fleets/web");
   await world.shows(

@@ -57,7 +57,7 @@ export async function describeSpotPrices(
 }
 
 /** The Price List is served from a few regions, and each has the prices of its whole partition. */
-export function priceListRegionFor(region: string): string | undefined {
+function priceListRegionFor(region: string): string | undefined {
   if (region.startsWith("cn-")) return "cn-northwest-1";
   if (/^(us-gov|eusc)-|-iso/.test(region)) return undefined;
   if (/^(eu|af|il|me)-/.test(region)) return "eu-central-1";

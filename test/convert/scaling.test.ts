@@ -437,7 +437,11 @@ test.each<[string, Record<string, string | object>, string]>([
   ["a step policy without an alarm", stepping(), "burst is fired by no alarms"],
   ["one with two", stepping(alarmTf(), alarmTf(undefined, "again")), "fired by 2 alarms"],
   ["one fired by OK", stepping(alarmTf(`${OWN_DIMENSION}\nok_actions = [${POLICY}.burst.arn]`)), "other than ALARM"],
-  ["an alarm that is switched off", stepping(alarmTf(`${OWN_DIMENSION}\n${FIRES}\nactions_enabled = false`)), "switched off"],
+  [
+    "an alarm that is switched off",
+    stepping(alarmTf(`${OWN_DIMENSION}\n${FIRES}\nactions_enabled = false`)),
+    "switched off",
+  ],
   ["an alarm on no fleet's metric", stepping(alarmTf(FIRES)), "would not mean the same"],
   [
     "the fleet's id in another dimension",
@@ -508,7 +512,11 @@ test.each<[string, Record<string, string | object>, string]>([
   ],
   [
     "a resource in a state",
-    { "terraform.tfstate": stateOf(recorded({ "aws_cloudwatch_dashboard.ops": { dashboard_body: `["${ID}-backlog"]` } })) },
+    {
+      "terraform.tfstate": stateOf(
+        recorded({ "aws_cloudwatch_dashboard.ops": { dashboard_body: `["${ID}-backlog"]` } }),
+      ),
+    },
     "aws_cloudwatch_dashboard.ops refers",
   ],
   ["an output in a state", { "terraform.tfstate": stateOf(recorded(), { id: { value: ID } }) }, "output.id refers"],

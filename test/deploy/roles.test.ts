@@ -52,7 +52,10 @@ const instance = { kind: "instance" } as const;
 function throttleOnce(stack: Stack) {
   const throttled = new Set(["api-read", "api-import", "scan", "on-event"]);
   stack.aroundCall(async (call, run) => {
-    if ((["ec2", "elb"].includes(call.service) || call.action === "RegisterScalableTarget") && !throttled.has(call.function)) {
+    if (
+      (["ec2", "elb"].includes(call.service) || call.action === "RegisterScalableTarget") &&
+      !throttled.has(call.function)
+    ) {
       throttled.add(call.function);
       throw Object.assign(new Error("Request limit exceeded."), { name: "RequestLimitExceeded" });
     }

@@ -7,7 +7,7 @@ import { lastBounds, POLICIES } from "../steering.ts";
 import type { Violation } from "../timeline.ts";
 import type { World } from "../world.ts";
 
-export function overrideOf({ submissions }: World, { resource }: Shape): number | undefined {
+function overrideOf({ submissions }: World, { resource }: Shape): number | undefined {
   const { total, until = Number.POSITIVE_INFINITY } = submissions.intent(resource)?.override ?? {};
   return Date.now() < until ? total : undefined;
 }

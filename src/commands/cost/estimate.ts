@@ -14,7 +14,7 @@ export interface Cost {
 /** By the hour, or else why it is unknown. */
 export type Amount = number | { unknown: string };
 
-export function rounded(usd: number): number {
+function rounded(usd: number): number {
   return Number(usd.toFixed(6));
 }
 
