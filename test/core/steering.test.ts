@@ -70,6 +70,15 @@ describe("the next move", () => {
     ["it makes way before an override", like(running({ spec: SCALED, ...override(7) })), {}, { next: "SyncScaling" }],
     ["scaling that we find is left alone", running({ spec: AUTOSCALED, foundScaling: THEIRS }), {}, { next: "rest" }],
     [
+      "a lost call for a fleet that has since been cancelled keeps no execution awake",
+      {
+        ...running({ spec: { ...SCALED, ...REPORT } }),
+        scaling: atRest.scaling?.map((one) => ({ ...one, doubtUntil: ago(MINUTE) })),
+      },
+      { old: { state: "cancelled" } },
+      { next: "rest" },
+    ],
+    [
       "a delete does not end while scaling is left",
       like(fresh({ spec: SCALED, deleting: { since: NOW, by: "ann" } })),
       {},

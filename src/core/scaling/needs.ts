@@ -14,7 +14,11 @@ const MAX_ATTEMPTS = 5;
 export function scalingNeeds(resource: Resource, world: Clock): Need[] {
   const { scaling = [], backoffs, paused } = resource;
   const [id] = dueForScaling(resource, world);
-  if (id === undefined) return [{ wakeAt: earliest(...scaling.map(({ doubtUntil }) => doubtUntil)) }].filter(isAsking);
+  // A doubt that has run out, and is not due, is about a fleet that has ended. It is settled when that fleet is retired.
+  const doubts = scaling
+    .map(({ doubtUntil }) => doubtUntil)
+    .filter((until) => until !== undefined && until > world.now);
+  if (id === undefined) return doubts.length > 0 ? [{ wakeAt: earliest(...doubts) }] : [];
   const held = heldUntil(backoffs.scaling, world.now);
   if (!held && !paused) return [{ task: { step: "SyncScaling", id } }];
   return [{ wakeAt: paused ? undefined : held, unsettled: awaitsEdit(resource) && isInPlay(resource, id) }];
@@ -81,8 +85,4 @@ function isUnfinished({ state, doubtUntil }: Registration, now: number): boolean
 /** Someone else's scaling is written only to make way for a rollout or an override, and to put it back afterwards. */
 function isLeftAlone({ foundScaling }: Resource, id: string, wanted: WantedScaling, last?: Registration): boolean {
   return foundScaling?.id === id && !wanted.declared && !wanted.isAdjusted && !last?.isDeclared && !last?.isAdjusted;
-}
-
-function isAsking({ wakeAt }: Need): boolean {
-  return wakeAt !== undefined;
 }
