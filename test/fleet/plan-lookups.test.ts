@@ -193,7 +193,9 @@ describe("the calls that plans make", () => {
     for (const edit of [{}, { target_capacity: 9 }, { target_capacity: 1 }, { tags: { a: "1" } }])
       await stack.plan("web", { ...everything(), ...edit });
     await stack.plan("lt", templateFleet({}, undefined, "2"));
-    expect(Object.keys(stack.simulator.counts).filter((action) => action !== "DescribeSpotPriceHistory")).toEqual([]);
+    // A new instance's price depends on the zone of its subnet.
+    const { DescribeSpotPriceHistory: _, ...others } = stack.simulator.counts;
+    expect(others).toEqual({ DescribeSubnets: 1 });
   });
 
   test.each(["succeed", "fail"])("are shared by a hundred creates when they %s", async (how) => {
