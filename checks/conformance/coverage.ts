@@ -9,12 +9,20 @@ const OURS_ALONE: Record<Kind, string[]> = {
     "termination_delay",
     "volume_tags",
     "drift_policy",
+    "prevent_destroy",
     "draining_timeout",
     "on_demand_fallback",
     "rollout",
     "ecs_cluster",
   ],
-  instance: ["iam_instance_profile_arn", "placement_tenancy", "drift_policy", "rollout", "ecs_cluster"],
+  instance: [
+    "iam_instance_profile_arn",
+    "placement_tenancy",
+    "drift_policy",
+    "prevent_destroy",
+    "rollout",
+    "ecs_cluster",
+  ],
 };
 
 /** Attributes that both have, but that a configuration cannot set here. */

@@ -11,10 +11,12 @@ import { readRevisions } from "../store/history.ts";
 import type { Ports } from "../store/ports.ts";
 import { type Command, type CommandPorts, changeResource } from "./command.ts";
 import { preview } from "./preview.ts";
+import { checkMayDelete } from "./protection.ts";
 import { invalidField, Refusal } from "./refusal.ts";
 
 export function remove(ports: CommandPorts, command: Command): Promise<Resource> {
   return changeResource(ports, command, (resource, desired) => {
+    checkMayDelete(command, desired);
     const now = ports.now();
     return deleted(resource, command.caller, deleteFailure(resource, policyOf(desired), now) !== undefined, now);
   });

@@ -14,6 +14,7 @@ import { type Ref, type Resource, servingOf } from "../model/resource.ts";
 import { hasExpired, type Spec } from "../spec/index.ts";
 import { type CorePorts, type Reading, worldOf } from "../workflow/world.ts";
 import { checkScriptsExist, type Proposal } from "./proposal.ts";
+import { checkMayReplace } from "./protection.ts";
 import { invalidField } from "./refusal.ts";
 
 export interface Preview extends Assessment {
@@ -58,6 +59,9 @@ export async function preview(
       "valid_until",
       `${spec.valid_until} has passed, so a new request could launch nothing. Move it, or remove it.`,
     );
+  // An old revision may simply predate the field, so going back to it is no decision to give the protection up.
+  const inForce = stored && cause === "rollback" ? [spec, lookup(stored.desired.spec)] : [spec];
+  checkMayReplace(ref, inForce, assessment.decision);
   return { ...assessment, resource, world, readBack, isDesired: isSame && !stored.deleting };
 }
 

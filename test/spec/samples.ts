@@ -66,7 +66,7 @@ const OVERRIDE = "launch_template_config[].overrides[].";
 const NEEDS = `${OVERRIDE}instance_requirements.`;
 const REBALANCE = "spot_maintenance_strategies.capacity_rebalance.";
 const OURS =
-  /spot_max_total_price|termination_delay|drift_policy|ignore_changes|draining_timeout|on_demand_fallback|volume_tags|rollout|ecs_cluster|autoscaling|schedules/;
+  /spot_max_total_price|termination_delay|drift_policy|prevent_destroy|ignore_changes|draining_timeout|on_demand_fallback|volume_tags|rollout|ecs_cluster|autoscaling|schedules/;
 
 export const requirementsFleet = withValue(templateFleet, "launch_template_config[].overrides", [
   { instance_requirements: { vcpu_count: { min: 2, max: 8 }, memory_mib: { min: 2048, max: 32768 } } },
@@ -147,6 +147,7 @@ function sharedEdits(kind: Kind, base: Input): Edit[] {
       "rollout.ready_timeout": "20m",
       "rollout.alarms": ["errors", "latency"],
       ecs_cluster: "web",
+      prevent_destroy: true,
     }),
   ];
 }

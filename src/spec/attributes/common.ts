@@ -61,6 +61,13 @@ export const reconciliation = {
     default: "heal",
     filled: true,
   },
+  prevent_destroy: {
+    doc: "Refuses a delete or a prune. For a single instance it also refuses an edit, a rollback or a taint that replaces it.",
+    class: "local",
+    codec: boolean,
+    ec2: null,
+    default: false,
+  },
   ...rollingOut,
 } satisfies Attributes;
 
@@ -76,5 +83,6 @@ export const terraformOnly = {
   client_token: "is computed and shown as status.observed.client_token; remove it",
   spot_request_state: "is computed and shown as status.observed.spot_request_state; remove it",
   tags_all: "is computed by Terraform; put every tag, the provider's default_tags included, in tags",
-  lifecycle: "belongs to Terraform; write ignore_changes directly in the spec. A replacement always creates first",
+  lifecycle:
+    "belongs to Terraform; write ignore_changes and prevent_destroy directly in the spec. A replacement always creates first",
 };

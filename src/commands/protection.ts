@@ -1,0 +1,23 @@
+// What `prevent_destroy` refuses. Only requests are refused: an instance that is lost or broken is still replaced.
+import type { Decision } from "../core/decide.ts";
+import type { Ref } from "../model/resource.ts";
+import type { Spec } from "../spec/index.ts";
+import { Refusal } from "./refusal.ts";
+
+export function checkMayDelete({ kind, name }: Ref, desired: Spec): void {
+  if (!desired.prevent_destroy) return;
+  throw new Refusal(
+    "conflict",
+    `The ${kind} ${name} has prevent_destroy, so it is not deleted. First apply its spec without that field.`,
+  );
+}
+
+/** A fleet outlives its instances, so only a single instance is protected from being replaced. */
+export function checkMayReplace({ kind, name }: Ref, specs: readonly Spec[], { action, edit, edits }: Decision): void {
+  const isProtected = kind === "instance" && specs.some((spec) => spec.prevent_destroy);
+  if (!isProtected || action !== "replace" || edit !== "replace") return;
+  const paths = edits.filter((change) => change.forces_replacement).map(({ path }) => path);
+  const cause = paths.length > 0 ? `changing ${paths.join(", ")}` : "a taint";
+  const message = `The instance ${name} has prevent_destroy, and ${cause} would replace it. To allow that, apply its spec without that field.`;
+  throw new Refusal("conflict", message, [{ path: "prevent_destroy", message }]);
+}
