@@ -5,7 +5,7 @@ export type { InstanceSpec } from "./attributes/instance.ts";
 export type { LaunchSpecification } from "./attributes/launch.ts";
 export { MAX_POLICIES, MAX_SCHEDULES, type ScalingFields } from "./attributes/scaling.ts";
 export { durationMs, readDuration } from "./codecs/time.ts";
-export { compactSpec, inlineUserData } from "./compact.ts";
+export { compactSpec, foldPools, inlineUserData } from "./compact.ts";
 export { type Change, diffSpecs, removesReportedDefault } from "./diff.ts";
 export {
   fromFleetConfig,

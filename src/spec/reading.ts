@@ -12,7 +12,7 @@ export interface Origin {
   path: string;
   /** Attributes that already have a fault; rules keep quiet about them. */
   invalid: Set<string>;
-  /** The names used for attributes that were written in another spelling. */
+  /** The name under which each attribute was written, which may be one of its other spellings. */
   spelt: Map<string, string>;
 }
 
@@ -57,8 +57,11 @@ export class Reading {
 
   /** The path, as written, of a canonical block or of one of its attributes. */
   pathOf(block: object, name?: string): string {
-    const origin = this.origins.get(block);
-    const path = origin?.path ?? "";
-    return name === undefined ? path : join(path, origin?.spelt.get(name) ?? name);
+    const path = this.origins.get(block)?.path ?? "";
+    return name === undefined ? path : join(path, this.spellingOf(block, name));
+  }
+
+  spellingOf(block: object, name: string): string {
+    return this.origins.get(block)?.spelt.get(name) ?? name;
   }
 }

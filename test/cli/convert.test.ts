@@ -16,6 +16,17 @@ test("piped Terraform converts, and its problems name stdin and the line", async
   expect((await cli(["convert", "-"], { stdin: fleetTf("spot_price = var.price") })).stderr).toContain("<stdin>:4:");
 });
 
+test("pools are written in the short form, and stay written out under --json", async () => {
+  const LaunchSpecifications = ["m5.large", "c5.large"].flatMap((InstanceType) =>
+    ["subnet-a", "subnet-b"].map((SubnetId) => ({ ImageId: "ami-1", InstanceType, SubnetId })),
+  );
+  const stdin = JSON.stringify(request({ LaunchSpecifications }));
+  expect((await cli(["convert", "-"], { stdin })).stdout).toContain(
+    "    - ami: ami-1\n      instance_types: [c5.large, m5.large]\n      subnet_id: subnet-a, subnet-b\n",
+  );
+  expect((await cli(["convert", "-", "--json"], { stdin })).json()[0].spec.launch_specification).toHaveLength(4);
+});
+
 test("a later --var-file wins, whatever it is called", async () => {
   const directory = workspace({
     "main.tf": `${fleetTf("spot_price = var.price")}variable "price" {}`,

@@ -22,6 +22,7 @@ test.each([
   ["a fleet's spec as an instance", { kind: "instance", name: "web", spec: fleet }],
   ["an unknown field", { name: "web", spec: launching({ amis: "ami-1" }) }],
   ["a missing AMI", { name: "web", spec: launching({ ami: null }) }],
+  ["a missing instance type", { name: "web", spec: launching({ instance_type: null, instance_types: [] }) }],
   ["a wrong choice", { name: "web", spec: { ...fleet, fleet_type: "instant" } }],
   ["a capacity out of range", { name: "web", spec: { ...fleet, target_capacity: -1 } }],
 ])("the schema refuses %s", (_what, file) => {

@@ -432,6 +432,13 @@ export const respellings: Sample[] = [
   ),
   sample(
     "fleet",
+    `${LAUNCH}instance_type`,
+    "as instance_types",
+    pools({ subnet_id: SUBNET_A }, { subnet_id: SUBNET_A, instance_type: "c5.large" }),
+    pools({ subnet_id: [SUBNET_A], instance_type: null, instance_types: [launch.instance_type, "c5.large"] }),
+  ),
+  sample(
+    "fleet",
     `${LAUNCH}root_block_device`,
     "as a list of one",
     pools({ root_block_device: { volume_size: 20 } }),

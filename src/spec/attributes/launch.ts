@@ -1,6 +1,17 @@
 import { block, blocks } from "../codecs/blocks.ts";
 import { setOf, tags } from "../codecs/collections.ts";
-import { arn, boolean, commaList, decimal, idFormat, integer, oneOf, price, text } from "../codecs/scalars.ts";
+import {
+  arn,
+  boolean,
+  commaList,
+  decimal,
+  idFormat,
+  integer,
+  listOfOne,
+  oneOf,
+  price,
+  text,
+} from "../codecs/scalars.ts";
 import { base64UserData, plainOrBase64UserData, userDataFile, userDataHash } from "../codecs/user-data.ts";
 import { ebsDevices, ephemeralDevices, rootDevice } from "../ec2/devices.ts";
 import { tagSpecification } from "../ec2/lists.ts";
@@ -78,7 +89,15 @@ const ephemeralTable = table("ephemeral_block_device", {
 
 export const subnetFormat = idFormat("subnet", "a subnet");
 export const zoneFormat = { pattern: "[\\w-]+", expected: "an Availability Zone, such as us-east-1a" };
-export const instanceType = text({ pattern: "[\\w-]+\\.[\\w.-]+", expected: "an instance type, such as m5.large" });
+const typeFormat = { pattern: "[\\w-]+\\.[\\w.-]+", expected: "an instance type, such as m5.large" };
+export const instanceType = text(typeFormat);
+/** The spellings of `instance_type` in a repeated block. */
+export const instanceTypes = {
+  instance_types: {
+    doc: "Several types, in place of `instance_type`. It stands for one entry per type.",
+    codec: commaList(typeFormat),
+  },
+};
 export const weight = decimal(0.001);
 
 /** What a fleet's launch specification and a single instance have in common. */
@@ -96,15 +115,21 @@ export const launchFields = {
     codec: instanceType,
     ec2: "InstanceType",
     required: true,
+    spellings: {
+      instance_types: {
+        doc: "A list of one type, in place of `instance_type`.",
+        codec: listOfOne(typeFormat, "several types need a fleet's launch_specification or overrides"),
+      },
+    },
   },
   subnet_id: {
-    doc: "The subnet to launch in. A comma list stands for one entry per subnet. At most one subnet per zone.",
+    doc: "The subnet to launch in. A list stands for one entry per subnet. At most one subnet per zone.",
     class: "replace",
     codec: commaList(subnetFormat),
     ec2: subnet,
   },
   availability_zone: {
-    doc: "The zone to launch in. A comma list stands for one entry per zone.",
+    doc: "The zone to launch in. A list stands for one entry per zone.",
     class: "replace",
     codec: commaList(zoneFormat),
     ec2: "Placement.AvailabilityZone",
@@ -203,6 +228,7 @@ export const launchFields = {
 
 const launchSpecification = {
   ...launchFields,
+  instance_type: { ...launchFields.instance_type, spellings: instanceTypes },
   tags: {
     doc: "Tags for the instances. EC2 fixes them when the fleet is made.",
     class: "replace",

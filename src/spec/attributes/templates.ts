@@ -2,7 +2,7 @@ import { block, blocks } from "../codecs/blocks.ts";
 import { commaList, decimal, idFormat, price, readText, text } from "../codecs/scalars.ts";
 import { type Attributes, type Canonical, type Codec, table } from "../table.ts";
 import { MAX_POOLS } from "./common.ts";
-import { instanceType, subnetFormat, weight, zoneFormat } from "./launch.ts";
+import { instanceType, instanceTypes, subnetFormat, weight, zoneFormat } from "./launch.ts";
 import { requirementsTable } from "./requirements.ts";
 
 const version: Codec<string> = {
@@ -40,6 +40,7 @@ const override = {
     class: "in-place",
     codec: instanceType,
     ec2: "InstanceType",
+    spellings: instanceTypes,
   },
   subnet_id: {
     doc: "The subnet. A comma list stands for one override per subnet.",

@@ -26,11 +26,12 @@ function parseAttribute(name: string, attribute: Attribute, input: Fields, origi
   for (const [key, { codec }] of [[name, attribute] as const, ...Object.entries(attribute.spellings ?? {})]) {
     const written = own(input, key);
     const value = isBlank(written) ? undefined : codec.parse(written, join(origin.path, key), reading);
+    // A spelling that was written wrongly, or left empty, is still the name to blame.
+    if (!found && written !== undefined) origin.spelt.set(name, key);
     if (value === undefined) continue;
     if (found && found.value !== value) reading.fault(join(origin.path, key), `conflicts with ${found.key}; keep one`);
     found ??= { key, value };
   }
-  if (found && found.key !== name) origin.spelt.set(name, found.key);
   return found?.value;
 }
 
@@ -62,7 +63,7 @@ function parseFields(table: Table, input: Fields, origin: Origin, reading: Readi
     written[name] = parseAttribute(name, attribute, input, origin, reading);
     if (reading.faultCount > faultsBefore) origin.invalid.add(name);
     else if (attribute.required && reading.strict && written[name] === undefined) {
-      reading.fault(join(origin.path, name), "is required");
+      reading.fault(join(origin.path, origin.spelt.get(name) ?? name), "is required");
       origin.invalid.add(name);
     }
   }
@@ -118,10 +119,12 @@ export function block<T>(table: Table<T>): Codec<T> {
   };
 }
 
-/** One entry for each subnet or zone of a comma list, which is how EC2 describes them. */
+/** One entry for each instance type, subnet or zone of a list, which is how EC2 describes them. */
 function expandLists(table: Table, entry: Fields, path: string, reading: Reading): Fields[] {
+  const origin = reading.origins.get(entry);
   let entries = [entry];
-  for (const [name, { codec }] of table.entries) {
+  for (const [name, attribute] of table.entries) {
+    const { codec } = own(attribute.spellings, origin?.spelt.get(name) ?? name) ?? attribute;
     const value = entry[name];
     if (codec.shape.type !== "string" || !codec.shape.list || typeof value !== "string") continue;
     const items = value.split(",");
@@ -129,7 +132,6 @@ function expandLists(table: Table, entry: Fields, path: string, reading: Reading
     if (!reading.admit(entries.length * items.length, path)) return [];
     entries = entries.flatMap((each) => items.map((item) => ({ ...each, [name]: item })));
   }
-  const origin = reading.origins.get(entry);
   if (origin) for (const each of entries) reading.origins.set(each, origin);
   return entries;
 }

@@ -1,7 +1,7 @@
 import type { Reading } from "../reading.ts";
 import { fold, nearest } from "../suggest.ts";
 import type { Codec } from "../table.ts";
-import { kindOf } from "../values.ts";
+import { isBlank, kindOf, members } from "../values.ts";
 
 const MAX_TEXT = 2_048;
 const MAX_LIST = 300;
@@ -56,19 +56,33 @@ export function arn(service: string, resource: string, example: string): Codec<s
   });
 }
 
-/** One value or several with commas between. The enclosing repeated block makes one entry of each. */
+/** One value or several, in a list or with commas between. The enclosing repeated block makes one entry of each. */
 export function commaList(format: Format): Codec<string> {
   const item = text(format);
   return {
     shape: { type: "string", pattern: format.pattern, list: true },
     parse(input, path, reading): string | undefined {
-      if (Array.isArray(input)) return reading.fault(path, 'must be text; write several as "first, second"');
-      const value = readText(input, path, reading);
-      if (value === undefined || !value.includes(",")) return value && item.parse(value, path, reading);
-      const parts = value.split(",");
-      if (parts.length > MAX_LIST) return reading.fault(path, `must list at most ${MAX_LIST} values`);
-      const items = new Set(parts.flatMap((part) => item.parse(part, path, reading) ?? []));
+      const tooMany = (): undefined => reading.fault(path, `must list at most ${MAX_LIST} values`);
+      if (Array.isArray(input) && input.length > MAX_LIST) return tooMany();
+      const parts = members(input, path).flatMap(([member, at]) => {
+        const value = isBlank(member) ? undefined : readText(member, at, reading);
+        return value?.split(",", MAX_LIST + 1).map((part) => [part, at] as const) ?? [];
+      });
+      if (parts.length > MAX_LIST) return tooMany();
+      const items = new Set(parts.flatMap(([part, at]) => item.parse(part, at, reading) ?? []));
       return [...items].sort().join(",") || undefined;
+    },
+  };
+}
+
+/** A list where there is room for only one value. */
+export function listOfOne(format: Format, advice: string): Codec<string> {
+  const list = commaList(format);
+  return {
+    shape: list.shape,
+    parse(input, path, reading): string | undefined {
+      const value = list.parse(input, path, reading);
+      return value?.includes(",") ? reading.fault(path, `can hold only one value here; ${advice}`) : value;
     },
   };
 }

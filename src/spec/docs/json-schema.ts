@@ -42,7 +42,7 @@ function oneOrMany(item: Schema, maxItems?: number): Schema {
 function shapeSchema(shape: Shape): Schema {
   switch (shape.type) {
     case "string":
-      return textSchema(shape.pattern, shape.list);
+      return shape.list ? oneOrMany(textSchema(shape.pattern, true)) : textSchema(shape.pattern, false);
     case "integer":
     case "number":
       return { anyOf: [{ type: shape.type, minimum: shape.min, maximum: shape.max }, QUOTED_NUMBER] };
@@ -79,11 +79,16 @@ const EFFECT = {
 
 function attributeSchema(attribute: Attribute, { doc, codec }: Pick<Attribute, "doc" | "codec">): Schema {
   const written = shapeSchema(codec.shape);
+  const mayBeBlank = !attribute.required || attribute.spellings !== undefined;
   return {
     description: nestedTable(attribute) ? doc : `${doc} ${EFFECT[attribute.class]}`,
     default: attribute.default,
-    anyOf: [...((written.anyOf as Schema[] | undefined) ?? [written]), ...(attribute.required ? [] : [ref("blank")])],
+    anyOf: [...((written.anyOf as Schema[] | undefined) ?? [written]), ...(mayBeBlank ? [ref("blank")] : [])],
   };
+}
+
+function given(key: string): Schema {
+  return { required: [key], properties: { [key]: { not: ref("blank") } } };
 }
 
 function tableSchema(table: Table): Schema {
@@ -98,11 +103,16 @@ function tableSchema(table: Table): Schema {
     const inner = { type: "object", properties: Object.fromEntries(held), additionalProperties: false };
     properties.push([table.wrapper.name, { anyOf: [oneOrMany(inner, 1), ref("blank")] }]);
   }
-  const required = table.entries.filter(([, attribute]) => attribute.required).map(([name]) => name);
+  const required = table.entries.filter(([, attribute]) => attribute.required);
+  const plain = required.flatMap(([name, { spellings }]) => (spellings ? [] : [name]));
+  const spelt = required.flatMap(([name, { spellings }]) =>
+    spellings ? [{ anyOf: [name, ...Object.keys(spellings)].map((key) => given(key)) }] : [],
+  );
   return {
     type: "object",
     properties: Object.fromEntries(properties),
-    required: required.length > 0 ? required : undefined,
+    required: plain.length > 0 ? plain : undefined,
+    allOf: spelt.length > 0 ? spelt : undefined,
     additionalProperties: false,
   };
 }

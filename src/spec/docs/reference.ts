@@ -37,6 +37,7 @@ For completion and checks in an editor, point it at [\`schema/spotkeeper.schema.
 | absent | Left out, \`null\`, \`""\`, \`[]\`, \`{}\`, or the default written out. A tag with the value \`""\` is a real tag. |
 | block | An object, or a list of one object. |
 | set, blocks | Any order; exact repeats count once. A single value needs no list. |
+| list | \`[a, b]\` or \`"a, b"\`, in any order. A single value needs no list. |
 | number, boolean | Plain or quoted. |
 | choice | Any case, with or without \`-\` and \`_\`. |
 | price | US dollars: \`0.05\` or \`"0.050"\`. |
@@ -46,7 +47,7 @@ For completion and checks in an editor, point it at [\`schema/spotkeeper.schema.
 
 ## Limits
 
-A fleet has at most ${MAX_POOLS} pools (launch specifications or overrides, after comma lists are expanded), and no two with the same AMI or template, instance type, and subnet or zone. A spec has at most ${MAX_BLOCKS.toLocaleString("en-US")} blocks. Tag keys have at most 128 characters and values 256; keys starting with \`aws:\` or \`spotkeeper:\` are reserved.
+A fleet has at most ${MAX_POOLS} pools (launch specifications or overrides, after lists are expanded), and no two with the same AMI or template, instance type, and subnet or zone. A spec has at most ${MAX_BLOCKS.toLocaleString("en-US")} blocks. Tag keys have at most 128 characters and values 256; keys starting with \`aws:\` or \`spotkeeper:\` are reserved.
 `;
 
 function code(value: unknown): string {
@@ -61,6 +62,7 @@ function isRange(table: Table): boolean {
 function describeShape(shape: Shape): string {
   switch (shape.type) {
     case "string":
+      return shape.list ? "list" : "text";
     case "script":
       return "text";
     case "integer":
@@ -90,7 +92,13 @@ function describeDefault(attribute: Attribute): string {
 function section(table: Table, level: string): string {
   const rows = table.entries.flatMap(([name, attribute]) =>
     Object.entries({ ...attribute.spellings, [name]: attribute }).map(([key, { doc, codec }]) =>
-      [code(key), describeShape(codec.shape), describeDefault(attribute), attribute.class, doc].join(" | "),
+      [
+        code(key),
+        describeShape(codec.shape),
+        key === name ? describeDefault(attribute) : "",
+        attribute.class,
+        doc,
+      ].join(" | "),
     ),
   );
   const header = ["Field | Type | Default | On change | Meaning", "---|---|---|---|---"];

@@ -31,7 +31,7 @@ export class Checker {
 
   notBoth<T extends object>(block: T, first: Name<T>, second: Name<T>): void {
     if (this.absent(block, first) || this.absent(block, second)) return;
-    this.fault(block, second, `cannot be used with ${first}; keep one`);
+    this.fault(block, second, `cannot be used with ${this.#reading.spellingOf(block, first)}; keep one`);
   }
 
   exactlyOne<T extends object>(block: T, first: Name<T>, second: Name<T>): void {

@@ -89,7 +89,7 @@ function checkDuplicates(pools: Pool[], check: Checker): void {
         rangesMeet(each.entry.instance_requirements, entry.instance_requirements),
     );
     if (other) {
-      const what = requirements ? "overlapping instance_requirements" : "the same instance type";
+      const what = requirements ? "overlapping instance_requirements" : (entry.instance_type ?? "the same type");
       check.fault(
         pool.block,
         undefined,
