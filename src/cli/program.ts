@@ -58,7 +58,10 @@ function declareFileCommands(program: Command, perform: Perform): void {
       new Option("--var <name=value>", "a Terraform variable or CloudFormation parameter; repeatable").argParser(
         repeated,
       ),
-      new Option("--var-file <file>", "a file of Terraform variables; repeatable").argParser(repeated),
+      new Option(
+        "--var-file <file>",
+        "Terraform variables or outputs, or CloudFormation parameters; repeatable",
+      ).argParser(repeated),
       new Option("--name <name>", "the resource's name, or a prefix when there are several"),
       new Option("--out <directory>", "write one file a resource, instead of to stdout"),
       new Option("--force", "let --out overwrite files"),

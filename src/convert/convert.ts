@@ -1,6 +1,6 @@
 import { compactSpec, inlineUserData, NAME_PATTERN, parseSpec } from "../spec/index.ts";
 import { type Draft, type Job, noteAt } from "./draft.ts";
-import { problemAt } from "./fault.ts";
+import { flagAskedFor, problemAt } from "./fault.ts";
 import { readInputs } from "./inputs.ts";
 import { MAX_RESOURCES } from "./limits.ts";
 import { assignNames } from "./names.ts";
@@ -11,7 +11,15 @@ import { Vars } from "./vars.ts";
 const MAX_MESSAGES = 1000;
 
 export async function convert(paths: string[], { vars, name, ...sources }: ConvertOptions): Promise<Conversion> {
-  const job: Job = { vars: new Vars(vars), drafts: [], problems: [], notes: [], skipped: 0 };
+  const job: Job = {
+    vars: new Vars(vars),
+    drafts: [],
+    problems: [],
+    notes: [],
+    skipped: 0,
+    unread: 0,
+    cli: { fleets: [], scaling: [] },
+  };
   const start = { file: paths[0] ?? "", line: 1 };
   const refuse = (message: string): Conversion => ({ resources: [], problems: [problemAt(start, message)], notes: [] });
   if (name !== undefined && !NAME_PATTERN.test(name)) {
@@ -30,18 +38,35 @@ export async function convert(paths: string[], { vars, name, ...sources }: Conve
   const problems = [...job.problems, ...results.flatMap((result) => result.problems)];
   const notes = [...job.notes, ...results.flatMap((result) => result.notes)];
   if (job.drafts.length === 0 && problems.length === 0 && job.skipped === 0) {
-    problems.push(
-      problemAt(
-        start,
-        "No Spot Fleet or Spot instance request was found. Check the path; subdirectories are not searched.",
-      ),
-    );
+    const advice =
+      job.unread > 0
+        ? "It may be in a module or a nested stack; the notes say how to convert those."
+        : "Check the path; subdirectories are not searched.";
+    problems.push(problemAt(start, `No Spot Fleet or Spot Instance was found. ${advice}`));
   }
+  const resources = results.flatMap((result) => result.resources);
   // After a problem, a value may be unused only because its turn never came.
-  for (const unused of problems.length === 0 ? job.vars.unused() : []) {
-    notes.push({ file: start.file, message: `--var ${unused} was not used. Check its spelling.` });
-  }
-  return { resources: results.flatMap((result) => result.resources), problems: tidy(problems), notes: tidy(notes) };
+  const unused = problems.length === 0 ? unusedNotes(job.vars, start.file) : [];
+  const secrets = resources.length > 0 ? job.vars.secretNotes() : [];
+  return { resources, problems: tidy(oneForEachValue(problems)), notes: tidy([...secrets, ...notes, ...unused]) };
+}
+
+function unusedNotes(vars: Vars, input: string): Note[] {
+  return [
+    ...vars.unused().map((name) => ({ file: input, message: `--var ${name} was not used. Check its spelling.` })),
+    ...vars
+      .unusedFiles()
+      .map((file) => ({ file, message: "These values were not used: nothing asks for their names." })),
+  ];
+}
+
+/** A missing value is reported where it is first needed. */
+function oneForEachValue(problems: Problem[]): Problem[] {
+  const asked = new Set<string>();
+  return problems.filter(({ message }) => {
+    const name = flagAskedFor(message);
+    return name === undefined || (!asked.has(name) && asked.add(name));
+  });
 }
 
 function finish(draft: Draft, name: string): Conversion {

@@ -1,3 +1,4 @@
+import type { Part } from "./scaling/parts.ts";
 import type { Path } from "./tree.ts";
 import type { ConvertedResource, Note, Place, Problem } from "./types.ts";
 import type { Vars } from "./vars.ts";
@@ -25,6 +26,10 @@ export interface Job {
   notes: Note[];
   /** How many resources were found and left out on purpose. */
   skipped: number;
+  /** How many modules or nested stacks were not read. */
+  unread: number;
+  /** The AWS CLI keeps a fleet and its scaling in separate files, so they are joined once all are read. */
+  cli: { fleets: { id?: string; draft: Draft }[]; scaling: Part[] };
 }
 
 export function skip(job: Job, place: Place, whatAndWhy: string): void {

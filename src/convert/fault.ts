@@ -43,6 +43,11 @@ export function pasteHint(text: string, line: number): string | undefined {
   return undefined;
 }
 
+/** The name in the first `--var` flag that a message asks for. */
+export function flagAskedFor(message: string): string | undefined {
+  return /--var '?(.{1,1000}?)=\.\.\./.exec(message)?.[1];
+}
+
 /** A `--var` flag that survives being pasted into a shell. */
 export function varFlag(name: string): string {
   return /^[\w.:-]+$/.test(name) ? `--var ${name}=...` : `--var '${name.replaceAll("'", "'\\''")}=...'`;

@@ -6,6 +6,7 @@ import {
   get,
   isEmpty,
   itemsOf,
+  membersOf,
   nearestTo,
   nodesOf,
   type Path,
@@ -16,6 +17,7 @@ import {
   treeAt,
 } from "./tree.ts";
 import type { Note, Place } from "./types.ts";
+import { isPlaceholder, NOT_ENCODED } from "./user-data.ts";
 
 const LAUNCH_TYPE = /^LaunchSpecifications\[\d+\]\.InstanceType$/;
 const LAUNCH_REQUIREMENTS = /^LaunchSpecifications\[\d+\]\.InstanceRequirements$/;
@@ -64,6 +66,11 @@ function readConfig(source: FleetConfig): Draft {
       found.path,
     );
   });
+  for (const [index, launch] of itemsOf(source.described ? undefined : get(config, "LaunchSpecifications")).entries()) {
+    const found = at(["LaunchSpecifications", index, "UserData"]);
+    const isReported = problems.some(({ path }) => path === found.path);
+    if (!isReported && isPlaceholder(get(launch, "UserData"))) problems.push(problemAt(found, NOT_ENCODED, found.path));
+  }
   const notes = read.notes.map(({ path, message }) => noteAt(at(parsePath(path)), `${path}: ${message}.`));
   if (source.described) notes.push(...hiddenGroupNotes(config));
   if (!read.spec.terminate_instances_on_delete) {
@@ -111,17 +118,30 @@ function sourcePath(table: Table, block: unknown, source: Tree, [name, ...rest]:
   if (!key || !attribute?.ec2) return [];
   const own = parsePath(typeof attribute.ec2 === "string" ? attribute.ec2 : attribute.ec2.path);
   const found = get(source, ...own);
-  if (!found)
-    return /subnet_id|security_group/.test(key) && get(source, "NetworkInterfaces") ? ["NetworkInterfaces"] : own;
   const nested = nestedTable(attribute);
-  if (!nested) return own;
   const value = (block as Record<string, unknown> | undefined)?.[key];
   const [index] = rest;
+  if (!nested) {
+    const others = typeof attribute.ec2 === "string" ? [] : [...(attribute.ec2.claims ?? []), "NetworkInterfaces"];
+    // A fault in a map names the key, and one in a list the position.
+    const wanted = typeof index === "string" ? rest.join(".") : [value].flat()[index ?? 0];
+    return [own, ...others.map(parsePath)].flatMap((path) => pathsTo(String(wanted), source, path))[0] ?? own;
+  }
+  if (!found) return own;
   if (typeof index !== "number") return [...own, ...sourcePath(nested, value, found, rest)];
   const entry = Array.isArray(value) ? value[index] : undefined;
   const position = closest(entry, itemsOf(found));
   const item = get(found, position);
   return item ? [...own, position, ...sourcePath(nested, entry, item, rest.slice(1))] : own;
+}
+
+/** Where `text` is written at or below `path`. EC2 wraps values in lists and objects that a spec does without. */
+function pathsTo(text: string, source: Tree, path: Path): Path[] {
+  const node = get(source, ...path);
+  const written = textOf(node);
+  if (written !== undefined) return [written, ...written.split(",")].some((each) => each.trim() === text) ? [path] : [];
+  const keys = [...itemsOf(node).keys(), ...membersOf(node).keys()].slice(0, 1000);
+  return keys.flatMap((key) => pathsTo(text, source, [...path, key]));
 }
 
 const wordsOfTree = new WeakMap<Tree, Set<string>>();

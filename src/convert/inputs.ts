@@ -6,19 +6,22 @@ import { readDocument } from "./detect.ts";
 import { parseJson, parseYaml } from "./documents.ts";
 import type { Job } from "./draft.ts";
 import { Fault, problemOf } from "./fault.ts";
-import type { Expression } from "./hcl/syntax.ts";
 import { Budget } from "./limits.ts";
+import { readDescribedScaling } from "./scaling/described.ts";
 import { readConfiguration } from "./terraform/configuration.ts";
-import { Module, type ModuleFile, parseModuleFile, parseValuesFile } from "./terraform/module.ts";
+import { Module, type ModuleFile, parseModuleFile } from "./terraform/module.ts";
 import { get } from "./tree.ts";
 import type { ConvertOptions, Problem } from "./types.ts";
+import { parseValuesFile } from "./value-files.ts";
+import type { FileValue } from "./vars.ts";
 
 /** State files and plans describe a whole account's resources, so they get more room than other files. */
 const MAX_DOCUMENT_BYTES = 32 * 1024 * 1024;
 const TERRAFORM = /\.(tf|tofu)(\.json)?$/i;
 const VALUES = /\.tfvars(\.json)?$/i;
 const DOCUMENT = /\.(json|ya?ml|template|tfstate)$/i;
-const MENTIONS_FLEET = /SpotFleet|spot-fleet-request\/|IamFleetRole|aws_spot_(fleet|instance)_request/;
+const MENTIONS_FLEET =
+  /SpotFleet|spot-fleet-request\/|IamFleetRole|aws_spot_(fleet|instance)_request|instance_market_options/;
 const PIPED = "<stdin>";
 const FORMATS =
   "a Spot Fleet request or describe output, a CloudFormation template, or Terraform files, plans or state";
@@ -51,7 +54,7 @@ export async function readInputs(
 ): Promise<void> {
   const selections = new Map<string, Selection>();
   const seen = new Set<string>();
-  const valueFiles: string[] = [];
+  const valueFiles = [...paths.filter((path) => VALUES.test(path)), ...varFiles];
 
   function select(file: string, text?: string): void {
     const directory = dirname(file);
@@ -64,7 +67,6 @@ export async function readInputs(
     if (seen.has(resolve(file))) return;
     seen.add(resolve(file));
     if (TERRAFORM.test(file)) return select(file);
-    if (VALUES.test(file)) return void valueFiles.push(file);
     const text = await readText(file, MAX_DOCUMENT_BYTES);
     if (named || MENTIONS_FLEET.test(text)) readContent(file, text, named);
   }
@@ -105,7 +107,12 @@ export async function readInputs(
     }
   }
 
-  for (const path of new Set(paths)) {
+  for (const file of valueFiles)
+    await guarded(file, async () => job.vars.addFile(file, parseValuesFile(file, await readText(file))));
+  // Without these values, each name in them would be reported as missing too.
+  if (job.problems.length > 0) return;
+
+  for (const path of new Set(paths.filter((path) => !VALUES.test(path)))) {
     if (path === STDIN && stdin) {
       await guarded(PIPED, async () => {
         readContent(PIPED, decodeText(PIPED, await readStream(PIPED, stdin, MAX_DOCUMENT_BYTES)), true);
@@ -120,9 +127,7 @@ export async function readInputs(
       else await readFile(path, true);
     });
   }
-  valueFiles.push(...varFiles);
-  for (const file of selections.size === 0 ? valueFiles : [])
-    job.notes.push({ file, message: "These values were not used: they apply only to .tf files. Use --var." });
+  if (job.cli.scaling.length > 0) await guarded(paths[0] ?? "", async () => readDescribedScaling(job));
   for (const selection of selections.values())
     await guarded(selection.directory, () => readModule(selection, valueFiles, job));
 }
@@ -152,8 +157,8 @@ async function readModule({ directory, files: wanted }: Selection, valueFiles: s
   const automatic = [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/].flatMap((pattern) =>
     neighbours.filter((file) => pattern.test(basename(file))),
   );
-  const values = new Map<string, Expression>();
-  for (const file of [...automatic, ...valueFiles]) {
+  const values = new Map<string, FileValue>();
+  for (const file of automatic) {
     try {
       for (const [name, value] of parseValuesFile(file, await readText(file))) values.set(name, value);
     } catch (error) {

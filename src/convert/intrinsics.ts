@@ -1,6 +1,7 @@
 import { Fault, HardFault, problemOf, varFlag } from "./fault.ts";
+import { blameDefaults, type LeftOut } from "./left-out.ts";
 import { Budget, checkSize } from "./limits.ts";
-import { formatPath, get, itemsOf, membersOf, type Path, type Tree, textOf, treeAt } from "./tree.ts";
+import { formatPath, get, itemsOf, membersOf, nodesOf, type Path, type Tree, textOf, treeAt } from "./tree.ts";
 import type { Place, Problem } from "./types.ts";
 import type { Vars } from "./vars.ts";
 
@@ -16,6 +17,19 @@ export class Faults extends Fault {
   }
 }
 
+/** The logical ids in a tree's `Ref`, `GetAtt` and `Sub` calls. */
+export function referencesIn(tree: Tree): string[] {
+  const names = [...nodesOf(tree)].flatMap((node) => {
+    const first = (call: string): string => textOf(get(node, call, 0) ?? get(node, call)) ?? "";
+    return [
+      first("Ref"),
+      first("Fn::GetAtt"),
+      ...[...first("Fn::Sub").matchAll(/\$\{\s*(\w+)/g)].map(([, name]) => name),
+    ];
+  });
+  return names.flatMap((name) => name?.split(".")[0] || []);
+}
+
 /** What to evaluate in place of a reference to a resource, if anything. */
 type Resources = (name: string, place: Place) => Tree | undefined;
 
@@ -27,6 +41,10 @@ export class Intrinsics {
   private readonly budget = new Budget();
   private readonly conditions = new Map<string, boolean | "evaluating">();
   private path: Path = [];
+  /** How many conditions are being evaluated. What only they read reaches no spec. */
+  private deciding = 0;
+  /** The fields that a condition has removed, for the caller to take. */
+  readonly leftOut: LeftOut[] = [];
 
   constructor(template: Tree, vars: Vars, resources?: Resources) {
     this.resources = resources;
@@ -65,6 +83,7 @@ export class Intrinsics {
     const definition = get(this.template, "Conditions", key);
     if (!definition) throw new Fault(`There is no condition ${key}. Declare it under Conditions.`, name);
     this.conditions.set(key, "evaluating");
+    this.deciding++;
     try {
       const result = this.test(definition);
       this.conditions.set(key, result);
@@ -72,7 +91,36 @@ export class Intrinsics {
     } catch (error) {
       this.conditions.delete(key);
       throw error;
+    } finally {
+      this.deciding--;
     }
+  }
+
+  whyFalse(condition: Tree): string {
+    return `its condition ${textOf(condition)} is false.${blameDefaults(this.defaultsIn(condition))}`;
+  }
+
+  /** The parameters that a condition depends on and that have only their defaults. */
+  private defaultsIn(condition: Tree): string[] {
+    const conditions = new Set([textOf(condition) ?? ""]);
+    const names = new Set<string>();
+    for (const name of conditions) {
+      const definition = get(this.template, "Conditions", name) ?? treeAt(condition, null);
+      for (const reference of referencesIn(definition)) names.add(reference);
+      for (const node of nodesOf(definition)) {
+        this.budget.spend(1);
+        conditions.add(textOf(get(node, "Condition")) ?? name);
+      }
+    }
+    return [...names].filter((name) => get(this.template, "Parameters", name) && !this.vars.has(name));
+  }
+
+  private choose(condition: Tree, args: Tree): Tree | undefined {
+    const chosen = this.resolve(this.argument(args, this.condition(condition) ? 1 : 2));
+    const field = this.path.findLast((key) => typeof key === "string");
+    if (!chosen && field)
+      this.leftOut.push({ file: args.file, line: args.line, field, defaults: this.defaultsIn(condition) });
+    return chosen;
   }
 
   private test(tree: Tree): boolean {
@@ -173,7 +221,7 @@ export class Intrinsics {
       case "Fn::GetAZs":
         return treeAt(args, this.split(this.supplied(name, "depends on the account", args), ",", args, true));
       case "Fn::If":
-        return this.resolve(at(this.condition(at(0)) ? 1 : 2));
+        return this.choose(at(0), args);
       case "Fn::Base64":
         return treeAt(args, Buffer.from(this.text(args)).toString("base64"));
       case "Fn::Length":
@@ -242,7 +290,9 @@ export class Intrinsics {
     const reason = stored
       ? "is read from Parameter Store, so its value is not in the template"
       : "is a parameter with no default";
-    const text = this.vars.get(name) ?? fallback ?? this.supplied(name, reason, place);
+    const text = this.vars.getJoined(name, place) ?? fallback ?? this.supplied(name, reason, place);
+    if (/^true$/i.test(textOf(get(declaration, "NoEcho")) ?? "") && text !== "" && this.deciding === 0)
+      this.vars.exposes(name, declaration, "is a NoEcho parameter");
     this.budget.spendOnText(text.length);
     if (/List<|CommaDelimitedList/.test(type)) return treeAt(place, this.split(text, ",", place, true));
     const allowed = itemsOf(get(declaration, "AllowedValues")).map(textOf);
@@ -261,7 +311,7 @@ export class Intrinsics {
   }
 
   private supplied(name: string, reason: string, place: Place): string {
-    const value = this.vars.get(name);
+    const value = this.vars.getJoined(name, place);
     if (value === undefined) throw new Fault(`${name} ${reason}. Supply it with ${varFlag(name)}`, place);
     return value;
   }

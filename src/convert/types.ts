@@ -33,7 +33,7 @@ export interface ConvertOptions {
   name?: string;
   /** What the path `-` reads. */
   stdin?: Readable;
-  /** Files of Terraform variables, whatever their names. A later one wins. */
+  /** Files of Terraform variables or outputs, or of CloudFormation parameters. A later one wins. */
   varFiles?: string[];
 }
 

@@ -38,8 +38,18 @@ test("a later --var-file wins, whatever it is called", async () => {
 });
 
 test("a --var-file that nothing can use gets a note", async () => {
-  const { stderr } = await cli(["convert", fixture("request.json"), "--var-file", "prod.tfvars"]);
+  const values = join(workspace({ "prod.tfvars": "size = 2" }), "prod.tfvars");
+  const { stderr } = await cli(["convert", fixture("request.json"), "--var-file", values]);
   expect(stderr).toContain("prod.tfvars: These values were not used");
+});
+
+test("when a default leaves nothing to convert, the error names the variable", async () => {
+  const stdin = `${fleetTf("count = var.wanted ? 1 : 0")}variable "wanted" { default = false }`;
+  const result = await cli(["convert", "-", "--json"], { stdin });
+  expect([result.code, result.json().errors]).toMatchObject([
+    1,
+    [{ message: expect.stringContaining("--var wanted=") }],
+  ]);
 });
 
 test("a list given as plain text is answered with how to write one", async () => {

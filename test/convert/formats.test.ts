@@ -1,5 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: Terraform and CloudFormation interpolate the same way.
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { AMI, convert, fixture, LAUNCH, onlySpec, ROLE, request, said, saying } from "./support.ts";
 
@@ -69,6 +71,91 @@ describe("the AWS CLI's JSON", () => {
     ];
     const { problems } = await convert({ "a.json": request({ LaunchSpecifications }) });
     expect(problems).toMatchObject([{ line: 11, path: "LaunchSpecifications[1].InstanceType" }]);
+  });
+
+  const behind = (fields: object) => request({}, { NetworkInterfaces: [{ DeviceIndex: 0, ...fields }] });
+  const LAUNCH_0 = "LaunchSpecifications[0]";
+  test.each([
+    [`${LAUNCH_0}.NetworkInterfaces[0].SubnetId`, behind({ SubnetId: "WRONG" })],
+    [`${LAUNCH_0}.NetworkInterfaces[0].Groups[1]`, behind({ Groups: ["sg-0aaaaaaa", "WRONG"] })],
+    [
+      `${LAUNCH_0}.SecurityGroups[1].GroupId`,
+      request({}, { SecurityGroups: [{ GroupId: "sg-0a" }, { GroupId: "WRONG" }] }),
+    ],
+    [`${LAUNCH_0}.IamInstanceProfile.Arn`, request({}, { IamInstanceProfile: { Arn: "WRONG" } })],
+    [
+      `${LAUNCH_0}.BlockDeviceMappings[1].Ebs.SnapshotId`,
+      request(
+        {},
+        {
+          BlockDeviceMappings: ["snap-0a", "WRONG"].map((SnapshotId, at) => ({
+            DeviceName: `/dev/sd${"gf"[at]}`,
+            Ebs: { SnapshotId },
+          })),
+        },
+      ),
+    ],
+    [
+      "LoadBalancersConfig.TargetGroupsConfig.TargetGroups[0].Arn",
+      request({ LoadBalancersConfig: { TargetGroupsConfig: { TargetGroups: [{ Arn: "WRONG" }] } } }),
+    ],
+    [
+      "TagSpecifications[0].Tags[1].Key",
+      request({
+        TagSpecifications: [
+          { ResourceType: "spot-fleet-request", Tags: [{ Key: "a" }, { Key: `WRONG.${"x".repeat(130)}` }] },
+        ],
+      }),
+    ],
+  ])("has a fault in %s reported at that field and its line", async (path, config) => {
+    const line =
+      JSON.stringify(config, null, 2)
+        .split("\n")
+        .findIndex((text) => text.includes("WRONG")) + 1;
+    expect((await convert({ "a.json": config })).problems).toMatchObject([{ path, line }]);
+  });
+
+  test.each([
+    "ADD THE BOOT SCRIPT AS BASE SIXTY FOUR TEXT NOW",
+    "UserData",
+    "YourEncodedStartupScriptGoesHere",
+    "Replace This Whole Long Sentence With The Base64 Form Of The Script That You Really Want",
+    "<base64 script>",
+  ])("has the user data %j refused, and not quoted", async (UserData) => {
+    const { problems } = await convert({ "a.json": request({}, { UserData }) });
+    expect(problems).toMatchObject([{ path: `${LAUNCH_0}.UserData`, line: 8 }]);
+    expect(said(problems)).not.toContain(UserData);
+  });
+
+  test.each([
+    ["a short script", Buffer.from("ls\n")],
+    ["gzip", gzipSync("ls")],
+    ["Latin-1", Buffer.from("#!/bin/sh\necho déjà\n", "latin1")],
+    ["UTF-16", Buffer.from("\uFEFF<powershell>Write-Host hello</powershell>", "utf16le")],
+    ["encrypted", Buffer.concat(["a", "b", "c"].map((seed) => createHash("sha256").update(seed).digest()))],
+  ])("keeps user data that is %s, on one line or several", async (_what, bytes) => {
+    const encoded = bytes.toString("base64");
+    for (const UserData of [encoded, encoded.replace(/.{64}/g, "$&\n")]) {
+      const [launch] = onlySpec(await convert({ "a.json": request({}, { UserData }) })).launch_specification;
+      expect(launch.user_data_base64 ?? btoa(launch.user_data)).toBe(encoded);
+    }
+  });
+
+  test.each([
+    [{ small: request(), "gpu farm": { SpotFleetRequestConfig: request() } }, ["small", "gpu-farm"]],
+    [
+      { "eu-west-1": { nuke: request() }, "us-east-1": { nuke: request() }, "us-west-2": {} },
+      ["eu-west-1-nuke", "us-east-1-nuke"],
+    ],
+  ])("may be kept by group, and by region", async (groups, names) => {
+    const { resources, problems, notes } = await convert({ "a.json": groups });
+    expect([resources.map(({ name }) => name), problems]).toEqual([names, []]);
+    expect(said(notes)).toContain("runs all of it");
+  });
+
+  test("by group has a member that is no request reported", async () => {
+    const { problems } = await convert({ "a.json": { small: request(), large: { Capacity: 2 } } });
+    expect(problems).toMatchObject([{ path: "large" }]);
   });
 
   test("gets a note for an expiry that is past", async () => {
@@ -164,6 +251,15 @@ describe("CloudFormation", () => {
       problems: [],
       notes: [{ message: saying("condition On is false") }],
     });
+  });
+
+  test.each([
+    ["Retain", true],
+    [{ "Fn::If": ["On", "RetainExceptOnCreate", "Delete"] }, true],
+    ["Delete", undefined],
+  ])("DeletionPolicy %j gives prevent_destroy %s", async (DeletionPolicy, want) => {
+    const files = template(request(), { Conditions: { On: { "Fn::Equals": [1, 1] } } }, { DeletionPolicy });
+    expect(onlySpec(await convert(files)).prevent_destroy).toBe(want);
   });
 
   test("the resource's Tags join those of TagSpecifications", async () => {

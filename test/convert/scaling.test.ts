@@ -288,6 +288,78 @@ function scalingIn(result: Conversion) {
   }));
 }
 
+const OF_FLEET = {
+  ServiceNamespace: "ec2",
+  ResourceId: `spot-fleet-request/${ID}`,
+  ScalableDimension: ON_EC2.scalable_dimension,
+  CreationTime: "2024-01-01T00:00:00Z",
+};
+const CLI_TARGET = { ...OF_FLEET, MinCapacity: 1, MaxCapacity: 9, RoleARN: ROLE };
+const TRACKING_ARN = POLICY_ARN.replace("burst", "cpu");
+const DESCRIBED = {
+  "fleets.json": { SpotFleetRequestConfigs: [{ SpotFleetRequestId: ID, SpotFleetRequestConfig: request() }] },
+  "targets.json": { ScalableTargets: [CLI_TARGET] },
+  "policies.json": {
+    ScalingPolicies: [
+      {
+        ...OF_FLEET,
+        PolicyARN: TRACKING_ARN,
+        PolicyName: "cpu",
+        PolicyType: "TargetTrackingScaling",
+        TargetTrackingScalingPolicyConfiguration: {
+          TargetValue: 55,
+          ScaleInCooldown: 120,
+          ScaleOutCooldown: 30,
+          PredefinedMetricSpecification: { PredefinedMetricType: CPU },
+        },
+        Alarms: [{ AlarmName: "TargetTracking-high" }],
+      },
+      {
+        ...OF_FLEET,
+        PolicyARN: POLICY_ARN,
+        PolicyName: "burst",
+        PolicyType: "StepScaling",
+        StepScalingPolicyConfiguration: {
+          AdjustmentType: "ChangeInCapacity",
+          Cooldown: 90,
+          StepAdjustments: [{ MetricIntervalLowerBound: 0, ScalingAdjustment: 3 }],
+        },
+      },
+    ],
+  },
+  "actions.json": {
+    ScheduledActions: [
+      {
+        ...OF_FLEET,
+        ScheduledActionName: "morning",
+        Schedule: "cron(0 7 ? * MON-FRI *)",
+        Timezone: "Europe/Lisbon",
+        ScalableTargetAction: { MinCapacity: 4, MaxCapacity: 9 },
+      },
+    ],
+  },
+  "alarms.json": {
+    MetricAlarms: [
+      { AlarmName: "TargetTracking-high", AlarmActions: [TRACKING_ARN] },
+      {
+        AlarmName: "busy",
+        StateValue: "OK",
+        ActionsEnabled: true,
+        AlarmActions: [POLICY_ARN],
+        OKActions: [],
+        Namespace: "AWS/EC2Spot",
+        MetricName: "NetworkIn",
+        Dimensions: [{ Name: "FleetRequestId", Value: ID }],
+        Statistic: "Sum",
+        Period: 60,
+        ComparisonOperator: "GreaterThanThreshold",
+        Threshold: 5000,
+        EvaluationPeriods: 2,
+      },
+    ],
+  },
+};
+
 const UNDECLARED = { ignore_changes: ["target_capacity"] };
 const upTo = (max_capacity: number) => ({ autoscaling: { min_capacity: 1, max_capacity } });
 
@@ -330,10 +402,20 @@ test.each<[string, Record<string, string | object>]>([
   ],
   ["a plan that makes everything", newPlan()],
   ["a CloudFormation template", TEMPLATE],
+  ["the AWS CLI's describe output", DESCRIBED],
 ])("a target, its policies, an alarm and a scheduled action are read from %s", async (_format, files) => {
   const result = await convert(files);
   expect(scalingIn(result)).toEqual([DECLARED]);
   expect(said(result.notes)).not.toMatch(/not converted|other actions|not in the spec/);
+});
+
+test("a target in the AWS CLI's JSON is for the only request, and of several none is chosen", async () => {
+  const one = await convert({ "a.json": request(), "target.json": CLI_TARGET });
+  expect(scalingIn(one)).toEqual([upTo(9)]);
+  expect(said(one.notes)).toMatch(/No scaling policy[\s\S]*the only request here/);
+  const two = await convert({ "a.json": request(), "b.json": request(), "target.json": CLI_TARGET });
+  expect(scalingIn(two)).toEqual([{}, {}]);
+  expect(said(two.notes)).toContain("could not be matched");
 });
 
 describe("in Terraform files", () => {

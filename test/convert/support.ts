@@ -11,10 +11,17 @@ export const LAUNCH = { ami: AMI, instance_type: "m5.large" };
 
 export const fixture = (name: string) => join(import.meta.dirname, "fixtures", name);
 
+interface Options {
+  vars?: Record<string, string>;
+  name?: string;
+  paths?: string[];
+  varFiles?: string[];
+}
+
 /** Converts `paths` (by default the directory) of a scratch directory. Objects are written as indented JSON. */
 export async function convert(
   files: Record<string, string | Buffer | object>,
-  { vars = {}, name, paths = ["."] }: { vars?: Record<string, string>; name?: string; paths?: string[] } = {},
+  { vars = {}, name, paths = ["."], varFiles = [] }: Options = {},
 ): Promise<Conversion> {
   const directory = mkdtempSync(join(tmpdir(), "convert-"));
   try {
@@ -25,7 +32,7 @@ export async function convert(
     }
     const result = await convertFiles(
       paths.map((path) => join(directory, path)),
-      { vars, name },
+      { vars, name, varFiles: varFiles.map((file) => join(directory, file)) },
     );
     for (const { kind, spec } of result.resources) expect(parseSpec(kind, spec)).toMatchObject({ ok: true });
     return JSON.parse(JSON.stringify(result).replaceAll(`${directory}/`, ""));
@@ -55,6 +62,12 @@ export const fleetTf = (body = "", launch = "") => `resource "aws_spot_fleet_req
   }
 }
 `;
+
+/** A template with one fleet, `Web`. */
+export const templateOf = (config: object, rest: object = {}, resource: object = {}) => ({
+  ...rest,
+  Resources: { Web: { Type: "AWS::EC2::SpotFleet", Properties: { SpotFleetRequestConfigData: config }, ...resource } },
+});
 
 export const request = (fields: object = {}, launch: object = {}) => ({
   IamFleetRole: ROLE,

@@ -165,13 +165,16 @@ test("default tags come from the resource's own provider, and its tags win", asy
   expect(onlySpec(await convert(files)).tags).toEqual({ a: "west", b: "own", c: "" });
 });
 
-test("ignore_changes and timeouts carry over, and what cannot is noted", async () => {
+test("ignore_changes, prevent_destroy and timeouts carry over, and what cannot is noted", async () => {
   const body =
     'lifecycle {\nignore_changes = [target_capacity, valid_until, tags["x"]]\nprevent_destroy = true\n}\ntimeouts { create = "30m" }\nprovisioner "local-exec" { command = self.id }';
   const result = await convert({ "main.tf": fleetTf(body) });
-  expect(onlySpec(result)).toMatchObject({ ignore_changes: ["target_capacity"], timeouts: { create: "30m" } });
-  for (const word of ["valid_until", "tags.x", "prevent_destroy", "Provisioners"])
-    expect(said(result.notes)).toContain(word);
+  expect(onlySpec(result)).toMatchObject({
+    ignore_changes: ["target_capacity"],
+    timeouts: { create: "30m" },
+    prevent_destroy: true,
+  });
+  for (const word of ["valid_until", "tags.x", "Provisioners"]) expect(said(result.notes)).toContain(word);
 });
 
 test("an override file changes the resource it names", async () => {
@@ -189,10 +192,10 @@ test("a resource declared twice is a problem", async () => {
   });
 });
 
-test("a module call is noted, not passed over", async () => {
-  expect(said((await convert({ "a.tf": `${fleetTf()}module "m" { source = "./m" }` })).notes)).toContain(
-    "module.m was not read",
-  );
+test("a module call is answered with how to convert a plan", async () => {
+  const { problems, notes } = await convert({ "a.tf": 'module "m" { source = "./m" }' });
+  expect(said(notes)).toMatch(/module.m was not read.*terraform show -json/);
+  expect(said(problems)).toContain("may be in a module");
 });
 
 test("Terraform 0.11 syntax is read", async () => {

@@ -27,11 +27,12 @@ export async function convert({ terminal }: Context, paths: string[], options: C
     name: options.name,
     stdin: terminal.io.stdin,
   });
+  if (resources.length === 0 && problems.length === 0)
+    throw new CliError("Nothing was written: everything that was found is skipped.", notes);
   terminal.tell(notes.map((note) => `note: ${formatFault(note)}`));
   // Part of a conversion, piped into `apply`, would look like all of it.
   if (problems.length > 0)
     throw new CliError(`Found ${count(problems.length, "problem")}. Nothing was written.`, problems);
-  if (resources.length === 0) throw new CliError("These files hold no Spot Fleet or Spot Instance request.");
 
   const files = resources.map(({ kind, name, spec }) => ({ kind, name, spec }));
   if (options.out === undefined) {

@@ -28,6 +28,14 @@ export interface Scope {
   readFile(path: string): { file: string; bytes: Buffer } | undefined;
 }
 
+/** For a value that stands outside any module, and so can refer to nothing. */
+export function constantScope(budget: Budget, advice: string = "A variable's value cannot refer to anything."): Scope {
+  const refuse = (): never => {
+    throw new Fault(`${advice} Put text in double quotes.`);
+  };
+  return { budget, lookup: refuse, readFile: refuse };
+}
+
 export function withNames(scope: Scope, names: Map<string, Value>): Scope {
   return {
     ...scope,
@@ -63,6 +71,8 @@ function compute(expression: Expression, scope: Scope): Value {
   switch (expression.type) {
     case "literal":
       return expression.value;
+    case "invalid":
+      throw new HardFault(expression.message);
     case "name":
       return scope.lookup(expression.name, expression);
     case "template":

@@ -1,11 +1,18 @@
 import type { Place } from "../types.ts";
 import { readTemplate } from "./parse-template.ts";
-import { IDENTIFIER, type Scanner } from "./scanner.ts";
-import { type Expression, type Loop, literal, type Step } from "./syntax.ts";
+import { IDENTIFIER, Scanner } from "./scanner.ts";
+import { type Expression, type Loop, labelled, literal, type Step } from "./syntax.ts";
 
 /** Loosest binding first. */
 const OPERATORS = [/\|\|/y, /&&/y, /[=!]=/y, /[<>]=?/y, /[+-]/y, /[*/%]/y];
 const FOR = /for\s+(?=[\p{ID_Start}_])/uy;
+/** Terraform 0.11 allowed dots in a bare name. */
+const NAME = /[\p{ID_Start}_][\p{ID_Continue}.-]*/uy;
+const BARE_KEY = new RegExp(
+  `${NAME.source}(?![\\p{ID_Continue}.-])(?=\\s*(?:=(?!=)|[:{"#\\p{ID_Start}_]|/[/*]))`,
+  "uy",
+);
+const MAX_LABELS = 16;
 const KEYWORDS = new Map([
   ["true", true],
   ["false", false],
@@ -28,6 +35,24 @@ export function parseLoop(scanner: Scanner): Loop {
   const second = scanner.take(",") && scanner.expect(IDENTIFIER, "a name");
   scanner.expect(/in\b/y, '"in"');
   return { keyName: second ? first : undefined, valueName: second || first, collection: parseExpression(scanner) };
+}
+
+/** An attribute's name, or a block's type or label: bare or quoted. */
+export function parseName(scanner: Scanner): Expression | undefined {
+  const place = scanner.place;
+  if (scanner.takeRaw('"')) return readTemplate(scanner, { type: "quoted" });
+  const name = scanner.takeRaw(NAME);
+  return name === undefined ? undefined : literal(place, name);
+}
+
+export function parseLabels(scanner: Scanner): string[] {
+  const labels: string[] = [];
+  for (scanner.skip(true); labels.length < MAX_LABELS; scanner.skip(true)) {
+    const label = parseName(scanner);
+    if (!label) break;
+    labels.push(label.type === "literal" ? String(label.value) : scanner.fail("a label cannot hold an interpolation"));
+  }
+  return labels;
 }
 
 function placeOf({ file, line }: Place): Place {
@@ -60,7 +85,7 @@ function parseStep(scanner: Scanner): Step | undefined {
   if (scanner.takeRaw("["))
     return { type: "key", dotted: false, key: enclosed(scanner, "]", () => parseExpression(scanner)) };
   if (!scanner.takeRaw(/\.(?!\.)/y)) return undefined;
-  const name = scanner.take(/\d\w*/y) ?? scanner.expect(IDENTIFIER, "an attribute name");
+  const name = scanner.take(/\d+(?:[a-z_][\w-]*)?/iy) ?? scanner.expect(IDENTIFIER, "an attribute name");
   return { type: "key", dotted: true, key: literal(scanner.place, name) };
 }
 
@@ -73,10 +98,13 @@ function enclosed<T>(scanner: Scanner, closer: string, parse: () => T): T {
 }
 
 function parseTerm(scanner: Scanner, place: Place): Expression {
-  const number = scanner.takeRaw(/0x[\da-f]+|\d+(?:\.\d+)?(?:e[+-]?\d+)?/iy);
+  const number = scanner.takeRaw(/0x[\da-f]+|(?:\d+(?:\.(?!\.)\d*)?|\.\d+)(?:e[+-]?\d+)?/iy);
   if (number) return literal(place, Number(number));
   if (scanner.takeRaw('"')) return readTemplate(scanner, { type: "quoted" });
-  const heredoc = scanner.takeRaw(/<<-?[\w-]+[ \t]*\n/y);
+  // Inside an interpolation, Terraform 0.7 and earlier escaped a string's quotes.
+  const escaped = scanner.takeRaw(/\\"[^"\n]*\\"/y);
+  if (escaped) return readTemplate(new Scanner(escaped.slice(2, -2), place), { type: "bare" });
+  const heredoc = scanner.takeRaw(/<<-?[\p{ID_Continue}-]+[ \t]*\n/uy);
   if (heredoc) {
     const marker = heredoc.replace(/^<<-?/, "").trim();
     return readTemplate(scanner, { type: "heredoc", marker, flush: heredoc.startsWith("<<-") }, place);
@@ -90,16 +118,16 @@ function parseTerm(scanner: Scanner, place: Place): Expression {
   if (keyword !== undefined) return literal(place, keyword);
   if (!scanner.take("(")) return { ...place, type: "name", name };
   return enclosed(scanner, ")", () => {
-    const args = parseList(scanner, ")");
+    const args = parseArguments(scanner);
     return { ...place, type: "call", name, args, spread: scanner.take("...") !== undefined };
   });
 }
 
-function parseList(scanner: Scanner, closer: string): Expression[] {
+function parseArguments(scanner: Scanner): Expression[] {
   const items: Expression[] = [];
   do {
     scanner.skip();
-    if (scanner.peek(closer)) break;
+    if (scanner.peek(")")) break;
     items.push(parseExpression(scanner));
   } while (scanner.take(","));
   return items;
@@ -107,7 +135,14 @@ function parseList(scanner: Scanner, closer: string): Expression[] {
 
 function parseTuple(scanner: Scanner, place: Place): Expression {
   if (scanner.take(FOR)) return parseFor(scanner, place, false);
-  return { ...place, type: "tuple", items: parseList(scanner, "]") };
+  const items: Expression[] = [];
+  // Terraform 0.11 passed over spare commas.
+  do {
+    scanner.skip();
+    if (scanner.peek("]")) break;
+    if (!scanner.peek(",")) items.push(parseExpression(scanner));
+  } while (scanner.take(","));
+  return { ...place, type: "tuple", items };
 }
 
 function parseObject(scanner: Scanner, place: Place): Expression {
@@ -116,11 +151,12 @@ function parseObject(scanner: Scanner, place: Place): Expression {
   for (scanner.skip(); !scanner.done && !scanner.peek("}"); scanner.skip()) {
     scanner.nested(() => {
       // A bare word is the key itself; in parentheses it is a reference.
-      const bare = scanner.peek("(") === undefined;
-      const key = parseExpression(scanner);
+      const key = (scanner.peek(BARE_KEY) && parseName(scanner)) || parseExpression(scanner);
+      const labels = parseLabels(scanner);
       // Terraform 0.11 let a nested map go without its "=".
-      if (!scanner.peek("{")) scanner.expect(/[=:]/y, '"="');
-      entries.push([bare && key.type === "name" ? literal(key, key.name) : key, parseExpression(scanner)]);
+      if (!scanner.peek("{") && (labels.length > 0 || !scanner.take(/[=:]/y))) scanner.fail('expected "="', key);
+      scanner.skip(true);
+      entries.push([key, labelled(labels, parseExpression(scanner))]);
     }, false);
     scanner.take(",");
   }

@@ -1,3 +1,5 @@
+import { isUtf8 } from "node:buffer";
+import { Fault } from "../fault.ts";
 import type { Place } from "../types.ts";
 import { parseExpression, parseLoop } from "./parse-expression.ts";
 import type { Scanner } from "./scanner.ts";
@@ -13,7 +15,11 @@ type Token =
   | { type: "for"; loop: Loop }
   | { type: "else" | "endif" | "endfor" };
 
-const ESCAPES = new Map(Object.entries({ n: "\n", r: "\r", t: "\t", '"': '"', "\\": "\\" }));
+const ESCAPES = new Map(
+  Object.entries({ a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v", '"': '"', "\\": "\\" }),
+);
+/** Terraform 0.11 had no directives, so any other "%{", such as curl's "%{http_code}", is text. */
+const OPENER = /\$\{~?|%\{~?(?=\s*(?:if|for|else|endif|endfor)\b)/y;
 
 export function readTemplate(scanner: Scanner, form: Form, place: Place = scanner.place): Expression {
   const tokens = readTokens(scanner, form, place);
@@ -37,16 +43,17 @@ function readTokens(scanner: Scanner, form: Form, place: Place): Token[] {
     if (scanner.done || (form.type === "quoted" && scanner.peek("\n"))) {
       scanner.fail(`this ${end ? "heredoc" : "string"} is never closed`, place);
     }
-    const opener = scanner.takeRaw(/[$%]\{~?/y);
+    const opener = scanner.takeRaw(OPENER);
     if (opener) {
       const previous = tokens.at(-1);
       if (opener.endsWith("~") && previous?.type === "text") previous.text = previous.text.trimEnd();
-      scanner.nested(() => {
-        tokens.push(
-          opener.startsWith("$") ? { type: "value", expression: parseExpression(scanner) } : directive(scanner),
-        );
+      const token = scanner.braced((): Token => {
+        const read: Token =
+          opener[0] === "$" ? { type: "value", expression: parseExpression(scanner) } : directive(scanner);
         stripNext = scanner.expect(/~?\}/y, '"}"') === "~}";
-      }, true);
+        return read;
+      });
+      tokens.push(token instanceof Fault ? invalid(token, place) : token);
       lineStart = false;
     } else {
       const text = readText(scanner, form.type === "quoted");
@@ -58,20 +65,31 @@ function readTokens(scanner: Scanner, form: Form, place: Place): Token[] {
   return tokens;
 }
 
+function invalid({ message, place }: Fault, fallback: Place): Token {
+  return { type: "value", expression: { ...(place ?? fallback), type: "invalid", message } };
+}
+
 function readText(scanner: Scanner, quoted: boolean): string {
   let text = "";
   for (;;) {
     text += scanner.takeRaw(quoted ? /[^$%\n"\\]+/y : /[^$%\n]+/y) ?? "";
-    if (scanner.peek(/[$%]\{/y)) return text;
+    if (scanner.peek(OPENER)) return text;
     const special = scanner.takeRaw(/\$\$\{|%%\{/y)?.slice(1) ?? scanner.takeRaw(/[$%]/y);
     if (special) text += special;
     else if (!quoted) return text + (scanner.takeRaw("\n") ?? "");
-    else if (scanner.takeRaw("\\")) text += readEscape(scanner);
+    else if (scanner.peek("\\")) text += readEscape(scanner);
     else return text;
   }
 }
 
 function readEscape(scanner: Scanner): string {
+  const run = scanner.takeRaw(/(?:\\x[\da-fA-F]{2}|\\[0-3][0-7]{2}){1,4096}/y);
+  if (run) {
+    const codes = run.split("\\").slice(1);
+    const bytes = Buffer.from(codes.map((code) => Number(code[0] === "x" ? `0${code}` : `0o${code}`)));
+    return isUtf8(bytes) ? bytes.toString() : scanner.fail("these escapes are not UTF-8; use filebase64 for bytes");
+  }
+  scanner.takeRaw("\\");
   const code = scanner.takeRaw(/u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}/y);
   if (code) return String.fromCodePoint(Number.parseInt(code.slice(1), 16));
   return ESCAPES.get(scanner.takeRaw(/./y) ?? "") ?? scanner.fail("this escape is unknown; write \\\\ for a backslash");

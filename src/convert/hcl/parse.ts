@@ -1,9 +1,9 @@
 // A parser of our own, because the published ones give no line numbers or refuse Terraform 0.11 files.
 import type { Place } from "../types.ts";
-import { parseExpression } from "./parse-expression.ts";
+import { parseExpression, parseLabels, parseName } from "./parse-expression.ts";
 import { readTemplate } from "./parse-template.ts";
-import { IDENTIFIER, Scanner } from "./scanner.ts";
-import type { Body, Expression } from "./syntax.ts";
+import { Scanner } from "./scanner.ts";
+import { assign, type Body, type Expression } from "./syntax.ts";
 
 export function parseFile(text: string, file: string): Body {
   const scanner = new Scanner(text.replace(/\r\n?/g, "\n"), { file, line: 1 });
@@ -24,35 +24,27 @@ export function parseTemplateText(text: string, start: Place): Expression {
   return readTemplate(new Scanner(text, start), { type: "bare" });
 }
 
+/** Terraform 0.11 gave line breaks no meaning, and allowed a comma after each item. */
 function parseBody(scanner: Scanner): Body {
   const body: Body = { attributes: new Map(), blocks: [] };
   for (scanner.skip(true); !scanner.done && !scanner.peek("}"); scanner.skip(true)) {
     const place = scanner.place;
-    const name = parseLabel(scanner) ?? scanner.fail("expected an attribute or a block");
-    if (scanner.take("=")) {
-      if (body.attributes.has(name)) scanner.fail(`${name} is set twice; keep one`);
-      body.attributes.set(name, { ...place, value: parseExpression(scanner) });
-    } else {
-      const labels: string[] = [];
-      for (let label = parseLabel(scanner); label !== undefined; label = parseLabel(scanner)) labels.push(label);
+    const [found, text] = scanner.withText(() => parseName(scanner));
+    const key = found ?? scanner.fail("expected an attribute or a block");
+    const name = key.type === "literal" ? String(key.value) : text;
+    scanner.skip(true);
+    if (scanner.takeRaw("=")) {
       scanner.skip(true);
+      assign(body, name, { ...place, value: parseExpression(scanner), ...(key.type !== "literal" && { key }) });
+    } else {
+      const labels = parseLabels(scanner);
       if (!scanner.take("{")) scanner.fail('expected "=" or "{"', place);
       const inner = scanner.nested(() => parseBody(scanner));
       if (!scanner.take("}")) scanner.fail("this block is never closed", place);
       body.blocks.push({ ...place, type: name, labels, ...inner });
     }
-    // Terraform 0.11 allowed commas between attributes.
-    scanner.take(",");
+    scanner.skip(true);
+    scanner.takeRaw(",");
   }
   return body;
-}
-
-/** Terraform 0.11 also allowed quoted attribute names, and dots in bare ones. */
-function parseLabel(scanner: Scanner): string | undefined {
-  if (!scanner.take('"')) {
-    const name = scanner.takeRaw(IDENTIFIER);
-    return name && name + (scanner.takeRaw(/\.[\w.-]+/y) ?? "");
-  }
-  const label = readTemplate(scanner, { type: "quoted" });
-  return label.type === "literal" ? String(label.value) : scanner.fail("a name cannot hold an interpolation");
 }

@@ -6,6 +6,9 @@ export const IDENTIFIER = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
 const SPACE = /[^\S\n]+|(?:#|\/\/)[^\n]*/y;
 const SPACE_OR_NEWLINE = /\s+|(?:#|\/\/)[^\n]*/y;
 
+const MAX_DEPTH = MAX_NESTING * 3;
+const MAX_DEFERRED = 100;
+
 /** A cursor over HCL text that knows its line. */
 export class Scanner {
   private readonly text: string;
@@ -13,6 +16,7 @@ export class Scanner {
   private line: number;
   private offset = 0;
   private depth = 0;
+  private deferred = 0;
   /** Inside brackets an expression may run over several lines; elsewhere a newline ends it. */
   private multiline = false;
 
@@ -65,13 +69,39 @@ export class Scanner {
   }
 
   nested<T>(work: () => T, multiline: boolean = this.multiline): T {
-    if (++this.depth > MAX_NESTING * 3) this.fail("this is nested too deeply");
+    if (++this.depth > MAX_DEPTH) this.fail("this is nested too deeply");
     const outer = this.multiline;
     this.multiline = multiline;
     const result = work();
     this.multiline = outer;
     this.depth--;
     return result;
+  }
+
+  /** What `work` gives, with the text that it read. */
+  withText<T>(work: () => T): [T, string] {
+    const start = this.offset;
+    return [work(), this.text.slice(start, this.offset)];
+  }
+
+  /**
+   * Reads up to and including the "}" that closes a "{" just taken. Terraform 0.11 only counted the braces, so a fault
+   * between them is returned instead of thrown.
+   */
+  braced<T>(work: () => T): T | Fault {
+    const { offset, line, depth, multiline } = this;
+    try {
+      return this.nested(work, true);
+    } catch (error) {
+      if (!(error instanceof Fault) || this.depth > MAX_DEPTH || ++this.deferred > MAX_DEFERRED) throw error;
+      Object.assign(this, { offset, line, depth, multiline });
+      for (let open = 1; open > 0; ) {
+        const upToBrace = this.takeRaw(/[^{}]*[{}]/y);
+        if (!upToBrace) throw error;
+        open += upToBrace.endsWith("{") ? 1 : -1;
+      }
+      return error;
+    }
   }
 
   fail(reason: string, place: Place = this.place): never {

@@ -85,7 +85,7 @@ function declare({ id, draft: { spec, notes } }: SpotRequest, parts: Part[]): vo
 }
 
 function whyLeft({ address, place, skipped }: Part, request: SpotRequest): Note {
-  if (skipped) return noteAt(place, `Skipped ${address}: ${skipped}.`);
+  if (skipped) return noteAt(place, `Skipped ${address}: ${skipped}`);
   const advice =
     request.draft.kind === "fleet" ? " If it serves a scaler of your own, put target_capacity in ignore_changes." : "";
   const message = `${address} refers to ${request.address}, and is not converted. It will not follow a replacement, which has a new id.${advice}`;

@@ -5,9 +5,10 @@ import { HardFault, problemAt, problemOf, varFlag } from "../fault.ts";
 import { evaluate, type Scope } from "../hcl/evaluate.ts";
 import { attributeOf, type Block } from "../hcl/syntax.ts";
 import { type Key, Unknown, type Value } from "../hcl/value.ts";
-import { copiesOf, readBlock, withoutKeys, withoutMeta } from "../terraform/blocks.ts";
+import { blameDefaults } from "../left-out.ts";
+import { copiesOf, countOf, onlyKey, readBlock, withoutKeys, withoutMeta } from "../terraform/blocks.ts";
 import type { Module } from "../terraform/module.ts";
-import { referencesOf } from "../terraform/references.ts";
+import { defaultsOf, referencesOf } from "../terraform/references.ts";
 import { FLEET_TYPE } from "../terraform/resource.ts";
 import { moduleScope } from "../terraform/scope.ts";
 import { get, plainOf, textOf } from "../tree.ts";
@@ -23,9 +24,9 @@ export interface WrittenRequest {
   draft: Draft;
 }
 
-const REFERRERS = new Set(["resource", "data", "output", "module"]);
+const REFERRERS = new Set(["resource", "data", "output", "module", "check"]);
 
-function keyed(address: string, key: string | undefined): string {
+export function keyed(address: string, key: string | undefined): string {
   return key === undefined ? address : `${address}[${/^\d+$/.test(key) ? key : JSON.stringify(key)}]`;
 }
 
@@ -79,7 +80,13 @@ function inWords({ path, message }: Problem): string {
   return path ? `${path}: ${message}` : message;
 }
 
-function readParts(whole: Part, block: Block, scope: Scope, placeholders: Placeholders): Part[] {
+function readParts(
+  whole: Part,
+  block: Block,
+  scope: Scope,
+  placeholders: Placeholders,
+  defaults: () => string[],
+): Part[] {
   const { kind } = whole;
   const problems: Problem[] = [];
   try {
@@ -101,8 +108,9 @@ function readParts(whole: Part, block: Block, scope: Scope, placeholders: Placeh
         arn: kind === "policy" ? placeholders.for(address) : undefined,
       };
     });
-    const skipped = "its count or for_each is empty";
-    if (problems.length === 0) return parts.length > 0 ? parts : [{ ...whole, kind: "other", skipped }];
+    if (parts.length > 0) return parts;
+    if (problems.length === 0)
+      return [{ ...whole, kind: "other", skipped: `its count or for_each is empty.${blameDefaults(defaults())}` }];
   } catch (error) {
     if (error instanceof HardFault && scope.budget.exhausted) throw error;
     problems.push(problemOf(error, block));
@@ -112,8 +120,7 @@ function readParts(whole: Part, block: Block, scope: Scope, placeholders: Placeh
 
 /** Of scaling that reaches no fleet here, nothing is evaluated but whether it is for some other Spot Fleet. */
 function readUnrelated(whole: Part, block: Block, scope: Scope): Part {
-  const namespace = [...block.attributes].filter(([key]) => key === "service_namespace");
-  const read = readBlock({ ...block, attributes: new Map(namespace), blocks: [] }, scope, [], []);
+  const read = readBlock(onlyKey(block, "service_namespace"), scope, [], []);
   return { ...whole, properties: { ServiceNamespace: textOf(get(read, "service_namespace")) } };
 }
 
@@ -126,6 +133,7 @@ export function readWrittenScaling(module: Module, written: WrittenRequest[], jo
   );
   const copies = groupBy(requests, ({ address }) => address);
   const reach = referencesOf(module, (type) => PART_KINDS.has(type));
+  const defaultsIn = defaultsOf(module, job.vars);
   const parts = module.all().flatMap(([address, block]): Part[] => {
     if (!REFERRERS.has(block.type) || copies.has(address)) return [];
     const kind = (block.type === "resource" && PART_KINDS.get(block.labels[0] ?? "")) || "other";
@@ -134,7 +142,7 @@ export function readWrittenScaling(module: Module, written: WrittenRequest[], jo
     module.budget.spend(mentions.length);
     const whole: Part = { kind, address, place: block, properties: {}, unread: [], mentions };
     if (kind === "other") return [whole];
-    if (mentions.length > 0) return readParts(whole, block, scope, placeholders);
+    if (mentions.length > 0) return readParts(whole, block, scope, placeholders, () => defaultsIn(countOf(block)));
     const isForUnnamedFleet = references.some((reference) => reference.startsWith(`${FLEET_TYPE}.`));
     return kind === "alarm" || isForUnnamedFleet ? [] : [readUnrelated(whole, block, scope)];
   });

@@ -21,7 +21,7 @@ export interface Part {
   remarks?: string[];
   /** The settings, as written, that a spec has no place for. None changes how the fleet scales. */
   omitted?: string[];
-  /** Why a deployment would not have it. */
+  /** Why a deployment would not have it, to end a sentence with. */
   skipped?: string;
 }
 

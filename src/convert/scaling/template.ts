@@ -1,9 +1,9 @@
 // The scaling in a CloudFormation template, evaluated with placeholders for what `Ref` gives in a deployed stack.
 import type { Draft, Job } from "../draft.ts";
 import { problemOf } from "../fault.ts";
-import { Faults, Intrinsics } from "../intrinsics.ts";
+import { Faults, Intrinsics, referencesIn } from "../intrinsics.ts";
 import { Budget } from "../limits.ts";
-import { get, itemsOf, membersOf, nodesOf, plainOf, type Tree, textOf, treeAt } from "../tree.ts";
+import { get, itemsOf, membersOf, plainOf, type Tree, textOf, treeAt } from "../tree.ts";
 import { attachScaling } from "./attach.ts";
 import { type Part, Placeholders, UNKNOWN_ACTION } from "./parts.ts";
 
@@ -14,19 +14,6 @@ const KINDS = new Map<string | undefined, Part["kind"]>([
 ]);
 const IMMATERIAL = new Set(["AlarmName", "AlarmDescription", "RoleARN", "Tags"]);
 const ACTION_LISTS = new Set(["AlarmActions", "OKActions", "InsufficientDataActions"]);
-
-/** The logical ids in a tree's `Ref`, `GetAtt` and `Sub` calls. */
-function referencesIn(tree: Tree): string[] {
-  const names = [...nodesOf(tree)].flatMap((node) => {
-    const first = (call: string): string => textOf(get(node, call, 0) ?? get(node, call)) ?? "";
-    return [
-      first("Ref"),
-      first("Fn::GetAtt"),
-      ...[...first("Fn::Sub").matchAll(/\$\{\s*(\w+)/g)].map(([, name]) => name),
-    ];
-  });
-  return names.flatMap((name) => name?.split(".")[0] || []);
-}
 
 /** What `work` gives, or undefined with its reasons added to `unread`. */
 function attempt<T>(work: () => T, place: Tree, unread: string[]): T | undefined {
@@ -44,7 +31,7 @@ function readPart(whole: Part, resource: Tree, intrinsics: Intrinsics): Part {
   const unread: string[] = [];
   const condition = get(resource, "Condition");
   if (condition && attempt(() => intrinsics.condition(condition), condition, unread) === false)
-    return { ...whole, kind: "other", skipped: `its condition ${textOf(condition)} is false` };
+    return { ...whole, kind: "other", skipped: intrinsics.whyFalse(condition) };
   const plain = (tree: Tree): unknown => plainOf(intrinsics.resolve(tree) ?? treeAt(tree, null));
   const written = membersOf(get(resource, "Properties"));
   const entries = [...written].flatMap(([key, tree]): [string, unknown][] => {

@@ -46,7 +46,7 @@ const parseBare: typeof parseExpressionText = (text, place) =>
   text === "*" ? literal(place, text) : parseExpressionText(text, place);
 
 /** Without `parseText`, strings are taken literally. */
-export function expressionOfJson(tree: Tree, parseText?: typeof parseTemplateText): Expression {
+function expressionOfJson(tree: Tree, parseText?: typeof parseTemplateText): Expression {
   const { file, line, value } = tree;
   const inner = (item: Tree): Expression => expressionOfJson(item, parseText);
   if (Array.isArray(value)) return { file, line, type: "tuple", items: value.map(inner) };

@@ -10,13 +10,13 @@ import {
   type Block,
   type Body,
   blockAsObject,
-  type Expression,
+  blocksOf,
   referenceText,
 } from "../hcl/syntax.ts";
 import { Budget } from "../limits.ts";
-import { membersOf } from "../tree.ts";
 import type { Place } from "../types.ts";
-import { bodyOfJson, expressionOfJson } from "./json-syntax.ts";
+import type { FileValue } from "../vars.ts";
+import { bodyOfJson } from "./json-syntax.ts";
 
 export interface ModuleFile {
   file: string;
@@ -27,16 +27,6 @@ export interface ModuleFile {
 
 export function parseModuleFile(file: string, text: string): Body {
   return /^\s*\{/.test(text) ? bodyOfJson(parseJson(text, file)) : parseFile(text, file);
-}
-
-export function parseValuesFile(file: string, text: string): [string, Expression][] {
-  if (/^\s*\{/.test(text))
-    return [...membersOf(parseJson(text, file))].map(([name, tree]) => [name, expressionOfJson(tree)]);
-  const { attributes, blocks } = parseFile(text, file);
-  return [
-    ...[...attributes].map(([name, { value }]): [string, Expression] => [name, value]),
-    ...blocks.map((block): [string, Expression] => [block.type, blockAsObject(block)]),
-  ];
 }
 
 function addressOf(block: Block): string {
@@ -83,13 +73,13 @@ function only<T extends Place>(name: string, declaration: Declaration<T> | undef
 export class Module {
   readonly directory: string;
   readonly absoluteDirectory: string;
-  /** From `.tfvars` files. */
-  readonly values: Map<string, Expression>;
+  /** From the `.tfvars` files that Terraform reads unasked. */
+  readonly values: Map<string, FileValue>;
   readonly budget = new Budget();
   private readonly blocks = new Map<string, Declaration<Block>>();
   private readonly locals = new Map<string, Declaration<Attribute>>();
 
-  constructor(directory: string, files: ModuleFile[], values: Map<string, Expression>) {
+  constructor(directory: string, files: ModuleFile[], values: Map<string, FileValue>) {
     this.directory = directory;
     this.absoluteDirectory = resolve(directory);
     this.values = values;
@@ -99,7 +89,7 @@ export class Module {
   }
 
   private add({ body, wanted }: ModuleFile, override: boolean): void {
-    for (const block of body.blocks) {
+    for (const block of [...blocksOf(body, "locals"), ...body.blocks.filter(({ type }) => type !== "locals")]) {
       const base = override ? this.blocks.get(addressOf(block)) : undefined;
       if (block.type === "locals") {
         const maps = block.blocks.map((map): [string, Attribute] => [map.type, { ...map, value: blockAsObject(map) }]);

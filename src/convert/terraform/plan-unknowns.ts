@@ -1,10 +1,12 @@
 // A plan marks a field "known after apply" both when it refers to something not yet made and when it is merely unset
 // and AWS may fill it in. Only the plan's copy of the configuration tells the two apart.
+import { groupBy } from "../../lib/collections.ts";
 import type { Draft } from "../draft.ts";
-import { Fault, problemAt, varFlag } from "../fault.ts";
-import { evaluate } from "../hcl/evaluate.ts";
+import { problemAt, varFlag } from "../fault.ts";
+import { constantScope, evaluate } from "../hcl/evaluate.ts";
 import { parseExpressionText } from "../hcl/parse.ts";
 import type { Budget } from "../limits.ts";
+import { moduleOf, referencesIn } from "../scaling/links.ts";
 import { formatPath, get, itemsOf, membersOf, type Path, type Tree, textOf, treeAt, treeOfValue } from "../tree.ts";
 import type { Place, Problem } from "../types.ts";
 import type { Vars } from "../vars.ts";
@@ -34,6 +36,9 @@ const OPTIONAL = new Set(
 export function fillUnknowns(attributes: Tree, unknown: Tree | undefined, plan: Plan): Problem[] {
   const problems: Problem[] = [];
   const hidden: Path[] = [];
+  /** For each field, what each of its unknown occurrences refers to. */
+  const origins = new Map<string, Set<string>>();
+  const missing: { problem(flag: string): Problem; exact: string; everywhere: string; scoped?: string }[] = [];
 
   /** `written` holds the blocks this one may have come from, or is undefined if the plan does not show them. */
   function walk(block: Tree, marks: Tree | undefined, written: Tree[] | undefined, path: Path): void {
@@ -75,9 +80,13 @@ export function fillUnknowns(attributes: Tree, unknown: Tree | undefined, plan: 
     const sources = written?.map((source) => get(source, key));
     const references = new Set(sources?.map(soleReference));
     const [reference] = references.size === 1 && !COLLECTIONS.test(key) ? references : [];
-    const scoped = reference && plan.address.replace(/aws_spot_(fleet|instance)_request\..*/s, "") + reference;
+    const scoped = reference && moduleOf(plan.address) + reference;
+    const known = origins.get(everywhere) ?? new Set<string>();
+    for (const origin of sources?.length ? sources.map((each) => referencesIn(each).join()) : [exact])
+      known.add(origin);
+    origins.set(everywhere, known);
     const given = [exact, everywhere, ...(scoped ? [scoped] : [])]
-      .map((name) => plan.vars.get(name))
+      .map((name) => plan.vars.get(name, block))
       .find((text) => text !== undefined);
     if (given !== undefined) {
       membersOf(block).set(key, givenTree(given, exact, block, plan.budget));
@@ -96,11 +105,19 @@ export function fillUnknowns(attributes: Tree, unknown: Tree | undefined, plan: 
       : scoped
         ? " (it becomes the whole field)"
         : "";
-    const message = `This is known only after apply. Apply the plan first, or supply it with ${varFlag(scoped ?? exact)}${shape}`;
-    problems.push(problemAt(block, message, formatPath(path)));
+    const problem = (flag: string): Problem => {
+      const message = `This is known only after apply. Apply the plan first, or supply it with ${varFlag(flag)}${shape}`;
+      return problemAt(block, message, formatPath(path));
+    };
+    missing.push({ problem, exact, everywhere, scoped });
   }
 
   walk(attributes, unknown, plan.expressions && [plan.expressions], []);
+  const counts = groupBy(missing, ({ everywhere }) => everywhere);
+  for (const { problem, exact, everywhere, scoped } of missing) {
+    const isRepeated = origins.get(everywhere)?.size === 1 && counts.get(everywhere)?.length !== 1;
+    problems.push(problem(scoped ?? (isRepeated ? everywhere : exact)));
+  }
   if (hidden.length > 0) {
     const fields = [...new Set(hidden.map((path) => path.filter((step) => typeof step === "string").join(".")))];
     if (plan.vars.get(`${plan.address}.unknown`) !== "unset") {
@@ -130,8 +147,6 @@ function soleReference(expression: Tree | undefined): string | undefined {
 
 export function givenTree(text: string, name: string, place: Place, budget: Budget): Tree {
   if (!/^\s*[[{]/.test(text)) return treeAt(place, text);
-  const lookup = (): never => {
-    throw new Fault(`The --var value for ${name} cannot be read. Put text in double quotes.`);
-  };
-  return treeOfValue(evaluate(parseExpressionText(text, place), { budget, lookup, readFile: lookup }), place);
+  const scope = constantScope(budget, `The --var value for ${name} cannot be read.`);
+  return treeOfValue(evaluate(parseExpressionText(text, place), scope), place);
 }

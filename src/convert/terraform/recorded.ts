@@ -2,6 +2,7 @@ import { type Draft, type Job, noteAt, skip } from "../draft.ts";
 import type { RecordedRequest } from "../scaling/recorded.ts";
 import { get, isEmpty, itemsOf, membersOf, type Tree, textOf } from "../tree.ts";
 import type { Note, Problem } from "../types.ts";
+import { secretNote } from "../vars.ts";
 import { draftFromTerraform } from "./resource.ts";
 import { isZero } from "./unset.ts";
 import { restoreUserData, type ScriptFinder } from "./user-data-hash.ts";
@@ -12,6 +13,8 @@ export interface Recorded {
   address: string;
   attributes: Tree;
   problems: Problem[];
+  /** Terraform hides one of its values when it prints it. */
+  sensitive: boolean;
 }
 
 /** What AWS reports about a request or its instance, as opposed to what was asked for. */
@@ -22,29 +25,32 @@ export const OUTPUTS: ReadonlySet<string> = new Set(
 );
 
 /** The provider fills these in from the running instance, so state cannot say whether anyone chose them. */
-const READ_BACK = [
-  "private_ip",
-  "ipv6_addresses",
-  "ipv6_address_count",
-  "primary_network_interface",
-  "source_dest_check",
-];
+const READ_BACK = ["private_ip", "ipv6_addresses", "ipv6_address_count", "primary_network_interface"];
+/** The same, but a plan has these only if someone chose them. */
+const DESCRIBED =
+  `capacity_reservation_specification cpu_core_count cpu_options cpu_threads_per_core credit_specification
+  enclave_options instance_initiated_shutdown_behavior maintenance_options private_dns_name_options`.split(/\s+/);
+/** False is not what leaving these out means. */
+const KEPT_WHEN_FALSE = ["associate_public_ip_address", "source_dest_check"];
 const PROVISIONED_IOPS = new Set(["io1", "io2", "gp3"]);
 
 /** Gives the request that it drafted, if it did. */
 export function readRecorded(
-  { kind, address, attributes, problems }: Recorded,
+  { kind, address, attributes, problems, sensitive }: Recorded,
   find: ScriptFinder,
   job: Job,
 ): RecordedRequest[] {
   const fields = membersOf(attributes);
+  // An aws_instance is known by its instance's id, and has its request's beside it.
+  const [own, request] = [fields.get("id"), fields.get("spot_instance_request_id")];
+  if (own && request && !isEmpty(request)) fields.set("spot_instance_id", own).set("id", request);
   const [id, state = ""] = [textOf(fields.get("id")), textOf(fields.get("spot_request_state"))];
   if (/^(cancelled|closed|failed)/.test(state)) {
     skip(job, attributes, `${address}: it is ${state}.`);
     return [];
   }
   const ids = id ? [id, textOf(fields.get("spot_instance_id")) || id] : [];
-  const notes: Note[] = [];
+  const notes: Note[] = sensitive ? [secretNote(attributes, `Terraform marks a value of ${address} as sensitive`)] : [];
   if (id) {
     notes.push(
       noteAt(
@@ -65,7 +71,7 @@ export function readRecorded(
   for (const key of OUTPUTS) fields.delete(key);
   // Migrating a fleet from schema version 0 to 1 left this at the top level, where it means nothing.
   if (kind === "fleet") fields.delete("associate_public_ip_address");
-  else notes.push(...removeReadBack(attributes));
+  else notes.push(...removeReadBack(attributes, Boolean(id)));
   const draft = draftFromTerraform({
     kind,
     name: nameOf(address),
@@ -78,7 +84,7 @@ export function readRecorded(
   return [{ address, ids, draft }];
 }
 
-function removeReadBack(attributes: Tree): Note[] {
+function removeReadBack(attributes: Tree, isRunning: boolean): Note[] {
   const fields = membersOf(attributes);
   const address = textOf(fields.get("private_ip"));
   for (const key of READ_BACK) fields.delete(key);
@@ -92,13 +98,19 @@ function removeReadBack(attributes: Tree): Note[] {
     if (type && !PROVISIONED_IOPS.has(type)) membersOf(disk).delete("iops");
   }
   for (const root of itemsOf(fields.get("root_block_device"))) membersOf(root).delete("device_name");
-  for (const [key, field] of fields) if (isZero(field) && key !== "associate_public_ip_address") fields.delete(key);
-  return address
-    ? [noteAt(attributes, `The instance's private address ${address} is left out: a replacement gets its own.`)]
-    : [];
+  for (const [key, field] of fields) if (isZero(field) && !KEPT_WHEN_FALSE.includes(key)) fields.delete(key);
+  const described = DESCRIBED.filter((key) => isRunning && fields.delete(key));
+  const messages = [
+    address && `The instance's private address ${address} is left out: a replacement gets its own.`,
+    described.length > 0 &&
+      `Left out: ${described.join(", ")}. State holds these whether or not anyone chose them, and a spec has no such fields. Check the .tf files.`,
+  ];
+  return messages.flatMap((message) => (message ? [noteAt(attributes, message)] : []));
 }
 
 /** `module.render.aws_spot_fleet_request.gpu["a"]` is `render-gpu-a`. */
 function nameOf(address: string): string {
-  return address.replace(/(^|\.)(module|aws_spot_(fleet|instance)_request)\./g, "-").replace(/[.[\]"-]+/g, "-");
+  return address
+    .replace(/(^|\.)(module|aws_instance|aws_spot_(fleet|instance)_request)\./g, "-")
+    .replace(/[.[\]"-]+/g, "-");
 }

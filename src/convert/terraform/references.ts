@@ -1,10 +1,12 @@
 // What a block refers to, going by its text alone.
 import type { Block, Expression } from "../hcl/syntax.ts";
+import type { Vars } from "../vars.ts";
 import type { Module } from "./module.ts";
 
 function childrenOf(expression: Expression): (Expression | undefined)[] {
   switch (expression.type) {
     case "literal":
+    case "invalid":
     case "name":
       return [];
     case "template":
@@ -40,7 +42,10 @@ function headOf(expression: Expression): [string, string] | undefined {
 }
 
 /** Gives the addresses that a block reaches: directly, through locals, and through resources of the types to follow. */
-export function referencesOf(module: Module, follows: (type: string) => boolean): (block: Block) => Set<string> {
+export function referencesOf(
+  module: Module,
+  follows: (type: string) => boolean,
+): (start: Block | Expression) => Set<string> {
   const blocks = new Map(module.all());
   return (start) => {
     const found = new Set<string>();
@@ -50,7 +55,7 @@ export function referencesOf(module: Module, follows: (type: string) => boolean)
       module.budget.spend(0.1);
       if ("blocks" in node) {
         // An order of creation uses no id.
-        for (const [key, { value }] of node.attributes) if (key !== "depends_on") pending.push(value);
+        for (const [name, { key, value }] of node.attributes) if (name !== "depends_on") pending.push(key, value);
         for (const inner of node.blocks) pending.push(inner);
         continue;
       }
@@ -63,4 +68,12 @@ export function referencesOf(module: Module, follows: (type: string) => boolean)
     }
     return found;
   };
+}
+
+/** Gives the variables that a block or an expression reaches and that have only their defaults. */
+export function defaultsOf(module: Module, vars: Vars): (start: Block | Expression | undefined) => string[] {
+  const reach = referencesOf(module, () => false);
+  const isDefault = (name: string): boolean =>
+    name.startsWith("var.") && !vars.has(name) && !module.values.has(name.slice(4));
+  return (start) => (start ? [...reach(start)].filter(isDefault) : []);
 }

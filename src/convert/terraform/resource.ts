@@ -14,6 +14,9 @@ import {
   treeAt,
 } from "../tree.ts";
 import type { Note, Problem } from "../types.ts";
+import { isPlaceholder, NOT_ENCODED } from "../user-data.ts";
+import { adaptInstance } from "./instance.ts";
+import { asksForSpot, INSTANCE_TYPE, liftSpotOptions } from "./market-options.ts";
 import { isZero, withoutUnset } from "./unset.ts";
 
 export const FLEET_TYPE = "aws_spot_fleet_request";
@@ -35,33 +38,16 @@ export interface TerraformResource {
   notes: Note[];
 }
 
-/** Instance arguments that a spec lacks, with the values at which they ask for nothing. */
-const NEUTRAL = new Map(
-  Object.entries({
-    source_dest_check: ["true"],
-    tenancy: ["default"],
-    get_password_data: ["false"],
-    disable_api_termination: ["false"],
-    disable_api_stop: ["false"],
-    hibernation: ["false"],
-    force_destroy: ["false"],
-    user_data_replace_on_change: ["true", "false"],
-  }),
-);
-
-/** Arguments of `aws_instance` that the Spot resource inherits. */
-const INSTANCE_ONLY = new Set(
-  `block_duration_minutes capacity_reservation_specification cpu_core_count cpu_options cpu_threads_per_core
-  credit_specification enable_primary_ipv6 enclave_options host_id host_resource_group_arn
-  instance_initiated_shutdown_behavior ipv6_address_count ipv6_addresses launch_group launch_template
-  maintenance_options metadata_options network_interface placement_partition_number private_dns_name_options private_ip
-  secondary_private_ips`.split(/\s+/),
-);
+/** The kind of spec that a resource of a state or a plan becomes, if any. */
+export function kindOf(type: string, attributes: Tree | undefined): Draft["kind"] | undefined {
+  return type === INSTANCE_TYPE && asksForSpot(attributes) ? "instance" : KINDS.get(type);
+}
 
 /** The spec shares Terraform's field names, so this is only about where the two behave differently. */
 export function draftFromTerraform(resource: TerraformResource): Draft {
   const { kind, name, attributes: original, written } = resource;
   const [problems, notes] = [[...resource.problems], [...resource.notes]];
+  const moved = liftSpotOptions(original);
   const attributes = withoutUnset(original, written);
   const fields = membersOf(attributes);
 
@@ -78,13 +64,15 @@ export function draftFromTerraform(resource: TerraformResource): Draft {
   notes.push(...carryIgnoreChanges(resource, attributes));
   if (kind === "fleet") notes.push(...adaptFleet(attributes, original, written));
   else problems.push(...adaptInstance(attributes));
+  const encoded = fields.get("user_data_base64");
+  if (encoded && isPlaceholder(encoded)) problems.push(problemAt(encoded, NOT_ENCODED, "user_data_base64"));
 
   // The two tools have opposite defaults, so a reader should not have to know either.
   const explicit = kind === "fleet" ? ["terminate_instances_on_delete"] : [];
   try {
     const locate: Draft["locate"] = (path) => {
       const { file, line } = nearestTo(attributes, path);
-      return { file, line, path: formatPath(path) };
+      return { file, line, path: moved.get(String(path[0])) ?? formatPath(path) };
     };
     return { kind, name, place: original, spec: plainOf(attributes), explicit, locate, problems, notes };
   } catch (error) {
@@ -159,35 +147,4 @@ function adaptFleet(attributes: Tree, original: Tree, written: boolean): Note[] 
       );
   }
   return notes;
-}
-
-function adaptInstance(attributes: Tree): Problem[] {
-  const fields = membersOf(attributes);
-  const problems: Problem[] = [];
-  // Reading takes no time worth limiting here.
-  for (const timeouts of [fields.get("timeouts"), get(attributes, "timeouts", 0)]) membersOf(timeouts).delete("read");
-  const groups = fields.get("security_groups");
-  if (groups && itemsOf(groups).every((group) => textOf(group)?.startsWith("sg-"))) {
-    fields.set(
-      "vpc_security_group_ids",
-      treeAt(groups, [...itemsOf(fields.get("vpc_security_group_ids")), ...itemsOf(groups)]),
-    );
-    if (Array.isArray(groups.value)) fields.delete("security_groups");
-  }
-  for (const [key, field] of fields) {
-    const neutral = NEUTRAL.get(key);
-    if (
-      Object.hasOwn(TABLES.instance.attributes, key) ||
-      !(neutral || INSTANCE_ONLY.has(key) || key === "security_groups")
-    )
-      continue;
-    fields.delete(key);
-    if (neutral?.includes(textOf(field) ?? "")) continue;
-    const message =
-      key === "security_groups"
-        ? "A spec takes security groups by id. Use vpc_security_group_ids."
-        : "An instance spec has no such field. Remove it, or use a fleet of one with a launch template.";
-    problems.push(problemAt(field, message, key));
-  }
-  return problems;
 }

@@ -1,7 +1,7 @@
 import { Fault, HardFault, problemAt, varFlag } from "../fault.ts";
-import { evaluate, renderTemplate, type Scope, withNames } from "../hcl/evaluate.ts";
+import { constantScope, evaluate, renderTemplate, type Scope, withNames } from "../hcl/evaluate.ts";
 import { parseExpressionText } from "../hcl/parse.ts";
-import { attributeOf, type Block, type Expression } from "../hcl/syntax.ts";
+import { attributeOf, type Block, type Expression, referenceText } from "../hcl/syntax.ts";
 import { asString, type Key, Unknown, type Value } from "../hcl/value.ts";
 import type { Place } from "../types.ts";
 import type { Vars } from "../vars.ts";
@@ -26,12 +26,7 @@ export function moduleScope(module: Module, vars: Vars, resources?: Resources): 
     return found;
   };
   const scope: Scope = { budget, readFile, lookup: (name, place) => reference([name], place) };
-  const constants: Scope = {
-    ...scope,
-    lookup: () => {
-      throw new Fault("A variable's value cannot refer to anything. Put text in double quotes.");
-    },
-  };
+  const constants: Scope = { ...constantScope(budget), readFile };
 
   function once(name: string, compute: () => Value): Value {
     if (known.has(name)) return known.get(name) ?? null;
@@ -60,7 +55,7 @@ export function moduleScope(module: Module, vars: Vars, resources?: Resources): 
   }
 
   function supplied(name: string, place: Place): Value | undefined {
-    const text = vars.get(name);
+    const text = vars.get(name, place);
     return text !== undefined && /^\s*[[{]/.test(text) ? parseGiven(name, text, place) : text;
   }
 
@@ -68,15 +63,18 @@ export function moduleScope(module: Module, vars: Vars, resources?: Resources): 
     const block = module.find(`var.${name}`);
     const type = block && attributeOf(block, "type");
     const fallback = block && attributeOf(block, "default");
-    const written: Expression | undefined = module.values.get(name) ?? fallback;
-    const text = vars.get(name);
+    const given = vars.find(name) ?? module.values.get(name);
+    const [text, filed] = typeof given === "string" ? [given] : [undefined, given];
+    const written = filed ?? fallback;
     if (text === undefined && !written) {
       return missing(
         `var.${name} ${block ? "has no default" : "is not declared"}. Supply it with ${varFlag(name)}`,
         place,
       );
     }
-    let value: Value = text ?? (written ? evaluate(written, constants) : null);
+    if (block && referenceText(attributeOf(block, "sensitive")) === "true")
+      vars.exposes(`var.${name}`, block, "is sensitive");
+    let value: Value = text ?? (filed ? filed.read() : fallback ? evaluate(fallback, constants) : null);
     if (text !== undefined && !type) value = supplied(name, place) ?? null;
     if (text !== undefined && isCollectionType(type)) {
       value =

@@ -5,7 +5,7 @@ import { outputsOf, type RecordedRequest, readRecordedScaling } from "../scaling
 import { get, itemsOf, membersOf, nodesOf, type Tree, textOf, treeAt } from "../tree.ts";
 import { fillUnknowns } from "./plan-unknowns.ts";
 import { readRecorded } from "./recorded.ts";
-import { KINDS } from "./resource.ts";
+import { kindOf } from "./resource.ts";
 import { scriptFinder } from "./user-data-hash.ts";
 
 /** Reads the output of `terraform show -json`, for a plan or a state. */
@@ -18,7 +18,7 @@ export function readShowOutput(document: Tree, job: Job): void {
     if (get(change, "deposed")) continue;
     const address = textOf(get(change, "address")) ?? "";
     if (get(change, "change", "after")?.value !== null) changes.set(address, change);
-    else if (KINDS.has(textOf(get(change, "type")) ?? "")) skip(job, change, `${address}: the plan removes it.`);
+    else if (isRequest(change, "before")) skip(job, change, `${address}: the plan removes it.`);
   }
 
   const planned = get(document, "planned_values") ?? get(document, "values");
@@ -28,16 +28,16 @@ export function readShowOutput(document: Tree, job: Job): void {
   const find = scriptFinder(document);
   const budget = new Budget();
   const settled = itemsOf(get(document, "resource_changes")).every(
-    (change) => KINDS.has(textOf(get(change, "type")) ?? "") || !hasUnknown(get(change, "change", "after_unknown")),
+    (change) => isRequest(change, "after") || !hasMark(get(change, "change", "after_unknown")),
   );
   const configurationOf = configurationFinder(document);
   const requests: RecordedRequest[] = [];
   const neighbours = outputsOf(get(planned, "outputs"), get(document, "configuration", "root_module", "outputs"));
   for (const { address, resource } of resources) {
     const type = textOf(get(resource, "mode")) === "data" ? "data" : (textOf(get(resource, "type")) ?? "");
-    const kind = KINDS.get(type);
     const change = get(changes.get(address), "change");
     const attributes = get(resource, "values") ?? get(change, "after") ?? treeAt(resource, new Map());
+    const kind = kindOf(type, attributes);
     const [unknown, written] = [get(change, "after_unknown"), configurationOf(address)];
     const [expressions, forEach] = [get(written, "expressions"), get(written, "for_each_expression")];
     if (!kind && !get(resource, "deposed_key"))
@@ -49,12 +49,17 @@ export function readShowOutput(document: Tree, job: Job): void {
     }
     if (job.drafts.length > MAX_RESOURCES) return;
     const problems = fillUnknowns(attributes, unknown, { kind, address, settled, vars: job.vars, budget, expressions });
-    requests.push(...readRecorded({ kind, address, attributes, problems }, find, job));
+    const sensitive = hasMark(get(resource, "sensitive_values") ?? get(change, "after_sensitive"));
+    requests.push(...readRecorded({ kind, address, attributes, problems, sensitive }, find, job));
   }
   readRecordedScaling(requests, neighbours, job);
 }
 
-function hasUnknown(marks: Tree | undefined): boolean {
+function isRequest(change: Tree, side: "before" | "after"): boolean {
+  return kindOf(textOf(get(change, "type")) ?? "", get(change, "change", side)) !== undefined;
+}
+
+function hasMark(marks: Tree | undefined): boolean {
   return marks !== undefined && [...nodesOf(marks)].some(({ value }) => value === true);
 }
 

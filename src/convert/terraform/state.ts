@@ -5,7 +5,7 @@ import { PART_KINDS } from "../scaling/terraform.ts";
 import { get, itemsOf, membersOf, type Tree, textOf, treeAt } from "../tree.ts";
 import { unflatten } from "./flat-state.ts";
 import { readRecorded } from "./recorded.ts";
-import { KINDS } from "./resource.ts";
+import { kindOf } from "./resource.ts";
 import { scriptFinder } from "./user-data-hash.ts";
 
 const NEWEST_STATE = 4;
@@ -31,9 +31,9 @@ export function readState(state: Tree, job: Job): void {
   }
   const find = scriptFinder(state);
   const requests: RecordedRequest[] = [];
-  const neighbours = outputsOf(get(state, "outputs"));
+  const neighbours = [state, ...itemsOf(get(state, "modules"))].flatMap((module) => outputsOf(get(module, "outputs")));
   for (const { type, address, instance, schemaVersion, deposed } of [...currentEntries(state), ...oldEntries(state)]) {
-    const kind = KINDS.get(type);
+    const kind = kindOf(type, get(instance, "attributes"));
     if (!kind && !deposed) neighbours.push({ type, address, attributes: neighbourOf(type, instance) });
     if (!kind) continue;
     if (deposed) skip(job, instance, `a deposed copy of ${address}. It may still be running.`);
@@ -41,8 +41,11 @@ export function readState(state: Tree, job: Job): void {
       job.problems.push(
         problemAt(instance, `${address} has a schema version that convert does not know. Convert the .tf files.`),
       );
-    } else
-      requests.push(...readRecorded({ kind, address, attributes: attributesOf(instance), problems: [] }, find, job));
+    } else {
+      const sensitive = itemsOf(get(instance, "sensitive_attributes")).length > 0;
+      const recorded = { kind, address, attributes: attributesOf(instance), problems: [], sensitive };
+      requests.push(...readRecorded(recorded, find, job));
+    }
   }
   readRecordedScaling(requests, neighbours, job);
 }
