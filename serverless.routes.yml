@@ -163,6 +163,16 @@ api-import:
       authorizer:
         type: aws_iam
   - httpApi:
+      method: POST
+      path: /fleets/{name}/release
+      authorizer:
+        type: aws_iam
+  - httpApi:
+      method: POST
+      path: /instances/{name}/release
+      authorizer:
+        type: aws_iam
+  - httpApi:
       method: GET
       path: /unmanaged
       authorizer:

@@ -528,6 +528,7 @@ resources:
                     - ec2:DescribeInstanceAttribute
                     - ec2:DescribeImages
                     - ec2:CreateTags
+                    - ec2:DeleteTags
                 - *startExecutions
 
     ValidateRole:

@@ -256,6 +256,15 @@ export const Revision = z.object({
 });
 export type Revision = z.infer<typeof Revision>;
 
+export const Release = z.object({
+  kind: z.enum(["fleet", "instance"]),
+  name: z.string(),
+  id: z.string().describe("The fleet or request that is left as it is."),
+  released: z.boolean().describe("False for a dry run."),
+  notes: z.array(z.string()).describe("What its next owner must know, such as what only spotkeeper was doing."),
+});
+export type Release = z.infer<typeof Release>;
+
 export const Unmanaged = z.object({
   id: z.string(),
   state: z.string(),

@@ -26,6 +26,7 @@ export interface RouteDefinition {
     | "Plan"
     | "ResourceEvent[]"
     | "Revision[]"
+    | "Release"
     | "Unmanaged[]"
     | "StackStatus"
     | "PendingWork[]";
@@ -133,6 +134,16 @@ export const ROUTES = {
     path: "/{name}/import",
     summary: "Adopt a running fleet",
     body: "import",
+  },
+  release: {
+    ...command,
+    served_by: "api-import",
+    path: "/{name}/release",
+    summary: "Stop managing it, and leave it running",
+    query: { dry_run: "`true` changes nothing, and answers as a release would." },
+    headers: ifMatch,
+    success: [200],
+    answer: "Release",
   },
   unmanaged: {
     ...read,

@@ -147,6 +147,15 @@ function declareResourceCommands(program: Command, perform: Perform): void {
     async () => (await lifecycle()).remove,
   );
   named(
+    "release",
+    {
+      summary: "Stop managing a resource, and leave it running",
+      options: [new Option("--dry-run", "only say whether it can be released, and what would stop"), yesOption()],
+      examples: ["release web --dry-run", "release web"],
+    },
+    async () => (await import("./commands/release.ts")).release,
+  );
+  named(
     "rollback",
     {
       summary: "Show the plan for an earlier revision, and submit it again",

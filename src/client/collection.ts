@@ -1,4 +1,4 @@
-import type { Plan, Resource, ResourceEvent, Revision } from "../api/model.ts";
+import type { Plan, Release, Resource, ResourceEvent, Revision } from "../api/model.ts";
 import type { Kind } from "../spec/kind.ts";
 import { same } from "../spec/values.ts";
 import { hasStatus } from "./errors.ts";
@@ -114,6 +114,12 @@ export class Collection {
     policy: { ignore_changes?: string[]; drift_policy?: "heal" | "report" } = {},
   ): Promise<Answer> {
     return this.#ask({ operation: "import", name, body: { id, ...policy } });
+  }
+
+  /** Stops managing it, and leaves it running. If it fails halfway, calling it again ends the work. */
+  async release(name: string, { ifMatch, dryRun }: Guard & { dryRun?: boolean } = {}): Promise<Release> {
+    const [headers, query] = [{ "if-match": ifMatch }, { dry_run: dryRun ? "true" : undefined }];
+    return (await this.#send<Release>({ operation: "release", kind: this.kind, name, headers, query })).value;
   }
 
   reconcile(name: string): Promise<Answer> {

@@ -34,7 +34,7 @@ export interface RetryOptions {
 }
 
 /** Done twice, these would replace a fleet twice, undo themselves, or hit a name that was used again. */
-const UNSAFE_TO_REPEAT: ReadonlySet<Operation> = new Set(["taint", "rollback", "import", "delete"]);
+const UNSAFE_TO_REPEAT: ReadonlySet<Operation> = new Set(["taint", "rollback", "import", "delete", "release"]);
 const MAX_DELAY_MS = 20_000;
 const ATTEMPTS = 5;
 /** Over a minute, since the workflows that earlier requests started use the same few Lambdas. */

@@ -43,6 +43,8 @@ export async function saveAndStart(
   old: Resource | undefined,
   edited: Resource,
 ): Promise<Resource | undefined> {
+  if (edited.releasing)
+    throw new Refusal("conflict", `${edited.name} is being released. Release it again to end that, or resume it.`);
   const saved = await saveRecord(ports, old, leased(withdrawn(edited), "urgent", ports.randomId(), ports.now()));
   if (!saved) return undefined;
   try {

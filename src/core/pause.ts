@@ -12,8 +12,9 @@ export function paused(resource: Resource, by: string): Resource {
   return note({ ...resource, paused: true, pausedWithStack }, "Paused", `${by} paused all writes to EC2.`);
 }
 
-export function resumed(resource: Resource, by: string, now: number): Resource {
-  if (!isPausedByItself(resource)) return resource;
+export function resumed(stored: Resource, by: string, now: number): Resource {
+  if (!isPausedByItself(stored)) return stored;
+  const resource = { ...stored, releasing: undefined };
   if (resource.pausedWithStack)
     return note({ ...resource, pausedWithStack: {} }, "Resumed", `${by} resumed it, but the whole stack is paused.`);
   return note({ ...running(resource, now), promptedAt: now }, "Resumed", `${by} allowed writes to EC2 again.`);

@@ -68,6 +68,8 @@ export interface Resource extends Identity {
   paused?: boolean;
   /** Present while the whole stack's pause is among the causes of `paused`. */
   pausedWithStack?: { alsoByItself?: true };
+  /** A release has begun, and has paused it. Resuming it takes the release back. */
+  releasing?: true;
 
   lease?: Lease;
   /** An event said that EC2 changed: the lease is kept until a later read. */

@@ -12,6 +12,8 @@ export function ownershipTags({ name, uid }: { name: string; uid: string }, toke
   return { [NAME_TAG]: name, [UID_TAG]: uid, [TOKEN_TAG]: token };
 }
 
+export const WITHOUT_OWNERSHIP: TagChanges = { [NAME_TAG]: null, [UID_TAG]: null, [TOKEN_TAG]: null };
+
 export function ownerNameIn(tags: Tags): string | undefined {
   return tags[NAME_TAG];
 }

@@ -8,6 +8,7 @@ import type { Kind } from "../spec/index.ts";
 import { findAbandoned, findOwner } from "../store/owners.ts";
 import type { Ports } from "../store/ports.ts";
 import { type RecordPage, readRecord } from "../store/records.ts";
+import { explainsTags, findRelease } from "../store/released.ts";
 import type { Orphan } from "../store/scan-state.ts";
 import { readStack } from "../store/stack.ts";
 import type { Listed } from "./survey.ts";
@@ -79,7 +80,11 @@ export async function sweepOrphans(
     // A cancel can miss an instance that was too new to see. Any other was left running on purpose.
     if (!isAlive(suspect.observed) && !proof?.terminate) continue;
     if (await isOwnedElsewhere(ports, id, census)) continue;
-    if (proof && (await mayCancel(ports, kind, name, suspect))) {
+    // The proof of a release is stored before the record goes, so it must be read after the record.
+    const isUnclaimed = proof && (await mayCancel(ports, kind, name, suspect));
+    const release = await findRelease(ports.table, id);
+    if (explainsTags(release, ports.now())) continue;
+    if (isUnclaimed && !release) {
       const answer = await ports.writers(backend).cancel(id, proof.terminate);
       ports.log.warn("Cancelling a leftover", {
         kind,

@@ -5,6 +5,7 @@ import type { Cause } from "../model/reason.ts";
 import { fleetIdsOf, type Resource } from "../model/resource.ts";
 import { findAbandoned } from "../store/owners.ts";
 import type { Ports } from "../store/ports.ts";
+import { explainsTags, findRelease } from "../store/released.ts";
 import { StepFailed } from "./errors.ts";
 
 /** The record may be older than EC2, as after a restore. So EC2 is asked whether the name already has a fleet. */
@@ -17,7 +18,7 @@ export async function refuseNamesakes(ports: Ports, reader: Reader, resource: Re
 
 /** Why the resource must not get a new fleet, given those that have its name tag. */
 export async function obstacleAmong(
-  { table, stackName }: Ports,
+  { table, stackName, now }: Ports,
   tagged: readonly Observation[],
   resource: Resource,
   { oneTime }: Traits,
@@ -29,7 +30,10 @@ export async function obstacleAmong(
     table,
     suspects.flatMap(({ clientToken }) => clientToken ?? []),
   );
-  const strangers = suspects.filter(({ clientToken = "" }) => !abandoned.has(clientToken));
+  const releases = await Promise.all(suspects.map(({ id }) => findRelease(table, id)));
+  const strangers = suspects.filter(
+    ({ clientToken = "" }, index) => !abandoned.has(clientToken) && !explainsTags(releases[index], now()),
+  );
   const running = strangers.find((one) => isNamesake(one, resource));
   return running ? namesakeCause(running, resource, stackName) : strangers[0] && rerunCause(strangers[0]);
 }

@@ -186,6 +186,7 @@ async function loseFleetTags(stack: Stack) {
   });
   await stack.advance(5 * SECOND);
   scaleOutside(stack, id ?? "");
+  await stack.advance(5 * SECOND);
   await stack.api("POST", "/fleets/untagged-too/import", { id });
 
   // A stale read that shows no instance does not tell what kind of fleet it is.
@@ -224,6 +225,11 @@ async function autoscale(stack: Stack) {
   await stack.remove("scaled");
 }
 
+async function release(stack: Stack) {
+  await stack.apply("released", fleet());
+  await stack.api("POST", "/fleets/released/release");
+}
+
 async function leaveWorkForTheScan(stack: Stack) {
   await stack.idle();
   stack.dropEvents();
@@ -258,6 +264,7 @@ test("no role allows an action that its handler never needs", async () => {
     spendBudgets,
     runOnce,
     autoscale,
+    release,
     leaveWorkForTheScan,
   ])
     await scene(stack);

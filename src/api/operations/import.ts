@@ -1,10 +1,12 @@
 import { type ImportPorts, importResource } from "../../commands/import.ts";
+import { invalidField } from "../../commands/refusal.ts";
+import { release } from "../../commands/release.ts";
 import { pendingWork } from "../../commands/resumption.ts";
 import { listUnmanaged } from "../../commands/unmanaged.ts";
 import { MAX_ANSWER_BYTES } from "../../lib/answer-size.ts";
 import { firstWithin, omission, pageOf } from "../fit.ts";
 import type { Answer, Operations } from "../http.ts";
-import type { PendingWork, Unmanaged } from "../model.ts";
+import type { PendingWork, Release, Unmanaged } from "../model.ts";
 import { type ApiRequest, fieldsOf, requiredBody } from "../request.ts";
 import { resourceAnswer } from "../views.ts";
 
@@ -18,6 +20,15 @@ export const importOperations: Operations<Omit<ImportPorts, "stack">> = {
       policy,
     );
     return resourceAnswer(ports, 202, resource, notes);
+  },
+  async release(ports: ImportPorts, request: ApiRequest): Promise<Answer> {
+    const { dry_run: dryRun = "false" } = request.query;
+    if (dryRun !== "true" && dryRun !== "false") throw invalidField("dry_run", "Give true or false.");
+    // Whoever sends `dry_run` in the body must not get a real release.
+    if (Object.keys(request.body() ?? {}).length > 0)
+      throw invalidField("body", "Send no body. For a dry run, add ?dry_run=true to the path.");
+    const body: Release = await release(ports, request.command(), dryRun === "true");
+    return { status: 200, body };
   },
   async unmanaged(ports: ImportPorts, { query: { next = "" } }: ApiRequest): Promise<Answer> {
     const items: Unmanaged[] = (await listUnmanaged(ports)).filter(({ id }) => id > next);

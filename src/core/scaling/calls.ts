@@ -20,6 +20,8 @@ export interface ScalingCalls {
   /** Each with the alarms to put, named. */
   policies: ScalingPolicy[];
   actions: ScheduledAction[];
+  /** All of ours that it is to have. Those of a fleet that was released and imported again are there already. */
+  ownAlarms: string[];
   deleteAlarms: string[];
   deletePolicies: string[];
   deregister: boolean;
@@ -43,7 +45,14 @@ export function scalingCalls(
     // Deregistering would take the policies out of the alarms that fire them, and those alarms are someone else's.
     const isTheirs =
       !last?.isDeclared && live?.policies.some((one) => one.alarms.some(({ name }) => !isOurAlarm(name)));
-    return { policies: [], actions: [], deleteAlarms: alarms, deletePolicies: [], deregister: !isTheirs };
+    return {
+      policies: [],
+      actions: [],
+      ownAlarms: [],
+      deleteAlarms: alarms,
+      deletePolicies: [],
+      deregister: !isTheirs,
+    };
   }
   const { target, declared = [], copies } = wanted;
   const all = [...declared, ...copies.policies].map((policy) => withOurAlarms(id, policy, live));
@@ -61,6 +70,7 @@ export function scalingCalls(
     register: target,
     policies: all.filter((policy) => !isInPlace(policy)),
     actions: copies.actions.filter((action) => !isOver(action, now) && !live?.actions.some((one) => same(one, action))),
+    ownAlarms: distinct(kept),
     deleteAlarms: alarms.filter((name) => !kept.includes(name) && isOfDeclared(name)),
     deletePolicies: dropped,
     deregister: false,
@@ -80,7 +90,6 @@ export function sendingScaling(
   const changing = declared
     .filter(({ name }) => known[name] !== digestIn(declared, name))
     .map(({ name }) => [name, ""]);
-  const named = calls.policies.flatMap(({ alarms }) => alarms.map(({ name }) => name));
   const earlier = (last?.written ?? []).filter((one) => !same(one, calls.register));
   const isRepeat = digestOf(wanted) === last?.digest;
   return {
@@ -94,7 +103,7 @@ export function sendingScaling(
     isAdjusted: wanted?.isAdjusted === true || last?.isAdjusted === true,
     written: [...earlier, ...(calls.register ? [calls.register] : [])].slice(-MAX_REMEMBERED),
     policies: { ...known, ...Object.fromEntries(changing) },
-    alarms: distinct([...(last?.alarms ?? []), ...named]),
+    alarms: distinct([...(last?.alarms ?? []), ...calls.ownAlarms]),
     doubtUntil: last?.state === "sending" ? last.at + TIMING.lostCall : last?.doubtUntil,
     drift: last?.drift,
   };

@@ -51,7 +51,8 @@ function condition(type: Condition["type"], holds: boolean | undefined, { reason
   return { type, status: holds === undefined ? "Unknown" : holds ? "True" : "False", reason, message };
 }
 
-function pauseOf({ pausedWithStack }: Resource): Reason {
+function pauseOf({ pausedWithStack, releasing }: Resource): Reason {
+  if (releasing) return { reason: "Releasing", message: "Its release has not ended. Release it again, or resume it." };
   if (!pausedWithStack) return { reason: "Paused", message: "Nothing is written to EC2 until it is resumed." };
   if (!pausedWithStack.alsoByItself)
     return { reason: "StackPaused", message: "The whole stack is paused. Nothing is written to EC2." };
