@@ -28,8 +28,8 @@ async function managed(spec: object = fleet({ tags: { team: "web" } })) {
 
 /** Reads then show the fleet as it was, and do not hide it as too new. */
 async function lagBy(stack: Stack, staleReadMs: number) {
-  stack.control.setTimings({ staleReadMs });
   await stack.advance(staleReadMs + MINUTE);
+  stack.control.setTimings({ staleReadMs });
 }
 
 /** As when a leftover was imported: the table says that we gave up on the token of the fleet that serves. */
