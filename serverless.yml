@@ -28,6 +28,7 @@ provider:
   environment:
     TABLE_NAME: ${param:tableName}
     STACK_NAME: spotkeeper
+    ACCOUNT_ID: { Ref: AWS::AccountId }
 
 package:
   individually: true

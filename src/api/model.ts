@@ -199,6 +199,15 @@ const Budget = z.object({
   buys: z.number().nullable().describe("In units, at today's prices. Null when a price is unknown."),
 });
 
+export const Place = z
+  .object({
+    account: z.string().nullable().describe("Null if a local stack could not find out."),
+    region: z.string().nullable(),
+    stack: z.string(),
+  })
+  .describe("Where the stack acts.");
+export type Place = z.infer<typeof Place>;
+
 export const Plan = z.object({
   action: z.enum(["none", "create", "update", "replace"]),
   changes: z.array(Change),
@@ -228,6 +237,7 @@ export const Plan = z.object({
       .describe("At the least and the most that schedules or an autoscaler can ask for. Absent if nothing changes."),
     budgets: z.array(Budget).optional(),
   }),
+  place: Place.optional(),
   etag: z.string().nullable().describe("Send as `If-Match` to apply exactly this plan. Null for a new name."),
   omitted: Omitted.optional(),
 });
@@ -293,6 +303,7 @@ export type PendingWork = z.infer<typeof PendingWork>;
 
 export const StackStatus = z.object({
   name: z.string().optional().describe("As a fleet's `spotkeeper:uid` tag gives it, after the @."),
+  place: Place.optional(),
   paused: StackPause.nullish().describe("Null unless the whole stack is paused."),
   last_scan_at: time.nullable(),
   orphans: z

@@ -1,10 +1,14 @@
 // A plan's figures in words, for the CLI and the dashboard alike.
 import { count } from "../lib/words.ts";
-import type { Cost, Plan } from "./model.ts";
+import type { Cost, Place, Plan } from "./model.ts";
 
 interface Figure {
   label: string;
   text: string;
+}
+
+export function placeText({ account, region, stack }: Place): string {
+  return `account ${account ?? "unknown"}, region ${region ?? "unknown"}, stack ${stack}`;
 }
 
 export function figuresOf(plan: Plan): Figure[] {

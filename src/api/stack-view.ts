@@ -2,7 +2,7 @@ import type { StackState } from "../model/stack.ts";
 import type { Ports } from "../store/ports.ts";
 import { readScanState } from "../store/scan-state.ts";
 import { omission } from "./fit.ts";
-import type { StackPause, StackStatus } from "./model.ts";
+import type { Place, StackPause, StackStatus } from "./model.ts";
 
 export function pauseView({ pause }: StackState): StackPause | null {
   if (!pause) return null;
@@ -10,10 +10,15 @@ export function pauseView({ pause }: StackState): StackPause | null {
   return { by, at: new Date(at).toISOString(), reason, restored };
 }
 
-export async function stackStatus({ table, stackName }: Ports, stack: StackState): Promise<StackStatus> {
-  const { finishedAt, orphans, omitted } = await readScanState(table);
+export function placeView({ accountId, region, stackName }: Ports): Place {
+  return { account: accountId || null, region: region || null, stack: stackName };
+}
+
+export async function stackStatus(ports: Ports, stack: StackState): Promise<StackStatus> {
+  const { finishedAt, orphans, omitted } = await readScanState(ports.table);
   return {
-    name: stackName,
+    name: ports.stackName,
+    place: placeView(ports),
     paused: pauseView(stack),
     last_scan_at: finishedAt === undefined ? null : new Date(finishedAt).toISOString(),
     orphans: orphans.map(({ id, name, state }) => ({ id, name, state })),

@@ -1,4 +1,6 @@
+import type { AwsChoice } from "../client/aws-account.ts";
 import type { Spotkeeper } from "../client/client.ts";
+import type { Transport } from "../client/transport.ts";
 import type { Kind } from "../spec/index.ts";
 import { CliError } from "./errors.ts";
 import type { Terminal } from "./terminal.ts";
@@ -10,6 +12,10 @@ export interface Context {
   terminal: Terminal;
   /** Connects at its first request. */
   client: Spotkeeper;
+  /** What `client` sends through. */
+  transport: Transport;
+  /** From `--region` and `--profile`, for a command that calls AWS itself. */
+  aws: AwsChoice;
   /** From `--endpoint` or `SPOTKEEPER_ENDPOINT`. */
   endpoint: string | undefined;
 }

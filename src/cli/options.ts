@@ -1,4 +1,6 @@
 import { InvalidArgumentError, Option } from "commander";
+import { REGION_FORMAT } from "../spec/envelope.ts";
+import { CliError } from "./errors.ts";
 
 export function wholeNumber(min: number, max: number = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
@@ -17,6 +19,39 @@ export function seconds(text: string): number {
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+export function regionName(text: string): string {
+  if (new RegExp(`^${REGION_FORMAT}$`).test(text)) return text;
+  throw new InvalidArgumentError("It must be a region, such as eu-west-1.");
+}
+
+/** An unset shell variable must not select the default account. */
+export function profileName(text: string): string {
+  if (text.trim() !== "") return text;
+  throw new InvalidArgumentError("It must name an AWS profile.");
+}
+
+export interface VariableOptions {
+  var?: string[];
+  varFile?: string[];
+}
+
+export function variableOptions(): Option[] {
+  return [
+    new Option("--var <name=value>", "a variable's value, which wins over any file; repeatable").argParser(repeated),
+    new Option("--var-file <file>", "YAML, JSON or `terraform output -json`; repeatable").argParser(repeated),
+  ];
+}
+
+function assignment(text: string): [name: string, value: string] {
+  const at = text.indexOf("=");
+  if (at < 1) throw new CliError("--var takes NAME=VALUE, such as --var ami=ami-0abcdef1234567890.");
+  return [text.slice(0, at), text.slice(at + 1)];
+}
+
+export function variableSources(options: VariableOptions): { vars: Record<string, string>; varFiles: string[] } {
+  return { vars: Object.fromEntries((options.var ?? []).map(assignment)), varFiles: options.varFile ?? [] };
 }
 
 export function kindOption(): Option {

@@ -1,7 +1,16 @@
 // Declares the commands. Each one's code loads only when it runs, which keeps `plan` quick to start.
 import { type Command, Option } from "commander";
 import { type Context, parseTarget, type Target } from "./context.ts";
-import { kindOption, port, repeated, seconds, waitOptions, wholeNumber, yesOption } from "./options.ts";
+import {
+  kindOption,
+  port,
+  repeated,
+  seconds,
+  variableOptions,
+  waitOptions,
+  wholeNumber,
+  yesOption,
+} from "./options.ts";
 import { declareSimCommands } from "./sim-program.ts";
 import { declareSmokeCommand } from "./smoke-program.ts";
 
@@ -27,14 +36,20 @@ function declareFileCommands(program: Command, perform: Perform): void {
   program.commandsGroup("Spec files:");
   declare(program, "validate", {
     summary: "Check spec files, without a network",
-    examples: ["validate web.yaml", "validate fleets/ --json"],
+    options: variableOptions(),
+    examples: ["validate web.yaml", "validate fleets/ --json", "validate web.yaml --var-file prod.vars.yaml"],
   })
     .argument("<paths...>", FILES)
-    .action((paths) => perform(async (context) => (await import("./commands/validate.ts")).validate(context, paths)));
+    .action((paths, options) =>
+      perform(async (context) => (await import("./commands/validate.ts")).validate(context, paths, options)),
+    );
 
   declare(program, "plan", {
     summary: "Show what apply would change",
-    options: [new Option("--detailed-exitcode", "exit 0 for no changes, 2 for changes, 1 for errors")],
+    options: [
+      ...variableOptions(),
+      new Option("--detailed-exitcode", "exit 0 for no changes, 2 for changes, 1 for errors"),
+    ],
     examples: ["plan web.yaml", "plan fleets/ --detailed-exitcode", "plan web.yaml --json | jq -r '.[0].action'"],
   })
     .argument("<paths...>", FILES)
@@ -44,7 +59,7 @@ function declareFileCommands(program: Command, perform: Perform): void {
 
   declare(program, "apply", {
     summary: "Show the plan, submit it and follow it until it settles",
-    options: [yesOption(), ...waitOptions()],
+    options: [...variableOptions(), yesOption(), ...waitOptions()],
     examples: ["apply web.yaml", "apply fleets/ --yes --no-wait"],
   })
     .argument("<paths...>", FILES)
@@ -262,7 +277,6 @@ function declareStackCommands(program: Command, perform: Perform): void {
     options: [
       new Option("--dry-run", "build the stack and stop; needs no AWS account"),
       new Option("--pass-role <arn>", "a fleet or instance role that specs may use; repeatable").argParser(repeated),
-      new Option("--region <region>", "default: AWS_REGION or the profile's"),
       new Option("--alarm-email <address>", "send alarms there; `none` stops them"),
       new Option("--scan-minutes <minutes>", "time between drift scans").argParser(wholeNumber(1)),
       new Option("--scan-memory <mb>", "the scan function's memory").argParser(wholeNumber(1)),
@@ -276,10 +290,13 @@ function declareStackCommands(program: Command, perform: Perform): void {
 
   declare(program, "doctor", {
     summary: "Check credentials, the stack and the roles, and say what to fix",
+    options: variableOptions(),
     examples: ["doctor", "doctor fleets/"],
   })
     .argument("[paths...]", "spec files whose roles to check too")
-    .action((paths) => perform(async (context) => (await import("./commands/doctor.ts")).doctor(context, paths)));
+    .action((paths, options) =>
+      perform(async (context) => (await import("./commands/doctor.ts")).doctor(context, paths, options)),
+    );
 }
 
 export function declareCommands(program: Command, perform: Perform): void {

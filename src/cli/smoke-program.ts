@@ -29,7 +29,6 @@ export function declareSmokeCommand(program: Command, perform: Perform): void {
     .option("--patience <seconds>", "how long EC2 gets to do a thing, before the answer is no", seconds, 300)
     .addOption(yesOption())
     .option("--ec2-endpoint <url>", "the EC2 that the stack uses, if it is not AWS")
-    .option("--region <name>", "default: AWS_REGION, else the profile's")
     .option("--timeout <seconds>", "for all the steps (default: 900, or 5400 with --launch)", seconds)
     .option("--clean-up-timeout <seconds>", "for the stack's delete, and again for each removal at EC2", seconds, 180)
     .addHelpText("after", AFTER)

@@ -1,5 +1,10 @@
 import { defaultProvider } from "@aws-sdk/credential-provider-node";
-import { loadConfig, NODE_REGION_CONFIG_FILE_OPTIONS, NODE_REGION_CONFIG_OPTIONS } from "@smithy/core/config";
+import {
+  loadConfig,
+  NODE_REGION_CONFIG_FILE_OPTIONS,
+  NODE_REGION_CONFIG_OPTIONS,
+  parseKnownFiles,
+} from "@smithy/core/config";
 import { messageOf, SetupError } from "./errors.ts";
 import { ProxyAwareHandler } from "./sdk-handler.ts";
 
@@ -16,6 +21,25 @@ export type Credentials = () => Promise<Keys>;
 /** Takes the ARN or serial number of a profile's MFA device, and returns its current code. */
 export type AskMfaCode = (device: string) => Promise<string>;
 
+/** What a user may choose in place of the environment's settings. */
+export interface AwsChoice {
+  /** Default: `AWS_REGION`, `AWS_DEFAULT_REGION` or the profile's region. */
+  region?: string;
+  /** Default: `AWS_PROFILE`. It wins over keys in the environment. */
+  profile?: string;
+  /** For a profile with `mfa_serial`. Without it, such a profile is an error. */
+  askMfaCode?: AskMfaCode;
+}
+
+/** The SDK passes over a profile that it cannot find, and would go on to the machine's own role. */
+async function requireProfile(profile: string | undefined): Promise<void> {
+  if (profile === undefined || Object.hasOwn(await parseKnownFiles({}), profile)) return;
+  throw new SetupError(
+    "credentials",
+    `There is no AWS profile "${profile}". \`aws configure list-profiles\` names them.`,
+  );
+}
+
 /** The SDK does not know `AWS_DEFAULT_PROFILE`. As for the AWS CLI, keys in the environment come before it. */
 function chosenProfile(env: NodeJS.ProcessEnv = process.env): string | undefined {
   const hasKeys = env.AWS_ACCESS_KEY_ID && env.AWS_SECRET_ACCESS_KEY;
@@ -30,11 +54,11 @@ async function cannotAsk(device: string): Promise<never> {
 }
 
 /** The usual chain: environment, profile, SSO, web identity, container or instance role. It refreshes by itself. */
-export function chainCredentials(askMfaCode: AskMfaCode = cannotAsk): Credentials {
+export function chainCredentials(askMfaCode: AskMfaCode = cannotAsk, profile?: string): Credentials {
   let codeGiven = false;
   let refusal: SetupError | undefined;
   const provider = defaultProvider({
-    profile: chosenProfile(),
+    profile: profile ?? chosenProfile(),
     // For the chain's own calls to STS and SSO.
     clientConfig: { requestHandler: new ProxyAwareHandler() },
     mfaCodeProvider: async (device) => {
@@ -46,6 +70,7 @@ export function chainCredentials(askMfaCode: AskMfaCode = cannotAsk): Credential
   return async () => {
     // A code works once, so trying again would only hide why it failed.
     if (refusal) throw refusal;
+    await requireProfile(profile);
     try {
       return await provider();
     } catch (cause) {
@@ -72,8 +97,8 @@ export interface SdkSettings {
 }
 
 /** For every SDK client that reaches AWS from the user's machine. */
-export function sdkSettings(region: string, credentials: Credentials): SdkSettings {
-  return { region, credentials, profile: chosenProfile(), requestHandler: new ProxyAwareHandler() };
+export function sdkSettings(region: string, credentials: Credentials, profile?: string): SdkSettings {
+  return { region, credentials, profile: profile ?? chosenProfile(), requestHandler: new ProxyAwareHandler() };
 }
 
 /** The region in an API Gateway host name. No other can work there. */
@@ -81,8 +106,9 @@ export function regionIn(endpoint: URL): string | undefined {
   return /\.execute-api\.([a-z0-9-]+)\./.exec(endpoint.hostname)?.[1];
 }
 
-export async function resolveRegion(given?: string): Promise<string> {
-  const files = { ...NODE_REGION_CONFIG_FILE_OPTIONS, profile: chosenProfile() };
+export async function resolveRegion(given?: string, profile?: string): Promise<string> {
+  await requireProfile(profile);
+  const files = { ...NODE_REGION_CONFIG_FILE_OPTIONS, profile: profile ?? chosenProfile() };
   const region =
     given ||
     process.env.AWS_REGION ||
@@ -91,6 +117,6 @@ export async function resolveRegion(given?: string): Promise<string> {
   if (region) return region;
   throw new SetupError(
     "region",
-    `No AWS region is set. Set AWS_REGION, or give your AWS profile a region. ${OR_RUN_LOCALLY}`,
+    `No AWS region is set. Set AWS_REGION, pass --region, or give your AWS profile a region. ${OR_RUN_LOCALLY}`,
   );
 }

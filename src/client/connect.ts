@@ -1,24 +1,20 @@
-import type { AskMfaCode, Credentials } from "./aws-account.ts";
+import type { AwsChoice, Credentials } from "./aws-account.ts";
 import { httpTransport, isLoopback, parseEndpoint } from "./http.ts";
 import type { Transport } from "./transport.ts";
 
-export interface ConnectOptions {
+export interface ConnectOptions extends AwsChoice {
   /** Default: `SPOTKEEPER_ENDPOINT`, else the deployed stack's API. */
   endpoint?: string;
-  /** Default: `AWS_REGION`, `AWS_DEFAULT_REGION` or the profile's region. */
-  region?: string;
   /** Default: the usual AWS credential chain. */
   credentials?: Credentials;
-  /** For a profile with `mfa_serial`. Without it, such a profile is an error. */
-  askMfaCode?: AskMfaCode;
 }
 
 async function discover(options: ConnectOptions): Promise<Transport> {
   const { chainCredentials, resolveRegion } = await import("./aws-account.ts");
-  const region = await resolveRegion(options.region);
-  const credentials = options.credentials ?? chainCredentials(options.askMfaCode);
+  const region = await resolveRegion(options.region, options.profile);
+  const credentials = options.credentials ?? chainCredentials(options.askMfaCode, options.profile);
   const { findStack } = await import("./discovery.ts");
-  const { apiUrl } = await findStack(region, credentials);
+  const { apiUrl } = await findStack(region, credentials, options.profile);
   return connect({ endpoint: apiUrl, region, credentials });
 }
 

@@ -10,8 +10,8 @@ export interface DeployedStack {
   outputs: Record<string, string | undefined>;
 }
 
-async function describeStack(region: string, credentials: Credentials): Promise<Stack | undefined> {
-  const cloudFormation = new CloudFormationClient(sdkSettings(region, credentials));
+async function describeStack(region: string, credentials: Credentials, profile?: string): Promise<Stack | undefined> {
+  const cloudFormation = new CloudFormationClient(sdkSettings(region, credentials, profile));
   try {
     return (await cloudFormation.send(new DescribeStacksCommand({ StackName: STACK_NAME }))).Stacks?.[0];
   } catch (cause) {
@@ -27,8 +27,8 @@ async function describeStack(region: string, credentials: Credentials): Promise<
   }
 }
 
-export async function findStack(region: string, credentials: Credentials): Promise<DeployedStack> {
-  const stack = await describeStack(region, credentials);
+export async function findStack(region: string, credentials: Credentials, profile?: string): Promise<DeployedStack> {
+  const stack = await describeStack(region, credentials, profile);
   if (!stack) {
     throw new SetupError(
       "stack",

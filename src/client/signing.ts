@@ -1,15 +1,15 @@
 import { Sha256 } from "@smithy/core/checksum";
 import { SignatureV4 } from "@smithy/signature-v4";
-import { type AskMfaCode, type Credentials, chainCredentials, regionIn, resolveRegion } from "./aws-account.ts";
+import { type AwsChoice, type Credentials, chainCredentials, regionIn, resolveRegion } from "./aws-account.ts";
 import type { Signer } from "./http.ts";
 
 /** Signs for API Gateway. */
 export async function createSigner(
   base: URL,
-  options: { region?: string; credentials?: Credentials; askMfaCode?: AskMfaCode } = {},
+  options: AwsChoice & { credentials?: Credentials } = {},
 ): Promise<Signer> {
-  const region = await resolveRegion(regionIn(base) ?? options.region);
-  const credentials = options.credentials ?? chainCredentials(options.askMfaCode);
+  const region = await resolveRegion(regionIn(base) ?? options.region, options.profile);
+  const credentials = options.credentials ?? chainCredentials(options.askMfaCode, options.profile);
   const signer = new SignatureV4({ service: "execute-api", region, credentials, sha256: Sha256 });
 
   return async (url, request) => {

@@ -7,6 +7,7 @@ import { parseDocument } from "yaml";
 import { follow, markEvents } from "../cli/follow.ts";
 import { run } from "../cli/run.ts";
 import { styled, type Terminal } from "../cli/terminal.ts";
+import { connect } from "../client/connect.ts";
 import { Spotkeeper } from "../client/index.ts";
 import { packageRoot } from "../lib/package-root.ts";
 import type { SimulatedStack } from "../local/index.ts";
@@ -120,7 +121,9 @@ class Tour {
     const victim = this.#fleetId();
     this.#announce("7. Heal: cancel the fleet behind its back, with the plain AWS SDK");
     this.#terminal.print([`CancelSpotFleetRequests ${victim}`]);
-    const context = { terminal: this.#terminal, endpoint: url, client: new Spotkeeper({ endpoint: url }) };
+    const transport = await connect({ endpoint: url });
+    const client = new Spotkeeper({ transport });
+    const context = { terminal: this.#terminal, endpoint: url, aws: {}, transport, client };
     const cursors = await markEvents(context, [{ kind: "fleet", name: "web" }], true);
     const credentials = { accessKeyId: "local", secretAccessKey: "local" };
     const ec2 = new EC2Client({ endpoint: ec2Url, region: simulator.region, credentials });

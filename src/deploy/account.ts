@@ -5,7 +5,7 @@ import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import { getEndpointFromInstructions } from "@smithy/core/endpoints";
 import { type AskMfaCode, chainCredentials, resolveRegion, sdkSettings } from "../client/aws-account.ts";
 import { STACK_NAME } from "../client/discovery.ts";
-import { messageOf } from "../client/errors.ts";
+import { messageOf, SetupError } from "../client/errors.ts";
 import { proxyFor } from "../client/proxy.ts";
 import type { Access } from "./environment.ts";
 import { DeployError } from "./errors.ts";
@@ -37,15 +37,17 @@ export interface ConnectedAccount extends Account, Target {
 export async function connectAccount(
   chosenRegion: string | undefined,
   askMfaCode?: AskMfaCode,
+  profile?: string,
 ): Promise<ConnectedAccount> {
-  const region = await resolveRegion(chosenRegion).catch((cause) => {
+  const region = await resolveRegion(chosenRegion, profile).catch((cause) => {
+    if (cause instanceof SetupError && cause.missing === "credentials") throw new DeployError(cause.message, { cause });
     throw new DeployError("No AWS region is set. Pass --region, or set AWS_REGION.", { cause });
   });
   // Resolved once, so that what is read, what is printed and what is deployed cannot be in different accounts.
-  const keys = await chainCredentials(askMfaCode)().catch((cause) => {
+  const keys = await chainCredentials(askMfaCode, profile)().catch((cause) => {
     throw new DeployError(`${messageOf(cause)} --dry-run builds the stack without an account.`, { cause });
   });
-  const settings = sdkSettings(region, async () => keys);
+  const settings = sdkSettings(region, async () => keys, profile);
   const cloudFormation = new CloudFormationClient(settings);
   const dynamoDb = new DynamoDBClient(settings);
 

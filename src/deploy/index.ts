@@ -14,6 +14,8 @@ export interface DeployOptions extends Settings {
   dryRun?: boolean;
   /** Default: the usual AWS settings. A dry run reads only `AWS_REGION`, and falls back on us-east-1. */
   region?: string;
+  /** Default: `AWS_PROFILE`. */
+  profile?: string;
   /** Keeps the template and the zips in this directory. */
   outDir?: string;
   /** For a profile with `mfa_serial`. */
@@ -45,7 +47,9 @@ const DEFAULT_TABLE = "spotkeeper";
 
 export async function deploy(options: DeployOptions = {}): Promise<Deployment> {
   checkSettings(options);
-  const account = options.dryRun ? undefined : await connectAccount(options.region, options.askMfaCode);
+  const account = options.dryRun
+    ? undefined
+    : await connectAccount(options.region, options.askMfaCode, options.profile);
   if (account) options.onTarget?.({ region: account.region, id: account.id, caller: account.caller });
   const region = account?.region ?? options.region ?? (process.env.AWS_REGION || "us-east-1");
   const parameters = account ? await parametersFor(options, account) : toParameters(options);

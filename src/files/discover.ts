@@ -1,6 +1,7 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Fault } from "./fault.ts";
+import { isVarFileName } from "./foreign.ts";
 import { asFileError } from "./text.ts";
 
 export const STDIN = "-";
@@ -31,7 +32,7 @@ async function listDirectory(directory: string, warnings: string[]): Promise<str
   for (const entry of entries.filter((each) => each.isDirectory() && !/^(\.|node_modules$)/.test(each.name))) {
     const inner = join(directory, entry.name);
     const names = await readdir(inner).catch(() => undefined);
-    if (names?.some((name) => SPEC_FILE.test(name)) ?? true) {
+    if (names?.some((name) => SPEC_FILE.test(name) && !isVarFileName(name)) ?? true) {
       warnings.push(`The subdirectory ${inner} was not read. Name it too if it holds spec files.`);
     }
   }

@@ -2,15 +2,19 @@ import { type Kind, NAME_PATTERN } from "../spec/index.ts";
 import { isFields } from "../spec/values.ts";
 import type { Fault } from "./fault.ts";
 import { foreignFormat, isBystander } from "./foreign.ts";
+import { type Guard, readGuard } from "./guards.ts";
 import { parseSyntax, syntaxError } from "./syntax.ts";
 import { FileError } from "./text.ts";
 import { ValueReader } from "./values.ts";
+import type { Assignment } from "./var-files.ts";
+import { Variables } from "./variables.ts";
 
 export interface SpecDocument {
   kind: Kind;
   /** Empty when the file gives no valid name, which is reported as a fault. */
   name: string;
   spec: Record<string, unknown>;
+  guards: Guard[];
   file: string;
   line: number;
   /** Places a fault found at a path inside `spec`. */
@@ -20,19 +24,35 @@ export interface SpecDocument {
 export interface Parsed {
   documents: SpecDocument[];
   faults: Fault[];
+  /** Its `missing` are faults too. */
+  variables?: Pick<Variables, "declared" | "missing" | "warnings">;
   /** The file is plainly not meant as a spec file. */
   bystander?: boolean;
 }
 
 const NAME_RULE = "1 to 63 letters, digits, - and _, starting with a letter or digit";
 const SHAPE = "a document is `{kind, name, spec}`";
+const OPTIONAL = "`account`, `region` and `variables`";
 /** `x-` keys are a place for anchors, as in Compose files. */
-const ENVELOPE_KEY = /^(kind|name|spec|\$schema|x-.*)$/;
+const ENVELOPE_KEY = /^(kind|name|account|region|variables|spec|\$schema|x-.*)$/;
 
-function toDocument(file: string, reader: ValueReader, value: unknown, line: number): SpecDocument | undefined {
+interface Source {
+  file: string;
+  reader: ValueReader;
+  variables: Variables;
+}
+
+function toDocument({ file, reader, variables }: Source, value: unknown, line: number): SpecDocument | undefined {
+  const filled = variables.fill(isFields(value) ? value : {}, line);
+  // With a value missing, most other faults would be its echoes.
+  if (!filled) return undefined;
   const lineOf = (path: string): number => reader.lines.find(value, path, line);
+  const placed = (path: string, message: string): Fault => {
+    const origin = filled.originOf(path);
+    return { file, line: lineOf(path), path, message: origin ? `${message} (${origin})` : message };
+  };
   const fault = (path: string, message: string): undefined => {
-    reader.faults.push({ file, line: lineOf(path), path, message });
+    reader.faults.push(placed(path, message));
   };
   if (!isFields(value)) return fault("", `${SHAPE}, and this is ${Array.isArray(value) ? "a list" : "a single value"}`);
 
@@ -40,11 +60,18 @@ function toDocument(file: string, reader: ValueReader, value: unknown, line: num
   if (value.spec === undefined && strangers.length > 1) {
     return fault("", `${SHAPE}; give it a \`name\`, and indent the fleet's fields under \`spec:\``);
   }
-  for (const key of strangers) fault(key, `is not known here; ${SHAPE}, with every other field under \`spec\``);
+  for (const key of strangers)
+    fault(key, `is not known here; ${SHAPE} and perhaps ${OPTIONAL}, with every other field under \`spec\``);
 
   const written = typeof value.name === "object" ? "" : `${value.name ?? ""}`;
   const name = NAME_PATTERN.test(written) ? written : "";
   if (name === "") fault("name", `${value.name == null ? "is required:" : "must be"} ${NAME_RULE}`);
+
+  const guards = (["account", "region"] as const).flatMap((key) => {
+    if (!Object.hasOwn(value, key)) return [];
+    const read = readGuard(key, value[key]);
+    return "value" in read ? { key, value: read.value, line: lineOf(key) } : (fault(key, read.mistake) ?? []);
+  });
 
   const kind = typeof value.kind === "string" ? value.kind.toLowerCase() : (value.kind ?? "fleet");
   const { spec } = value;
@@ -52,26 +79,26 @@ function toDocument(file: string, reader: ValueReader, value: unknown, line: num
   if (kind !== "fleet" && kind !== "instance") return fault("kind", "must be fleet or instance");
   if (!isFields(spec)) return undefined;
 
-  const faultAt = (path: string, message: string): Fault => {
-    const full = path === "" || path.startsWith("[") ? `spec${path}` : `spec.${path}`;
-    return { file, line: lineOf(full), path: full, message };
-  };
-  return { kind, name, spec, file, line, faultAt };
+  const faultAt = (path: string, message: string): Fault =>
+    placed(path === "" || path.startsWith("[") ? `spec${path}` : `spec.${path}`, message);
+  return { kind, name, spec, guards, file, line, faultAt };
 }
 
 /** Reads the documents in a file's text. Their specs are not validated yet. */
-export function parseDocuments(file: string, text: string): Parsed {
+export function parseDocuments(file: string, text: string, given: ReadonlyMap<string, Assignment> = new Map()): Parsed {
   const syntax = parseSyntax(file, text);
   const [first] = syntax.documents;
   const format = foreignFormat(file, text, first);
   if (format) {
     throw new FileError(file, `this is ${format}, not a spec file; \`spotkeeper convert\` turns it into one`);
   }
-  if (isBystander(text, first)) {
+  if (isBystander(file, text, first)) {
     return { documents: [], faults: [{ file, message: `this is not a spec file: ${SHAPE}` }], bystander: true };
   }
 
   const reader = new ValueReader(file, text, syntax);
+  const variables = new Variables(file, reader, given);
+  const source = { file, reader, variables };
   const documents = syntax.documents.flatMap((document) => {
     const error = syntaxError(document, text);
     if (error) {
@@ -80,9 +107,9 @@ export function parseDocuments(file: string, text: string): Parsed {
     }
     const value = reader.read(document);
     if (value === null) return [];
-    if (!Array.isArray(value)) return toDocument(file, reader, value, reader.lineOf(document.contents)) ?? [];
-    return value.flatMap((item, index) => toDocument(file, reader, item, reader.lines.get(value, index) ?? 1) ?? []);
+    if (!Array.isArray(value)) return toDocument(source, value, reader.lineOf(document.contents)) ?? [];
+    return value.flatMap((item, index) => toDocument(source, item, reader.lines.get(value, index) ?? 1) ?? []);
   });
-  if (documents.length + reader.faults.length === 0) reader.faults.push({ file, message: `it is empty; ${SHAPE}` });
-  return { documents, faults: reader.faults };
+  const isEmpty = documents.length + reader.faults.length + variables.missing.size === 0;
+  return { documents, faults: isEmpty ? [{ file, message: `it is empty; ${SHAPE}` }] : reader.faults, variables };
 }

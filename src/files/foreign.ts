@@ -23,8 +23,13 @@ export function foreignFormat(file: string, text: string, first: Document.Parsed
   return MARKERS.find(([, markers]) => markers.some((marker) => keys.includes(marker)))?.[0];
 }
 
-/** Files that live beside spec files and are plainly something else: cloud-init and GitHub Actions workflows. */
-export function isBystander(text: string, first: Document.Parsed | undefined): boolean {
+export function isVarFileName(file: string): boolean {
+  return /\.vars\.(ya?ml|json)$/i.test(file);
+}
+
+/** Files that live beside spec files and are plainly something else: var files, cloud-init and GitHub Actions workflows. */
+export function isBystander(file: string, text: string, first: Document.Parsed | undefined): boolean {
   const keys = topKeys(first);
-  return !keys.includes("spec") && (text.startsWith("#cloud-config") || (keys.includes("on") && keys.includes("jobs")));
+  if (keys.includes("spec")) return false;
+  return isVarFileName(file) || text.startsWith("#cloud-config") || (keys.includes("on") && keys.includes("jobs"));
 }

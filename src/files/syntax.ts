@@ -25,6 +25,7 @@ const PASTED: readonly (readonly [sign: RegExp, advice: string])[] = [
   [/^(<{7}|={7}|>{7})/, "a merge conflict is not resolved"],
   [/(^|\s)\/[/*]/, "// and /* do not start comments; remove them"],
   [/: +\*\/\d/, "a cron that starts with * needs quotes"],
+  [/(^|\s)[[{].{0,400}?[^"']\$\{var\.|\[\$\{var\./, "inside [ ] or { }, a reference to a variable needs quotes"],
   [/\u00a0/, "the line holds a no-break space (U+00A0); type a plain space instead"],
   [/[\u2018-\u201f]/, "the line holds curly quotes; type straight ones instead"],
 ];

@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import type { Readable } from "node:stream";
 import { bytesToText, NotText } from "../lib/text.ts";
+import type { Fault } from "./fault.ts";
 
 export const MAX_FILE_BYTES: number = 4 * 1024 * 1024;
 
@@ -16,6 +17,10 @@ export class FileError extends Error {
     this.file = file;
     this.reason = reason;
     this.line = options.line;
+  }
+
+  get fault(): Fault {
+    return { file: this.file, line: this.line, message: this.reason };
   }
 }
 

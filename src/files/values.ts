@@ -20,11 +20,12 @@ import { FileError } from "./text.ts";
 
 /** What one file may hold once its aliases are expanded. */
 const MAX_VALUES = 250_000;
-const MAX_EXPANDED_CHARACTERS: number = 16 * 1024 * 1024;
+export const MAX_EXPANDED_CHARACTERS: number = 16 * 1024 * 1024;
 
 const MAX_KEY_LENGTH = 512;
 const FIELD_NAME = /^[\w$-]{1,64}$/;
-const IN_TAGS = /(^|\.)(tags|volume_tags)(\[0\])?(\.|$)/;
+export const IN_TAGS: RegExp = /(^|\.)(tags|volume_tags)(\[0\])?(\.|$)/;
+const FREE_KEYS = /(^|\.)x-|(^|\]\.)variables\./;
 
 /**
  * A number stays one only if it is whole and prints as it was written. Otherwise (`0.050`, `1e3`, `007`, `1.10`, twenty
@@ -46,7 +47,7 @@ function keyMistake({ type, source = "" }: Scalar, value: unknown): string | und
   return value === null ? "an entry here has no value; write `key: value`, with a space after the colon" : undefined;
 }
 
-function define(record: object, key: string, value: unknown): void {
+export function define(record: object, key: string, value: unknown): void {
   // Plain assignment would give `__proto__` its special meaning.
   Object.defineProperty(record, key, { value, enumerable: true, writable: true, configurable: true });
 }
@@ -59,11 +60,13 @@ export class ValueReader {
   readonly #text: string;
   readonly #syntax: Syntax;
   readonly #targets = new Map<Alias, Node | undefined>();
+  readonly #holdsScripts: boolean;
   #values = 0;
   #characters = 0;
   #pastUserData = false;
 
-  constructor(file: string, text: string, syntax: Syntax) {
+  constructor(file: string, text: string, syntax: Syntax, holds: "specs" | "variables" = "specs") {
+    this.#holdsScripts = holds === "specs";
     this.#file = file;
     this.#text = text;
     this.#syntax = syntax;
@@ -127,7 +130,8 @@ export class ValueReader {
     ) {
       this.#fault(node, path, "a value that starts with # is read as a comment; quote it, or write it under `|`");
     }
-    const slip = path.endsWith(".user_data") && !IN_TAGS.test(path) ? scriptSlip(node, this.#text) : undefined;
+    const isScript = this.#holdsScripts && path.endsWith(".user_data") && !IN_TAGS.test(path);
+    const slip = isScript ? scriptSlip(node, this.#text) : undefined;
     return slip ? this.#fault(node, path, slip) : scalarValue(node, path);
   }
 
@@ -155,7 +159,7 @@ export class ValueReader {
         for (const block of blocks) merged.push(block);
       } else if (mistake) {
         this.#fault(keyNode, path, mistake);
-      } else if (this.#pastUserData && !FIELD_NAME.test(key) && !IN_TAGS.test(path) && !/(^|\.)x-/.test(path)) {
+      } else if (this.#pastUserData && !FIELD_NAME.test(key) && !IN_TAGS.test(path) && !FREE_KEYS.test(path)) {
         // Reported without its text, which may be a line of the launch script.
         this.#fault(keyNode, path, "this is not a field name; if the line belongs to user_data, indent it further");
       } else {
@@ -165,7 +169,7 @@ export class ValueReader {
           this.#fault(pair.key, join(path, key), `is also set on line ${first}; keep one`);
           continue;
         }
-        this.#pastUserData ||= key.startsWith("user_data");
+        this.#pastUserData ||= this.#holdsScripts && key.startsWith("user_data");
         define(record, key, this.#value(pair.value, join(path, key), depth));
         this.lines.set(record, key, line);
       }

@@ -1,4 +1,4 @@
-import { type AskMfaCode, chainCredentials, resolveRegion, sdkSettings } from "../client/aws-account.ts";
+import { type AwsChoice, chainCredentials, resolveRegion, sdkSettings } from "../client/aws-account.ts";
 import { ProxyAwareHandler } from "../client/sdk-handler.ts";
 import type { Connection } from "../runtime/runtime.ts";
 
@@ -30,11 +30,21 @@ export function internalConnection(endpoint: string, region: string, functionNam
   };
 }
 
+interface AccountConnection {
+  connection: Connection;
+  /** Tells the functions where they act. */
+  env: { AWS_REGION: string; ACCOUNT_ID: string };
+}
+
 /** The user's own credentials and proxy. They are resolved at once, so that an MFA code is asked for at the start. */
-export async function accountConnection(endpoint: string | undefined, askMfaCode?: AskMfaCode): Promise<Connection> {
-  const settings = sdkSettings(await resolveRegion(), chainCredentials(askMfaCode));
+export async function accountConnection(endpoint: string | undefined, choice: AwsChoice): Promise<AccountConnection> {
+  const region = await resolveRegion(choice.region, choice.profile);
+  const settings = sdkSettings(region, chainCredentials(choice.askMfaCode, choice.profile), choice.profile);
   await settings.credentials();
   const requestHandler = new ProxyAwareHandler({ requestTimeout: 20_000, throwOnRequestTimeout: true });
   const connection = { ...settings, endpoint, requestHandler };
-  return connection;
+  const { GetCallerIdentityCommand, STSClient } = await import("@aws-sdk/client-sts");
+  // An --ec2-endpoint may have no STS. Plans then say that the account is unknown, and its guard refuses.
+  const caller = await new STSClient(connection).send(new GetCallerIdentityCommand({})).catch(() => undefined);
+  return { connection, env: { AWS_REGION: region, ACCOUNT_ID: caller?.Account ?? "" } };
 }

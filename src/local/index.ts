@@ -9,13 +9,13 @@ import { asError, ServiceError } from "./errors.ts";
 import type { BusEvent } from "./event-bus.ts";
 import { refusal } from "./gateway.ts";
 import { onPort, send, serve } from "./http.ts";
-import { LOCAL_PLACE, readManifest } from "./manifest.ts";
+import { LOCAL_PLACE, readManifest, withEnvironment } from "./manifest.ts";
 import { checkOptions, type LocalStackOptions } from "./options.ts";
 import { type CallHook, localRuntime } from "./runtime.ts";
 import { startSchedule } from "./schedule.ts";
 import { serveServices } from "./service-server.ts";
 import { SIMULATOR_HEADER } from "./simulator-header.ts";
-import { newStackName, withStackName } from "./stack-name.ts";
+import { newStackName } from "./stack-name.ts";
 import { isSystemError, storageError } from "./storage-error.ts";
 import { serveTable, type TableServer } from "./table-server.ts";
 import { Usage } from "./usage.ts";
@@ -89,12 +89,12 @@ async function assemble(
   defer: Defer,
 ): Promise<Omit<LocalStack, "failed" | "close">> {
   const { relayEvent = (event, deliver) => deliver(event), aroundCall = (_call, run) => run() } = options;
-  const account = options.aws ? await accountConnection(options.ec2Endpoint, options.askMfaCode) : undefined;
+  const account = options.aws ? await accountConnection(options.ec2Endpoint, options) : undefined;
   const data = options.dataDir === undefined ? undefined : await openDataDirectory(options.dataDir, storage);
   if (data) defer(data.close);
   const { simulator, ec2Url } = options.aws ? {} : await startSimulator(options, data, defer);
   const name = data?.name ?? newStackName();
-  const manifest = withStackName(readManifest(simulator ?? LOCAL_PLACE), name);
+  const manifest = withEnvironment(readManifest(simulator ?? LOCAL_PLACE), { STACK_NAME: name, ...account?.env });
   const usage = new Usage();
   const table = await serveTable(manifest, usage, data);
   defer(table.close);
@@ -105,7 +105,7 @@ async function assemble(
     if (service === "table") return internalConnection(table.url, manifest.region, functionName);
     if (service === "sfn" || service === "events")
       return internalConnection(services.url, manifest.region, functionName);
-    if (account) return account;
+    if (account) return account.connection;
     return signedConnection(options.ec2Endpoint ?? ec2Url, manifest.region, functionName);
   }
 
@@ -156,11 +156,11 @@ async function assemble(
 }
 
 async function startSimulator(
-  { simulator: given = {}, ec2Port = 4591 }: LocalStackOptions,
+  { simulator: given = {}, ec2Port = 4591, region }: LocalStackOptions,
   data: DataDirectory | undefined,
   defer: Defer,
 ): Promise<{ simulator?: Simulator; ec2Url?: string }> {
-  const simulator = "call" in given ? given : ownSimulator(given, data);
+  const simulator = "call" in given ? given : ownSimulator({ region, ...given }, data);
   if (simulator !== given) defer(() => simulator.close());
   const server = await onPort(ec2Port, "--ec2-port", (port) => serveSimulator(simulator, { port }));
   defer(() => server.close());

@@ -76,6 +76,7 @@ export function readManifest(place: Place = LOCAL_PLACE, root: string = packageR
   const arn = `arn:aws:states:${place.region}:${place.accountId}:stateMachine:${machine.StateMachineName}`;
   const source: Source = JSON.parse(JSON.stringify(raw), (_key, value) => {
     if (value?.Ref === "StateMachine") return arn;
+    if (value?.Ref === "AWS::AccountId") return place.accountId;
     if (typeof value !== "string") return value;
     const [, file, key] = /^\$\{file\((.+)\):(.+)\}$/.exec(value) ?? [];
     if (file && key) return found(parse(readFileSync(join(root, file), "utf8"))[key], `${key} in ${file}`);
@@ -88,20 +89,26 @@ export function readManifest(place: Place = LOCAL_PLACE, root: string = packageR
   return {
     region: place.region,
     accountId: place.accountId,
-    functions: Object.values(source.functions).map((declared) => readFunction(declared, source.provider)),
+    functions: Object.values(source.functions).map((declared) => readFunction(declared, source.provider, place)),
     table: source.resources.Resources.Table.Properties,
     stateMachine: { arn, definition, tasks: readTasks(definition, machine, source.functions) },
   };
 }
 
-function readFunction(declared: FunctionSource, provider: Source["provider"]): FunctionManifest {
+/** Sets these variables for every function. */
+export function withEnvironment(manifest: Manifest, env: Readonly<Record<string, string>>): Manifest {
+  const functions = manifest.functions.map((declared) => ({ ...declared, env: { ...declared.env, ...env } }));
+  return { ...manifest, functions };
+}
+
+function readFunction(declared: FunctionSource, provider: Source["provider"], place: Place): FunctionManifest {
   const events = declared.events ?? [];
   const schedule = events.find((event) => event.schedule)?.schedule;
   return {
     name: functionName(declared),
     timeoutSeconds: declared.timeout ?? provider.timeout,
     memoryMb: Number(declared.memorySize ?? provider.memorySize),
-    env: { ...provider.environment, ...declared.environment },
+    env: { AWS_REGION: place.region, ...provider.environment, ...declared.environment },
     routeKeys: events.flatMap(({ httpApi }) => (httpApi ? [`${httpApi.method} ${httpApi.path}`] : [])),
     patterns: events.flatMap(({ eventBridge }) => (eventBridge ? [eventBridge.pattern] : [])),
     scheduleSeconds: schedule === undefined ? undefined : rateSeconds(schedule),

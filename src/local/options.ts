@@ -1,11 +1,11 @@
-import type { AskMfaCode } from "../client/aws-account.ts";
+import type { AwsChoice } from "../client/aws-account.ts";
 import type { Simulator, SimulatorOptions } from "../simulator/index.ts";
 import type { CloudOptions } from "./cloud.ts";
 import { LocalStackError } from "./errors.ts";
 import type { HandlerFactories } from "./lambdas.ts";
 import type { CallHook } from "./runtime.ts";
 
-export interface LocalStackOptions extends Pick<CloudOptions, "aroundInvocation" | "keepExecutions"> {
+export interface LocalStackOptions extends AwsChoice, Pick<CloudOptions, "aroundInvocation" | "keepExecutions"> {
   /** The API's port. Default 4590; 0 takes any. */
   port?: number;
   /** The simulator's port. Default 4591; 0 takes any. */
@@ -20,7 +20,6 @@ export interface LocalStackOptions extends Pick<CloudOptions, "aroundInvocation"
   scanAtStart?: boolean;
   /** Manages real fleets: the calls that the simulator would answer use the usual AWS credentials and region. */
   aws?: boolean;
-  askMfaCode?: AskMfaCode;
   /** Settings for the stack's own simulator, or one to use and leave open. */
   simulator?: SimulatorOptions | Simulator;
   /** Takes each JSON log line. */

@@ -11,10 +11,16 @@ interface Place {
   endpoint?: string;
   ec2Endpoint?: string;
   region?: string;
+  profile?: string;
 }
 
 /** Clients for the account that the stack works in. */
-export async function connectAws({ endpoint, ec2Endpoint, region }: Place): Promise<Pick<Trial, "ec2" | "elb">> {
+export async function connectAws({
+  endpoint,
+  ec2Endpoint,
+  region,
+  profile,
+}: Place): Promise<Pick<Trial, "ec2" | "elb">> {
   const api = endpoint === undefined ? undefined : parseEndpoint(endpoint);
   const ec2 = ec2Endpoint === undefined ? undefined : parseEndpoint(ec2Endpoint);
   const apiIsLocal = api !== undefined && isLoopback(api);
@@ -30,8 +36,9 @@ export async function connectAws({ endpoint, ec2Endpoint, region }: Place): Prom
   }
   const account = {
     ...clientSettings({}, 6),
-    region: await resolveRegion((api && regionIn(api)) ?? region),
-    credentials: chainCredentials(),
+    region: await resolveRegion((api && regionIn(api)) ?? region, profile),
+    credentials: chainCredentials(undefined, profile),
+    profile,
     requestHandler: new ProxyAwareHandler({ requestTimeout: 20_000, throwOnRequestTimeout: true }),
   };
   return { ec2: new EC2Client({ ...account, endpoint: ec2Endpoint }), elb: new ElasticLoadBalancingV2Client(account) };

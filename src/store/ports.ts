@@ -10,6 +10,8 @@ export interface Ports {
   log: Log;
   /** Tells this stack's fleets from those of another in the same account and region. */
   stackName: string;
+  accountId?: string;
+  region?: string;
   now(): number;
   randomId(): string;
 }
@@ -20,6 +22,8 @@ export function portsOn(runtime: Runtime, table: Table): Ports {
     documents: new Documents(table),
     log: createLog(runtime),
     stackName: runtime.env.STACK_NAME ?? "spotkeeper",
+    accountId: runtime.env.ACCOUNT_ID,
+    region: runtime.env.AWS_REGION,
     now: () => runtime.now(),
     randomId: () => runtime.randomId(),
   };

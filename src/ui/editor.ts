@@ -1,10 +1,11 @@
 import { z } from "zod";
-import type { Resource } from "../api/model.ts";
+import type { Resource, StackStatus } from "../api/model.ts";
 import { COLLECTIONS } from "../api/routes.ts";
 import { parseObject } from "../client/errors.ts";
 import type { Transport } from "../client/transport.ts";
 import { type Parsed, parseDocuments } from "../files/documents.ts";
 import type { Fault } from "../files/fault.ts";
+import { guardFaults } from "../files/guards.ts";
 import { FileError } from "../files/text.ts";
 import { toYaml } from "../files/write.ts";
 import { compactSpec, NAME_PATTERN } from "../spec/index.ts";
@@ -40,6 +41,11 @@ export async function review(body: string, transport: Transport): Promise<Review
   if (target && (target.kind !== kind || target.name !== name)) {
     return faultAt(line, `this edits the ${target.kind} ${target.name}; to make another, choose New in the list`);
   }
+  if (document.guards.length > 0) {
+    const { place }: StackStatus = JSON.parse((await forward({ method: "GET", path: "/status" }, transport)).body);
+    const refusals = guardFaults(documents, place);
+    if (refusals.length > 0) return { faults: refusals };
+  }
 
   try {
     const path = `/${COLLECTIONS[kind]}/${name}/plan`;
@@ -53,10 +59,13 @@ export async function review(body: string, transport: Transport): Promise<Review
 
 function parse(text: string): Parsed {
   try {
-    return parseDocuments(FILE, text.replace(/^\uFEFF/, ""));
+    const { documents, faults, variables } = parseDocuments(FILE, text.replace(/^\uFEFF/, ""));
+    const missing = [...(variables?.missing.values() ?? [])];
+    const message = "has no value; in the editor, a variable needs a default";
+    return { documents, faults: [...faults, ...missing.map((fault) => ({ ...fault, message }))] };
   } catch (error) {
     if (!(error instanceof FileError)) throw error;
-    return { documents: [], faults: [{ file: FILE, line: error.line, message: error.reason }] };
+    return { documents: [], faults: [error.fault] };
   }
 }
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { edits, fleet, launch, respellings } from "./samples.ts";
+import { edits, fleet, launch, respellings, withValue } from "./samples.ts";
 import { faultsOf, launching, parsed } from "./support.ts";
 
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
@@ -16,7 +16,20 @@ test("the schema accepts every spelling the parser accepts, and every canonical 
   expect(validate({ name: "web", spec: launching({ user_data_file: "boot.sh" }) })).toBe(true);
 });
 
+test("the schema accepts variables, guards, and a reference in place of any value or list item", () => {
+  const reference = `\${var.x}`;
+  const variables = { x: { default: [1], description: "Anything" }, y: {}, z: null };
+  const envelope = { name: `web-${reference}`, account: 12345678901, region: reference, variables, "x-base": {} };
+  const refused = edits.filter(({ kind, attribute, after }) =>
+    [withValue(after, attribute, reference), reference].some((spec) => !validate({ ...envelope, kind, spec })),
+  );
+  expect(refused.map(({ name }) => name)).toEqual([]);
+  expect(validate({ ...envelope, spec: launching({ subnet_id: [reference, "subnet-a"] }) })).toBe(true);
+});
+
 test.each([
+  ["a variable that is not a block", { name: "web", variables: { env: "dev" }, spec: fleet }],
+  ["a zone as the region", { name: "web", region: "us-east-1a", spec: fleet }],
   ["a bad name", { name: "-web", spec: fleet }],
   ["an instance's spec as a fleet", { name: "web", spec: launch }],
   ["a fleet's spec as an instance", { kind: "instance", name: "web", spec: fleet }],

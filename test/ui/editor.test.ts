@@ -41,6 +41,16 @@ describe("the editor's text", () => {
     expect(sent).toEqual([]);
   });
 
+  test("takes its variables' defaults, and is held to its guards", async () => {
+    const reply = answer({ ...PLAN, place: { account: "111122223333", region: "us-east-1" } });
+    const text = (n: string, region: string) =>
+      `variables: {n: ${n}}\nregion: ${region}\n${YAML.replace("2", `\${var.n}`)}`;
+    const outcome = async (...args: Parameters<typeof text>) => (await review(text(...args), null, reply)).result;
+    expect(await outcome("{default: 3}", "us-east-1")).toMatchObject({ draft: { spec: { target_capacity: 3 } } });
+    expect(await outcome("{}", "us-east-1")).toMatchObject({ faults: [{ line: 1, path: "variables.n" }] });
+    expect(await outcome("{default: 3}", "eu-west-1")).toMatchObject({ faults: [{ line: 2, path: "region" }] });
+  });
+
   test("gets the API's faults back with their lines", async () => {
     const errors = [{ path: "target_capacity", message: "is too high" }];
     const { result } = await review(YAML, null, answer({ title: "Invalid", detail: "Invalid.", errors }, 422));

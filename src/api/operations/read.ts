@@ -16,7 +16,7 @@ import { pageOf, withChangesThatFit } from "../fit.ts";
 import type { Answer, Operations, RequestPorts } from "../http.ts";
 import type { Plan, Resource, Revision } from "../model.ts";
 import { type ApiRequest, requiredBody, wholeNumber } from "../request.ts";
-import { stackStatus } from "../stack-view.ts";
+import { placeView, stackStatus } from "../stack-view.ts";
 import { resourceOf, wholeResource, withSpecThatFits } from "../views.ts";
 
 type ReadPorts = PlanPorts & RequestPorts;
@@ -31,7 +31,7 @@ export const readOperations: Operations<Omit<PlanPorts, "stack">> = {
     const ref = request.command();
     const proposal = parseProposal(request.kind, requiredBody(request));
     const { capacity, ...rest } = await plan(ports, ref, proposal, taint === "true" ? "taint" : "submit");
-    const planned: Plan = { ...rest, capacity: capacityView(capacity) };
+    const planned: Plan = { ...rest, capacity: capacityView(capacity), place: placeView(ports) };
     return ok(withChangesThatFit(planned));
   },
   async events(ports: ReadPorts, request: ApiRequest): Promise<Answer> {

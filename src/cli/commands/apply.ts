@@ -6,6 +6,7 @@ import { formatFault } from "../../files/fault.ts";
 import { type Context, mustAsk, PARALLELISM, requireConsent } from "../context.ts";
 import { type FollowOptions, follow, markEvents, type Result, resultLine } from "../follow.ts";
 import { type PlanEntry, planLines, summarise } from "../format/plan.ts";
+import type { VariableOptions } from "../options.ts";
 import { type Planned, planFiles, refusalFaults } from "./plan.ts";
 
 type ApplyEntry = PlanEntry & Omit<Result, "outcome"> & { outcome: Result["outcome"] | "error"; changed: boolean };
@@ -37,10 +38,10 @@ function toEntry(
 export async function apply(
   context: Context,
   paths: string[],
-  options: FollowOptions & { yes?: boolean },
+  options: FollowOptions & VariableOptions & { yes?: boolean },
 ): Promise<number> {
   const { terminal } = context;
-  const planned = await planFiles(context, paths);
+  const planned = await planFiles(context, paths, options);
   const entries = planned.map(({ entry }) => entry);
   if (!terminal.json || mustAsk(terminal, options)) terminal.print([...planLines(entries), ""]);
   if (entries.some(({ action }) => action !== "none")) {

@@ -3,27 +3,18 @@ import { formatFault } from "../../files/fault.ts";
 import { count } from "../../lib/words.ts";
 import type { Context } from "../context.ts";
 import { CliError } from "../errors.ts";
+import { type VariableOptions, variableSources } from "../options.ts";
 import { printSpecFiles, saveSpecFiles } from "../spec-output.ts";
 
-export interface ConvertOptions {
-  var?: string[];
-  varFile?: string[];
+export interface ConvertOptions extends VariableOptions {
   name?: string;
   out?: string;
   force?: boolean;
 }
 
-function parseVariable(assignment: string): [string, string] {
-  const at = assignment.indexOf("=");
-  if (at < 1) throw new CliError("--var takes NAME=VALUE, such as --var ami=ami-0abcdef1234567890.");
-  return [assignment.slice(0, at), assignment.slice(at + 1)];
-}
-
 export async function convert({ terminal }: Context, paths: string[], options: ConvertOptions): Promise<number> {
-  const vars = Object.fromEntries((options.var ?? []).map(parseVariable));
   const { resources, problems, notes } = await convertFiles(paths, {
-    vars,
-    varFiles: options.varFile,
+    ...variableSources(options),
     name: options.name,
     stdin: terminal.io.stdin,
   });

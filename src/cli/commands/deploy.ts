@@ -5,12 +5,10 @@ import { count } from "../../lib/words.ts";
 import type { Context } from "../context.ts";
 import { CliError } from "../errors.ts";
 import { table } from "../format/text.ts";
-import { mfaPrompt } from "../mfa.ts";
 import type { Line } from "../terminal.ts";
 
 export interface DeployOptions {
   dryRun?: boolean;
-  region?: string;
   out?: string;
   passRole?: string[];
   scanMinutes?: number;
@@ -34,19 +32,18 @@ function deploymentLines({ dryRun, stackName, account, region, resources, zips, 
   ];
 }
 
-export async function deployStack({ terminal }: Context, options: DeployOptions): Promise<number> {
-  const { dryRun, region, alarmEmail, existingTable } = options;
+export async function deployStack({ terminal, aws }: Context, options: DeployOptions): Promise<number> {
+  const { dryRun, alarmEmail, existingTable } = options;
   if (dryRun) terminal.tell(["Building the stack..."]);
   const deployment = await deploy({
+    ...aws,
     dryRun,
-    region,
     alarmEmail,
     existingTable,
     outDir: options.out,
     passRoles: options.passRole,
     scanIntervalMinutes: options.scanMinutes,
     scanMemoryMb: options.scanMemory,
-    askMfaCode: mfaPrompt(terminal),
     onTarget: (target) =>
       terminal.tell([
         `Deploying to ${target.region} in the account ${target.id}, as ${target.caller}; this takes a few minutes...`,

@@ -6,7 +6,7 @@ import type { Context } from "../context.ts";
 import { apiChecks } from "../doctor/api.ts";
 import { type Check, failed, ok, skipped } from "../doctor/check.ts";
 import { table } from "../format/text.ts";
-import { mfaPrompt } from "../mfa.ts";
+import { type VariableOptions, variableSources } from "../options.ts";
 import { type Style, styled } from "../terminal.ts";
 
 const STYLES: Readonly<Record<Check["status"], Style>> = {
@@ -16,9 +16,13 @@ const STYLES: Readonly<Record<Check["status"], Style>> = {
   skipped: "dim",
 };
 
-export async function doctor({ terminal, client, endpoint }: Context, paths: string[]): Promise<number> {
+export async function doctor(
+  { terminal, client, endpoint, aws }: Context,
+  paths: string[],
+  options: VariableOptions,
+): Promise<number> {
   const url = endpoint === undefined ? undefined : parseEndpoint(endpoint);
-  const { documents, faults, warnings } = await loadSpecFiles(paths, terminal.io.stdin);
+  const { documents, faults, warnings } = await loadSpecFiles(paths, terminal.io.stdin, variableSources(options));
   for (const warning of warnings) terminal.warn(warning);
   const checks = faults.map((fault) => failed("spec files", formatFault(fault)));
   if (paths.length > 0 && faults.length === 0) checks.push(ok("spec files", count(documents.length, "valid spec")));
@@ -30,7 +34,7 @@ export async function doctor({ terminal, client, endpoint }: Context, paths: str
     );
   } else {
     const { accountChecks } = await import("../doctor/account.ts");
-    checks.push(...(await accountChecks(url, documents, mfaPrompt(terminal))));
+    checks.push(...(await accountChecks(url, documents, aws)));
   }
   terminal.result(
     checks,

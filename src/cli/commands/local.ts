@@ -1,6 +1,5 @@
 import { startLocalStack } from "../../local/index.ts";
 import type { Context } from "../context.ts";
-import { mfaPrompt } from "../mfa.ts";
 import { untilInterrupted } from "../process.ts";
 
 export interface LocalOptions {
@@ -13,14 +12,14 @@ export interface LocalOptions {
   verbose?: boolean;
 }
 
-export async function local({ terminal }: Context, options: LocalOptions): Promise<number> {
+export async function local({ terminal, aws: choice }: Context, options: LocalOptions): Promise<number> {
   const { port, ec2Port, ec2Endpoint, aws, verbose } = options;
   const stack = await startLocalStack({
     port,
     ec2Port,
     ec2Endpoint,
     aws,
-    askMfaCode: mfaPrompt(terminal),
+    ...choice,
     dataDir: options.data,
     scanIntervalSeconds: options.scanInterval,
     onLog: (line) => {

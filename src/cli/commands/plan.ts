@@ -6,7 +6,8 @@ import { count } from "../../lib/words.ts";
 import { type Context, PARALLELISM } from "../context.ts";
 import { CliError } from "../errors.ts";
 import { type PlanEntry, planLines } from "../format/plan.ts";
-import { loadValid } from "./validate.ts";
+import type { VariableOptions } from "../options.ts";
+import { loadForStack } from "./validate.ts";
 
 export interface Planned {
   document: SpecDocument;
@@ -21,7 +22,12 @@ export function refusalFaults(document: SpecDocument, error: unknown): Fault[] |
   return errors.map(({ path, message }) => document.faultAt(path, message));
 }
 
-export async function planFiles({ client, terminal }: Context, paths: readonly string[]): Promise<Planned[]> {
+export async function planFiles(
+  context: Context,
+  paths: readonly string[],
+  options: VariableOptions,
+): Promise<Planned[]> {
+  const { client } = context;
   async function planOne(document: SpecDocument): Promise<Planned | Fault[]> {
     const { kind, name, file, spec } = document;
     try {
@@ -33,7 +39,7 @@ export async function planFiles({ client, terminal }: Context, paths: readonly s
     }
   }
 
-  const answers = await pMap(await loadValid(terminal, paths), planOne, { concurrency: PARALLELISM });
+  const answers = await pMap(await loadForStack(context, paths, options), planOne, { concurrency: PARALLELISM });
   const faults = answers.flatMap((answer) => (Array.isArray(answer) ? answer : []));
   if (faults.length > 0) throw new CliError(`Found ${count(faults.length, "problem")}. Nothing was changed.`, faults);
   return answers.flatMap((answer) => (Array.isArray(answer) ? [] : [answer]));
@@ -42,9 +48,9 @@ export async function planFiles({ client, terminal }: Context, paths: readonly s
 export async function plan(
   context: Context,
   paths: string[],
-  options: { detailedExitcode?: boolean },
+  options: VariableOptions & { detailedExitcode?: boolean },
 ): Promise<number> {
-  const entries = (await planFiles(context, paths)).map(({ entry }) => entry);
+  const entries = (await planFiles(context, paths, options)).map(({ entry }) => entry);
   context.terminal.result(entries, planLines(entries));
   return options.detailedExitcode && entries.some(({ action }) => action !== "none") ? 2 : 0;
 }

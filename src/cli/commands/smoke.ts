@@ -15,7 +15,6 @@ interface Options extends Launch {
   patience: number;
   yes?: boolean;
   ec2Endpoint?: string;
-  region?: string;
   timeout?: number;
   cleanUpTimeout: number;
 }
@@ -24,11 +23,14 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** Past the timeout, so that the fleets do not expire under a step that is still allowed to run. */
 const EXPIRY_MARGIN_MS = 300_000;
 
-export async function smokeCheck({ terminal, endpoint }: Context, options: Options): Promise<number> {
-  const { region, launch } = options;
+export async function smokeCheck(
+  { terminal, endpoint, aws: { region, profile } }: Context,
+  options: Options,
+): Promise<number> {
+  const { launch } = options;
   const timeoutMs = (options.timeout ?? (launch ? 5400 : 900)) * 1000;
   const say = (line: string): void => terminal.print([line]);
-  const aws = await connectAws({ ...options, endpoint });
+  const aws = await connectAws({ ...options, endpoint, region, profile });
   if (launch) {
     terminal.tell([costOf(options.smallType, timeoutMs)]);
     await requireConsent(terminal, options, "Launch them?");
@@ -42,7 +44,12 @@ export async function smokeCheck({ terminal, endpoint }: Context, options: Optio
   for (const signal of SIGNALS) process.on(signal, interrupt);
   try {
     const report = await smoke(
-      { ...aws, client: new Spotkeeper({ endpoint, region }), name: `smoke-${randomUUID().slice(0, 13)}`, say },
+      {
+        ...aws,
+        client: new Spotkeeper({ endpoint, region, profile }),
+        name: `smoke-${randomUUID().slice(0, 13)}`,
+        say,
+      },
       { ...options, lab: launch ? labOf(options, timeoutMs) : undefined },
       {
         deadline: AbortSignal.timeout(timeoutMs),

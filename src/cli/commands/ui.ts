@@ -1,13 +1,10 @@
 import { Spotkeeper } from "../../client/client.ts";
-import { connect } from "../../client/connect.ts";
 import { startDashboard } from "../../ui/server.ts";
 import type { Context } from "../context.ts";
 import { CliError } from "../errors.ts";
-import { mfaPrompt } from "../mfa.ts";
 import { untilInterrupted } from "../process.ts";
 
-export async function ui({ terminal, endpoint }: Context, { port }: { port: number }): Promise<number> {
-  const transport = await connect({ endpoint, askMfaCode: mfaPrompt(terminal) });
+export async function ui({ terminal, transport }: Context, { port }: { port: number }): Promise<number> {
   // A wrong endpoint or missing credentials are easier to fix here than from an error on the page.
   await new Spotkeeper({ transport }).status();
   const dashboard = await startDashboard({ transport, port }).catch((error: NodeJS.ErrnoException) => {

@@ -4,7 +4,7 @@ import { KMSClient } from "@aws-sdk/client-kms";
 import { LambdaClient } from "@aws-sdk/client-lambda";
 import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import {
-  type AskMfaCode,
+  type AwsChoice,
   type Credentials,
   chainCredentials,
   regionIn,
@@ -21,12 +21,13 @@ import { concurrencyCheck } from "./concurrency.ts";
 import { keyChecks } from "./keys.ts";
 import { roleChecks } from "./roles.ts";
 
-async function callerOf(region: string | undefined, credentials: Credentials): Promise<string> {
+async function callerOf(region: string | undefined, credentials: Credentials, profile?: string): Promise<string> {
   await credentials();
   if (region === undefined) return "found; they cannot be tried without a region";
   try {
     return (
-      (await new STSClient(sdkSettings(region, credentials)).send(new GetCallerIdentityCommand({}))).Arn ?? "accepted"
+      (await new STSClient(sdkSettings(region, credentials, profile)).send(new GetCallerIdentityCommand({}))).Arn ??
+      "accepted"
     );
   } catch (cause) {
     throw new Error(`AWS did not accept them (${messageOf(cause)}). Renew them, or set AWS_PROFILE.`, { cause });
@@ -48,15 +49,20 @@ function stackChecks({ status }: DeployedStack, passRoles: readonly string[] | u
 export async function accountChecks(
   endpoint: URL | undefined,
   documents: readonly SpecDocument[],
-  askMfaCode?: AskMfaCode,
+  { region: chosen, profile, askMfaCode }: AwsChoice = {},
 ): Promise<Check[]> {
   const checks: Check[] = [];
-  const credentials = chainCredentials(askMfaCode);
-  const region = await attempt(checks, "region", () => resolveRegion(endpoint && regionIn(endpoint)), String);
-  const caller = await attempt(checks, "credentials", () => callerOf(region, credentials), String);
+  const credentials = chainCredentials(askMfaCode, profile);
+  const region = await attempt(
+    checks,
+    "region",
+    () => resolveRegion((endpoint && regionIn(endpoint)) ?? chosen, profile),
+    String,
+  );
+  const caller = await attempt(checks, "credentials", () => callerOf(region, credentials, profile), String);
   if (!region || !caller) return [...checks, skipped("stack, API and roles", "they need a region and credentials")];
 
-  const find = (): Promise<DeployedStack> => findStack(region, credentials);
+  const find = (): Promise<DeployedStack> => findStack(region, credentials, profile);
   const stack = await attempt(checks, "stack", find, ({ status }) => `${STACK_NAME} is ${status}`);
   const passRoles = stack?.outputs.PassRoles?.split(/[\s,]+/).filter((arn) => arn !== "" && arn !== "none");
   if (stack) checks.push(...stackChecks(stack, passRoles));
@@ -66,7 +72,7 @@ export async function accountChecks(
   if (url) checks.push(...(await apiChecks(new Spotkeeper({ endpoint: url, region, credentials }), url, scanMinutes)));
   else checks.push(skipped("API", "it needs the stack"));
 
-  const settings = sdkSettings(region, credentials);
+  const settings = sdkSettings(region, credentials, profile);
   const lookups = { ec2: new EC2Client(settings), kms: new KMSClient(settings), region, callerArn: caller };
   const rest = await Promise.all([
     concurrencyCheck(new LambdaClient(settings), region),

@@ -1,6 +1,6 @@
 import { capacityFacts, isPlain, sourceText } from "../../api/capacity-text.ts";
 import type { Change, Plan } from "../../api/model.ts";
-import { figuresOf, plainNotesOf, rangeText } from "../../api/plan-text.ts";
+import { figuresOf, placeText, plainNotesOf, rangeText } from "../../api/plan-text.ts";
 import { keyOf } from "../../client/waiting.ts";
 import { count } from "../../lib/words.ts";
 import type { Target } from "../context.ts";
@@ -80,5 +80,6 @@ export function planLines(entries: readonly PlanEntry[]): Line[] {
   const warnings = entries.flatMap((entry) => entry.warnings ?? []).length;
   // In a long plan the warnings themselves have scrolled away.
   const reminder = warnings > 0 ? [[styled("yellow", `See the ${count(warnings, "warning")} above.`)]] : [];
-  return [...entries.flatMap(entryLines), `Plan: ${summarise(entries)}.`, ...reminder];
+  const place = entries[0]?.place ? [`In ${placeText(entries[0].place)}.`] : [];
+  return [...entries.flatMap(entryLines), ...place, `Plan: ${summarise(entries)}.`, ...reminder];
 }

@@ -1,4 +1,5 @@
 // The schema is as lenient as the parser, so an editor never flags a file that works. Cross-field rules are not in it.
+import { ACCOUNT_FORMAT, REGION_FORMAT, VARIABLE_NAME } from "../envelope.ts";
 import { NAME_PATTERN, TABLES } from "../spec.ts";
 import { fold } from "../suggest.ts";
 import { type Attribute, nestedTable, type Shape, type Table, walkAttributes } from "../table.ts";
@@ -13,6 +14,32 @@ const BLANK = {
     { type: "string", pattern: String.raw`^\s*$` },
     { type: "array", maxItems: 0 },
     { type: "object", maxProperties: 0 },
+  ],
+};
+
+const REFERENCE = {
+  description: "Filled in from `variables`.",
+  type: "string",
+  pattern: String.raw`\$\{\s*var\.${VARIABLE_NAME}\s*\}`,
+};
+const VARIABLES = {
+  description: "Values that --var and --var-file can set. Only with this block are references to them replaced.",
+  anyOf: [
+    { type: "null" },
+    {
+      type: "object",
+      propertyNames: { type: "string", pattern: `^${VARIABLE_NAME}$` },
+      additionalProperties: {
+        anyOf: [
+          { type: "null" },
+          {
+            type: "object",
+            properties: { default: { description: "Without one, the variable must be given." }, description: {} },
+            additionalProperties: false,
+          },
+        ],
+      },
+    },
   ],
 };
 
@@ -35,8 +62,12 @@ function textSchema(pattern: string | undefined, isList: boolean | undefined): S
   return new RegExp(whole).test("1") ? { anyOf: [written, { type: "integer" }] } : written;
 }
 
+function orReference(...choices: Schema[]): Schema {
+  return { anyOf: [...choices, ref("reference")] };
+}
+
 function oneOrMany(item: Schema, maxItems?: number): Schema {
-  return { anyOf: [item, { type: "array", items: { anyOf: [item, ref("blank")] }, maxItems }] };
+  return { anyOf: [item, { type: "array", items: orReference(item, ref("blank")), maxItems }] };
 }
 
 function shapeSchema(shape: Shape): Schema {
@@ -62,7 +93,7 @@ function shapeSchema(shape: Shape): Schema {
       return oneOrMany(shapeSchema(shape.of));
     case "tags":
       return shape.pairs
-        ? { anyOf: [ref("tags"), { type: "array", items: { anyOf: [ref("tags"), ref("blank")] } }] }
+        ? { anyOf: [ref("tags"), { type: "array", items: orReference(ref("tags"), ref("blank")) }] }
         : ref("tags");
     case "block":
       return oneOrMany(ref(shape.table.name), 1);
@@ -83,7 +114,7 @@ function attributeSchema(attribute: Attribute, { doc, codec }: Pick<Attribute, "
   return {
     description: nestedTable(attribute) ? doc : `${doc} ${EFFECT[attribute.class]}`,
     default: attribute.default,
-    anyOf: [...((written.anyOf as Schema[] | undefined) ?? [written]), ...(mayBeBlank ? [ref("blank")] : [])],
+    ...orReference(...((written.anyOf as Schema[] | undefined) ?? [written]), ...(mayBeBlank ? [ref("blank")] : [])),
   };
 }
 
@@ -101,7 +132,7 @@ function tableSchema(table: Table): Schema {
   if (table.wrapper) {
     const held = properties.filter(([key]) => table.wrapper?.holds.includes(String(key)));
     const inner = { type: "object", properties: Object.fromEntries(held), additionalProperties: false };
-    properties.push([table.wrapper.name, { anyOf: [oneOrMany(inner, 1), ref("blank")] }]);
+    properties.push([table.wrapper.name, orReference(oneOrMany(inner, 1), ref("blank"))]);
   }
   const required = table.entries.filter(([, attribute]) => attribute.required);
   const plain = required.flatMap(([name, { spellings }]) => (spellings ? [] : [name]));
@@ -123,7 +154,7 @@ export function specFileSchema(): Schema {
     root,
     ...walkAttributes(root).flatMap(({ attribute }) => nestedTable(attribute) ?? []),
   ]);
-  const specIs = (name: string): Schema => ({ properties: { spec: ref(name) } });
+  const specIs = (name: string): Schema => ({ properties: { spec: orReference(ref(name)) } });
   return {
     $schema: "http://json-schema.org/draft-07/schema#",
     title: "spotkeeper spec file",
@@ -131,9 +162,22 @@ export function specFileSchema(): Schema {
     properties: {
       $schema: { type: "string" },
       kind: { description: "A Spot Fleet or a single Spot instance.", enum: Object.keys(TABLES), default: "fleet" },
-      name: { description: "The resource's name.", ...textSchema(NAME_PATTERN.source.slice(1, -1), false) },
-      spec: { description: "What should be running.", type: "object" },
+      name: {
+        description: "The resource's name.",
+        ...orReference(textSchema(NAME_PATTERN.source.slice(1, -1), false)),
+      },
+      account: {
+        description: "The file is refused in any other account.",
+        ...orReference(textSchema(ACCOUNT_FORMAT, false), { type: "integer" }),
+      },
+      region: {
+        description: "The file is refused in any other region.",
+        ...orReference(textSchema(REGION_FORMAT, false)),
+      },
+      variables: VARIABLES,
+      spec: { description: "What should be running." },
     },
+    patternProperties: { "^x-": { description: "A place for anchors." } },
     required: ["name", "spec"],
     additionalProperties: false,
     if: { properties: { kind: { const: "instance" } }, required: ["kind"] },
@@ -143,6 +187,7 @@ export function specFileSchema(): Schema {
     definitions: {
       ...Object.fromEntries(tables.map((table) => [table.name, tableSchema(table)])),
       blank: BLANK,
+      reference: REFERENCE,
       boolean: { anyOf: [{ type: "boolean" }, loosely(["true", "false"])] },
       tags: {
         type: "object",
