@@ -39,6 +39,11 @@ interface Shapes {
     Ec2.CreateLaunchTemplateVersionCommandInput,
     Ec2.CreateLaunchTemplateVersionCommandOutput,
   ];
+  ModifyLaunchTemplate: [Ec2.ModifyLaunchTemplateCommandInput, Ec2.ModifyLaunchTemplateCommandOutput];
+  DeleteLaunchTemplateVersions: [
+    Ec2.DeleteLaunchTemplateVersionsCommandInput,
+    Ec2.DeleteLaunchTemplateVersionsCommandOutput,
+  ];
   DeleteLaunchTemplate: [Ec2.DeleteLaunchTemplateCommandInput, Ec2.DeleteLaunchTemplateCommandOutput];
   DescribeLaunchTemplates: [Ec2.DescribeLaunchTemplatesCommandInput, Ec2.DescribeLaunchTemplatesCommandOutput];
   DescribeLaunchTemplateVersions: [

@@ -6,9 +6,9 @@ import type {
   SpotFleetLaunchSpecification,
 } from "@aws-sdk/client-ec2";
 import { defaultSubnetOf, hardwareOf, knownZoneOf, typesMeeting, zoneOf, zoneWithId } from "./catalogue.ts";
-import type { FleetConfig, Pool, Tag } from "./rows.ts";
+import type { FleetConfig, FleetRow, Machine, Pool, Tag } from "./rows.ts";
 import { tagsFor } from "./tags.ts";
-import { findTemplate, findVersion } from "./templates.ts";
+import { PUBLIC_ADDRESS_FLAW, readAtLaunch } from "./template-launch.ts";
 import { commaList, orNone } from "./values.ts";
 import type { World } from "./world.ts";
 
@@ -23,6 +23,9 @@ export interface Launch extends SpotFleetLaunchSpecification {
   priority?: number;
   templateTags?: Tag[];
   volumeTags?: Tag[];
+  metadataOptions?: Machine["metadataOptions"];
+  flaw?: string;
+  onDemandFlaw?: string;
 }
 
 export function launchesOf(world: World, config: FleetConfig): Launch[] {
@@ -36,9 +39,10 @@ export function launchesOf(world: World, config: FleetConfig): Launch[] {
 
 /** `$Latest` is resolved anew at every launch. */
 function launchOfTemplate(world: World, config: LaunchTemplateConfig, override: LaunchTemplateOverrides = {}): Launch {
-  const reference = config.LaunchTemplateSpecification ?? {};
-  const template = findTemplate(world, reference);
-  const { data, number } = findVersion(template, reference.Version || "$Default");
+  const { templateId, number, data, flaw, onDemandFlaw } = readAtLaunch(
+    world,
+    config.LaunchTemplateSpecification ?? {},
+  );
   const [primary] = data.NetworkInterfaces ?? [];
   const hardware = override.InstanceType || override.InstanceRequirements ? override : data;
   const placement = override.AvailabilityZone || override.AvailabilityZoneId ? override : data.Placement;
@@ -60,9 +64,12 @@ function launchOfTemplate(world: World, config: LaunchTemplateConfig, override: 
     WeightedCapacity: override.WeightedCapacity,
     TagSpecifications: [{ ResourceType: "instance", Tags: tagsFor(data.TagSpecifications, "instance") }],
     priority: override.Priority,
+    metadataOptions: data.MetadataOptions,
+    flaw,
+    onDemandFlaw,
     volumeTags: tagsFor(data.TagSpecifications, "volume"),
     templateTags: [
-      { Key: "aws:ec2launchtemplate:id", Value: template.id },
+      { Key: "aws:ec2launchtemplate:id", Value: templateId },
       { Key: "aws:ec2launchtemplate:version", Value: String(number) },
     ],
   };
@@ -100,9 +107,7 @@ function networkFlawOf(launch: Launch): string | undefined {
   if (mixed) return `Network interfaces and an instance-level ${mixed} may not be specified on the same request`;
   const list = interfaces.find(({ SubnetId }) => SubnetId?.includes(","));
   if (list) return `The subnet ID '${list.SubnetId}' does not exist`;
-  if (interfaces.length > 1 && interfaces.some((each) => each.AssociatePublicIpAddress)) {
-    return "The associatePublicIPAddress parameter cannot be specified when launching with multiple network interfaces";
-  }
+  if (interfaces.length > 1 && interfaces.some((each) => each.AssociatePublicIpAddress)) return PUBLIC_ADDRESS_FLAW;
   return undefined;
 }
 
@@ -125,7 +130,8 @@ export function poolsOfLaunch(world: World, launch: Launch, fleet: Partial<Fleet
     volumeTags: launch.volumeTags ?? [],
     maxPrice: maxPrice ? Number(maxPrice) : undefined,
     priority: launch.priority,
-    flaw: networkFlawOf(launch),
+    flaw: launch.flaw ?? networkFlawOf(launch),
+    onDemandFlaw: launch.onDemandFlaw,
   };
   return placesOf(world, launch).flatMap(({ subnetId, zone }) =>
     types.map((instanceType) => ({
@@ -142,11 +148,26 @@ export function poolsOfLaunch(world: World, launch: Launch, fleet: Partial<Fleet
         profile: launch.IamInstanceProfile,
         monitoring: launch.Monitoring?.Enabled ?? false,
         ebsOptimized: launch.EbsOptimized ?? false,
+        metadataOptions: launch.metadataOptions,
       },
     })),
   );
 }
 
-export function poolsOfFleet(world: World, config: FleetConfig): Pool[] {
+/** With ids for names, so that a new template does not stand in for a deleted one of the same name. */
+function pinnedConfig({ config, templateIds }: FleetRow): FleetConfig {
+  if (!templateIds) return config;
+  const LaunchTemplateConfigs = config.LaunchTemplateConfigs?.map((each, index) => ({
+    ...each,
+    LaunchTemplateSpecification: {
+      LaunchTemplateId: templateIds[index],
+      Version: each.LaunchTemplateSpecification?.Version,
+    },
+  }));
+  return { ...config, LaunchTemplateConfigs };
+}
+
+export function poolsOfFleet(world: World, fleet: FleetRow): Pool[] {
+  const config = world.behaviour.fleetFollowsTemplateName ? fleet.config : pinnedConfig(fleet);
   return launchesOf(world, config).flatMap((launch) => poolsOfLaunch(world, launch, config));
 }

@@ -16,6 +16,8 @@ const LIMITS: Partial<Record<Action, Limit>> = {
   CreateTags: [100, 10],
   DeleteTags: [100, 10],
   TerminateInstances: [100, 5],
+  CreateLaunchTemplateVersion: [100, 5],
+  ModifyLaunchTemplate: [100, 5],
   DescribeAlarms: [9, 9],
   PutMetricAlarm: [3, 3],
   DeleteAlarms: [3, 3],

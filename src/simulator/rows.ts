@@ -3,6 +3,7 @@ import type {
   EventType,
   IamInstanceProfileSpecification,
   InstanceInterruptionBehavior,
+  InstanceMetadataOptionsRequest,
   RequestLaunchTemplateData,
   RequestSpotLaunchSpecification,
   SpotFleetRequestConfigData,
@@ -25,12 +26,15 @@ export type Lifecycle = "spot" | "on-demand";
 
 export interface FleetRow extends TaggedRow {
   readonly config: FleetConfig;
+  /** The id that each of its template configs meant when it was sent. */
+  readonly templateIds?: readonly string[];
   readonly state: FleetState;
   readonly stateSince: number;
   readonly activity?: Activity;
   /** What the fleet becomes when it leaves `modifying`. */
   readonly modification?: {
     config: FleetConfig;
+    templateIds?: readonly string[];
     terminateExcess: boolean;
     unnoticed?: Record<Lifecycle, number>;
     wasInError?: boolean;
@@ -74,6 +78,7 @@ export interface Machine {
   profile?: IamInstanceProfileSpecification;
   monitoring: boolean;
   ebsOptimized: boolean;
+  metadataOptions?: InstanceMetadataOptionsRequest;
 }
 
 /** One place a launch can come from: an instance type in a subnet. */
@@ -88,6 +93,8 @@ export interface Pool {
   priority?: number;
   /** Why EC2 accepts it and yet fails every launch from it. */
   flaw?: string;
+  /** The same, for On-Demand launches alone. */
+  onDemandFlaw?: string;
 }
 
 /** An instance's place in a target group or a classic load balancer. */
@@ -165,8 +172,11 @@ export interface TemplateVersion {
 
 export interface TemplateRow extends TaggedRow {
   readonly name: string;
-  /** Version 1 comes first, and is the default. */
+  /** Version 1 comes first. A deleted version keeps its place, so that its number is never used again. */
   readonly versions: readonly TemplateVersion[];
+  readonly deletedVersions?: readonly number[];
+  /** Version 1, until it is moved. */
+  readonly defaultVersion?: number;
   /** Nobody created it: it was named, and so taken to exist. */
   readonly assumed: boolean;
 }

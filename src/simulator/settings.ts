@@ -76,7 +76,7 @@ export interface Behaviour {
   overQuota: "refuse" | "cancel";
   /** How long a client token is remembered. It is never kept after its resource is purged. */
   tokenLifetimeMs: number;
-  /** A token replayed after a cancel returns the dead fleet, rather than making another. */
+  /** A token replayed after a cancel or a delete returns the dead fleet, template or version, rather than making another. */
   tokenOutlivesCancel: boolean;
   /** A refused request uses up its token: the same token with other parameters is then a mismatch. */
   refusalUsesToken: boolean;
@@ -108,8 +108,12 @@ export interface Behaviour {
   automaticTagLagMs: number;
   /** A launch template's volume tags reach Spot instances' volumes, and not only On-Demand ones. */
   templateTagsSpotVolumes: boolean;
-  /** A well-formed launch template that nobody created exists, with a version 1. */
+  /** A well-formed launch template that nobody created exists, unless it was deleted or is named `spotkeeper/...`. */
   assumeTemplatesExist: boolean;
+  /** A fleet that was given a template's name looks it up at each launch, rather than keeping the id that it had then. */
+  fleetFollowsTemplateName: boolean;
+  /** `DeleteLaunchTemplateVersions` refuses an unknown template, rather than saying so inside a successful reply. */
+  versionDeleteRefusesUnknownTemplate: boolean;
   /** The state of a fleet whose `ValidFrom` has not come. */
   beforeValidFrom: "submitted" | "active";
   /** An id that is not visible yet is unknown to writes as well as to reads. */
@@ -191,6 +195,8 @@ export const DEFAULT_BEHAVIOUR: Readonly<Behaviour> = {
   automaticTagLagMs: 0,
   templateTagsSpotVolumes: false,
   assumeTemplatesExist: true,
+  fleetFollowsTemplateName: false,
+  versionDeleteRefusesUnknownTemplate: false,
   beforeValidFrom: "submitted",
   lagHidesFromWrites: true,
   refuseDuplicatePools: true,
@@ -229,6 +235,8 @@ export interface Quotas {
   poolsPerFleet: number;
   capacityPerFleet: number;
   totalCapacity: number;
+  templates: number;
+  versionsPerTemplate: number;
   /** Application Auto Scaling's. */
   scalableTargets: number;
   /** Spot instances in the account, whatever their size. AWS has no such quota, and Service Quotas does not show it. */
@@ -242,6 +250,8 @@ export const DEFAULT_QUOTAS: Readonly<Quotas> = {
   poolsPerFleet: 300,
   capacityPerFleet: 10_000,
   totalCapacity: 100_000,
+  templates: 5000,
+  versionsPerTemplate: 10_000,
   scalableTargets: 500,
   spotInstances: Number.POSITIVE_INFINITY,
   spotVcpus: Number.POSITIVE_INFINITY,

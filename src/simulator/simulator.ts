@@ -9,7 +9,7 @@ import { RateLimits } from "./rate-limits.ts";
 import type { CallRecord, Change, Simulator, SimulatorEvent, SimulatorOptions, Undo } from "./types.ts";
 import { upgradeRows } from "./upgrade.ts";
 import { copy, copyAsSent } from "./values.ts";
-import { viewFleet, viewInstance, viewSpotRequest } from "./views.ts";
+import { viewFleet, viewInstance, viewSpotRequest, viewTemplate } from "./views.ts";
 import { World } from "./world.ts";
 
 function subscribe<T>(listeners: Set<T>, listener: T): Undo {
@@ -149,6 +149,7 @@ export function createSimulator(options: SimulatorOptions = {}): Simulator {
           .filter((row) => !row.fleetId)
           .map(viewSpotRequest),
       ),
+    templates: () => inspect(() => world.templates.all().map((row) => viewTemplate(world, row))),
     close(): void {
       closed = true;
       alarm.clear();

@@ -5,7 +5,12 @@ import type { TokenRow } from "./rows.ts";
 import { stableText } from "./values.ts";
 import { isLive, type World } from "./world.ts";
 
-type TokenAction = "RequestSpotFleet" | "RequestSpotInstances" | "CreateLaunchTemplate" | "CreateLaunchTemplateVersion";
+type TokenAction =
+  | "RequestSpotFleet"
+  | "RequestSpotInstances"
+  | "CreateLaunchTemplate"
+  | "CreateLaunchTemplateVersion"
+  | "ModifyLaunchTemplate";
 
 function isRemembered(world: World, token: TokenRow): boolean {
   const { tokenLifetimeMs, tokenOutlivesCancel } = world.behaviour;
@@ -15,7 +20,15 @@ function isRemembered(world: World, token: TokenRow): boolean {
     return !id.startsWith("sir-") || world.spotRequests.get(id) !== undefined;
   };
   const { createdAt, resourceIds } = token;
+  if (!tokenOutlivesCancel && namesDeletedTemplate(world, resourceIds)) return false;
   return world.time - createdAt < tokenLifetimeMs && (resourceIds.length === 0 || resourceIds.some(stands));
+}
+
+/** A template's token holds its id. A version's holds its number, and then its template's id. */
+function namesDeletedTemplate(world: World, resourceIds: readonly string[]): boolean {
+  const id = resourceIds.at(-1);
+  const deletedVersions = world.templates.get(id)?.deletedVersions ?? [];
+  return world.deletedTemplates.get(id) !== undefined || deletedVersions.includes(Number(resourceIds[0]));
 }
 
 export function forgetToken(world: World, action: TokenAction, token: string | undefined): void {
@@ -32,7 +45,10 @@ export function once(
 ): readonly string[] {
   const token = parameters.ClientToken;
   if (!token) return create();
-  if (!/^[\x20-\x7e]{1,64}$/.test(token)) throw invalidValue("A client token has at most 64 ASCII characters.");
+  const maxLength = action.includes("LaunchTemplate") ? 128 : 64;
+  if (token.length > maxLength || !/^[\x20-\x7e]+$/.test(token)) {
+    throw invalidValue(`A client token has at most ${maxLength} ASCII characters.`);
+  }
   forgetToken(world, action, token);
   const id = `${action}/${token}`;
   const fingerprint = createHash("sha256")

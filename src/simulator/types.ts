@@ -3,7 +3,7 @@ import type {
   TargetTrackingScalingPolicyConfiguration,
 } from "@aws-sdk/client-application-auto-scaling";
 import type { PutMetricAlarmInput } from "@aws-sdk/client-cloudwatch";
-import type { SpotFleetRequestConfigData } from "@aws-sdk/client-ec2";
+import type { RequestLaunchTemplateData, SpotFleetRequestConfigData } from "@aws-sdk/client-ec2";
 import type { Action, Input, Output } from "./api.ts";
 import type { Behaviour, Quotas, Timings } from "./settings.ts";
 
@@ -51,6 +51,8 @@ export interface Simulator {
   instance(id: string): InstanceView | undefined;
   /** Requests made by `RequestSpotInstances`. Those that fleets make for their instances are left out. */
   spotRequests(): SpotRequestView[];
+  /** Launch templates that have not been deleted. */
+  templates(): TemplateView[];
   close(): void;
 }
 
@@ -310,6 +312,18 @@ export interface SpotRequestView {
   createdAt: number;
   instanceId: string | undefined;
   tags: Record<string, string>;
+}
+
+export interface TemplateView {
+  id: string;
+  name: string;
+  createdAt: number;
+  /** Nobody created it: it was named, and so taken to exist. */
+  assumed: boolean;
+  tags: Record<string, string>;
+  defaultVersion: number;
+  /** Those that have not been deleted, oldest first. */
+  versions: { number: number; createdAt: number; description?: string; data: RequestLaunchTemplateData }[];
 }
 
 export interface Suspension {

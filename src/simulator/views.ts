@@ -1,7 +1,8 @@
 // The truth about the world, for tests.
 import { ecsStatusOf, isClassic, tasksOn } from "./health.ts";
-import type { FleetRow, InstanceRow, SpotRequestRow, TaggedRow } from "./rows.ts";
-import type { FleetView, InstanceView, SpotRequestView } from "./types.ts";
+import type { FleetRow, InstanceRow, SpotRequestRow, TaggedRow, TemplateRow } from "./rows.ts";
+import { defaultNumberOf, visibleVersions } from "./templates.ts";
+import type { FleetView, InstanceView, SpotRequestView, TemplateView } from "./types.ts";
 import { copy } from "./values.ts";
 import type { World } from "./world.ts";
 
@@ -69,6 +70,12 @@ export function viewInstance(world: World, instance: InstanceRow): InstanceView 
       return { id: volume.id, deviceName, sizeGiB, volumeType, encrypted, tags: tagMap(volume) };
     }),
   };
+}
+
+export function viewTemplate(world: World, template: TemplateRow): TemplateView {
+  const { id, name, createdAt, assumed } = template;
+  const versions = copy(visibleVersions(world, template, "truth"));
+  return { id, name, createdAt, assumed, tags: tagMap(template), defaultVersion: defaultNumberOf(template), versions };
 }
 
 export function viewSpotRequest(request: SpotRequestRow): SpotRequestView {

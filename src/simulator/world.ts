@@ -41,6 +41,8 @@ export class World {
   readonly volumes: Table<VolumeRow> = new Table(this);
   readonly spotRequests: Table<SpotRequestRow> = new Table(this, spotRequestUsage);
   readonly templates: Table<TemplateRow> = new Table(this);
+  /** Kept for the fleets and tokens that still name them, and so that they are not taken to exist. */
+  readonly deletedTemplates: Table<TemplateRow> = new Table(this);
   readonly tokens: Table<TokenRow> = new Table(this);
   readonly scalableTargets: Table<ScalableTargetRow> = new Table(this);
   readonly policies: Table<PolicyRow> = new Table(this);
@@ -57,6 +59,7 @@ export class World {
     ["volumes", this.volumes],
     ["spotRequests", this.spotRequests],
     ["templates", this.templates],
+    ["deletedTemplates", this.deletedTemplates],
     ["tokens", this.tokens],
     ["scalableTargets", this.scalableTargets],
     ["policies", this.policies],

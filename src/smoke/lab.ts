@@ -1,5 +1,10 @@
 // What the parts of the stage that launches share: its settings, its launch template, and how it waits for EC2.
-import { type _InstanceType, CreateLaunchTemplateCommand } from "@aws-sdk/client-ec2";
+import {
+  type _InstanceType,
+  CreateLaunchTemplateCommand,
+  DescribeLaunchTemplateVersionsCommand,
+} from "@aws-sdk/client-ec2";
+import { isUnknownTemplate } from "../aws/errors.ts";
 import type { Made } from "./clean-up.ts";
 import { TRIAL_TAG, type Trial } from "./trial.ts";
 
@@ -42,8 +47,21 @@ export async function createTemplate(lab: Lab): Promise<string> {
       },
     }),
   );
-  if (!LaunchTemplate?.LaunchTemplateId) throw new Error("EC2 created the launch template without an id.");
-  return LaunchTemplate.LaunchTemplateId;
+  const id = LaunchTemplate?.LaunchTemplateId;
+  if (!id) throw new Error("EC2 created the launch template without an id.");
+  // EC2 refuses a fleet whose template is too new for it to see.
+  await watch(lab, () => isVisible(lab, id), Boolean);
+  return id;
+}
+
+async function isVisible({ ec2 }: Lab, LaunchTemplateId: string): Promise<boolean> {
+  try {
+    await ec2.send(new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions: ["1"] }));
+    return true;
+  } catch (error) {
+    if (isUnknownTemplate(error)) return false;
+    throw error;
+  }
 }
 
 /** Reads until the answer is the one awaited or the time is up, and gives the last answer either way. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { AMI, start, TEMPLATE } from "./harness.ts";
+import { start, TEMPLATE } from "./harness.ts";
 
 const MIXED = {
   TargetCapacity: 3,
@@ -21,15 +21,4 @@ test.each([
   });
   expect(await runningIds(id)).toHaveLength(tagged);
   expect((await ec2.describeSpotFleetInstances({ SpotFleetRequestId: id })).ActiveInstances).toHaveLength(3);
-});
-
-test("a launch template can be deleted once no live fleet names it", async () => {
-  const { launch, cancel, ec2 } = await start({ behaviour: { assumeTemplatesExist: false } });
-  const named = { LaunchTemplateName: "web" };
-  await ec2.createLaunchTemplate({ ...named, LaunchTemplateData: { ImageId: AMI, InstanceType: "m5.large" } });
-  const id = await launch({ LaunchTemplateConfigs: [{ LaunchTemplateSpecification: { ...named, Version: "1" } }] });
-  await expect(ec2.deleteLaunchTemplate(named)).rejects.toMatchObject({ name: "DependencyViolation" });
-  await cancel(id);
-  await ec2.deleteLaunchTemplate(named);
-  await expect(ec2.deleteLaunchTemplate(named)).rejects.toThrow("does not exist");
 });

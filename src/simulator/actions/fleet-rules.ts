@@ -1,11 +1,12 @@
 // What EC2 refuses at the door. The rules are those of the EC2 API reference, `SpotFleetRequestConfigData`; the
 // wording is EC2's own only where a comment says so.
-import type { BlockDeviceMapping } from "@aws-sdk/client-ec2";
+import type { BlockDeviceMapping, LaunchTemplateConfig } from "@aws-sdk/client-ec2";
 import { isInstanceType, isWellFormed, knownZoneOf, subnetExists, zoneOf } from "../catalogue.ts";
 import { Ec2Error, invalidConfig } from "../errors.ts";
 import { type Launch, launchesOf, subnetsOf, zonesOf } from "../pools.ts";
 import type { FleetConfig } from "../rows.ts";
 import { checkTagSpecifications } from "../tags.ts";
+import { findTemplate, findVersion } from "../templates.ts";
 import { orNone, stableText } from "../values.ts";
 import type { World } from "../world.ts";
 
@@ -60,7 +61,7 @@ export function checkFleetConfig(world: World, config: FleetConfig): void {
   enforce(firstBroken([...fieldRules(world, config), ...combinationRules(config), ...rebalanceRules(config)]));
   checkTagSpecifications(config.TagSpecifications, "spot-fleet-request");
   for (const launch of config.LaunchSpecifications ?? []) checkTagSpecifications(launch.TagSpecifications, "instance");
-  const launches = resolveLaunches(world, config);
+  const launches = launchesOf(world, config);
   for (const launch of launches) {
     if (!launch.InstanceType === !launch.InstanceRequirements) {
       enforce("Specify either InstanceType or InstanceRequirements.");
@@ -129,9 +130,14 @@ function rebalanceRules(config: FleetConfig): Rule[] {
   ];
 }
 
-function resolveLaunches(world: World, config: FleetConfig): Launch[] {
+/** Refuses a template or a version that a write cannot see, and gives each config's template id. */
+export function acceptTemplates(world: World, configs: LaunchTemplateConfig[] | undefined): string[] | undefined {
   try {
-    return launchesOf(world, config);
+    return configs?.map(({ LaunchTemplateSpecification: reference = {} }) => {
+      const template = findTemplate(world, reference, "write");
+      findVersion(world, template, reference.Version || "$Default", "write");
+      return template.id;
+    });
   } catch (error) {
     throw error instanceof Ec2Error ? invalidConfig(error.message) : error;
   }
@@ -139,7 +145,7 @@ function resolveLaunches(world: World, config: FleetConfig): Launch[] {
 
 /** Also holds for the launch specification of a single Spot request. */
 export function launchProblem(world: World, launch: Launch): string | undefined {
-  const { ImageId = "", InstanceType, InstanceRequirements: requirements, UserData = "" } = launch;
+  const { ImageId = "", InstanceType, InstanceRequirements: requirements } = launch;
   const interfaces = launch.templateTags ? [] : (launch.NetworkInterfaces ?? []);
   const subnets = subnetsOf(launch);
   const zones = zonesOf(world, launch);
@@ -157,11 +163,7 @@ export function launchProblem(world: World, launch: Launch): string | undefined 
     ],
     [isBadPrice(launch.SpotPrice), `Invalid SpotPrice: ${launch.SpotPrice}`],
     [!((launch.WeightedCapacity ?? 1) >= 0.001), "WeightedCapacity must be at least 0.001."],
-    [UserData.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(UserData), "Invalid BASE64 encoding of user data."],
-    [
-      Buffer.byteLength(UserData, "base64") > MAX_USER_DATA_BYTES,
-      `User data is limited to ${MAX_USER_DATA_BYTES} bytes.`,
-    ],
+    ...userDataRules(launch.UserData),
     [
       !launch.templateTags && launch.Placement?.Tenancy === "host",
       "The tenancy host is not supported for Spot Instances.",
@@ -172,6 +174,20 @@ export function launchProblem(world: World, launch: Launch): string | undefined 
     [misplaced, `The specified Subnet: ${misplaced} cannot be used with the specified Availability Zone: ${zones}.`],
     ...deviceRules(launch.BlockDeviceMappings ?? []),
   ]);
+}
+
+function userDataRules(userData = ""): Rule[] {
+  return [
+    [userData.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(userData), "Invalid BASE64 encoding of user data."],
+    [
+      Buffer.byteLength(userData, "base64") > MAX_USER_DATA_BYTES,
+      `User data is limited to ${MAX_USER_DATA_BYTES} bytes.`,
+    ],
+  ];
+}
+
+export function userDataProblem(userData: string | undefined): string | undefined {
+  return firstBroken(userDataRules(userData));
 }
 
 function deviceRules(devices: readonly BlockDeviceMapping[]): Rule[] {

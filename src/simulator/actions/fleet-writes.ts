@@ -13,7 +13,7 @@ import { tagsFor } from "../tags.ts";
 import { once } from "../tokens.ts";
 import { copyWithoutEmptyStrings } from "../values.ts";
 import { isLive, type World } from "../world.ts";
-import { checkFleetConfig, checkRole } from "./fleet-rules.ts";
+import { acceptTemplates, checkFleetConfig, checkRole } from "./fleet-rules.ts";
 import { isFleetId, refuseId } from "./ids.ts";
 
 export function requestSpotFleet(world: World, input: Input<"RequestSpotFleet">): Output<"RequestSpotFleet"> {
@@ -41,6 +41,7 @@ function quotaError(): Ec2Error {
 
 function createFleet(world: World, config: FleetConfig): FleetRow {
   checkRole(world, config.IamFleetRole);
+  const templateIds = acceptTemplates(world, config.LaunchTemplateConfigs);
   checkFleetConfig(world, config);
   if (config.ValidUntil && config.ValidUntil.getTime() <= world.time) throw invalidConfig("ValidUntil is in the past.");
   // The API reference has an error for this, while the user guide says that the request is cancelled at once.
@@ -51,6 +52,7 @@ function createFleet(world: World, config: FleetConfig): FleetRow {
     id: `sfr-${world.random.uuid()}`,
     createdAt: world.time,
     config,
+    templateIds,
     state: "submitted",
     stateSince: world.time,
     shortSince: world.time,
@@ -94,6 +96,7 @@ export function modifySpotFleetRequest(
     throw new Ec2Error("FleetNotInModifiableState", `Fleet Request: ${id} is ${fleet.state} and cannot be modified.`);
   }
   const config = { ...fleet.config, ...changes, TargetCapacity: TargetCapacity ?? fleet.config.TargetCapacity };
+  const templateIds = acceptTemplates(world, changes.LaunchTemplateConfigs);
   checkFleetConfig(world, config);
   if (exceedsQuota(world, 0, config.TargetCapacity - fleet.config.TargetCapacity)) throw quotaError();
 
@@ -104,7 +107,7 @@ export function modifySpotFleetRequest(
   const terminateExcess = policy?.toLowerCase() !== "notermination";
   const unnoticed = unnoticedLosses(world, fleet, config.TargetCapacity);
   const wasInError = fleet.activity === "error";
-  world.fleets.update(fleet, { modification: { config, terminateExcess, unnoticed, wasInError } });
+  world.fleets.update(fleet, { modification: { config, templateIds, terminateExcess, unnoticed, wasInError } });
   moveFleetTo(world, fleet, "modifying", "modify_in_progress");
   return { Return: true };
 }

@@ -23,13 +23,6 @@ import { cancelSpotFleetRequests, modifySpotFleetRequest, requestSpotFleet } fro
 import { describeInstanceStatus } from "./instance-status.ts";
 import { describeInstanceAttribute, describeInstances, terminateInstances } from "./instances.ts";
 import {
-  createLaunchTemplate,
-  createLaunchTemplateVersion,
-  deleteLaunchTemplate,
-  describeLaunchTemplates,
-  describeLaunchTemplateVersions,
-} from "./launch-templates.ts";
-import {
   describeImages,
   describeInstanceTypes,
   describeKeyPairs,
@@ -59,6 +52,14 @@ import {
   describeTargetHealth,
   registerTargets,
 } from "./target-groups.ts";
+import { describeLaunchTemplates, describeLaunchTemplateVersions } from "./template-reads.ts";
+import {
+  createLaunchTemplate,
+  createLaunchTemplateVersion,
+  deleteLaunchTemplate,
+  deleteLaunchTemplateVersions,
+  modifyLaunchTemplate,
+} from "./template-writes.ts";
 import { describeVolumes } from "./volumes.ts";
 
 const HANDLERS: { [A in Action]: (world: World, input: Input<A>) => Output<A> } = {
@@ -83,7 +84,9 @@ const HANDLERS: { [A in Action]: (world: World, input: Input<A>) => Output<A> } 
   DescribeSpotPriceHistory: describeSpotPriceHistory,
   CreateLaunchTemplate: createLaunchTemplate,
   CreateLaunchTemplateVersion: createLaunchTemplateVersion,
+  ModifyLaunchTemplate: modifyLaunchTemplate,
   DeleteLaunchTemplate: deleteLaunchTemplate,
+  DeleteLaunchTemplateVersions: deleteLaunchTemplateVersions,
   DescribeLaunchTemplates: describeLaunchTemplates,
   DescribeLaunchTemplateVersions: describeLaunchTemplateVersions,
   DescribeTargetHealth: describeTargetHealth,

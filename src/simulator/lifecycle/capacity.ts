@@ -58,7 +58,7 @@ export function countCapacity(world: World, fleet: FleetRow): void {
 
 /** Launches what is due, says in history what stands in the way, and sets the activity. */
 export function maintainCapacity(world: World, fleet: FleetRow): void {
-  const machines = (): Pool["machine"][] => poolsOfFleet(world, fleet.config).map((pool) => pool.machine);
+  const machines = (): Pool["machine"][] => poolsOfFleet(world, fleet).map((pool) => pool.machine);
   const arranged = world.dials.errorsOf(fleet.id, machines);
   // Its own open requests must not stand in the fleet's way. They are counted again if they stay open.
   world.fleets.update(fleet, { openRequests: undefined });
@@ -102,7 +102,10 @@ function launchIfDue(world: World, fleet: FleetRow): HistoryMessage[] {
   const due = Math.max(shortSince + launchMs, afterPause, fleet.config.ValidFrom?.getTime() ?? 0);
   if (!world.reached(fleet.id, due)) return [];
 
-  const pools = poolsOfFleet(world, fleet.config);
+  const pools = poolsOfFleet(world, fleet);
+  const onDemandPools = pools.map((pool) =>
+    pool.onDemandFlaw ? { ...pool, flaw: pool.flaw ?? pool.onDemandFlaw } : pool,
+  );
   const sound = pools.filter((pool) => !flawOf(world, pool));
   let allowance = launchIntervalMs > 0 ? 1 : NEVER;
   const before = fleet.launched;
@@ -111,7 +114,8 @@ function launchIfDue(world: World, fleet: FleetRow): HistoryMessage[] {
   const skipsOnDemand =
     !world.behaviour.launchesOnDemandInError && diagnose(world, pools, spotObstacle()).some(isError);
   for (const lifecycle of skipsOnDemand ? (["spot"] as const) : LIFECYCLES) {
-    allowance -= launch(world, fleet, sound, lifecycle, allowance);
+    const usable = lifecycle === "spot" ? sound : onDemandPools.filter((pool) => !flawOf(world, pool));
+    allowance -= launch(world, fleet, usable, lifecycle, allowance);
   }
   // There may be more to launch: after the pause, or from pools whose instances still fit the quota.
   if (fleet.launched !== before && isShort(world, fleet)) world.wake(fleet.id);
@@ -119,7 +123,7 @@ function launchIfDue(world: World, fleet: FleetRow): HistoryMessage[] {
   const obstacle = spotObstacle();
   if (obstacle === "quota") world.awaitingSpotQuota.add(fleet.id);
   if (obstacle === "capacity") leaveRequestsOpen(world, fleet, sound);
-  return diagnose(world, pools, obstacle);
+  return diagnose(world, shortfall(world, fleet, "on-demand") > EPSILON ? onDemandPools : pools, obstacle);
 }
 
 function leaveRequestsOpen(world: World, fleet: FleetRow, [pool]: Pool[]): void {

@@ -48,8 +48,14 @@ function activate(world: World, fleet: FleetRow): void {
 /** Until now Describe has shown the old capacity: jenkinsci/ec2-fleet-plugin#159. */
 function finishModifying(world: World, fleet: FleetRow): void {
   if (world.dials.isHeld(fleet) || !world.reached(fleet.id, fleet.stateSince + world.timings.modifyMs)) return;
-  const { config = fleet.config, terminateExcess, unnoticed, wasInError } = fleet.modification ?? {};
-  world.fleets.update(fleet, { config, modification: undefined, shortSince: fleet.stateSince });
+  const {
+    config = fleet.config,
+    templateIds = fleet.templateIds,
+    terminateExcess,
+    unnoticed,
+    wasInError,
+  } = fleet.modification ?? {};
+  world.fleets.update(fleet, { config, templateIds, modification: undefined, shortSince: fleet.stateSince });
   moveFleetTo(world, fleet, "active", "modify_succeeded");
   if (wasInError && world.behaviour.errorLingersMs > 0) world.fleets.update(fleet, { activity: "error" });
   if (terminateExcess) scaleIn(world, fleet, unnoticed);

@@ -4,7 +4,7 @@ import { DialError } from "../errors.ts";
 import type { Simulator } from "../types.ts";
 import { DIAL_ARGUMENTS, type DialName } from "./dial-arguments.ts";
 
-const VIEWS = ["instances", "fleets", "spotRequests", "scaling"] as const;
+const VIEWS = ["instances", "fleets", "spotRequests", "templates", "scaling"] as const;
 
 /** `undefined` for a URL that is not the route's. */
 export function controlNameIn(url = ""): string | undefined {

@@ -51,6 +51,8 @@ const quotas = some({
   poolsPerFleet: limit,
   capacityPerFleet: limit,
   totalCapacity: limit,
+  templates: limit,
+  versionsPerTemplate: limit,
   scalableTargets: limit,
   spotInstances: limit,
   spotVcpus: z.union([limit, z.partialRecord(z.enum(QUOTA_FAMILIES), limit)], {
