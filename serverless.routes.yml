@@ -55,6 +55,17 @@ api-read:
       path: /status
       authorizer:
         type: aws_iam
+api-health:
+  - httpApi:
+      method: GET
+      path: /fleets/{name}/health
+      authorizer:
+        type: aws_iam
+  - httpApi:
+      method: GET
+      path: /instances/{name}/health
+      authorizer:
+        type: aws_iam
 api-write:
   - httpApi:
       method: PUT

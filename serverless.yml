@@ -152,6 +152,14 @@ functions:
     environment: *startsExecutions
     events: ${file(serverless.routes.yml):api-import}
 
+  apiHealth:
+    handler: dist/functions/api-health.handler
+    package: { patterns: [dist/functions/api-health.mjs] }
+    role: ApiHealthRole
+    timeout: 29
+    memorySize: 1024
+    events: ${file(serverless.routes.yml):api-health}
+
   validate:
     handler: dist/functions/validate.handler
     package: { patterns: [dist/functions/validate.mjs] }
@@ -531,6 +539,33 @@ resources:
                     - ec2:CreateTags
                     - ec2:DeleteTags
                 - *startExecutions
+
+    ApiHealthRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: api-health
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [ApiHealthLogGroup, Arn] } }
+                - *identifyTable
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
+                - <<: *anywhere
+                  Action:
+                    - ec2:DescribeSpotFleetInstances
+                    - ec2:DescribeInstances
+                    - ec2:DescribeInstanceStatus
+                    - ec2:DescribeInstanceTypes
+                    - elasticloadbalancing:DescribeTargetHealth
+                    - elasticloadbalancing:DescribeInstanceHealth
+                    - cloudwatch:DescribeAlarms
+                    # No handler calls this: a classic load balancer asks EC2 in the caller's name.
+                    - ec2:DescribeClassicLinkInstances
+                - <<: *onClusters
+                  Action: [ecs:ListContainerInstances, ecs:DescribeContainerInstances]
 
     ValidateRole:
       Type: AWS::IAM::Role

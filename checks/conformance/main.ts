@@ -7,11 +7,13 @@ import { judgeWithMoto } from "./moto.ts";
 import { judgePackage } from "./package.ts";
 import { type Judge, Report } from "./report.ts";
 import { judgeWithTerraform } from "./terraform.ts";
+import { judgeWorkflow } from "./workflow.ts";
 
 const JUDGES: Record<string, { tools: Tool[]; judge: Judge }> = {
   terraform: { tools: ["opentofu"], judge: judgeWithTerraform },
   moto: { tools: ["moto"], judge: judgeWithMoto },
   package: { tools: ["cfn-lint", "node"], judge: judgePackage },
+  workflow: { tools: ["actionlint"], judge: judgeWorkflow },
 };
 
 async function judgeAll(report: Report, names: string[]): Promise<void> {

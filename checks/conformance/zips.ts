@@ -78,6 +78,9 @@ async function liveOneLife(report: Report, { stack, client }: Session): Promise<
     // It is published after the write that a client sees.
     await eventually("an event is published", () => stack.cloud.publishedEvents.length > 0);
   });
+  await report.check("the zips read its health", () =>
+    eventually("both instances are healthy", async () => (await client.fleets.health("web")).healthy.length === 2),
+  );
   await report.check("the zips resize it in place", async () => {
     await settle(client, client.fleets.put("web", { ...SPEC, target_capacity: 1 }));
     assert.equal(simulator.fleet(id)?.targetCapacity, 1);

@@ -10,6 +10,7 @@ export const TOOLS = {
   opentofu: ["opentofu=1.11.5", "terraform-provider-aws=6.46.0"],
   moto: ["python=3.12", "moto=5.1.22", "flask", "flask-cors"],
   "cfn-lint": ["python=3.12", "cfn-lint=1.47.1"],
+  actionlint: ["actionlint=1.7.12", "shellcheck=0.11.0"],
   node: ["nodejs=24.16.0"],
 } as const;
 

@@ -130,6 +130,8 @@ export const Resource = z.object({
   kind: z.enum(["fleet", "instance"]),
   name: z.string(),
   generation: z.number(),
+  set: z.string().optional().describe("The set that it belongs to. Absent if there is none."),
+  etag: z.string().optional().describe("Only in lists; elsewhere it is the `ETag` header."),
   spec: json.describe("Canonical, and valid as input. Lists show user data as `user_data_sha256`."),
   status: z.object({
     phase: Phase,
@@ -238,6 +240,10 @@ export const Plan = z.object({
     budgets: z.array(Budget).optional(),
   }),
   place: Place.optional(),
+  set: z
+    .object({ from: z.string().nullable(), to: z.string().nullable() })
+    .optional()
+    .describe("The set that it belongs to now, and once it is applied. A move alone leaves the action `none`."),
   etag: z.string().nullable().describe("Send as `If-Match` to apply exactly this plan. Null for a new name."),
   omitted: Omitted.optional(),
 });
@@ -260,6 +266,7 @@ export const Revision = z.object({
   submitted_at: time,
   submitted_by: z.string(),
   cause: z.enum(["submit", "rollback", "taint", "import"]),
+  message: z.string().optional().describe("As it was given with the submission."),
   spec: json,
   changes: z.array(Change).describe("Against the revision before."),
   omitted: Omitted.optional(),
@@ -274,6 +281,22 @@ export const Release = z.object({
   notes: z.array(z.string()).describe("What its next owner must know, such as what only spotkeeper was doing."),
 });
 export type Release = z.infer<typeof Release>;
+
+export const Health = z
+  .object({
+    generation: z.number(),
+    obstacle: z
+      .object({ message: z.string(), lasting: z.boolean().describe("Waiting is not expected to help.") })
+      .nullable()
+      .describe("Why it is not ready whatever its instances say: it has not settled, has failed, or an alarm fires."),
+    floor: z.number().describe("The units that must be ready."),
+    healthy: z.array(z.object({ id: z.string(), units: z.number() })).describe("Ready, but for the warm-up."),
+    problems: z.array(z.string()).describe("What is wrong with the other instances."),
+    warmup_seconds: z.number().describe("An instance is ready once it has stayed in `healthy` for this long."),
+    ready_timeout_seconds: z.number(),
+  })
+  .describe("From a fresh read. The instances are read only once the resource has settled as `active`.");
+export type Health = z.infer<typeof Health>;
 
 export const Unmanaged = z.object({
   id: z.string(),

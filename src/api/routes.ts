@@ -2,6 +2,8 @@ import type { Kind } from "../spec/kind.ts";
 
 export const MAX_BODY_BYTES: number = 4 * 1024 * 1024;
 export const MAX_BODY_DEPTH: number = 16;
+/** Percent-encoded, it has to fit in API Gateway's 10 kB for the request line and the headers. */
+export const MAX_MESSAGE_LENGTH: number = 500;
 
 /** On every answer while the whole stack is paused: its `paused`, as percent-encoded JSON. */
 export const PAUSE_HEADER = "spotkeeper-paused";
@@ -14,7 +16,7 @@ export interface RouteDefinition {
   path: string;
   global?: true;
   /** The Lambda that serves it: each has the permissions of its own routes alone. */
-  served_by: "api-read" | "api-write" | "api-import";
+  served_by: "api-read" | "api-write" | "api-import" | "api-health";
   summary: string;
   body?: "spec" | "import" | "rollback" | "pause" | "scale";
   query?: Readonly<Record<string, string>>;
@@ -24,6 +26,7 @@ export interface RouteDefinition {
     | "Resource"
     | "Resource[]"
     | "Plan"
+    | "Health"
     | "ResourceEvent[]"
     | "Revision[]"
     | "Release"
@@ -34,6 +37,10 @@ export interface RouteDefinition {
 
 const paging = { next: "The `next` of the page before.", limit: "At most this many items, 1 to 1000 (default 100)." };
 const ifMatch = { "If-Match": "The resource's ETag. Answers 412 if a newer submission came first." };
+const sets = {
+  set: "The set that it is to belong to. Answers 409 if it belongs to another.",
+  from_set: "A set that it may be taken out of. Without `set`, it then belongs to none.",
+};
 const command = { method: "POST", served_by: "api-write", success: [202], answer: "Resource" } as const;
 const read = { method: "GET", served_by: "api-read", success: [200] } as const;
 
@@ -54,12 +61,19 @@ export const ROUTES = {
     query: { ...paging, order: "`desc` for newest first." },
     answer: "Revision[]",
   },
+  health: {
+    ...read,
+    served_by: "api-health",
+    path: "/{name}/health",
+    summary: "Read the health of its instances now",
+    answer: "Health",
+  },
   plan: {
     ...read,
     method: "POST",
     path: "/{name}/plan",
     summary: "Say what a spec would change",
-    query: { taint: "`true` plans a replacement whatever the changes, as a taint makes." },
+    query: { taint: "`true` plans a replacement whatever the changes, as a taint makes.", ...sets },
     body: "spec",
     answer: "Plan",
   },
@@ -75,6 +89,7 @@ export const ROUTES = {
     method: "PUT",
     path: "/{name}",
     summary: "Submit a spec; 200 if nothing changed",
+    query: { ...sets, message: `Kept on the revision; at most ${MAX_MESSAGE_LENGTH} characters.` },
     body: "spec",
     headers: { ...ifMatch, "If-None-Match": "`*` answers 412 if the name is in use." },
     success: [200, 202],
@@ -84,6 +99,7 @@ export const ROUTES = {
     method: "DELETE",
     path: "/{name}",
     summary: "Cancel the fleet and forget it",
+    query: { set: "Makes it a prune: answers 409 unless the resource is in this set, and not paused." },
     headers: ifMatch,
   },
   reconcile: { ...command, path: "/{name}/reconcile", summary: "Compare with EC2 now" },

@@ -46,6 +46,7 @@ export function resourceOf(ports: ViewPorts, stored: Stored, specs: SpecLookup, 
     kind,
     name,
     generation: desired.generation,
+    set: record.set,
     spec: { ...spec },
     status: {
       phase: phaseOf(record),

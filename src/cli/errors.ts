@@ -22,12 +22,12 @@ export interface Failure {
   errors: readonly (Omit<Fault, "file"> & { file?: string })[];
 }
 
-function failureOf(error: unknown): Failure {
+export function failureOf(error: unknown): Failure {
   if (error instanceof ApiError) return { error: error.message, status: error.status, errors: error.problem.errors };
   return { error: messageOf(error), errors: error instanceof CliError ? error.faults : [] };
 }
 
-function failureLines({ error, errors }: Failure): Line[] {
+export function failureLines({ error, errors }: Failure): Line[] {
   // The API repeats a lone fault as the detail.
   const shown = errors
     .filter(({ file, message }) => file !== undefined || !error.endsWith(message))

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
+import { MAX_MESSAGE_LENGTH } from "../api/routes.ts";
 import { REGION_FORMAT } from "../spec/envelope.ts";
 import { CliError } from "./errors.ts";
 
@@ -52,6 +53,19 @@ function assignment(text: string): [name: string, value: string] {
 
 export function variableSources(options: VariableOptions): { vars: Record<string, string>; varFiles: string[] } {
   return { vars: Object.fromEntries((options.var ?? []).map(assignment)), varFiles: options.varFile ?? [] };
+}
+
+export function setOptions(): Option[] {
+  return [
+    new Option("--set <set>", "these files are the whole of this set; report its members that have none"),
+    new Option("--prune", "with --set: delete those members, once everything else is ready"),
+    new Option("--from-set <set>", "take resources out of this other set"),
+  ];
+}
+
+export function revisionMessage(text: string): string {
+  if (text.trim().length <= MAX_MESSAGE_LENGTH) return text.trim();
+  throw new InvalidArgumentError(`It must be at most ${MAX_MESSAGE_LENGTH} characters.`);
 }
 
 export function kindOption(): Option {

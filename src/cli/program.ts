@@ -5,7 +5,9 @@ import {
   kindOption,
   port,
   repeated,
+  revisionMessage,
   seconds,
+  setOptions,
   variableOptions,
   waitOptions,
   wholeNumber,
@@ -49,8 +51,15 @@ function declareFileCommands(program: Command, perform: Perform): void {
     options: [
       ...variableOptions(),
       new Option("--detailed-exitcode", "exit 0 for no changes, 2 for changes, 1 for errors"),
+      new Option("--format <format>", "markdown fits a pull request's comment").choices(["text", "markdown"]),
+      ...setOptions(),
     ],
-    examples: ["plan web.yaml", "plan fleets/ --detailed-exitcode", "plan web.yaml --json | jq -r '.[0].action'"],
+    examples: [
+      "plan web.yaml",
+      "plan fleets/ --detailed-exitcode",
+      "plan fleets/ --set prod --prune --format markdown",
+      "plan web.yaml --json | jq -r '.[0].action'",
+    ],
   })
     .argument("<paths...>", FILES)
     .action((paths, options) =>
@@ -59,8 +68,14 @@ function declareFileCommands(program: Command, perform: Perform): void {
 
   declare(program, "apply", {
     summary: "Show the plan, submit it and follow it until it settles",
-    options: [...variableOptions(), yesOption(), ...waitOptions()],
-    examples: ["apply web.yaml", "apply fleets/ --yes --no-wait"],
+    options: [
+      ...variableOptions(),
+      ...setOptions(),
+      new Option("-m, --message <text>", "why; kept on each revision that this makes").argParser(revisionMessage),
+      yesOption(),
+      ...waitOptions(),
+    ],
+    examples: ["apply web.yaml", "apply fleets/ --yes --no-wait", 'apply fleets/ --set prod --prune -m "New image"'],
   })
     .argument("<paths...>", FILES)
     .action((paths, options) =>

@@ -1,4 +1,4 @@
-import type { Plan, Release, Resource, ResourceEvent, Revision } from "../api/model.ts";
+import type { Health, Plan, Release, Resource, ResourceEvent, Revision } from "../api/model.ts";
 import type { Kind } from "../spec/kind.ts";
 import { same } from "../spec/values.ts";
 import { hasStatus } from "./errors.ts";
@@ -17,6 +17,20 @@ export interface Submission extends Answer {
 export interface Guard {
   /** Refuse with 412 unless the resource still has this ETag. */
   ifMatch?: string;
+}
+
+export interface SetOptions {
+  /** The set that the resource is to belong to. Refused with 409 if it belongs to another. */
+  set?: string;
+  /** A set that it may be taken out of. */
+  fromSet?: string;
+}
+
+export interface PutOptions extends SetOptions {
+  /** Takes a plan's `etag` as it is: null means that the name must be new. */
+  ifMatch?: string | null;
+  /** Kept on the revision. */
+  message?: string;
 }
 
 export interface PageOptions {
@@ -66,14 +80,21 @@ export class Collection {
     return this.#ask({ operation: "get", name });
   }
 
+  async health(name: string): Promise<Health> {
+    return (await this.#send<Health>({ operation: "health", kind: this.kind, name })).value;
+  }
+
   /** With `taint`, it plans a replacement whatever the changes. */
-  async plan(name: string, spec: object, { taint }: { taint?: boolean } = {}): Promise<Plan> {
-    const query = { taint: taint ? "true" : undefined };
+  async plan(
+    name: string,
+    spec: object,
+    { taint, set, fromSet }: SetOptions & { taint?: boolean } = {},
+  ): Promise<Plan> {
+    const query = { taint: taint ? "true" : undefined, set, from_set: fromSet };
     return (await this.#send<Plan>({ operation: "plan", kind: this.kind, name, query, body: spec })).value;
   }
 
-  /** `ifMatch` takes a plan's `etag` as it is: null means that the name must be new. */
-  async put(name: string, spec: object, { ifMatch }: { ifMatch?: string | null } = {}): Promise<Submission> {
+  async put(name: string, spec: object, { ifMatch, set, fromSet, message }: PutOptions = {}): Promise<Submission> {
     const headers = ifMatch === null ? { "if-none-match": "*" } : { "if-match": ifMatch };
     let repeated = false;
     const onDoubt = (): void => {
@@ -84,6 +105,7 @@ export class Collection {
         operation: "put",
         kind: this.kind,
         name,
+        query: { set, from_set: fromSet, message },
         headers,
         body: spec,
         onDoubt,
@@ -93,14 +115,16 @@ export class Collection {
       if (!repeated || !hasStatus(error, 412)) throw error;
       // The write that came first may be our own, whose reply was lost. It is if the stored spec is ours.
       const current = await this.get(name);
+      if (set !== undefined && current.resource.set !== set) throw error;
       const [stored, ours] = await Promise.all([this.plan(name, current.resource.spec), this.plan(name, spec)]);
       if (!same(stored.changes, ours.changes)) throw error;
       return { ...current, changed: true };
     }
   }
 
-  delete(name: string, { ifMatch }: Guard = {}): Promise<Answer> {
-    return this.#ask({ operation: "delete", name, headers: { "if-match": ifMatch } });
+  /** With `set` it is a prune, which is refused unless the resource is in that set. */
+  delete(name: string, { ifMatch, set }: Guard & { set?: string } = {}): Promise<Answer> {
+    return this.#ask({ operation: "delete", name, query: { set }, headers: { "if-match": ifMatch } });
   }
 
   /** Without a generation, goes back to the last revision with another spec. */

@@ -7,7 +7,9 @@ export type {
   HistoryOptions,
   ListOptions,
   PageOptions,
+  PutOptions,
   ScaleOptions,
+  SetOptions,
   Submission,
 } from "./collection.ts";
 export { type ConnectOptions, connect } from "./connect.ts";

@@ -10,14 +10,17 @@ import { policyOf } from "../spec/index.ts";
 import { readRevisions } from "../store/history.ts";
 import type { Ports } from "../store/ports.ts";
 import { type Command, type CommandPorts, changeResource } from "./command.ts";
+import { checkMayPrune } from "./membership.ts";
 import { preview } from "./preview.ts";
 import { checkMayDelete } from "./protection.ts";
 import { invalidField, Refusal } from "./refusal.ts";
 
-export function remove(ports: CommandPorts, command: Command): Promise<Resource> {
+/** With a `set` it is a prune, which deletes only a member of that set. */
+export function remove(ports: CommandPorts & { stack: StackState }, command: Command, set?: string): Promise<Resource> {
   return changeResource(ports, command, (resource, desired) => {
-    checkMayDelete(command, desired);
     const now = ports.now();
+    if (set !== undefined) checkMayPrune(followStack(resource, ports.stack, now), set);
+    checkMayDelete(command, desired);
     return deleted(resource, command.caller, deleteFailure(resource, policyOf(desired), now) !== undefined, now);
   });
 }

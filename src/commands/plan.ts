@@ -20,6 +20,7 @@ import { type CostPorts, type PlanCost, planCost } from "./cost/plan-cost.ts";
 import type { Account } from "./impact/account.ts";
 import { type Impact, impactOf, NO_IMPACT } from "./impact/impact.ts";
 import { isRefresh } from "./impact/takeover.ts";
+import { membershipNotes, type SetRequest, setAfter } from "./membership.ts";
 import { planScaling } from "./plan-scaling.ts";
 import { isRetry, type Preview, preview } from "./preview.ts";
 import type { Proposal } from "./proposal.ts";
@@ -28,15 +29,22 @@ export interface Plan extends Pick<Decision, "action" | "changes">, Impact {
   cost: PlanCost;
   capacity: CapacityStatus;
   target_capacity: { from: number; to: number };
+  set: { from: string | null; to: string | null };
   etag: string | null;
 }
 
 export type PlanPorts = CorePorts & CostPorts & ScalingClients & { stack: StackState };
 
 /** With the cause `taint`, it plans a replacement whatever the changes. */
-export async function plan(ports: PlanPorts, ref: Ref, proposal: Proposal, cause: "submit" | "taint"): Promise<Plan> {
+export async function plan(
+  ports: PlanPorts,
+  ref: Ref & SetRequest,
+  proposal: Proposal,
+  cause: "submit" | "taint",
+): Promise<Plan> {
   const record = await readRecord(ports.table, ref);
   const stored = record && followStack(record, ports.stack, ports.now());
+  const setTo = setAfter(ref, stored?.set, ref);
   const previewed = await preview(ports, ref, stored, proposal, cause);
   const isRepeat = previewed.isDesired && cause === "submit";
   const underWay = stored !== undefined && isRepeat && !hasSettled(stored) && !isRetry(stored) && !stored.paused;
@@ -55,6 +63,7 @@ export async function plan(ports: PlanPorts, ref: Ref, proposal: Proposal, cause
     ...warnings.map(({ message }) => message),
     ...(ports.stack.pause ? ["The whole stack is paused: nothing reaches EC2 until it is resumed."] : []),
     ...(stored ? notesOn(stored, previewed, underWay) : []),
+    ...membershipNotes(stored?.set, setTo, ref),
     ...scaling.notes,
     ...impact.notes,
     ...ofBudgets.notes,
@@ -63,7 +72,8 @@ export async function plan(ports: PlanPorts, ref: Ref, proposal: Proposal, cause
   const { from, to } = targetsOf(previewed);
   const target_capacity = { from, to: isUnaffordable(previewed, budgets) ? from : to };
   const etag = stored ? etagOf(stored) : null;
-  return { action, changes, ...impact, warnings, notes, capacity, target_capacity, cost, etag };
+  const set = { from: stored?.set ?? null, to: setTo ?? null };
+  return { action, changes, ...impact, warnings, notes, capacity, target_capacity, cost, set, etag };
 }
 
 /** A rollout is forecast for the capacity that the budgets buy. */

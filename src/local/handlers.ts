@@ -1,3 +1,4 @@
+import { createHandler as apiHealth } from "../../functions/api-health.ts";
 import { createHandler as apiImport } from "../../functions/api-import.ts";
 import { createHandler as apiRead } from "../../functions/api-read.ts";
 import { createHandler as apiWrite } from "../../functions/api-write.ts";
@@ -20,6 +21,7 @@ import type { HandlerFactories } from "./lambdas.ts";
 
 export const HANDLERS: HandlerFactories = {
   "api-import": apiImport,
+  "api-health": apiHealth,
   "api-read": apiRead,
   "api-write": apiWrite,
   "build-launch-specs": buildLaunchSpecs,

@@ -28,6 +28,8 @@ export interface Submission {
   at: number;
   by: string;
   cause: "submit" | "rollback" | "taint" | "import";
+  /** Why, in its author's words. */
+  message?: string;
   /** It arrived before the one before had settled, so more may follow. */
   hurried?: boolean;
 }
@@ -62,6 +64,8 @@ export interface Resource extends Identity {
   writtenAt: number;
 
   desired: Submission;
+  /** The only set that may apply or prune it. */
+  set?: string;
   /** Fleets made before this generation must be replaced. */
   taintedAt?: number;
   deleting?: { since: number; overdue?: boolean };

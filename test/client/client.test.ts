@@ -16,6 +16,9 @@ test("the client reaches every route, over one connection", async () => {
       await collect<unknown>(pages());
     for (const verb of ["get", "delete", "reconcile", "taint", "pause", "resume", "rollback"] as const)
       await each[verb]("web");
+    await each.health("web");
+    await each.release("web");
+    await each.scale("web", 1);
     await each.plan("web", {});
     await each.put("web", {});
     await each.import("web", "sfr-1");

@@ -50,7 +50,7 @@ const instance = { kind: "instance" } as const;
 
 /** Throttles each step once, while the queue for throttled steps is in use. */
 function throttleOnce(stack: Stack) {
-  const throttled = new Set(["api-read", "api-import", "scan", "on-event"]);
+  const throttled = new Set(["api-read", "api-import", "api-health", "scan", "on-event"]);
   stack.aroundCall(async (call, run) => {
     if (
       (["ec2", "elb"].includes(call.service) || call.action === "RegisterScalableTarget") &&
@@ -111,6 +111,7 @@ async function rollInBatches(stack: Stack) {
   expect((await stack.apply("gated", gated("$Latest", 8))).status.phase).toBe("active");
   await stack.api("POST", "/fleets/gated/taint");
   expect((await stack.settle("gated")).status.phase).toBe("active");
+  await stack.api("GET", "/fleets/gated/health");
 
   stack.control.setTimings({ targetDrainMs: MINUTE });
   const drains = stack.sent("UpdateContainerInstancesState").length;
@@ -180,6 +181,7 @@ async function loseFleetTags(stack: Stack) {
   await stack.apply("untagged", spec);
   await stack.apply("untagged", { ...spec, allocation_strategy: "diversified" });
   await stack.reconcile("untagged");
+  await stack.api("GET", "/fleets/untagged/health");
   const SpotFleetRequestConfig = { ...stack.live().at(-1)?.config, IamFleetRole: ROLE, TargetCapacity: 1 };
   const { SpotFleetRequestId: id } = stack.simulator.call("RequestSpotFleet", {
     SpotFleetRequestConfig: { ...SpotFleetRequestConfig, ClientToken: undefined, TagSpecifications: undefined },

@@ -16,6 +16,7 @@ import { pageOf, withChangesThatFit } from "../fit.ts";
 import type { Answer, Operations, RequestPorts } from "../http.ts";
 import type { Plan, Resource, Revision } from "../model.ts";
 import { type ApiRequest, requiredBody, wholeNumber } from "../request.ts";
+import { setRequestOf } from "../set-request.ts";
 import { placeView, stackStatus } from "../stack-view.ts";
 import { resourceOf, wholeResource, withSpecThatFits } from "../views.ts";
 
@@ -28,7 +29,7 @@ export const readOperations: Operations<Omit<PlanPorts, "stack">> = {
   async plan(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
     const { taint = "false" } = request.query;
     if (taint !== "true" && taint !== "false") throw invalidField("taint", "Give true or false.");
-    const ref = request.command();
+    const ref = { ...request.command(), ...setRequestOf(request) };
     const proposal = parseProposal(request.kind, requiredBody(request));
     const { capacity, ...rest } = await plan(ports, ref, proposal, taint === "true" ? "taint" : "submit");
     const planned: Plan = { ...rest, capacity: capacityView(capacity), place: placeView(ports) };
@@ -87,7 +88,7 @@ async function list(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
 
   const resources = records.flatMap((record) => {
     try {
-      return [withCost(resourceOf(ports, record, spec), record, prices)];
+      return [{ ...withCost(resourceOf(ports, record, spec), record, prices), etag: etagOf(record) }];
     } catch (error) {
       if (!(error instanceof NewerFormat || error instanceof MissingDocument)) throw error;
       unreadable.push(record.name);
@@ -123,7 +124,7 @@ async function revisions(ports: ReadPorts, request: ApiRequest): Promise<Answer>
   const hashes = new Map([...before, ...page.items].map((revision) => [revision.generation, revision.spec]));
   const spec = await ports.documents.loadSpecs([...hashes.values()].map((hash) => [record, hash] as const));
 
-  const items = page.items.map(({ generation, at, by, cause, spec: hash }): Revision => {
+  const items = page.items.map(({ generation, at, by, cause, message, spec: hash }): Revision => {
     const earlier = hashes.get(generation - 1);
     const changes = diffSpecs(earlier === undefined ? undefined : spec(earlier), spec(hash));
     const revision = {
@@ -131,6 +132,7 @@ async function revisions(ports: ReadPorts, request: ApiRequest): Promise<Answer>
       submitted_at: new Date(at).toISOString(),
       submitted_by: by,
       cause,
+      message,
       spec: { ...spec(hash) },
       changes,
     };

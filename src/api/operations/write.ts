@@ -9,6 +9,7 @@ import type { Resource } from "../../model/resource.ts";
 import type { Answer, Operations, RequestPorts } from "../http.ts";
 import { type ApiRequest, fieldsOf, requiredBody, wholeNumber } from "../request.ts";
 import { scaleRequestOf } from "../scale-request.ts";
+import { revisionMessageOf, setRequestOf } from "../set-request.ts";
 import { stackStatus } from "../stack-view.ts";
 import { resourceAnswer } from "../views.ts";
 
@@ -25,7 +26,7 @@ export const writeOperations: Operations<CommandPorts> = {
   async put(ports: WritePorts, request: ApiRequest): Promise<Answer> {
     const { resource, changed } = await submit(
       ports,
-      request.command(),
+      { ...request.command(), ...setRequestOf(request), message: revisionMessageOf(request) },
       parseProposal(request.kind, requiredBody(request)),
     );
     return resourceAnswer(ports, changed ? 202 : 200, resource);
@@ -50,7 +51,9 @@ export const writeOperations: Operations<CommandPorts> = {
   async resumeAll(ports: WritePorts, request: ApiRequest): Promise<Answer> {
     return { status: 200, body: await stackStatus(ports, await resumeAll(ports, request.caller)) };
   },
-  delete: accepted(remove),
+  async delete(ports: WritePorts, request: ApiRequest): Promise<Answer> {
+    return resourceAnswer(ports, 202, await remove(ports, request.command(), setRequestOf(request).set));
+  },
   reconcile: accepted(reconcile),
   taint: accepted(taint),
   pause: accepted(pause),

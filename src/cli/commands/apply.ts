@@ -1,21 +1,19 @@
-import pMap from "p-map";
-import type { Submission } from "../../client/collection.ts";
 import { hasStatus, messageOf } from "../../client/errors.ts";
-import { keyOf } from "../../client/waiting.ts";
 import { formatFault } from "../../files/fault.ts";
-import { type Context, mustAsk, PARALLELISM, requireConsent } from "../context.ts";
-import { type FollowOptions, follow, markEvents, type Result, resultLine } from "../follow.ts";
-import { type PlanEntry, planLines, summarise } from "../format/plan.ts";
-import type { VariableOptions } from "../options.ts";
-import { type Planned, planFiles, refusalFaults } from "./plan.ts";
+import { type Context, mustAsk, requireConsent } from "../context.ts";
+import { type FollowOptions, resultLine } from "../follow.ts";
+import { hasEffect, type PlanEntry, planLines, summarise } from "../format/plan.ts";
+import { type Applied, type Sent, sendAll, unsent } from "../send-all.ts";
+import { prune, timeLeft } from "../sets/prune.ts";
+import { type Planned, type PlanOptions, planAll, refusalFaults } from "./plan.ts";
 
-type ApplyEntry = PlanEntry & Omit<Result, "outcome"> & { outcome: Result["outcome"] | "error"; changed: boolean };
+type ApplyOptions = PlanOptions & FollowOptions & { yes?: boolean };
 
-/** One refusal must not hide what became of the others, so it is returned as text. */
-async function submit({ client }: Context, { document, entry }: Planned): Promise<Submission | string> {
+async function submit({ client }: Context, { document, entry }: Planned, options: ApplyOptions): Promise<Sent> {
+  const { set, fromSet, message } = options;
   try {
     // Sent even when the plan is empty: the API alone knows whether it has this spec already.
-    return await client.of(entry.kind).put(entry.name, document.spec, { ifMatch: entry.etag });
+    return await client.of(entry.kind).put(entry.name, document.spec, { ifMatch: entry.etag, set, fromSet, message });
   } catch (error) {
     if (hasStatus(error, 412)) return "not applied: it was changed after this plan was made; run apply again";
     const faults = refusalFaults(document, error);
@@ -23,41 +21,28 @@ async function submit({ client }: Context, { document, entry }: Planned): Promis
   }
 }
 
-function toEntry(
-  entry: PlanEntry,
-  submission: Submission | string | undefined,
-  result: Result | undefined,
-): ApplyEntry {
-  if (typeof submission !== "object" || !result) {
-    return { ...entry, changed: false, outcome: "error", ok: false, message: `${submission}`, resource: null };
-  }
-  const { changed } = submission;
-  return { ...entry, changed, ...result, message: changed ? result.message : `nothing changed; ${result.message}` };
+function leftAlone(member: PlanEntry): Applied {
+  return { ...unsent(member, "skipped", "has no file, and is left as it is; --prune deletes it"), ok: true };
 }
 
-export async function apply(
-  context: Context,
-  paths: string[],
-  options: FollowOptions & VariableOptions & { yes?: boolean },
-): Promise<number> {
+export async function apply(context: Context, paths: string[], options: ApplyOptions): Promise<number> {
   const { terminal } = context;
-  const planned = await planFiles(context, paths, options);
-  const entries = planned.map(({ entry }) => entry);
+  const { planned, unfiled, entries } = await planAll(context, paths, options);
   if (!terminal.json || mustAsk(terminal, options)) terminal.print([...planLines(entries), ""]);
-  if (entries.some(({ action }) => action !== "none")) {
-    await requireConsent(terminal, options, `Apply (${summarise(entries)})?`);
-  }
+  if (entries.some(hasEffect)) await requireConsent(terminal, options, `Apply (${summarise(entries)})?`);
 
-  const cursors = await markEvents(context, entries, options.wait);
-  const submissions = await pMap(planned, (each) => submit(context, each), { concurrency: PARALLELISM });
-  const accepted = submissions.flatMap((each) => (typeof each === "string" ? [] : [each.resource]));
-  const results = await follow(context, accepted, cursors, options);
-  const resultOf = new Map(accepted.map((resource, index) => [keyOf(resource), results[index]]));
+  const startedAt = Date.now();
+  const send = (_: PlanEntry, index: number): Promise<Sent> => submit(context, planned[index] as Planned, options);
+  const applied = await sendAll(context, entries.slice(0, planned.length), send, options);
+  const others =
+    options.prune && options.set !== undefined
+      ? await prune(context, options.set, unfiled, applied, timeLeft(options, startedAt))
+      : unfiled.map(leftAlone);
 
-  const applied = entries.map((entry, index) => toEntry(entry, submissions[index], resultOf.get(keyOf(entry))));
+  const results = [...applied, ...others];
   terminal.result(
-    applied,
-    applied.map((entry) => resultLine(entry, entry)),
+    results,
+    results.map((entry) => resultLine(entry, entry)),
   );
-  return applied.every(({ ok }) => ok) ? 0 : 1;
+  return results.every(({ ok }) => ok) ? 0 : 1;
 }

@@ -35,6 +35,12 @@ async function sendAndFollow(
 export async function remove(context: Context, target: Target, options: Options): Promise<number> {
   const collection = context.client.of(target.kind);
   const { resource, etag } = await collection.get(target.name);
+  // The API would refuse too, but only after the question had been asked.
+  if (resource.spec.prevent_destroy) {
+    throw new CliError(
+      `${keyOf(target)} has prevent_destroy, so it is not deleted. First apply its spec without that field.`,
+    );
+  }
   const left = resource.status.left_on_delete;
   const running = resource.status.id ? ` (${resource.status.id}, capacity ${capacityOf(resource)})` : "";
   context.terminal.print([

@@ -1,17 +1,34 @@
 import pMap from "p-map";
+import type { SetOptions } from "../../client/collection.ts";
 import { ApiError } from "../../client/errors.ts";
 import type { SpecDocument } from "../../files/documents.ts";
 import type { Fault } from "../../files/fault.ts";
 import { count } from "../../lib/words.ts";
+import { NAME_PATTERN } from "../../spec/index.ts";
 import { type Context, PARALLELISM } from "../context.ts";
-import { CliError } from "../errors.ts";
-import { type PlanEntry, planLines } from "../format/plan.ts";
+import { CliError, failureOf } from "../errors.ts";
+import { failureMarkdown, planMarkdown } from "../format/markdown.ts";
+import { differs, type PlanEntry, planLines } from "../format/plan.ts";
 import type { VariableOptions } from "../options.ts";
+import { membersWithNoFile } from "../sets/members.ts";
 import { loadForStack } from "./validate.ts";
 
 export interface Planned {
   document: SpecDocument;
   entry: PlanEntry;
+}
+
+export interface PlanOptions extends SetOptions, VariableOptions {
+  prune?: boolean;
+  message?: string;
+}
+
+interface WholePlan {
+  planned: Planned[];
+  /** The members of the set that have no file. */
+  unfiled: PlanEntry[];
+  /** Of both, in that order. */
+  entries: PlanEntry[];
 }
 
 /** The API's objections to one spec, placed in its file. Undefined for an error that is not about the spec. */
@@ -22,16 +39,14 @@ export function refusalFaults(document: SpecDocument, error: unknown): Fault[] |
   return errors.map(({ path, message }) => document.faultAt(path, message));
 }
 
-export async function planFiles(
-  context: Context,
-  paths: readonly string[],
-  options: VariableOptions,
-): Promise<Planned[]> {
+async function planFiles(context: Context, paths: readonly string[], options: PlanOptions): Promise<Planned[]> {
   const { client } = context;
+  const { set, fromSet } = options;
+
   async function planOne(document: SpecDocument): Promise<Planned | Fault[]> {
     const { kind, name, file, spec } = document;
     try {
-      return { document, entry: { kind, name, file, ...(await client.of(kind).plan(name, spec)) } };
+      return { document, entry: { kind, name, file, ...(await client.of(kind).plan(name, spec, { set, fromSet })) } };
     } catch (error) {
       const faults = refusalFaults(document, error);
       if (!faults) throw error;
@@ -45,12 +60,44 @@ export async function planFiles(
   return answers.flatMap((answer) => (Array.isArray(answer) ? [] : [answer]));
 }
 
+function checkSetOptions({ set, fromSet, prune }: PlanOptions): void {
+  if (prune && set === undefined) throw new CliError("--prune needs --set, to say what may be deleted.");
+  const bad = [set, fromSet].find((name) => name !== undefined && !NAME_PATTERN.test(name));
+  if (bad === undefined) return;
+  throw new CliError(
+    `"${bad}" is not a set's name. Give 1 to 63 letters, digits, - and _, starting with a letter or digit.`,
+  );
+}
+
+/** An older stack ignores what it does not know, and would drop the set or the message in silence. */
+function checkStackKnowsSets(planned: readonly Planned[], { set, fromSet, message }: PlanOptions): void {
+  if ((set ?? fromSet ?? message) === undefined || planned.every(({ entry }) => entry.set)) return;
+  throw new CliError("The stack is too old for --set and --message. Run `spotkeeper deploy`. Nothing was changed.");
+}
+
+/** It throws unless there are files and all are valid, so a member never looks unwanted because of a bad file. */
+export async function planAll(context: Context, paths: readonly string[], options: PlanOptions): Promise<WholePlan> {
+  const { set, prune = false } = options;
+  checkSetOptions(options);
+  const planned = await planFiles(context, paths, options);
+  checkStackKnowsSets(planned, options);
+  const filed = planned.map(({ entry }) => entry);
+  const unfiled = set === undefined ? [] : await membersWithNoFile(context, set, filed, prune);
+  return { planned, unfiled, entries: [...filed, ...unfiled] };
+}
+
 export async function plan(
   context: Context,
   paths: string[],
-  options: VariableOptions & { detailedExitcode?: boolean },
+  options: PlanOptions & { detailedExitcode?: boolean; format?: "text" | "markdown" },
 ): Promise<number> {
-  const entries = (await planFiles(context, paths, options)).map(({ entry }) => entry);
-  context.terminal.result(entries, planLines(entries));
-  return options.detailedExitcode && entries.some(({ action }) => action !== "none") ? 2 : 0;
+  const { terminal } = context;
+  const isMarkdown = options.format === "markdown";
+  if (isMarkdown && terminal.json) throw new CliError("Choose one of --json and --format markdown.");
+  const { entries } = await planAll(context, paths, options).catch((error: unknown) => {
+    if (isMarkdown) terminal.print(failureMarkdown(failureOf(error)));
+    throw error;
+  });
+  terminal.result(entries, isMarkdown ? planMarkdown(entries) : planLines(entries));
+  return options.detailedExitcode && entries.some(differs) ? 2 : 0;
 }

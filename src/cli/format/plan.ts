@@ -1,43 +1,27 @@
 import { capacityFacts, isPlain, sourceText } from "../../api/capacity-text.ts";
-import type { Change, Plan } from "../../api/model.ts";
-import { figuresOf, placeText, plainNotesOf, rangeText } from "../../api/plan-text.ts";
+import { figuresOf, type PlanFacts, placeText, plainNotesOf, rangeText } from "../../api/plan-text.ts";
 import { keyOf } from "../../client/waiting.ts";
 import { count } from "../../lib/words.ts";
 import type { Target } from "../context.ts";
 import { type Line, type Span, styled } from "../terminal.ts";
+import { changeLines } from "./changes.ts";
 import { omittedLines } from "./stack.ts";
 import { dollars, hourly } from "./text.ts";
 
-export type PlanEntry = Target & Plan & { file: string };
+type Shown = Target & PlanFacts & { file?: string | null };
 
-const MAX_INLINE_LENGTH = 100;
+/** `file` is null for a member of the set that has none. */
+export type PlanEntry = Shown & { file: string | null };
 
-const ACTIONS: Readonly<Record<Plan["action"], Span>> = {
+const ACTIONS: Readonly<Record<Shown["action"], Span>> = {
   none: styled("dim", "no changes"),
   create: styled("green", "create"),
   update: styled("yellow", "update in place"),
   replace: styled("red", "replace"),
+  delete: styled("red", "delete"),
 };
 
-/** A value too long for one line is taken apart, so that nothing is cut off. */
-function leaves(path: string, value: unknown): [path: string, text: string][] {
-  const text = JSON.stringify(value);
-  if (typeof value !== "object" || value === null || text.length <= MAX_INLINE_LENGTH) return [[path, text]];
-  return Object.entries(value).flatMap(([key, inner]) =>
-    leaves(Array.isArray(value) ? `${path}[${key}]` : `${path}.${key}`, inner),
-  );
-}
-
-export function changeLines({ path, from, to, forces_replacement }: Change, indent = "  "): Line[] {
-  const forces = forces_replacement ? [styled("red", "  (forces replacement)")] : [];
-  if (from != null && to != null) {
-    return [[indent, styled("yellow", "~ "), `${path}: ${JSON.stringify(from)} -> ${JSON.stringify(to)}`, ...forces]];
-  }
-  const mark = to == null ? styled("red", "- ") : styled("green", "+ ");
-  return leaves(path, to ?? from ?? null).map(([at, text]) => [indent, mark, `${at}: ${text}`, ...forces]);
-}
-
-function costLine({ action, cost: { from, to } }: Plan): string {
+function costLine({ action, cost: { from, to } }: Shown): string {
   const note = to.note ? ` (${to.note})` : "";
   const isOneFigure = action === "create" ? from.hourly_usd === 0 : action === "none" && hourly(from) === hourly(to);
   if (isOneFigure) return `${hourly(to)}${note}`;
@@ -47,14 +31,14 @@ function costLine({ action, cost: { from, to } }: Plan): string {
   return `${hourly(from)} -> ${hourly(to)}, ${move > 0 ? "+" : "-"}${dollars(Math.abs(move))}/h${note}`;
 }
 
-function capacityLines({ capacity }: Plan): Line[] {
+function capacityLines({ capacity }: PlanFacts): Line[] {
   if (!capacity || isPlain(capacity)) return [];
   const facts = capacityFacts(capacity).map(({ label, text }) => `  ${label}: ${text}`);
   return [`  capacity: ${capacity.wanted}, ${sourceText(capacity.source)}`, ...facts];
 }
 
 /** What a change takes, and what to know before agreeing to it. */
-export function impactLines(plan: Plan): Line[] {
+export function impactLines(plan: PlanFacts): Line[] {
   return [
     ...capacityLines(plan),
     ...figuresOf(plan).map(({ label, text }) => `  ${label}: ${text}`),
@@ -63,17 +47,55 @@ export function impactLines(plan: Plan): Line[] {
   ];
 }
 
-export function entryLines(entry: Target & Plan): Line[] {
-  const title = [styled("bold", keyOf(entry)), ": ", ACTIONS[entry.action]];
-  const changes = entry.changes.flatMap((change) => changeLines(change));
-  const range = rangeText(entry, hourly);
-  const costs = [`  cost: ${costLine(entry)}`, ...(range ? [`  cost range: ${range}`] : [])];
-  return [title, ...changes, ...omittedLines(entry.omitted), ...impactLines(entry), ...costs, ""];
+function movesSet({ set }: Shown): boolean {
+  return set !== undefined && set.from !== set.to;
 }
 
-export function summarise(entries: readonly Plan[]): string {
-  const total = (action: Plan["action"]): number => entries.filter((entry) => entry.action === action).length;
-  return `${total("create")} to create, ${total("update")} to update, ${total("replace")} to replace, ${total("none")} unchanged`;
+/** Applying it would change something. */
+export function hasEffect(entry: Shown): boolean {
+  return entry.action !== "none" || movesSet(entry);
+}
+
+/** The stack is not as the files say, even if this apply would leave it so. */
+export function differs(entry: PlanEntry): boolean {
+  return hasEffect(entry) || entry.file === null;
+}
+
+export function actionSpan(entry: Shown): Span {
+  if (entry.action !== "none") return ACTIONS[entry.action];
+  if (entry.file === null) return styled("yellow", "has no file");
+  return movesSet(entry) ? styled("yellow", "only its set changes") : ACTIONS.none;
+}
+
+function setLines(entry: Shown): Line[] {
+  if (!entry.set || !movesSet(entry)) return [];
+  const { from, to } = entry.set;
+  return [`  set: ${[from && `leaves ${from}`, to && `joins ${to}`].filter(Boolean).join(", ")}`];
+}
+
+/** All that follows an entry's changes. */
+export function detailLines(entry: Shown): Line[] {
+  const range = rangeText(entry, hourly);
+  const costs = [`  cost: ${costLine(entry)}`, ...(range ? [`  cost range: ${range}`] : [])];
+  return [...omittedLines(entry.omitted), ...setLines(entry), ...impactLines(entry), ...costs];
+}
+
+export function entryLines(entry: Shown): Line[] {
+  const title = [styled("bold", keyOf(entry)), ": ", actionSpan(entry)];
+  return [title, ...changeLines(entry.changes), ...detailLines(entry), ""];
+}
+
+export function summarise(entries: readonly PlanEntry[]): string {
+  const total = (action: PlanEntry["action"]): number => entries.filter((entry) => entry.action === action).length;
+  const idle = entries.filter(({ action }) => action === "none");
+  const some = (amount: number, what: string): string[] => (amount > 0 ? [`${amount} ${what}`] : []);
+  return [
+    `${total("create")} to create, ${total("update")} to update, ${total("replace")} to replace`,
+    ...some(total("delete"), "to delete"),
+    ...some(idle.filter(movesSet).length, "to change set"),
+    `${entries.filter((entry) => !differs(entry)).length} unchanged`,
+    ...some(idle.filter(({ file }) => file === null).length, "with no file"),
+  ].join(", ");
 }
 
 export function planLines(entries: readonly PlanEntry[]): Line[] {

@@ -3,7 +3,7 @@ import type { Instance, Observed, Resource, ResourceEvent, Revision } from "../.
 import { keyOf } from "../../client/waiting.ts";
 import { isFields, same } from "../../spec/values.ts";
 import { type Line, type Span, styled } from "../terminal.ts";
-import { changeLines } from "./plan.ts";
+import { changeLines } from "./changes.ts";
 import { rolloutLines, rolloutTitle } from "./rollout.ts";
 import { omittedLines } from "./stack.ts";
 import { heading, hourly, pairs, phaseSpan, table } from "./text.ts";
@@ -79,6 +79,7 @@ function facts(resource: Resource): Span[][] {
   const source = capacity && resource.kind === "fleet" ? `, ${sourceText(capacity.source)}` : "";
   const rows: [string, string | false | null | undefined][] = [
     ["id", status.id],
+    ["set", resource.set],
     [
       "generation",
       `${generation}${generation === status.observed_generation ? "" : ` (${status.observed_generation} observed)`}`,
@@ -92,7 +93,7 @@ function facts(resource: Resource): Span[][] {
     ["surplus", observed?.surplus_capacity ? `${observed.surplus_capacity}` : null],
     ["cost", cost && `${hourly(cost)}${cost.note ? ` (${cost.note})` : ""}`],
     ["tags", observed?.tags_all && pairs(observed.tags_all)],
-    ["delete", fateOfInstances(resource)],
+    ["delete", resource.spec.prevent_destroy ? "is refused, by prevent_destroy" : fateOfInstances(resource)],
   ];
   return rows.flatMap(([label, value]) => (value ? [[styled("dim", label), value]] : []));
 }
@@ -131,11 +132,13 @@ function scalingFlags({ capacity, conditions }: Resource["status"]): string[] {
 export function listLines(resources: readonly Resource[]): Line[] {
   const overrides = resources.map(({ status }) => status.capacity?.override && overrideText(status.capacity.override));
   const optional = overrides.some(Boolean) ? ["OVERRIDE"] : [];
+  const hasSets = resources.some(({ set }) => set !== undefined);
   return table([
-    heading("NAME", "KIND", "PHASE", "CAPACITY", "GENERATION", "ID", "FLAGS", ...optional),
+    heading("NAME", "KIND", ...(hasSets ? ["SET"] : []), "PHASE", "CAPACITY", "GENERATION", "ID", "FLAGS", ...optional),
     ...resources.map((each, index) => [
       each.name,
       each.kind,
+      ...(hasSets ? [each.set ?? "-"] : []),
       phaseSpan(each.status.phase),
       capacityOf(each),
       `${each.generation}`,
@@ -150,17 +153,21 @@ export function reasonSpan({ level, reason }: ResourceEvent): Span {
   return level === "warning" ? styled("yellow", reason) : reason;
 }
 
-export function historyLines(events: readonly ResourceEvent[], revisions: readonly Revision[]): Line[] {
-  const revisionLines = revisions.flatMap(({ generation, submitted_at, submitted_by, cause, changes, omitted }) => [
+function revisionLines({ generation, submitted_at, submitted_by, cause, message, changes, omitted }: Revision): Line[] {
+  return [
     `  generation ${generation}  ${submitted_at}  ${cause} by ${submitted_by}`,
-    ...changes.flatMap((change) => changeLines(change, "    ")),
+    ...(message?.split(/\r?\n/) ?? []).map((line) => `    > ${line}`),
+    ...changeLines(changes, "    "),
     ...omittedLines(omitted),
-  ]);
+  ];
+}
+
+export function historyLines(events: readonly ResourceEvent[], revisions: readonly Revision[]): Line[] {
   const eventRows = events.map((event) => [
     event.at,
     `generation ${event.generation}`,
     reasonSpan(event),
     event.message,
   ]);
-  return [heading("Revisions"), ...revisionLines, ...section("Events", table(eventRows, "  "))];
+  return [heading("Revisions"), ...revisions.flatMap(revisionLines), ...section("Events", table(eventRows, "  "))];
 }

@@ -39,6 +39,7 @@ export function DetailPage({ target, tab }: { target: Target; tab: Tab }): VNode
       <div class="page-head">
         <Heading text={target.name} />
         <span class="chip">{target.kind}</span>
+        {snapshot?.resource.set && <span class="chip">set {snapshot.resource.set}</span>}
         <span class="row" role="status">
           {status && <Badge tone={PHASE_TONES[status.phase]}>{status.phase}</Badge>}
           {status?.rollout?.going_back && <Badge tone="warn">going back</Badge>}

@@ -51,7 +51,7 @@ export function EventsCard({ events }: { events: readonly ResourceEvent[] }): VN
 export function Revisions({ revisions }: { revisions: readonly Revision[] }): VNode {
   return (
     <>
-      {revisions.map(({ generation, cause, submitted_by, submitted_at, changes, spec }) => (
+      {revisions.map(({ generation, cause, message, submitted_by, submitted_at, changes, spec }) => (
         <Card
           key={generation}
           title={`Generation ${generation}`}
@@ -62,6 +62,7 @@ export function Revisions({ revisions }: { revisions: readonly Revision[] }): VN
           }
         >
           <div class="stack padded">
+            {message && <p class="revision-message">{message}</p>}
             {changes.length > 0 && generation > 1 ? (
               <Changes changes={changes} />
             ) : (

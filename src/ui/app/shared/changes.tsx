@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { isPlain } from "../../../api/capacity-text.ts";
+import { mergeRepeats } from "../../../api/change-groups.ts";
 import type { Change, Plan } from "../../../api/model.ts";
 import { figuresOf, plainNotesOf, rangeText } from "../../../api/plan-text.ts";
 import { dollars, hourly } from "../format.ts";
@@ -18,8 +19,8 @@ const ACTIONS: Readonly<Record<Plan["action"], { tone: Tone; title: string; effe
 export function Changes({ changes }: { changes: readonly Change[] }): VNode {
   return (
     <ul class="changes">
-      {changes.map((change) => (
-        <li key={change.path}>
+      {mergeRepeats(changes).map((change, index) => (
+        <li key={index}>
           <div class="row">
             <code>{change.path}</code>
             {change.forces_replacement && <Badge tone="warn">forces replacement</Badge>}
