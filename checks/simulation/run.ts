@@ -62,6 +62,8 @@ async function play(world: World, dice: Dice, demand: Dice): Promise<void> {
   for (const shape of world.shapes) timeline.add("run", JSON.stringify(shape));
   if (climate.timings.staleReadMs > 0) timeline.count("faults", "runs with stale reads");
   if (climate.timings.visibilityLagMs > 0) timeline.count("faults", "runs with ids not yet visible");
+  // These calls come all at once, and each needs what the last has made.
+  platform.simulator.control.setBehaviour({ lagHidesFromWrites: false });
   furnish(platform.simulator);
   const foreign = world.shapes
     .filter(({ isImported }) => isImported)
@@ -70,6 +72,7 @@ async function play(world: World, dice: Dice, demand: Dice): Promise<void> {
       const wish = { ...firstWish(dice, shape), waits: true };
       return { shape, wish, id: requestAsAnotherTool(platform.simulator, shape, wish, dice.id()) };
     });
+  platform.simulator.control.setBehaviour(climate.behaviour);
   await sleep(5 * MINUTE);
 
   for (const { shape, wish, id } of foreign) await adopt(world, shape, wish, id);
