@@ -112,6 +112,8 @@ export interface Behaviour {
   assumeTemplatesExist: boolean;
   /** A fleet that was given a template's name looks it up at each launch, rather than keeping the id that it had then. */
   fleetFollowsTemplateName: boolean;
+  /** A fleet's unknown template or version is refused as `InvalidSpotFleetRequestConfig`, or with the template's own code. */
+  unknownTemplateCode: "fleet" | "template";
   /** `DeleteLaunchTemplateVersions` refuses an unknown template, rather than saying so inside a successful reply. */
   versionDeleteRefusesUnknownTemplate: boolean;
   /** The state of a fleet whose `ValidFrom` has not come. */
@@ -196,6 +198,7 @@ export const DEFAULT_BEHAVIOUR: Readonly<Behaviour> = {
   templateTagsSpotVolumes: false,
   assumeTemplatesExist: true,
   fleetFollowsTemplateName: false,
+  unknownTemplateCode: "fleet",
   versionDeleteRefusesUnknownTemplate: false,
   beforeValidFrom: "submitted",
   lagHidesFromWrites: true,

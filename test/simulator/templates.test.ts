@@ -204,6 +204,8 @@ describe("eventual consistency", () => {
     await expect(ec2.deleteLaunchTemplate(WEB)).rejects.toMatchObject(NO_NAME);
     await expect(request(from("1"))).rejects.toThrow("does not exist");
     await expect(ec2.createLaunchTemplate(FIRST)).rejects.toThrow("already in use");
+    control.setBehaviour({ unknownTemplateCode: "template" });
+    await expect(request(from("1"))).rejects.toMatchObject(NO_NAME);
     control.setBehaviour({ lagHidesFromWrites: false });
     await request(from("1"));
     await expect(ec2.describeLaunchTemplateVersions(WEB)).rejects.toMatchObject(NO_NAME);

@@ -139,7 +139,9 @@ export function acceptTemplates(world: World, configs: LaunchTemplateConfig[] | 
       return template.id;
     });
   } catch (error) {
-    throw error instanceof Ec2Error ? invalidConfig(error.message) : error;
+    throw error instanceof Ec2Error && world.behaviour.unknownTemplateCode === "fleet"
+      ? invalidConfig(error.message)
+      : error;
   }
 }
 

@@ -33,6 +33,7 @@ const SWITCHES = {
   omittedExcessPolicy: z.enum(["fleet", "default"]),
   malformedHistoryIdCode: z.enum(["InvalidSpotFleetRequestId.Malformed", "InvalidParameterValue"]),
   spentRequestFleet: z.enum(["cancelled", "active"]),
+  unknownTemplateCode: z.enum(["fleet", "template"]),
   overQuota: z.enum(["refuse", "cancel"]),
   tokenLifetimeMs: limit,
   priceFormat: z.enum(["as-sent", "trimmed", "six-decimals"]),
