@@ -97,3 +97,11 @@ test("the stack's pause shows on every page, with its reason as text", async ({ 
   await world.client.resumeAll();
   await expect.poll(() => world.page.getByText("The whole stack is paused.").count()).toBe(0);
 });
+
+test("a revision's message is shown as text, beside the set", async ({ world }) => {
+  await world.client.fleets.put("web", fleetSpec(), { set: "prod", message: MARKUP });
+  await world.open("/fleets/web/revisions");
+  await world.shows(MARKUP, world.card("Generation 1"));
+  await world.shows("set prod", world.page.locator(".page-head"));
+  expect(await world.page.locator("img, .planted").count()).toBe(0);
+});

@@ -7,6 +7,8 @@ import { MAX_COMMENT_BYTES, planMarkdown } from "../../src/cli/format/markdown.t
 import type { PlanEntry } from "../../src/cli/format/plan.ts";
 import { textOf } from "../../src/cli/terminal.ts";
 import { diffSpecs, parseSpec } from "../../src/spec/index.ts";
+import { mockServer } from "../client/mock-server.ts";
+import { fleetYaml } from "../files/workspace.ts";
 import { AMI, fleet, OTHER_AMI } from "../support/fleets.ts";
 import { cli } from "./cli.ts";
 
@@ -186,4 +188,19 @@ test("a plan that fails still prints a comment", async () => {
   const { code, stdout } = await cli(["plan", "-", "--format", "markdown"], { stdin });
   expect([code, outsideCode(stdout)]).toEqual([1, ["**The plan failed.**", "#### Why"]]);
   expect(stdout).toContain("@octocat");
+});
+
+test("what API Gateway says of a signature stays out of the comment", async () => {
+  const { url } = await mockServer(() => ({ status: 403, body: { message: "x-amz-security-token:EXAMPLE" } }));
+  const argv = ["plan", "-", "--format", "markdown", "--endpoint", url];
+  const { code, stdout, stderr } = await cli(argv, { stdin: fleetYaml() });
+  expect([code, outsideCode(stdout)[0], stderr]).toEqual([1, "**The plan failed.**", expect.stringContaining("403")]);
+  expect(stdout).not.toContain("EXAMPLE");
+});
+
+test("a change that forces a replacement outlasts a cut", () => {
+  const changes = [...manyTags(2000), { ...change("spot_price", "1", "2"), forces_replacement: true }];
+  expect(planMarkdown([entry("web", { action: "replace", changes })])).toContainEqual(
+    expect.stringContaining("spot_price"),
+  );
 });

@@ -6,7 +6,7 @@ import type { Fault } from "../../files/fault.ts";
 import { count } from "../../lib/words.ts";
 import { NAME_PATTERN } from "../../spec/index.ts";
 import { type Context, PARALLELISM } from "../context.ts";
-import { CliError, failureOf } from "../errors.ts";
+import { CliError } from "../errors.ts";
 import { failureMarkdown, planMarkdown } from "../format/markdown.ts";
 import { differs, type PlanEntry, planLines } from "../format/plan.ts";
 import type { VariableOptions } from "../options.ts";
@@ -95,7 +95,7 @@ export async function plan(
   const isMarkdown = options.format === "markdown";
   if (isMarkdown && terminal.json) throw new CliError("Choose one of --json and --format markdown.");
   const { entries } = await planAll(context, paths, options).catch((error: unknown) => {
-    if (isMarkdown) terminal.print(failureMarkdown(failureOf(error)));
+    if (isMarkdown) terminal.print(failureMarkdown(error));
     throw error;
   });
   terminal.result(entries, isMarkdown ? planMarkdown(entries) : planLines(entries));

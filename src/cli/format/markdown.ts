@@ -1,10 +1,11 @@
 // A plan as a pull request's comment. Outside code blocks stand only our own words and validated names, so nothing
 // that a user or AWS wrote can become markup, a link or a mention.
+import type { Change } from "../../api/model.ts";
 import { placeText } from "../../api/plan-text.ts";
 import { keyOf } from "../../client/waiting.ts";
 import { sum } from "../../lib/collections.ts";
 import { count } from "../../lib/words.ts";
-import { type Failure, failureLines } from "../errors.ts";
+import { CliError, failureLines, failureOf } from "../errors.ts";
 import { type Line, textOf } from "../terminal.ts";
 import { changeLines } from "./changes.ts";
 import { actionSpan, detailLines, differs, type PlanEntry, summarise } from "./plan.ts";
@@ -37,15 +38,21 @@ export function planMarkdown(entries: readonly PlanEntry[]): string[] {
     )
     .map((entry) => ({
       title: `#### \`${keyOf(entry)}\`: ${textOf(actionSpan(entry))}`,
-      changes: changeLines(entry.changes, "").map(plain),
+      changes: changeLines(entry.changes.toSorted(forcingFirst), "").map(plain),
       details: detailLines(entry).map(plain),
     }));
   const place = entries[0]?.place;
   return comment([summary, ...(place ? blockOf([plain(`In ${placeText(place)}.`)]) : [])], sections);
 }
 
+function forcingFirst(a: Change, b: Change): number {
+  return Number(b.forces_replacement) - Number(a.forces_replacement);
+}
+
 /** So that a comment never goes on showing the plan of an earlier commit. */
-export function failureMarkdown(failure: Failure): string[] {
+export function failureMarkdown(error: unknown): string[] {
+  // Only our own errors are published. API Gateway explains a bad signature by quoting the session token.
+  const failure = failureOf(error instanceof CliError ? error : new CliError("The cause is in the command's log."));
   const lines = failureLines(failure).map((line) => `  ${plain(line)}`);
   return comment(
     ["**The plan failed.**"],
