@@ -817,6 +817,8 @@ resources:
                     - ec2:DescribeVolumes
                     - ec2:CreateTags
                     - ec2:DeleteTags
+                - <<: *terminateSpotInstances
+                  Action: [ec2:ModifyInstanceMetadataOptions, ec2:ModifyInstanceAttribute]
 
     SyncScalingRole:
       Type: AWS::IAM::Role

@@ -30,7 +30,8 @@ const OUT_OF_REACH: Record<Kind, string[]> = {
   // Terraform's schedules are always beside a scalable target.
   fleet: ["schedules[].target_capacity"],
   // The provider has no update timeout, and waiting makes it read instance settings that the simulator lacks.
-  instance: ["timeouts.update", "wait_for_fulfillment"],
+  // It accepts the metadata options and the source check on a Spot request, and never sends them.
+  instance: ["timeouts.update", "wait_for_fulfillment", "metadata_options", "source_dest_check"],
 };
 
 function valuesAt(value: unknown, [key, ...rest]: string[]): unknown[] {
@@ -46,7 +47,8 @@ export function assertCoverage(kind: Kind, resources: ConvertedResource[], recor
   });
   const unused = walkAttributes(TABLES[kind]).filter(({ path, attribute }) => {
     const keys = path.replaceAll("[]", "").split(".");
-    if (keys.some((key) => OURS_ALONE[kind].includes(key)) || OUT_OF_REACH[kind].includes(path)) return false;
+    if (keys.some((key) => OURS_ALONE[kind].includes(key)) || OUT_OF_REACH[kind].some((each) => path.startsWith(each)))
+      return false;
     return valuesAt(specs, keys).every((value) => JSON.stringify(value) === JSON.stringify(attribute.default));
   });
   assert.deepEqual(

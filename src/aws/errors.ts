@@ -13,6 +13,7 @@ const BY_CODE: ReadonlyMap<string, Meaning> = new Map<string, Meaning>([
   ["ThrottlingException", "throttled"],
   ["IdempotentParameterMismatch", "token-mismatch"],
   ["ConcurrentTagAccess", "busy"],
+  ["IncorrectInstanceState", "busy"],
   ["RequestExpired", "unknown"],
 ]);
 

@@ -18,8 +18,12 @@ export const NOT_TERMINATED: Filter = {
   Values: ["pending", "running", "stopping", "stopped", "shutting-down"],
 };
 
-export function describeInstances(ec2: Ec2, filters: Filter[]): Promise<Instance[]> {
-  return readInstances(ec2, filters, (instance) => [instanceOf(instance)]);
+export function describeInstances(
+  ec2: Ec2,
+  filters: Filter[],
+  settingsOf?: (described: Ec2Instance) => Instance["settings"],
+): Promise<Instance[]> {
+  return readInstances(ec2, filters, (instance) => [{ ...instanceOf(instance), settings: settingsOf?.(instance) }]);
 }
 
 function readInstances<T>(ec2: Ec2, Filters: Filter[], convert: (instance: Ec2Instance) => T[]): Promise<T[]> {

@@ -17,6 +17,8 @@ import {
   type RootDevices,
   type Spec,
   type Unread,
+  unusualInstanceSettings,
+  withInstanceSettings,
 } from "../spec/index.ts";
 import { checkSize, type Proposal } from "./proposal.ts";
 import { invalidSpec, Refusal } from "./refusal.ts";
@@ -56,7 +58,11 @@ export async function readSpec(
   const rootDevices = Object.fromEntries(images.flatMap(([ami, device]) => (device ? [[ami, device]] : [])));
   const { spec, userData, unsupported, notes } = adoptee.readBack(rootDevices);
 
-  const parsed = parseSpec(kind, { ...withGroupsOf(spec, instances), ...policy });
+  const settings = kind === "instance" ? instances[0]?.settings : undefined;
+  const requested = { ...withGroupsOf(spec, instances), ...policy };
+  const whole = parseSpec(kind, withInstanceSettings(requested, unusualInstanceSettings(settings ?? {})));
+  // The request may have tags that its instance's settings would ban. That is no reason to refuse it.
+  const parsed = whole.ok ? whole : parseSpec(kind, requested);
   const faults = [...unsupported, ...(parsed.ok ? [] : parsed.faults)];
   if (faults.some(({ path }) => Object.keys(policy).some((field) => path.startsWith(field)))) throw invalidSpec(faults);
   if (!parsed.ok || faults.length > 0) {
@@ -81,7 +87,12 @@ export async function readSpec(
       ...(scriptUnknown ? [SCRIPT_NOTE] : []),
       ...(hasOtherTags ? [TAGS_NOTE] : []),
     ],
-    unread: { groups, userData: scriptUnknown || undefined, instanceTags: unechoedTags(kind, parsed.spec, instances) },
+    unread: {
+      groups,
+      userData: scriptUnknown || undefined,
+      instanceTags: unechoedTags(kind, parsed.spec, instances),
+      settings,
+    },
     hasOtherTags,
   };
 }

@@ -10,6 +10,7 @@ import { CAPACITY_FIELDS } from "../model/capacity.ts";
 import { hasBudget } from "../model/prices.ts";
 import { candidateOf, type Ref, type Resource } from "../model/resource.ts";
 import type { StackState } from "../model/stack.ts";
+import { INSTANCE_SETTING_FIELDS, instanceSettingsOf, settingAt } from "../spec/index.ts";
 import { readRecord } from "../store/records.ts";
 import type { CorePorts } from "../workflow/world.ts";
 import { etagOf } from "./command.ts";
@@ -146,11 +147,16 @@ function onWhatIsLeft({ drift }: Resource, previewed: Preview): Notes {
   const fate = leavesDrift(previewed)
     ? " Under drift_policy `report`, that is left as it is."
     : ` ${undoer}, also under drift_policy \`report\`.`;
-  const unread = overlooked.filter((path) => !theirs.includes(path));
+  const isSetting = (path: string): boolean => INSTANCE_SETTING_FIELDS.includes(settingAt(path));
+  const others = overlooked.filter((path) => !theirs.includes(path));
+  const unread = others.filter((path) => !isSetting(path));
+  const unnamed = others.filter((path) => isSetting(path) && !(path in instanceSettingsOf(desired.spec)));
   return [
     drift && `It has drifted: ${drift.message}${heals ? "" : fate}`,
     ignored.length > 0 && `Listed in ignore_changes, so stored but not applied: ${ignored.join(", ")}.`,
     ignored.length < theirs.length && "The autoscaler sets the capacity, so target_capacity is stored but not applied.",
+    unnamed.length > 0 &&
+      `The import found these, and the spec leaves them out. This instance keeps them, and the next will not get them: ${unnamed.join(", ")}.`,
     unread.length > 0 &&
       `The import could not read these from EC2, so your values are taken as they are: ${unread.join(", ")}.`,
   ];

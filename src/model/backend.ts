@@ -1,5 +1,14 @@
 // What one way of asking EC2 for capacity must provide. Nothing outside a back end knows which one it deals with.
-import type { Kind, MutableSetting, ReadBack, RootDevices, Settings, Spec, UserData } from "../spec/index.ts";
+import type {
+  InstanceSettings,
+  Kind,
+  MutableSetting,
+  ReadBack,
+  RootDevices,
+  Settings,
+  Spec,
+  UserData,
+} from "../spec/index.ts";
 import { CAPACITY_FIELDS } from "./capacity.ts";
 import type { Crash, Instance, InstancesByFleet, Observation, Run } from "./observation.ts";
 import type { Cause, Reason } from "./reason.ts";
@@ -106,6 +115,8 @@ export interface Writer {
   /** Answers the new fleet's id, or the same id again when EC2 has seen the token before. */
   request(built: unknown, userData: UserData): Promise<Answer<string>>;
   modify(id: string, settings: Settings): Promise<Answer>;
+  /** Changes settings of one of its instances, which now has `live`. Sending it twice does no harm. */
+  configure(instanceId: string, changes: InstanceSettings, live: InstanceSettings): Promise<Answer>;
   cancel(id: string, terminate: boolean): Promise<Answer>;
 }
 

@@ -3,7 +3,7 @@
 //   candidate   planned → built ⇄ requested → (tokenInUse) → launching
 //   serving     launching ⇄ scheduled, launching → ready ⇄ updating, and any of them → ended
 //   retiring    (untraced) → retired ⇄ yielding, while it has instances to protect, and either → cancelling
-import type { RootDevices, Settings, Unread } from "../spec/index.ts";
+import type { InstanceSettings, RootDevices, Settings, Unread } from "../spec/index.ts";
 import type { Hold, Steered } from "./capacity.ts";
 import type { Observed } from "./observation.ts";
 import type { Allowance } from "./prices.ts";
@@ -96,7 +96,7 @@ export interface Timeline {
   error?: { since: number; cause?: Cause };
 }
 
-/** How far the tags that we put on instances and volumes have come. */
+/** How far the tags and settings that we put on instances and volumes have come. */
 export interface Tagging {
   /** Instances launched up to this time have had their tags once; losing one after that is drift. */
   taggedThrough?: number;
@@ -104,6 +104,8 @@ export interface Tagging {
   adoptedThrough?: number;
   /** Specs whose tags may still be in place. Until `until`, a late call or a stale read could bring them back. */
   earlier?: { specs: string[]; until: number };
+  /** What edits have asked of the instances' settings. Until `until`, a late call or a stale read could hide it. */
+  edited?: { settings: InstanceSettings; until: number };
   last?: { digest: string; at: number };
 }
 

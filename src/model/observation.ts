@@ -1,5 +1,5 @@
 // What EC2 says about fleets and instances. A single instance's Spot request is told as a fleet of one.
-import type { Spec } from "../spec/index.ts";
+import type { InstanceSettings, Spec } from "../spec/index.ts";
 import type { Cause } from "./reason.ts";
 import type { ScalingByFleet } from "./scaling.ts";
 import type { Tags } from "./tags.ts";
@@ -91,6 +91,8 @@ export interface Instance {
   templateId?: string;
   tags: Tags;
   volumeIds: string[];
+  /** Read only by a back end that makes them after launch. */
+  settings?: InstanceSettings;
 }
 
 export function launchTime({ facts }: Instance): number {

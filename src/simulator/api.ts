@@ -23,6 +23,11 @@ interface Shapes {
   DescribeInstances: [Ec2.DescribeInstancesCommandInput, Ec2.DescribeInstancesCommandOutput];
   DescribeVolumes: [Ec2.DescribeVolumesCommandInput, Ec2.DescribeVolumesCommandOutput];
   DescribeInstanceAttribute: [Ec2.DescribeInstanceAttributeCommandInput, Ec2.DescribeInstanceAttributeCommandOutput];
+  ModifyInstanceAttribute: [Ec2.ModifyInstanceAttributeCommandInput, Ec2.ModifyInstanceAttributeCommandOutput];
+  ModifyInstanceMetadataOptions: [
+    Ec2.ModifyInstanceMetadataOptionsCommandInput,
+    Ec2.ModifyInstanceMetadataOptionsCommandOutput,
+  ];
   CreateTags: [Ec2.CreateTagsCommandInput, Ec2.CreateTagsCommandOutput];
   DeleteTags: [Ec2.DeleteTagsCommandInput, Ec2.DeleteTagsCommandOutput];
   DescribeTags: [Ec2.DescribeTagsCommandInput, Ec2.DescribeTagsCommandOutput];

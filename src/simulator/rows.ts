@@ -116,6 +116,10 @@ export interface InstanceRow extends TaggedRow {
   readonly publicIp?: string;
   readonly volumeIds: readonly string[];
   readonly targets: readonly Target[];
+  /** Absent until it is changed from true. */
+  readonly sourceDestCheck?: boolean;
+  /** When the last change to its metadata options takes effect. */
+  readonly metadataAppliedAt?: number;
   /** What was wrong with its image when it was launched. */
   readonly fails?: ImageFailure;
   readonly diesAfterMs?: number;

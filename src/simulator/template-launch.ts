@@ -1,6 +1,7 @@
 // What a fleet finds in a template when it launches. EC2 accepts a bad template, and only the launch fails.
 import type { FleetLaunchTemplateSpecification, RequestLaunchTemplateData } from "@aws-sdk/client-ec2";
 import { imageOf } from "./catalogue.ts";
+import { bannedTagKey } from "./metadata.ts";
 import { tagsFor } from "./tags.ts";
 import { numberOf, templatesEverAt, unknownTemplate, unknownVersion, versionEverAt } from "./templates.ts";
 import type { World } from "./world.ts";
@@ -40,16 +41,8 @@ function flawIn(world: World, data: RequestLaunchTemplateData): string | undefin
   }
   if (interfaces.length > 1 && interfaces.some((each) => each.AssociatePublicIpAddress)) return PUBLIC_ADDRESS_FLAW;
   const hasVolume = !imageOf(world, ImageId).instanceStore || devices.some(({ Ebs }) => Ebs);
-  return bannedTagKey(data) ?? (hasVolume ? undefined : untaggable(data, "volume"));
-}
-
-/** EC2 user guide, "View tags for your EC2 instances using instance metadata": a key becomes part of a path. */
-function bannedTagKey({ MetadataOptions, TagSpecifications }: RequestLaunchTemplateData): string | undefined {
-  if (MetadataOptions?.InstanceMetadataTags !== "enabled") return undefined;
-  const banned = tagsFor(TagSpecifications, "instance").find(
-    ({ Key }) => !/^[\w+=,.:@-]+$/.test(Key) || [".", "..", "_index"].includes(Key),
-  );
-  return banned && `'${banned.Key}' is not a valid tag key while tags are in the instance metadata`;
+  const banned = bannedTagKey(data.MetadataOptions, tagsFor(data.TagSpecifications, "instance"));
+  return banned ?? (hasVolume ? undefined : untaggable(data, "volume"));
 }
 
 /** EC2 API reference, `LaunchTemplateTagSpecificationRequest`: tags for something that is not created fail the launch. */

@@ -15,6 +15,16 @@ export {
   toFleetModification,
   toInstanceRequest,
 } from "./ec2/index.ts";
+export {
+  editedInstanceSettings,
+  fromInstanceDescription,
+  INSTANCE_SETTING_FIELDS,
+  type InstanceSettings,
+  instanceSettingsOf,
+  toInstanceDescription,
+  unusualInstanceSettings,
+  withInstanceSettings,
+} from "./instance-settings.ts";
 export { parseSpec, upgradeSpec } from "./parse.ts";
 export { type Amount, type Policy, policyOf } from "./policy.ts";
 export { nameRootDevices } from "./root-device.ts";

@@ -75,6 +75,15 @@ export interface Attribute {
   sendIf?(block: Fields): boolean;
   /** EC2 can change it on a running fleet, unless that is a one-time fleet. So others can too, and it can drift. */
   mutable?: Mutable;
+  /** No request carries it: it is set on the instance after launch, and can drift there. */
+  onInstance?: {
+    /** The member of `DescribeInstances` that shows it. */
+    ec2: string;
+    /** What an instance has if neither its AMI nor its account says otherwise. */
+    usual: unknown;
+    /** Every instance starts with `usual`, so removing the attribute puts that back. */
+    isRestored?: true;
+  };
   /** Other names under which the same value may be written. */
   spellings?: Record<string, { doc: string; codec: Codec<unknown> }>;
   /** How a plan shows the attribute, where that is not its name and value. */

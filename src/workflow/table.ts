@@ -182,7 +182,7 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
   },
   TagInstances: {
     lambda: "TagInstances",
-    does: "Puts missing tags on instances and volumes.",
+    does: "Puts missing tags on instances and volumes, and gives a single instance its settings.",
     branches: ["Wait"],
     otherwise: "Decide",
     failure: {

@@ -31,6 +31,8 @@ const create = (kind: Kind, spec: Input) => apply(kind, `sample-${made++}`, spec
 
 function expectedWrites({ kind, attribute, class: change }: Edit) {
   if (change === "local") return [];
+  if (attribute === "source_dest_check") return ["ModifyInstanceAttribute"];
+  if (attribute.startsWith("metadata_options.")) return ["ModifyInstanceMetadataOptions"];
   // It takes from the Spot target, so the fleet keeps its excess until the On-Demand instance is ready.
   if (attribute === "on_demand_target_capacity") return ["ModifySpotFleetRequest", "ModifySpotFleetRequest"];
   if (change === "in-place" && !attribute.endsWith("tags")) return ["ModifySpotFleetRequest"];

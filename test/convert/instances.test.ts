@@ -42,6 +42,8 @@ const RUNNING = {
   spot_instance_request_id: "sir-abcd1234",
   instance_lifecycle: "spot",
   tenancy: "default",
+  source_dest_check: false,
+  metadata_options: [{ http_tokens: "required", http_put_response_hop_limit: 2, instance_metadata_tags: "" }],
   cpu_options: [{ core_count: 1, threads_per_core: 2, amd_sev_snp: "" }],
   enclave_options: [{ enabled: false }],
   instance_initiated_shutdown_behavior: "stop",
@@ -68,7 +70,16 @@ test("a state gives the Spot instances among its aws_instances, by their request
     resource("aws_eip", "a", { instance: "i-0abc" }),
   ];
   const result = await convert({ "a.tfstate": { version: 4, resources } });
-  expect([result.resources[0].name, onlySpec(result)]).toEqual(["box", { ...LAUNCH, ...STOPPING }]);
+  expect([result.resources[0].name, onlySpec(result)]).toEqual([
+    "box",
+    {
+      ...LAUNCH,
+      ...STOPPING,
+      source_dest_check: false,
+      metadata_options: { http_tokens: "required", http_put_response_hop_limit: 2 },
+    },
+  ]);
+  expect(said(result.notes)).not.toContain("never applies");
   for (const words of ["import NAME sir-abcd1234", "Left out: cpu_options", "aws_eip.a refers"])
     expect(said(result.notes)).toContain(words);
 });

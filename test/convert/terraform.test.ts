@@ -260,13 +260,21 @@ test("an instance keeps what a spec can say, and the rest is a problem", async (
     }),
   );
   expect(spec).toEqual({ ...LAUNCH, spot_type: "one-time", vpc_security_group_ids: ["sg-0aaaaaaa"] });
-  const { problems } = await convert({
+  expect((await convert({ "a.tf": instanceTf('private_ip = "10.0.0.9"') })).problems).toMatchObject([
+    { line: 4, path: "private_ip" },
+  ]);
+});
+
+test("an instance keeps the settings that Terraform never applied, with a note", async () => {
+  const result = await convert({
     "a.tf": instanceTf('source_dest_check = false\nmetadata_options { http_tokens = "required" }'),
   });
-  expect(problems).toMatchObject([
-    { line: 4, path: "source_dest_check" },
-    { line: 5, path: "metadata_options" },
-  ]);
+  expect(onlySpec(result)).toEqual({
+    ...LAUNCH,
+    source_dest_check: false,
+    metadata_options: { http_tokens: "required" },
+  });
+  expect(result.notes).toMatchObject([5, 4].map((line) => ({ line, message: saying("never applies") })));
 });
 
 test.each([

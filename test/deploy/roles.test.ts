@@ -86,7 +86,11 @@ async function changeAndReplace(stack: Stack) {
     templateFleet({ drift_policy: "report" }, [{ instance_type: "m5.large", ...placed }], "$Latest"),
   );
   await stack.apply("box", { ...box, user_data: "#!/bin/sh\n" }, instance);
-  await stack.apply("box", { ...box, ami: OTHER_AMI }, instance);
+  await stack.apply(
+    "box",
+    { ...box, ami: OTHER_AMI, source_dest_check: false, metadata_options: { http_tokens: "required" } },
+    instance,
+  );
   await stack.remove("box", instance);
   await stack.api("GET", "/fleets");
 }

@@ -80,7 +80,8 @@ function sample(kind: Kind, attribute: string, what: string, before: Input, afte
 /** Edits of one base and class. A map of tags must differ in the key `env`. */
 function editsOf(kind: Kind, changeClass: ChangeClass, base: Input, prefix: string, values: Input): Edit[] {
   return Object.entries(values).map(([field, value]) => {
-    const path = (prefix + field).replaceAll("[]", "[0]") + (/(tags|dimensions)$/.test(field) ? ".env" : "");
+    const path =
+      (prefix + field).replaceAll("[]", "[0]") + (/((?<!metadata_)tags|dimensions)$/.test(field) ? ".env" : "");
     const attribute = prefix + field.replace("user_data", "user_data_sha256");
     return { ...sample(kind, attribute, "", base, withValue(base, prefix + field, value)), path, class: changeClass };
   });
@@ -351,6 +352,14 @@ export const edits: Edit[] = [
   }),
   ...sharedEdits("instance", launch),
   ...launchEdits("instance", launch, ""),
+  ...editsOf("instance", "in-place", launch, "", { source_dest_check: false }),
+  ...editsOf("instance", "in-place", launch, "metadata_options.", {
+    http_endpoint: "disabled",
+    http_tokens: "required",
+    http_put_response_hop_limit: 2,
+    http_protocol_ipv6: "enabled",
+    instance_metadata_tags: "enabled",
+  }),
   ...editsOf("instance", "replace", launch, "", { spot_type: "one-time", instance_interruption_behavior: "stop" }),
 ];
 

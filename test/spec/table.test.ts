@@ -19,7 +19,7 @@ import { parsed, readBack, sent } from "./support.ts";
 const KINDS: Kind[] = ["fleet", "instance"];
 const SEEDED = { seed: 20400101, numRuns: 1_000 };
 const isSent = (edit: { class: string; attribute: string }) =>
-  edit.class !== "local" && !edit.attribute.endsWith("volume_tags");
+  edit.class !== "local" && !/volume_tags$|^metadata_options|^source_dest_check/.test(edit.attribute);
 
 test.each(KINDS)("the samples edit and respell every attribute of a %s", (kind) => {
   const isRefused = (path: string) =>

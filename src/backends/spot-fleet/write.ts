@@ -24,6 +24,7 @@ export function spotFleetWriter(ec2: Ec2): Writer {
         return (await ec2.send(new RequestSpotFleetCommand({ SpotFleetRequestConfig: fleet }))).SpotFleetRequestId;
       }),
     modify: (id, settings) => modify(ec2, id, settings),
+    configure: (id) => Promise.reject(new Error(`${id} is in a fleet, and gets all its settings at launch.`)),
     cancel: (id, terminate) => cancel(ec2, id, terminate),
   };
 }

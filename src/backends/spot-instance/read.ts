@@ -12,9 +12,9 @@ import { describeCrashes, describeInstances, instancesWhere, NOT_TERMINATED } fr
 import { idsTagged } from "../../aws/tags.ts";
 import { chunks, groupBy } from "../../lib/collections.ts";
 import type { Adoptee, Reader } from "../../model/backend.ts";
-import type { Ec2State, InstancesByFleet, Observation } from "../../model/observation.ts";
+import type { Ec2State, Instance, InstancesByFleet, Observation } from "../../model/observation.ts";
 import { NAME_TAG, TOKEN_TAG } from "../../model/tags.ts";
-import { fromInstanceRequest } from "../../spec/index.ts";
+import { fromInstanceDescription, fromInstanceRequest } from "../../spec/index.ts";
 
 const STILL_EVALUATING = ["pending-evaluation", "pending-fulfillment", "not-scheduled-yet"];
 /** A filter, unlike a list of ids, does not fail on an id that EC2 does not know. */
@@ -61,11 +61,14 @@ async function observe(ec2: Ec2, filter: Filter): Promise<Observation[]> {
 }
 
 async function instances(ec2: Ec2, ids: readonly string[] | "all"): Promise<InstancesByFleet> {
-  const found =
+  const filters =
     ids === "all"
-      ? await describeInstances(ec2, [{ Name: "instance-lifecycle", Values: ["spot"] }, NOT_TERMINATED])
-      : await instancesWhere(ec2, BY_REQUEST_ID, ids, NOT_TERMINATED);
-  return groupBy(found, ({ spotRequestId = "" }) => spotRequestId);
+      ? [{ Name: "instance-lifecycle", Values: ["spot"] }]
+      : chunks(ids, FILTER_VALUES).map((Values) => ({ Name: BY_REQUEST_ID, Values }));
+  const found: Instance[][] = [];
+  for (const filter of filters)
+    found.push(await describeInstances(ec2, [filter, NOT_TERMINATED], fromInstanceDescription));
+  return groupBy(found.flat(), ({ spotRequestId = "" }) => spotRequestId);
 }
 
 async function adopt(ec2: Ec2, id: string): Promise<Adoptee | undefined> {

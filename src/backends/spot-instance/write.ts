@@ -9,6 +9,7 @@ import { instancesWhere, NOT_TERMINATED, terminateInstances } from "../../aws/in
 import type { Answer, Writer } from "../../model/backend.ts";
 import { type InstanceSpec, startsAt, toInstanceRequest } from "../../spec/index.ts";
 import { forStoring, sendStored } from "../request.ts";
+import { configureInstance } from "./configure.ts";
 import { BY_REQUEST_ID } from "./read.ts";
 
 interface Stored {
@@ -28,6 +29,7 @@ export function spotInstanceWriter(ec2: Ec2): Writer {
         return request?.SpotInstanceRequestId;
       }),
     modify: (id) => Promise.reject(new Error(`${id} is a single request, and has no mutable setting.`)),
+    configure: (id, changes, live) => configureInstance(ec2, id, changes, live),
     cancel: (id, terminate) => cancel(ec2, id, terminate),
   };
 }

@@ -23,7 +23,7 @@ const ADVICE = new Map(
     "Remove it, or use a fleet of one with a launch template that sets it.": `capacity_reservation_specification
       cpu_core_count cpu_options cpu_threads_per_core credit_specification enable_primary_ipv6 enclave_options
       instance_initiated_shutdown_behavior ipv6_address_count maintenance_options placement_partition_number
-      private_dns_name_options metadata_options`,
+      private_dns_name_options`,
     "Remove it, and have the instance attach the address or the interface when it boots, so that a replacement does too.":
       "ipv6_addresses network_interface primary_network_interface private_ip secondary_private_ips",
     "Use a fleet of one, which names the template in launch_template_config.": "launch_template",
@@ -32,7 +32,7 @@ const ADVICE = new Map(
       "block_duration_minutes disable_api_stop disable_api_termination host_id host_resource_group_arn",
     "Remove it, and set instance_interruption_behavior to hibernate.": "hibernation",
     'Remove it, and read the password with "aws ec2 get-password-data".': "get_password_data",
-    "Remove it: spotkeeper requests each instance by itself.": "launch_group source_dest_check",
+    "Remove it: spotkeeper requests each instance by itself.": "launch_group",
   }).flatMap(([advice, names]) => names.split(/\s+/).map((name) => [name, advice] as const)),
 );
 

@@ -1,4 +1,4 @@
-import { TABLES } from "../../spec/index.ts";
+import { INSTANCE_SETTING_FIELDS, TABLES } from "../../spec/index.ts";
 import { type Draft, failedDraft, noteAt } from "../draft.ts";
 import { problemAt, problemOf } from "../fault.ts";
 import {
@@ -47,6 +47,7 @@ export function kindOf(type: string, attributes: Tree | undefined): Draft["kind"
 export function draftFromTerraform(resource: TerraformResource): Draft {
   const { kind, name, attributes: original, written } = resource;
   const [problems, notes] = [[...resource.problems], [...resource.notes]];
+  const isRequest = kind === "instance" && !asksForSpot(original);
   const moved = liftSpotOptions(original);
   const attributes = withoutUnset(original, written);
   const fields = membersOf(attributes);
@@ -64,6 +65,11 @@ export function draftFromTerraform(resource: TerraformResource): Draft {
   notes.push(...carryIgnoreChanges(resource, attributes));
   if (kind === "fleet") notes.push(...adaptFleet(attributes, original, written));
   else problems.push(...adaptInstance(attributes));
+  for (const key of isRequest ? INSTANCE_SETTING_FIELDS : []) {
+    const field = fields.get(key);
+    if (field)
+      notes.push(noteAt(field, `Terraform never applies ${key} to a Spot request's instance. spotkeeper does.`));
+  }
   const encoded = fields.get("user_data_base64");
   if (encoded && isPlaceholder(encoded)) problems.push(problemAt(encoded, NOT_ENCODED, "user_data_base64"));
 

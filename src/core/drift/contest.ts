@@ -4,8 +4,9 @@ import type { Serving } from "../../model/fleet.ts";
 import type { Reason } from "../../model/reason.ts";
 import { contestedIn, FLEET_ITSELF, FLEET_TAGS, INSTANCE_TAGS, type Repairs, SCALING } from "../../model/repairs.ts";
 import { note, type Resource, registrationOf, servingOf, warn } from "../../model/resource.ts";
-import { settingAt } from "../../spec/index.ts";
+import { INSTANCE_SETTING_FIELDS, settingAt } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
+import { settingFaults } from "../fleet/instance-settings.ts";
 import { tagFaults } from "../fleet/instance-tags.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
@@ -77,13 +78,17 @@ function findingsOf(resource: Resource, fleet: Serving, world: World): Map<strin
   const fields = [FLEET_ITSELF, FLEET_TAGS, ...current.mutable.map(({ name }) => name)];
   const findings = new Map(fields.map((field) => [field, drifted.includes(field)]));
   findings.set(SCALING, registrationOf(resource, fleet.id)?.drift !== undefined);
-  const faults = world.inventory && tagFaults(fleet, desired.policy, world.inventory, world);
-  return faults
-    ? findings.set(
-        INSTANCE_TAGS,
-        faults.some(({ isDrift }) => isDrift),
-      )
-    : findings;
+  if (!world.inventory) return findings;
+  const changed = settingFaults(fleet, desired.policy, world.inventory, world).filter(({ isDrift }) => isDrift);
+  for (const field of INSTANCE_SETTING_FIELDS)
+    findings.set(
+      field,
+      changed.some(({ path }) => settingAt(path) === field),
+    );
+  return findings.set(
+    INSTANCE_TAGS,
+    tagFaults(fleet, desired.policy, world.inventory, world).some(({ isDrift }) => isDrift),
+  );
 }
 
 function repaired({ times: before, contest }: Repairs, subject: string, now: number): Repairs {

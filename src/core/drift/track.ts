@@ -11,6 +11,7 @@ import { faultOf } from "../fleet/life.ts";
 import { steadyObservation } from "../fleet/writes.ts";
 import { newestPolicy } from "../goal.ts";
 import type { World } from "../world.ts";
+import { instanceSettingDrift, SETTING_DRIFTS } from "./instance-settings.ts";
 
 const MAX_LISTED = 5;
 const INSTANCE_TAGS = "InstanceTagsChanged";
@@ -31,7 +32,8 @@ export function clearDrift(resource: Resource, world: World): Resource {
   if (!drift || settled.token !== serving?.token) return resource;
   const cleared = { ...resource, drift: undefined };
   if (!serving || serving.state === "ended") return cleared;
-  const couldShow = steadyObservation(serving, world) && (drift.reason !== INSTANCE_TAGS || world.inventory);
+  const isOnInstances = [INSTANCE_TAGS, ...SETTING_DRIFTS].includes(drift.reason);
+  const couldShow = steadyObservation(serving, world) && (!isOnInstances || world.inventory);
   if (!couldShow || serving.state !== "ready" || driftIn(resource, world)) return resource;
   return note(cleared, "Healed", `${drift.reason} is resolved: ${serving.id} matches its spec again.`);
 }
@@ -49,7 +51,7 @@ function driftIn(resource: Resource, world: World): Reason | undefined {
   if (scaling) return { reason: "ScalingChanged", message: scaling };
   const cause = faultOf(fleet)?.cause;
   if (cause && hasBeenReady(fleet)) return { reason: "FleetInError", message: cause.message };
-  return instanceTagDrift(resource, fleet, world);
+  return instanceSettingDrift(resource, fleet, world) ?? instanceTagDrift(resource, fleet, world);
 }
 
 function describe(drift: readonly Change[], mutable: readonly MutableSetting[]): Reason {

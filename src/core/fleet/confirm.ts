@@ -10,6 +10,7 @@ import { reachesEc2 } from "../decide.ts";
 import { newestPolicy } from "../goal.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
+import { withEdit } from "./instance-settings.ts";
 import { alignmentOf } from "./patch.ts";
 import { inLine, seen, shows, steadyObservation } from "./writes.ts";
 
@@ -92,7 +93,7 @@ function withSpec(fleet: LiveFleet, spec: string, world: World): LiveFleet {
     applied: { ...fleet.applied, spec, unread: undefined },
     // The edit gets its own time to clear an error.
     timeline: { ...fleet.timeline, error: error && { ...error, since: world.now } },
-    tagging: retagging(fleet, world.spec(spec), world),
+    tagging: { ...retagging(fleet, world.spec(spec), world), edited: withEdit(fleet, world.spec(spec), world) },
   };
 }
 

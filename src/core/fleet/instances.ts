@@ -18,6 +18,7 @@ import { newestPolicy } from "../goal.ts";
 import type { Need } from "../need.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
+import { type SettingRepair, settingFaults, settingRepairs } from "./instance-settings.ts";
 import { repairsFor, type TagRepair, tagFaults, tagsVolumes } from "./instance-tags.ts";
 import { hasCapacity } from "./life.ts";
 import { outdatedTemplates } from "./templates.ts";
@@ -55,9 +56,14 @@ export function instanceNeeds(resource: Resource, fleet: Fleet, world: World): N
     return [{ unsettled: true, wakeAt: now + 1_000 }];
 
   const repairs = repairsOf(resource, fleet, inventory, world);
-  if (repairs.length === 0 || resource.paused) return [];
+  const { last, edited } = fleet.tagging;
+  if (resource.paused) return [];
+  // An edit that undoes the one before it looks done on a read from before both.
+  if (repairs.length === 0)
+    return edited && last && world.observedAt < last.at + TIMING.staleRead
+      ? [{ wakeAt: last.at + TIMING.staleRead }]
+      : [];
   // The very repairs that we have just made: the read is stale.
-  const { last } = fleet.tagging;
   if (last?.digest === digest(repairs) && world.observedAt < last.at + TIMING.staleRead)
     return [{ wakeAt: now + 2_000 }];
   const held = heldUntil(resource.backoffs.tag, now);
@@ -69,10 +75,13 @@ export function repairsOf(
   fleet: LiveFleet,
   inventory: Inventory,
   world: Pick<World, "spec" | "traits">,
-): TagRepair[] {
+): (TagRepair | SettingRepair)[] {
   const policy = newestPolicy(resource, world);
   const heals = policy.heals && !policy.conceded?.includes(INSTANCE_TAGS);
-  return repairsFor(tagFaults(fleet, policy, inventory, world), { ...policy, heals });
+  return [
+    ...repairsFor(tagFaults(fleet, policy, inventory, world), { ...policy, heals }),
+    ...settingRepairs(settingFaults(fleet, policy, inventory, world), policy),
+  ];
 }
 
 function isRunning(fleet: Fleet): fleet is LiveFleet {
@@ -81,7 +90,7 @@ function isRunning(fleet: Fleet): fleet is LiveFleet {
 
 /** No repair is left, so from now on a tag that these instances lose is drift. */
 function tagged(fleet: LiveFleet, inventory: Inventory, world: World): LiveFleet {
-  const { earlier, taggedThrough } = fleet.tagging;
+  const { earlier, edited, taggedThrough } = fleet.tagging;
   const instances = instancesOf(inventory, fleet.id);
   // A pending instance may not have its volumes yet.
   const haveStarted = instances.length > 0 && instances.every(({ facts }) => facts.state !== "pending");
@@ -92,6 +101,7 @@ function tagged(fleet: LiveFleet, inventory: Inventory, world: World): LiveFleet
   const tagging = {
     ...fleet.tagging,
     earlier: earlier && world.observedAt <= earlier.until ? earlier : undefined,
+    edited: edited && world.observedAt <= edited.until ? edited : undefined,
     taggedThrough: haveStarted && haveBeenRead ? Math.max(taggedThrough ?? 0, lastLaunchOf(instances)) : taggedThrough,
   };
   return { ...fleet, tagging };

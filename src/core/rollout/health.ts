@@ -2,13 +2,22 @@
 import type { LiveFleet } from "../../model/fleet.ts";
 import { type Balancer, type Health, nameOf } from "../../model/health.ts";
 import type { Instance } from "../../model/observation.ts";
-import { classicBalancersOf, type Policy, targetGroupsOf } from "../../spec/index.ts";
+import {
+  classicBalancersOf,
+  type InstanceSettings,
+  instanceSettingsOf,
+  type Policy,
+  targetGroupsOf,
+} from "../../spec/index.ts";
+import { lackedSettings } from "../fleet/instance-settings.ts";
 import type { World } from "../world.ts";
 
 /** Where a fleet's instances get their work from. */
 export interface Attachments {
   balancers: Balancer[];
   cluster?: string;
+  /** What a successor's instances must have been given before they can take over. */
+  settings?: InstanceSettings;
 }
 
 export function attachmentsOf(fleet: LiveFleet, { cluster }: Policy, world: Pick<World, "spec">): Attachments {
@@ -18,7 +27,7 @@ export function attachmentsOf(fleet: LiveFleet, { cluster }: Policy, world: Pick
     ...groups.map((targetGroup) => ({ targetGroup })),
     ...classicBalancersOf(spec).map((classic) => ({ classic })),
   ];
-  return { balancers, cluster };
+  return { balancers, cluster, settings: fleet.role === "candidate" ? instanceSettingsOf(spec) : undefined };
 }
 
 export function isAttached({ balancers, cluster }: Attachments): boolean {
@@ -27,11 +36,14 @@ export function isAttached({ balancers, cluster }: Attachments): boolean {
 
 /** What is wrong with it, worded to follow "3 of 4 instances". Undefined if it is healthy. */
 export function problemOf(
-  { facts: { id, state } }: Instance,
-  { balancers, cluster }: Attachments,
+  instance: Instance,
+  { balancers, cluster, settings = {} }: Attachments,
   health: Health,
 ): string | undefined {
+  const { id, state } = instance.facts;
   if (state !== "running") return `are ${state}`;
+  const lacked = lackedSettings(instance, settings);
+  if (lacked.length > 0) return `do not have the spec's ${lacked.join(", ")} yet`;
   const checks = health.statusChecks.get(id);
   if (checks !== "ok")
     return checks === "impaired" ? "fail EC2's status checks" : "have not passed EC2's status checks yet";

@@ -20,6 +20,7 @@ import {
   describeSpotFleetRequests,
 } from "./fleet-reads.ts";
 import { cancelSpotFleetRequests, modifySpotFleetRequest, requestSpotFleet } from "./fleet-writes.ts";
+import { modifyInstanceAttribute, modifyInstanceMetadataOptions } from "./instance-settings.ts";
 import { describeInstanceStatus } from "./instance-status.ts";
 import { describeInstanceAttribute, describeInstances, terminateInstances } from "./instances.ts";
 import {
@@ -74,6 +75,8 @@ const HANDLERS: { [A in Action]: (world: World, input: Input<A>) => Output<A> } 
   DescribeInstances: describeInstances,
   DescribeVolumes: describeVolumes,
   DescribeInstanceAttribute: describeInstanceAttribute,
+  ModifyInstanceAttribute: modifyInstanceAttribute,
+  ModifyInstanceMetadataOptions: modifyInstanceMetadataOptions,
   CreateTags: createTags,
   DeleteTags: deleteTags,
   DescribeTags: describeTags,

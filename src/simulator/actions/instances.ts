@@ -10,6 +10,7 @@ import type { InstanceState } from "../types.ts";
 import type { World } from "../world.ts";
 import { profileArn } from "./fleet-echo.ts";
 import { refuseId } from "./ids.ts";
+import { describeMetadataOptions } from "./instance-settings.ts";
 import { checkPageSize, type FilterTable, type Listing, listRows } from "./listing.ts";
 
 const STATE_CODES: Record<InstanceState, number> = {
@@ -98,6 +99,7 @@ function describeInstance(world: World, instance: InstanceRow): Instance {
     IamInstanceProfile: profile ? { Arn: profile } : undefined,
     Monitoring: { State: machine.monitoring ? "enabled" : "disabled" },
     EbsOptimized: machine.ebsOptimized,
+    MetadataOptions: describeMetadataOptions(world, instance),
     RootDeviceType: image.instanceStore ? "instance-store" : "ebs",
     RootDeviceName: image.instanceStore ? undefined : image.rootDeviceName,
     BlockDeviceMappings: world.volumes.getAll(instance.volumeIds).map((volume) => ({
@@ -114,13 +116,18 @@ function describeInstance(world: World, instance: InstanceRow): Instance {
   };
 }
 
-function describeNetwork({ id, machine, privateIp, publicIp, state }: InstanceRow): Instance {
+function describeNetwork({ id, machine, privateIp, publicIp, state, sourceDestCheck = true }: InstanceRow): Instance {
   const groups = machine.groupIds.map((GroupId) => ({
     GroupId,
     GroupName: groupNameOf(GroupId),
   }));
   const PublicIp = state === "stopped" ? undefined : publicIp;
-  const place = { SubnetId: machine.subnetId, VpcId: VPC_ID, PrivateIpAddress: privateIp };
+  const place = {
+    SubnetId: machine.subnetId,
+    VpcId: VPC_ID,
+    PrivateIpAddress: privateIp,
+    SourceDestCheck: sourceDestCheck,
+  };
   return {
     ...place,
     PrivateDnsName: `ip-${privateIp.replaceAll(".", "-")}.ec2.internal`,
@@ -143,12 +150,14 @@ export function describeInstanceAttribute(
   input: Input<"DescribeInstanceAttribute">,
 ): Output<"DescribeInstanceAttribute"> {
   const InstanceId = required(input.InstanceId, "InstanceId");
-  const { machine } = world.instances.seen(InstanceId) ?? refuseId("i", InstanceId);
+  const { machine, sourceDestCheck = true } = world.instances.seen(InstanceId) ?? refuseId("i", InstanceId);
   switch (required(input.Attribute, "Attribute")) {
     case "userData":
       return { InstanceId, UserData: { Value: machine.userData } };
     case "instanceType":
       return { InstanceId, InstanceType: { Value: machine.instanceType } };
+    case "sourceDestCheck":
+      return { InstanceId, SourceDestCheck: { Value: sourceDestCheck } };
     case "groupSet":
       return { InstanceId, Groups: machine.groupIds.map((GroupId) => ({ GroupId })) };
     default:

@@ -1,6 +1,7 @@
 import type { ResourceType, TagDescription } from "@aws-sdk/client-ec2";
 import type { Input, Output } from "../api.ts";
 import { Ec2Error, invalidValue, required } from "../errors.ts";
+import { checkMetadataTagKeys } from "../metadata.ts";
 import type { TaggedRow } from "../rows.ts";
 import { wakeScaling } from "../scaling/wake.ts";
 import type { Table } from "../table.ts";
@@ -53,6 +54,8 @@ export function createTags(world: World, input: Input<"CreateTags">): Output<"Cr
   const resources = findResources(world, required(input.Resources, "ResourceId"));
   const tags = required(input.Tags, "Tag");
   for (const { row } of resources) checkTags(tags, row.tags);
+  for (const { machine } of world.instances.getAll(resources.map(({ row }) => row.id)))
+    checkMetadataTagKeys(machine.metadataOptions, tags);
   for (const { table, row } of resources) retag(world, table, row, mergeTags(row.tags, tags));
   return {};
 }

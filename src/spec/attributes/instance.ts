@@ -1,5 +1,5 @@
 import { tags } from "../codecs/collections.ts";
-import { oneOf, price, text } from "../codecs/scalars.ts";
+import { boolean, oneOf, price, text } from "../codecs/scalars.ts";
 import { tagSpecification } from "../ec2/lists.ts";
 import { securityGroups } from "../ec2/network.ts";
 import { type Attributes, type Canonical, table } from "../table.ts";
@@ -12,6 +12,7 @@ import {
   validity,
 } from "./common.ts";
 import { launchFields, subnetFormat, zoneFormat } from "./launch.ts";
+import { metadataOptions } from "./metadata.ts";
 
 function within<A extends Attributes>(member: string, attributes: A): A {
   return Object.fromEntries(Object.entries(attributes).map(([name, each]) => [name, { ...each, within: member }])) as A;
@@ -61,13 +62,35 @@ const request = {
     },
   },
   ...validity,
+  metadata_options: {
+    ...metadataOptions,
+    doc: "The instance metadata service, set just after launch. An option that is left out, or removed, stays as the instance has it.",
+    ec2: null,
+    onInstance: {
+      ec2: metadataOptions.ec2,
+      usual: {
+        http_endpoint: "enabled",
+        http_tokens: "optional",
+        http_put_response_hop_limit: 1,
+        http_protocol_ipv6: "disabled",
+        instance_metadata_tags: "disabled",
+      },
+    },
+  },
+  source_dest_check: {
+    doc: "False lets the instance route traffic for others. It is set just after launch, and removing it turns the check back on.",
+    class: "in-place",
+    codec: boolean,
+    ec2: null,
+    onInstance: { ec2: "SourceDestCheck", usual: true, isRestored: true },
+  },
 } satisfies Attributes;
 
 const instance = {
   ...request,
   ...reconciliation,
   ignore_changes: ignoreChanges(
-    "In-place fields that someone else owns. A new instance still starts with the spec's tags.",
+    "In-place fields that someone else owns. A new instance still starts with the spec's values.",
     request,
   ),
 } satisfies Attributes;

@@ -1,6 +1,7 @@
 // Rules that span attributes. They run on input only, never on what is stored or already running.
 import type { FleetSpec } from "../attributes/fleet.ts";
 import type { InstanceSpec } from "../attributes/instance.ts";
+import { isMetadataTagKey } from "../attributes/metadata.ts";
 import { isFleetSpec, type Spec } from "../spec.ts";
 import type { Checker } from "./checker.ts";
 import { checkLaunch, checkPools } from "./pools.ts";
@@ -104,6 +105,16 @@ function checkOurFeatures(spec: FleetSpec, check: Checker): void {
 
 function checkInstance(spec: InstanceSpec, check: Checker): void {
   checkLaunch(spec, check);
+  if (spec.metadata_options?.instance_metadata_tags === "enabled") {
+    for (const key of Object.keys(spec.tags).filter((each) => !isMetadataTagKey(each))) {
+      const allowed = "letters, digits and + - = . , _ : @";
+      check.fault(
+        spec,
+        "tags",
+        `the key ${JSON.stringify(key)} cannot be used with instance_metadata_tags; use only ${allowed}`,
+      );
+    }
+  }
   if (spec.spot_type === "one-time" && spec.instance_interruption_behavior !== "terminate") {
     check.fault(
       spec,
