@@ -78,6 +78,18 @@ custom:
   launchInstances: &launchInstances
     <<: *anywhere
     Action: [ec2:RunInstances, ec2:CreateTags]
+  makeTemplates: &makeTemplates
+    Effect: Allow
+    Action: [ec2:CreateLaunchTemplate, ec2:CreateTags]
+    Resource: { Fn::Sub: "arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:launch-template/*" }
+    Condition: { "Null": { aws:RequestTag/spotkeeper:uid: "false" } }
+
+  # Whoever can add a version decides what its fleets launch, so this is held to the templates that we made.
+  versionTemplates: &versionTemplates
+    <<: *makeTemplates
+    Action: ec2:CreateLaunchTemplateVersion
+    Condition: { "Null": { aws:ResourceTag/spotkeeper:uid: "false" } }
+
   # IAM cannot tell our fleets' instances from another fleet's: they carry no tag of ours. Only AWS can set this one.
   terminateFleetInstances: &terminateFleetInstances
     Effect: Allow
@@ -215,6 +227,11 @@ functions:
     package: { patterns: [dist/functions/sync-scaling.mjs] }
     role: SyncScalingRole
 
+  tidyTemplate:
+    handler: dist/functions/tidy-template.handler
+    package: { patterns: [dist/functions/tidy-template.mjs] }
+    role: TidyTemplateRole
+
   readBack:
     handler: dist/functions/read-back.handler
     package: { patterns: [dist/functions/read-back.mjs] }
@@ -336,6 +353,7 @@ resources:
           CancelArn: { Fn::GetAtt: [CancelLambdaFunction, Arn] }
           TagInstancesArn: { Fn::GetAtt: [TagInstancesLambdaFunction, Arn] }
           SyncScalingArn: { Fn::GetAtt: [SyncScalingLambdaFunction, Arn] }
+          TidyTemplateArn: { Fn::GetAtt: [TidyTemplateLambdaFunction, Arn] }
           ReadBackArn: { Fn::GetAtt: [ReadBackLambdaFunction, Arn] }
           RecordFailureArn: { Fn::GetAtt: [RecordFailureLambdaFunction, Arn] }
 
@@ -463,6 +481,7 @@ resources:
                     - Fn::GetAtt: [CancelLambdaFunction, Arn]
                     - Fn::GetAtt: [TagInstancesLambdaFunction, Arn]
                     - Fn::GetAtt: [SyncScalingLambdaFunction, Arn]
+                    - Fn::GetAtt: [TidyTemplateLambdaFunction, Arn]
                     - Fn::GetAtt: [ReadBackLambdaFunction, Arn]
                     - Fn::GetAtt: [RecordFailureLambdaFunction, Arn]
 
@@ -629,6 +648,8 @@ resources:
                     - ec2:DescribeImages
                     - ec2:DescribeSubnets
                     - application-autoscaling:ListTagsForResource
+                - *makeTemplates
+                - *versionTemplates
 
     RequestWithRetryRole:
       Type: AWS::IAM::Role
@@ -676,7 +697,10 @@ resources:
                     - ec2:ModifySpotFleetRequest
                     - ec2:CreateTags
                     - ec2:DeleteTags
+                    - ec2:DescribeImages
                     - ec2:DescribeSubnets
+                - *makeTemplates
+                - *versionTemplates
                 - *launchInstances
                 - *passRoles
 
@@ -850,6 +874,24 @@ resources:
                 # It creates its own role on first use.
                 - <<: *createSpotServiceRoles
                   Condition: { StringEquals: { iam:AWSServiceName: ec2.application-autoscaling.amazonaws.com } }
+
+    TidyTemplateRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: tidy-template
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [TidyTemplateLogGroup, Arn] } }
+                - *identifyTable
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:UpdateItem]
+                - <<: *anywhere
+                  Action: ec2:DescribeLaunchTemplateVersions
+                - <<: *versionTemplates
+                  Action: [ec2:ModifyLaunchTemplate, ec2:DeleteLaunchTemplateVersions, ec2:DeleteLaunchTemplate]
 
     ReadBackRole:
       Type: AWS::IAM::Role

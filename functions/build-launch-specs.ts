@@ -9,7 +9,13 @@ import { connectPorts } from "./wiring/ports.ts";
 
 export function createHandler(runtime: Runtime): StepHandler {
   const ec2 = connectEc2(runtime, "patient");
-  const ports = { ...connectPorts(runtime), ...connectScaling(runtime), ec2, writers: connectWriters(ec2) };
+  const ports = {
+    ...connectPorts(runtime),
+    ...connectScaling(runtime),
+    ec2,
+    ec2Once: connectEc2(runtime, "once"),
+    writers: connectWriters(ec2),
+  };
   return stepHandler("BuildLaunchSpecs", ports, buildLaunchSpecs);
 }
 

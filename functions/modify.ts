@@ -8,7 +8,7 @@ import { connectPorts } from "./wiring/ports.ts";
 
 export function createHandler(runtime: Runtime): StepHandler {
   const ec2 = connectEc2(runtime, "once");
-  const ports = { ...connectPorts(runtime), ec2, writers: connectWriters(ec2) };
+  const ports = { ...connectPorts(runtime), ec2, ec2Once: ec2, writers: connectWriters(ec2) };
   return stepHandler("Modify", ports, modify);
 }
 

@@ -14,8 +14,8 @@ import type { ReadBack } from "../model/observation.ts";
 import { isBlocked, type Resource as Stored, servingOf } from "../model/resource.ts";
 import {
   amisNeedingRootDevice,
+  blueprintsOf,
   inlineUserData,
-  launchesOf,
   nameRootDevices,
   policyOf,
   type Spec,
@@ -118,7 +118,7 @@ export async function wholeResource(ports: ViewPorts, record: Stored): Promise<R
 
   // Past the limit the spec shows hashes, which are valid input too. Then EC2's echo of it goes, and last the instances.
   const whole = view(readBack);
-  const scripts = launchesOf(spec).flatMap((launch) => userData[launch.user_data_sha256 ?? ""] ?? []);
+  const scripts = blueprintsOf(spec).flatMap((launch) => userData[launch.user_data_sha256 ?? ""] ?? []);
   const inlined = { ...whole, spec: inlineUserData(spec, userData) };
   if (sum(scripts.map(({ length }) => length)) <= MAX_INLINE_USER_DATA && fits(inlined))
     return { ...inlined, complete };

@@ -1,11 +1,12 @@
 // Builds what a decision is made from. A plan, the workflow and the scan all get theirs here.
-import { type Hold, holdSettings, type Steered, withCover } from "../model/capacity.ts";
+import { type Hold, holdSettings, type Steered } from "../model/capacity.ts";
 import type { LiveFleet } from "../model/fleet.ts";
 import type { Observation } from "../model/observation.ts";
 import type { Resource } from "../model/resource.ts";
 import { ownershipTags, type Tags } from "../model/tags.ts";
+import type { Templates } from "../model/templates.ts";
 import { unconfirmedWrite } from "../model/writes.ts";
-import { type MutableSetting, type RootDevices, type Spec, type Unread, withSettings } from "../spec/index.ts";
+import type { MutableSetting, RootDevices, Spec, Unread } from "../spec/index.ts";
 import { coverFor } from "./capacity/shortfall.ts";
 import { type WantedCapacity, wantedCapacity } from "./capacity/wanted.ts";
 import { type Life, lifeOf } from "./fleet/life.ts";
@@ -29,11 +30,12 @@ export interface Desired extends Goal {
   isImposed: boolean;
   hold?: Hold;
   tainted: boolean;
+  templates: Templates;
 }
 
 export interface Current {
   applied: Spec;
-  /** The applied spec with its cover and its hold: what EC2 should show. */
+  /** The applied spec with its cover, its hold and its template versions: what EC2 should show. */
   expected: Spec;
   hold?: Hold;
   rootDevices: RootDevices;
@@ -57,7 +59,16 @@ export function inputsFor(resource: Resource, fleet: LiveFleet | undefined, goal
   const steered = isSteered ? { total, onDemand, source } : undefined;
   const isImposed = resource.external !== undefined || source === "override" || source === "autoscaler";
   return {
-    desired: { ...goal, capacity: wanted, cover, steered, isImposed, hold: fleet?.hold, tainted },
+    desired: {
+      ...goal,
+      capacity: wanted,
+      cover,
+      steered,
+      isImposed,
+      hold: fleet?.hold,
+      tainted,
+      templates: resource.templates,
+    },
     current: fleet && currentOf(resource, fleet, world),
   };
 }
@@ -68,15 +79,15 @@ function currentOf(resource: Resource, fleet: LiveFleet, world: World): Current 
   const unconfirmed = unconfirmedWrite(fleet.writes)?.patch.target ?? [];
   return {
     applied,
-    expected: withSettings(withCover(applied, cover, capacity), holdSettings(hold)),
+    expected: specAt({ spec, cover, capacity, overlay: holdSettings(hold) }, resource, world),
     hold,
     rootDevices,
     unread,
     ownership: ownershipTags(resource, fleet.token),
     mutable: world.traits(applied).mutable,
-    written: [fleet.writes.inDoubt, unconfirmed].flat().map((target) => specAt(target, world)),
+    written: [fleet.writes.inDoubt, unconfirmed].flat().map((target) => specAt(target, resource, world)),
     life: lifeOf(fleet, world),
     wasLoweredGently: fleet.timeline.wasLoweredGently,
-    live: steadyObservation(fleet, world),
+    live: steadyObservation(resource, fleet, world),
   };
 }

@@ -13,6 +13,7 @@ import { rolloutNeeds } from "./rollout/needs.ts";
 import { retiringNeeds } from "./rollout/retire.ts";
 import { isScalingUrgent, scalingNeeds } from "./scaling/needs.ts";
 import { isRollingOut, isUpToDate } from "./status/phase.ts";
+import { templateNeeds } from "./templates/tidy.ts";
 import { earliest, TIMING } from "./timing.ts";
 import type { World } from "./world.ts";
 
@@ -21,7 +22,8 @@ export type Next = { do: "task"; task: Task } | { do: "wait"; seconds: number } 
 const DO_READ_BACK: Next = { do: "task", task: { step: "ReadBack" } };
 
 export function nextMove(resource: Resource, world: World): Next {
-  if (resource.deleting && resource.fleets.length === 0 && !resource.scaling) return { do: "remove" };
+  if (resource.deleting && resource.fleets.length === 0 && !resource.scaling && !resource.templates)
+    return { do: "remove" };
   const needs = needsOf(resource, world);
   const task = needs.map((need) => need.task).find((one) => one && (!resource.paused || one.step === "ReadBack"));
   if (task) return { do: "task", task };
@@ -51,7 +53,9 @@ export function settle(resource: Resource, world: World): Resource {
 /** Most urgent first: what no longer serves costs money, and what serves matters more than what will. */
 function needsOf(resource: Resource, world: World): Need[] {
   if (resource.deleting)
-    return [scalingNeeds, retiringNeeds, rolloutNeeds, deleteNeeds].flatMap((needs) => needs(resource, world));
+    return [scalingNeeds, retiringNeeds, rolloutNeeds, templateNeeds, deleteNeeds].flatMap((needs) =>
+      needs(resource, world),
+    );
   const serving = servingOf(resource);
   const upkeep = serving ? servingNeeds(resource, serving, world) : [];
   // A rollout goes by what a budget buys, so that is read first.
@@ -69,6 +73,7 @@ function needsOf(resource: Resource, world: World): Need[] {
     ...resource.fleets.flatMap((fleet) => instanceNeeds(resource, fleet, world)),
     ...(isReadBackDue(resource, world) ? [READ_BACK] : []),
     ...candidateNeeds(resource, world),
+    ...templateNeeds(resource, world),
     { wakeAt: retryTime(resource) },
   ];
   if (canReadBack(resource, world)) return needs;

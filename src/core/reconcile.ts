@@ -27,6 +27,7 @@ import { measureProgress, openOrCloseRollout, roll } from "./rollout/roll.ts";
 import { confirmScaling } from "./scaling/confirm.ts";
 import { recordFoundScaling } from "./scaling/found.ts";
 import { narrate } from "./status/narrate.ts";
+import { suspectTemplates } from "./templates/loss.ts";
 import type { Stage, World } from "./world.ts";
 
 export interface Outcome {
@@ -42,6 +43,7 @@ const CONVERGE: readonly Stage[] = [
   followAutoscaler,
   recordObservations,
   recordFoundScaling,
+  suspectTemplates,
   judgeBudgets,
   followExternalCapacity,
   protectRetired,

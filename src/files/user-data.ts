@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { MAX_USER_DATA_BYTES } from "../spec/codecs/user-data.ts";
-import { isFields, join } from "../spec/values.ts";
+import { isFields, join, members } from "../spec/values.ts";
 import { identityOf } from "./discover.ts";
 import type { SpecDocument } from "./documents.ts";
 import type { Fault } from "./fault.ts";
@@ -10,11 +10,12 @@ import { asFileError, FileError, readBytes } from "./text.ts";
 const isGiven = (value: unknown): boolean => value != null && value !== "";
 
 /** The blocks that may hold user data, each with its path. */
-function launchBlocks({ kind, spec }: SpecDocument): [path: string, block: unknown][] {
-  if (kind === "instance") return [["", spec]];
-  const blocks = spec.launch_specification;
-  if (!Array.isArray(blocks)) return [["launch_specification", blocks]];
-  return blocks.map((block, index) => [join("launch_specification", index), block]);
+function launchBlocks({ kind, spec }: SpecDocument): [block: unknown, path: string][] {
+  if (kind === "instance") return [[spec, ""]];
+  const templates = members(spec.launch_template_config, "launch_template_config").flatMap(([config, path]) =>
+    isFields(config) ? members(config.launch_template, join(path, "launch_template")) : [],
+  );
+  return [...members(spec.launch_specification, "launch_specification"), ...templates];
 }
 
 /** Reads the `user_data_file`s of one run, each once. */
@@ -26,7 +27,7 @@ export class UserDataFiles {
   /** Replaces each `user_data_file` in the document with its exact bytes, as `user_data_base64`. */
   async inline(document: SpecDocument): Promise<Fault[]> {
     const faults: Fault[] = [];
-    for (const [path, block] of launchBlocks(document)) {
+    for (const [block, path] of launchBlocks(document)) {
       if (!isFields(block) || !("user_data_file" in block)) continue;
       const problem = await this.#inlineBlock(block, dirname(document.file));
       if (problem) faults.push(document.faultAt(join(path, "user_data_file"), problem));

@@ -16,6 +16,7 @@ import { createHandler as scan } from "../../functions/scan.ts";
 import { createHandler as syncScaling } from "../../functions/sync-scaling.ts";
 import { createHandler as tagInstances } from "../../functions/tag-instances.ts";
 import { createHandler as terminate } from "../../functions/terminate.ts";
+import { createHandler as tidyTemplate } from "../../functions/tidy-template.ts";
 import { createHandler as validate } from "../../functions/validate.ts";
 import type { HandlerFactories } from "./lambdas.ts";
 
@@ -38,5 +39,6 @@ export const HANDLERS: HandlerFactories = {
   "sync-scaling": syncScaling,
   "tag-instances": tagInstances,
   terminate,
+  "tidy-template": tidyTemplate,
   validate,
 };

@@ -123,7 +123,8 @@ export type InstancesByFleet = ReadonlyMap<string, readonly Instance[]>;
 export interface Inventory {
   instances: InstancesByFleet;
   volumeTags: ReadonlyMap<string, Tags>;
-  templates: readonly TemplateVersions[];
+  /** Absent if they were not listed. */
+  templates?: readonly TemplateVersions[];
   /** Absent if it was not read. */
   scaling?: ScalingByFleet;
 }

@@ -10,6 +10,7 @@ import type { RepairLog } from "./repairs.ts";
 import type { Departure, Rollout } from "./rollout.ts";
 import type { FoundScaling, Registration } from "./scaling.ts";
 import type { Lease, Task, TaskFor } from "./task.ts";
+import type { TemplateRecord } from "./templates.ts";
 
 export interface Ref {
   kind: Kind;
@@ -35,7 +36,8 @@ export interface Submission {
 }
 
 /** Work that goes on with nobody there to apply again. */
-export type Upkeep = "observe" | "readBack" | "recreate" | "repair" | "cancel" | "tag" | "health" | "drain" | "scaling";
+export type Upkeep =
+  "observe" | "readBack" | "recreate" | "repair" | "cancel" | "tag" | "health" | "drain" | "scaling" | "templates";
 
 /** A token that we have given up on: the scan's proof that a fleet which has it is a leftover. */
 export interface Abandoned {
@@ -92,6 +94,7 @@ export interface Resource extends Identity {
   external?: External;
   scaling?: Registration[];
   foundScaling?: FoundScaling;
+  templates?: TemplateRecord[];
   cover?: Cover;
   rollout?: Rollout;
   departures: Departure[];
@@ -182,6 +185,21 @@ export function registrationOf({ scaling }: Resource, id: string): Registration 
 export function withRegistration(resource: Resource, registration: Registration): Resource {
   const others = resource.scaling?.filter(({ id }) => id !== registration.id) ?? [];
   return { ...resource, scaling: [...others, registration] };
+}
+
+export function templateNamed({ templates }: Resource, name: string): TemplateRecord | undefined {
+  return templates?.find((one) => one.name === name);
+}
+
+export function withTemplate(resource: Resource, template: TemplateRecord): Resource {
+  const { templates = [] } = resource;
+  const index = templates.findIndex(({ name }) => name === template.name);
+  return { ...resource, templates: index < 0 ? [...templates, template] : templates.with(index, template) };
+}
+
+export function withoutTemplate(resource: Resource, name: string): Resource {
+  const others = resource.templates?.filter((one) => one.name !== name) ?? [];
+  return { ...resource, templates: others.length > 0 ? others : undefined };
 }
 
 export function isBlocked({ failure }: Resource): boolean {

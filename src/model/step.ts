@@ -12,6 +12,7 @@ export const STEPS = [
   "Cancel",
   "TagInstances",
   "SyncScaling",
+  "TidyTemplate",
   "ReadBack",
 ] as const;
 export type Step = (typeof STEPS)[number];

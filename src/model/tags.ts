@@ -8,8 +8,12 @@ export const NAME_TAG = "spotkeeper:name";
 const UID_TAG = "spotkeeper:uid";
 export const TOKEN_TAG = "spotkeeper:token";
 
-export function ownershipTags({ name, uid }: { name: string; uid: string }, token: string): Tags {
-  return { [NAME_TAG]: name, [UID_TAG]: uid, [TOKEN_TAG]: token };
+export function resourceTags({ name, uid }: { name: string; uid: string }): Tags {
+  return { [NAME_TAG]: name, [UID_TAG]: uid };
+}
+
+export function ownershipTags(resource: { name: string; uid: string }, token: string): Tags {
+  return { ...resourceTags(resource), [TOKEN_TAG]: token };
 }
 
 export const WITHOUT_OWNERSHIP: TagChanges = { [NAME_TAG]: null, [UID_TAG]: null, [TOKEN_TAG]: null };

@@ -15,7 +15,9 @@ export type Task =
   | { step: "Cancel"; token: string; terminate: boolean }
   | { step: "TagInstances"; token: string }
   /** By id, since scaling can outlast its fleet's place in the record. */
-  | { step: "SyncScaling"; id: string };
+  | { step: "SyncScaling"; id: string }
+  /** `keep` are the versions in use. With none, the template goes. */
+  | { step: "TidyTemplate"; name: string; keep: number[] };
 
 export type TaskFor<S extends Task["step"]> = Extract<Task, { step: S }>;
 

@@ -87,7 +87,12 @@ function inlineLaunch(launch: Fields, userData: UserData): Fields {
 
 /** Replaces each hash that `userData` knows with its content. Takes a canonical or a compact spec. */
 export function inlineUserData(spec: Spec | Fields, userData: UserData): Fields {
-  const { launch_specification: launches } = spec as Fields;
+  const { launch_specification: launches, launch_template_config: configs } = spec as Fields;
+  const inConfig = (config: Fields): Fields =>
+    isFields(config.launch_template)
+      ? { ...config, launch_template: inlineLaunch(config.launch_template, userData) }
+      : config;
+  if (Array.isArray(configs)) return { ...spec, launch_template_config: configs.filter(isFields).map(inConfig) };
   if (!Array.isArray(launches)) return inlineLaunch(spec, userData);
   return { ...spec, launch_specification: launches.filter(isFields).map((launch) => inlineLaunch(launch, userData)) };
 }

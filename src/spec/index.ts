@@ -3,7 +3,9 @@ export { MAX_CAPACITY } from "./attributes/common.ts";
 export type { FleetSpec } from "./attributes/fleet.ts";
 export type { InstanceSpec } from "./attributes/instance.ts";
 export type { LaunchSpecification } from "./attributes/launch.ts";
+export type { OwnedTemplate } from "./attributes/owned-template.ts";
 export { MAX_POLICIES, MAX_SCHEDULES, type ScalingFields } from "./attributes/scaling.ts";
+export type { TemplateReference } from "./attributes/templates.ts";
 export { durationMs, readDuration } from "./codecs/time.ts";
 export { compactSpec, foldPools, inlineUserData } from "./compact.ts";
 export { type Change, diffSpecs, removesReportedDefault } from "./diff.ts";
@@ -14,6 +16,7 @@ export {
   toFleetConfig,
   toFleetModification,
   toInstanceRequest,
+  toTemplateData,
 } from "./ec2/index.ts";
 export {
   editedInstanceSettings,
@@ -49,6 +52,7 @@ export {
 } from "./settings.ts";
 export {
   amisNeedingRootDevice,
+  blueprintsOf,
   classicBalancersOf,
   endsExcess,
   hasExpired,
@@ -56,6 +60,7 @@ export {
   launchesOf,
   mapLaunches,
   NAME_PATTERN,
+  ownedTemplatesOf,
   type PoolSettings,
   poolsOf,
   type Spec,
@@ -63,6 +68,7 @@ export {
   TABLES,
   targetGroupsOf,
   templateConfigsOf,
+  templateReferencesOf,
   unitTypeOf,
   userDataHashes,
 } from "./spec.ts";

@@ -1,4 +1,4 @@
-import type { FleetSpec } from "./attributes/fleet.ts";
+import { type FleetSpec, refreshesByDefault } from "./attributes/fleet.ts";
 import { durationMs } from "./codecs/time.ts";
 import { scalingPoliciesOf } from "./scaling/policies.ts";
 import { type Schedule, schedulesOf } from "./scaling/schedule.ts";
@@ -71,7 +71,7 @@ function readPolicy(spec: Spec & Partial<FleetOnly>): Policy {
       warmupMs: durationMs(rollout?.warmup ?? "0s"),
       readyTimeoutMs: durationMs(rollout?.ready_timeout ?? timeouts.create),
       alarms: rollout?.alarms ?? [],
-      refreshes: rollout?.refresh_instances ?? false,
+      refreshes: rollout?.refresh_instances ?? refreshesByDefault(spec),
     },
   };
 }

@@ -2,7 +2,8 @@
 import { type FleetSpec, fleetTable } from "./attributes/fleet.ts";
 import { type InstanceSpec, instanceTable } from "./attributes/instance.ts";
 import { type LaunchSpecification, launchTable } from "./attributes/launch.ts";
-import type { LaunchTemplateConfig } from "./attributes/templates.ts";
+import type { OwnedTemplate } from "./attributes/owned-template.ts";
+import type { LaunchTemplateConfig, TemplateReference } from "./attributes/templates.ts";
 import type { Kind, Table } from "./table.ts";
 import { isBlank } from "./values.ts";
 
@@ -31,6 +32,20 @@ export function launchesOf(spec: Spec): LaunchSpecification[] {
 
 export function templateConfigsOf(spec: Spec): LaunchTemplateConfig[] {
   return isFleetSpec(spec) ? (spec.launch_template_config ?? []) : [];
+}
+
+/** The templates that someone else owns. */
+export function templateReferencesOf(spec: Spec): TemplateReference[] {
+  return templateConfigsOf(spec).flatMap((config) => config.launch_template_specification ?? []);
+}
+
+export function ownedTemplatesOf(spec: Spec): OwnedTemplate[] {
+  return templateConfigsOf(spec).flatMap((config) => config.launch_template ?? []);
+}
+
+/** Every block that says what an instance is made from: its image, disks and user data. */
+export function blueprintsOf(spec: Spec): (LaunchSpecification | OwnedTemplate)[] {
+  return [...launchesOf(spec), ...ownedTemplatesOf(spec)];
 }
 
 export function targetGroupsOf(spec: Spec): string[] {
@@ -82,5 +97,5 @@ export function amisNeedingRootDevice(spec: Spec): string[] {
 }
 
 export function userDataHashes(spec: Spec): string[] {
-  return [...new Set(launchesOf(spec).flatMap((launch) => launch.user_data_sha256 ?? []))];
+  return [...new Set(blueprintsOf(spec).flatMap((launch) => launch.user_data_sha256 ?? []))];
 }

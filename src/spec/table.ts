@@ -101,8 +101,10 @@ export interface TableOptions {
   outputOnly?: readonly string[];
   /** EC2 keys the spec cannot express, and the value at which they have no effect. */
   neutral?: Record<string, unknown>;
+  /** In a repeated block, an entry with no fields means something. Otherwise it is skipped. */
+  mayBeEmpty?: true;
   /** Fills in values that depend on others. `written` still holds the defaults that were spelt out. */
-  derive?(written: Fields): void;
+  derive?(written: Fields, reading: Reading): void;
 }
 
 /** `T` is the canonical form of a block of these attributes. */

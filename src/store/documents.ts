@@ -70,6 +70,14 @@ export class Documents {
     return Object.fromEntries(items.map((item) => [item.sk.slice("userdata#".length), contentOf<string>(item)]));
   }
 
+  /** Throws if one of them is missing. */
+  async allUserData(owner: Identity, hashes: readonly string[]): Promise<UserData> {
+    const userData = await this.userData(owner, hashes);
+    const lost = hashes.find((hash) => !Object.hasOwn(userData, hash));
+    if (lost) throw new MissingDocument(`The user data ${lost} is not in the table.`);
+    return userData;
+  }
+
   /** Loads in batches, and brings each spec to today's canonical form, so that an upgrade shows no difference. */
   async loadSpecs(wanted: readonly (readonly [Identity, string])[]): Promise<SpecLookup> {
     const found = new Map<string, Spec>();

@@ -53,7 +53,7 @@ export async function takeSurvey(ports: CorePorts & Ec2Readers, kind: Kind): Pro
       return {
         instances,
         volumeTags: await volumeTagsFor(ec2, resources, spec, instances),
-        templates: templates ?? [],
+        templates,
       };
     },
   };

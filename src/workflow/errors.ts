@@ -25,6 +25,17 @@ export class CallFailed extends Error {
   }
 }
 
+/** The step cannot go on just now, which is no failure. The workflow waits, and decides again. */
+export class TooEarly extends Error {
+  override readonly name = "TooEarly";
+  readonly seconds: number;
+
+  constructor(seconds = 5) {
+    super(`Trying again in ${seconds} s.`);
+    this.seconds = seconds;
+  }
+}
+
 export function failureIn(error: unknown): Failure {
   if (error instanceof CallFailed) return error.answer;
   const [meaning, cause] = [meaningOf(error), wordsOf(error)];

@@ -33,7 +33,7 @@ export async function instancesAndVolumes(
     groups.map(([backend, some]) => readers(backend).instances(some.map(({ id }) => id))),
   );
   const instances = new Map(found.flatMap((byFleet) => [...byFleet]));
-  return { instances, volumeTags: await volumeTagsFor(ec2, [resource], spec, instances), templates: [] };
+  return { instances, volumeTags: await volumeTagsFor(ec2, [resource], spec, instances) };
 }
 
 /** Volumes are read only for fleets that tag them. */
@@ -52,6 +52,8 @@ export function volumeTagsFor(
   );
 }
 
-export function needsTemplates({ fleets }: Resource, spec: SpecLookup): boolean {
-  return fleets.filter(isLive).some(({ applied }) => followsTemplateVersions(spec(applied.spec)));
+export function needsTemplates({ fleets, templates }: Resource, spec: SpecLookup): boolean {
+  return (
+    templates !== undefined || fleets.filter(isLive).some(({ applied }) => followsTemplateVersions(spec(applied.spec)))
+  );
 }

@@ -4,7 +4,7 @@ import type { Image } from "../aws/lookups.ts";
 import type { Reason } from "../model/reason.ts";
 import type { LaunchSpecification, PoolSettings } from "../spec/index.ts";
 
-type Disks = Pick<LaunchSpecification, "ami" | "root_block_device" | "ebs_block_device">;
+export type Disks = Pick<LaunchSpecification, "ami" | "root_block_device" | "ebs_block_device">;
 
 export function imageFault(launch: Disks, image: Image | undefined): Reason | undefined {
   const { ami, root_block_device: root, ebs_block_device: disks = [] } = launch;

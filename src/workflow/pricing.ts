@@ -65,7 +65,9 @@ async function typesOfTemplates(ec2: Ec2, spec: Spec): Promise<string[]> {
   const relied = templateConfigsOf(spec).filter(
     ({ overrides }) => overrides?.some((one) => !one.instance_type && !one.instance_requirements) ?? true,
   );
-  const templates = await Promise.all(relied.map((config) => findTemplate(ec2, config.launch_template_specification)));
+  const templates = await Promise.all(
+    relied.flatMap(({ launch_template_specification: reference }) => (reference ? findTemplate(ec2, reference) : [])),
+  );
   return distinct(templates.map((template) => template?.instanceType));
 }
 

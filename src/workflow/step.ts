@@ -8,7 +8,7 @@ import { joinQueue } from "../store/pacing.ts";
 import type { Ports } from "../store/ports.ts";
 import { type Edit, editRecord, readRecord } from "../store/records.ts";
 import { openStack } from "../store/stack.ts";
-import { failureIn, StepFailed } from "./errors.ts";
+import { failureIn, StepFailed, TooEarly } from "./errors.ts";
 import { resting, withdrawn } from "./lease.ts";
 import { STATE_VERSION, type StepResult, type StepState } from "./state.ts";
 
@@ -94,6 +94,10 @@ async function beginWork(ports: Ports, state: StepState): Promise<Work> {
 
 async function recover(ports: Ports, step: string, work: Work, error: unknown): Promise<StepResult> {
   if (error instanceof LeaseLost || error instanceof StepFailed) throw error;
+  if (error instanceof TooEarly) {
+    await work.edit(resting);
+    return { next: "Wait", seconds: error.seconds };
+  }
   const failure = failureIn(error);
   const meaning = failure.is === "refused" ? failure.meaning : undefined;
   if (meaning === "refused" || meaning === "unavailable")

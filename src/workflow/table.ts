@@ -71,7 +71,7 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
   },
   BuildLaunchSpecs: {
     lambda: "BuildLaunchSpecs",
-    does: "Looks up the AMIs and the old fleet's scaling, and stores the exact request with its client token.",
+    does: "Looks up the AMIs and the old fleet's scaling, makes any template of ours, and stores the exact request with its client token.",
     branches: ["Wait"],
     otherwise: "RequestWithRetry",
     failure: { means: CANDIDATE_FAILS, blame: ofTask("BuildLaunchSpecs", failCandidate) },
@@ -124,6 +124,7 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
       "Cancel",
       "TagInstances",
       "SyncScaling",
+      "TidyTemplate",
       "ReadBack",
       "Wait",
     ],
@@ -132,7 +133,7 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
   },
   Modify: {
     lambda: "Modify",
-    does: "Changes a fleet's mutable settings and its tags in place.",
+    does: "Changes a fleet's mutable settings and its tags in place, first making any template version that it needs.",
     branches: ["Wait"],
     otherwise: "WaitForActive",
     failure: {
@@ -198,6 +199,16 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
     failure: {
       means: "It backs off, and is tried for as long as it is wanted. An edit that needs it fails.",
       blame: ofTask("SyncScaling", failScaling),
+    },
+  },
+  TidyTemplate: {
+    lambda: "TidyTemplate",
+    does: "Deletes a launch template of ours, or those of its versions that nothing uses.",
+    branches: ["Wait"],
+    otherwise: "Decide",
+    failure: {
+      means: "It backs off, and holds up only a delete.",
+      blame: ofTask("TidyTemplate", (resource, _, cause, now) => failUpkeep(resource, "templates", cause, now)),
     },
   },
 };

@@ -16,7 +16,7 @@ import { withHealth } from "./look.ts";
 import { frozen, type Read, world } from "./support.ts";
 
 function changesIn({ target, settings, tags }: Patch, seen: World): string {
-  const written: Settings = specAt(target, seen);
+  const written: Settings = specAt(target, resource, seen);
   const ofSettings = settings.map((name) => (typeof written[name] === "object" ? name : `${name}=${written[name]}`));
   const ofTags = Object.entries(tags).map(([key, value]) => (value === null ? `-${key}` : `+${key}=${value}`));
   return [...ofSettings, ...ofTags].join(" ");

@@ -2,7 +2,7 @@
 import type { InstanceRequirementsRequest } from "@aws-sdk/client-ec2";
 import { requirementsTable } from "../../spec/attributes/requirements.ts";
 import { writeFields } from "../../spec/ec2/fields.ts";
-import { type Spec, templateConfigsOf, unitTypeOf } from "../../spec/index.ts";
+import { type Spec, templateReferencesOf, unitTypeOf } from "../../spec/index.ts";
 import { type Account, requirementsKey, templateKey } from "../impact/account.ts";
 import { type Launch, launchesWith } from "../impact/launches.ts";
 import type { Inquiry } from "../impact/lookup.ts";
@@ -23,7 +23,7 @@ export type Choices = Choice[] | { unknown: string };
 
 export async function choicesOf(account: Account, spec: Spec, asker: string): Promise<Choices> {
   const inquiry: Inquiry = { asker, failures: new Map() };
-  const references = templateConfigsOf(spec).map((config) => templateKey(config.launch_template_specification));
+  const references = templateReferencesOf(spec).map(templateKey);
   const launches = launchesWith(spec, await account.templates.find(references, inquiry));
   const unzoned = launches.map((launch) => (launch.availability_zone ? undefined : launch.subnet_id));
   const [subnets, types] = await Promise.all([

@@ -3,7 +3,7 @@ import type { Volume } from "../../aws/lookups.ts";
 import { distinct, groupBy } from "../../lib/collections.ts";
 import type { InstanceFacts } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
-import { isFleetSpec, launchesOf, own, type RootDevices, type Spec } from "../../spec/index.ts";
+import { blueprintsOf, isFleetSpec, own, type RootDevices, type Spec } from "../../spec/index.ts";
 import type { Facts } from "./facts.ts";
 
 export interface LostVolume {
@@ -71,7 +71,7 @@ function attached({ count, rootDevices }: Doomed, volumes: readonly Volume[]): D
 
 function declared({ spec, rootDevices }: Doomed, { images }: Known): Disk[] {
   const unknownRoot: Disk = { kind: "root", device: null, size_gib: null, id: null, isDeleted: true };
-  const launches = launchesOf(spec);
+  const launches = blueprintsOf(spec);
   if (launches.length === 0) return [unknownRoot];
   return launches.flatMap(({ ami, root_block_device: root = {}, ebs_block_device: disks = [] }) => {
     const rootDevice = own(rootDevices, ami) ?? null;
@@ -91,7 +91,7 @@ function declared({ spec, rootDevices }: Doomed, { images }: Known): Disk[] {
 /** Most types that have instance store attach it without being asked. */
 function instanceStore({ spec, instances }: Doomed, { images, types }: Known): Disk[] {
   const isThere =
-    launchesOf(spec).some((launch) => launch.ephemeral_block_device || images?.get(launch.ami)?.instanceStore) ||
+    blueprintsOf(spec).some((launch) => launch.ephemeral_block_device || images?.get(launch.ami)?.instanceStore) ||
     distinct(instances.map((one) => one.instance_type)).some((type) => types?.get(type)?.hasInstanceStore);
   return isThere ? [{ kind: "instance-store", device: null, size_gib: null, id: null, isDeleted: true }] : [];
 }

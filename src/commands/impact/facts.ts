@@ -3,7 +3,7 @@ import type { Image, InstanceType, Subnet, Template, Volume } from "../../aws/lo
 import { quotaFamilyOf, STANDARD_FAMILY } from "../../aws/quotas.ts";
 import { distinct } from "../../lib/collections.ts";
 import type { InstanceFacts } from "../../model/observation.ts";
-import { launchesOf, policyOf, poolsOf, type Spec, templateConfigsOf, unitTypeOf } from "../../spec/index.ts";
+import { blueprintsOf, policyOf, poolsOf, type Spec, templateReferencesOf, unitTypeOf } from "../../spec/index.ts";
 import { type Account, templateKey } from "./account.ts";
 import { type Launch, launchesWith } from "./launches.ts";
 import type { Found, Inquiry, Lookup } from "./lookup.ts";
@@ -35,7 +35,7 @@ export interface Subject {
 
 export async function gatherFacts(account: Account, subject: Subject, inquiry: Inquiry): Promise<Facts> {
   const { spec, runningSpecs, instances } = subject;
-  const references = templateConfigsOf(spec).map((config) => templateKey(config.launch_template_specification));
+  const references = templateReferencesOf(spec).map(templateKey);
   const askedTemplates = account.templates.find(references, inquiry);
   const askedLaunches = askedTemplates.then((templates) => launchesWith(spec, templates));
   const askedUsage = account.spotUsage.find(["all"], inquiry).then((found) => found.get("all") ?? undefined);
@@ -45,7 +45,7 @@ export async function gatherFacts(account: Account, subject: Subject, inquiry: I
     more: readonly (string | undefined)[] = [],
   ): Promise<Found<T>> => lookup.find([...(await askedLaunches).flatMap(keysOf), ...more], inquiry);
 
-  const runningAmis = runningSpecs.flatMap(launchesOf).map(({ ami }) => ami);
+  const runningAmis = runningSpecs.flatMap(blueprintsOf).map(({ ami }) => ami);
   const runningTypes = [...instances, ...runningSpecs.flatMap(poolsOf)].map((one) => one.instance_type);
   const askedTypes = ask(account.types, (launch) => launch.instance_type, runningTypes);
   const allTypes = async (): Promise<Found<InstanceType>> => {

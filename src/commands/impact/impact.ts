@@ -100,7 +100,7 @@ function rolloutOf(
 /** A stopped instance has no capacity, but it has its disks. */
 function lossIn(serving: Running, takeover: Takeover, { desired }: Preview, facts: Facts): DataLoss {
   const isRefreshed = takeover.manner === "refresh";
-  const instances = serving.instances.filter(isRefreshed ? outdatedBy(desired.spec, serving, facts) : () => true);
+  const instances = serving.instances.filter(isRefreshed ? outdatedBy(desired, serving, facts) : () => true);
   const stopped = isRefreshed ? [] : instances.filter(({ state }) => state.startsWith("stop"));
   const count = instancesIn(takeover.old) + stopped.length;
   return dataLossOf({ count, instances, spec: serving.spec, rootDevices: serving.fleet.applied.rootDevices }, facts);

@@ -1,7 +1,13 @@
 // A spec's pools in one shape, whether they are written out or come from launch templates.
 import type { Template } from "../../aws/lookups.ts";
 import type { InstanceRequirements } from "../../spec/attributes/requirements.ts";
-import { type LaunchSpecification, launchesOf, type Spec, templateConfigsOf } from "../../spec/index.ts";
+import {
+  type LaunchSpecification,
+  launchesOf,
+  type OwnedTemplate,
+  type Spec,
+  templateConfigsOf,
+} from "../../spec/index.ts";
 import { templateKey } from "./account.ts";
 import type { Found } from "./lookup.ts";
 
@@ -13,8 +19,10 @@ export interface Launch extends Partial<LaunchSpecification> {
 }
 
 export function launchesWith(spec: Spec, templates: Found<Template>): Launch[] {
-  const fromTemplates = templateConfigsOf(spec).flatMap(({ launch_template_specification, overrides }) => {
-    const template = templates.get(templateKey(launch_template_specification)) ?? undefined;
+  const fromTemplates = templateConfigsOf(spec).flatMap((config) => {
+    const { launch_template_specification: reference, launch_template: owned, overrides } = config;
+    if (owned) return (overrides ?? [{}]).map((override) => ownedLaunch(owned, override));
+    const template = (reference && templates.get(templateKey(reference))) ?? undefined;
     return (overrides ?? [{}]).map(
       (override): Launch => ({
         ...override,
@@ -29,4 +37,16 @@ export function launchesWith(spec: Spec, templates: Found<Template>): Launch[] {
     );
   });
   return [...launchesOf(spec), ...fromTemplates];
+}
+
+function ownedLaunch(template: OwnedTemplate, override: Launch): Launch {
+  const { network_interfaces: interfaces = [], vpc_security_group_ids: shared = [] } = template;
+  const groups = interfaces.length > 0 ? interfaces.flatMap((one) => one.security_groups ?? shared) : shared;
+  const primary = interfaces.find((one) => one.device_index === 0 && !one.network_card_index);
+  return {
+    ...template,
+    ...override,
+    subnet_id: override.subnet_id ?? primary?.subnet_id,
+    vpc_security_group_ids: groups,
+  };
 }

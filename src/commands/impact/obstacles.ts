@@ -1,7 +1,7 @@
 // What EC2 would refuse, or would accept and then fail to launch, as far as the lookups show.
 import { distinct, groupBy } from "../../lib/collections.ts";
 import type { Reason } from "../../model/reason.ts";
-import { type LaunchSpecification, own, type Spec, templateConfigsOf } from "../../spec/index.ts";
+import { type LaunchSpecification, own, type Spec, templateReferencesOf } from "../../spec/index.ts";
 import { imageFault, zoneFault } from "../../workflow/launch-faults.ts";
 import { templateKey } from "./account.ts";
 import type { Facts } from "./facts.ts";
@@ -27,7 +27,7 @@ function missing(reason: string, what: string): Reason {
 }
 
 function inTemplates(spec: Spec, { templates }: Facts): Finding[] {
-  return templateConfigsOf(spec).map(({ launch_template_specification: reference }) => {
+  return templateReferencesOf(spec).map((reference) => {
     const what = `Version ${reference.version} of the launch template ${reference.id ?? reference.name}`;
     return templates.get(templateKey(reference)) === null && missing("TemplateNotFound", what);
   });

@@ -1,5 +1,6 @@
 // Turns a preview into the numbers that a forecast is made from.
 import { uncoveredTarget } from "../../core/fleet/life.ts";
+import type { Desired } from "../../core/inputs.ts";
 import { dropUnwantedCandidate } from "../../core/rollout/candidate.ts";
 import type { Machine, Takeover } from "../../core/rollout/forecast.ts";
 import { poolsFitting } from "../../core/rollout/weights.ts";
@@ -7,7 +8,8 @@ import { sum } from "../../lib/collections.ts";
 import { CAPACITY_FIELDS } from "../../model/capacity.ts";
 import { type InstanceFacts, isAlive } from "../../model/observation.ts";
 import { candidateOf, servingOf } from "../../model/resource.ts";
-import { type Spec, templateConfigsOf, unitTypeOf } from "../../spec/index.ts";
+import { currentVersions } from "../../model/templates.ts";
+import { type Spec, unitTypeOf } from "../../spec/index.ts";
 import type { Preview } from "../preview.ts";
 import { templateKey } from "./account.ts";
 import { type Facts, familyOf } from "./facts.ts";
@@ -34,7 +36,7 @@ export function takeoverOf(previewed: Preview, running: readonly Running[], fact
 
   const serving = running.find(({ fleet }) => fleet.role === "serving");
   if (serving && isRefresh(previewed)) {
-    const isOld = outdatedBy(desired.spec, serving, facts);
+    const isOld = outdatedBy(desired, serving, facts);
     const old = cohortsOf(serving, facts.types, isOld);
     const current = cohortsOf(serving, facts.types, (instance) => !isOld(instance));
     return { ...limits, old, current, oldTarget: uncoveredTarget(serving.fleet), manner: "refresh" };
@@ -57,11 +59,13 @@ export function takeoverOf(previewed: Preview, running: readonly Running[], fact
 }
 
 /** The stored list has each instance's template version but not its template, so it may be any of the applied ones. */
-export function outdatedBy(spec: Spec, serving: Running, { templates }: Facts): (instance: InstanceFacts) => boolean {
-  const wanted = templateConfigsOf(spec).map(
-    ({ launch_template_specification: reference }) => templates.get(templateKey(reference)) ?? reference,
-  );
-  const versionsKept = templateConfigsOf(serving.spec).map(({ launch_template_specification: { id, name } }) =>
+export function outdatedBy(
+  { spec, templates: owned }: Desired,
+  serving: Running,
+  { templates }: Facts,
+): (instance: InstanceFacts) => boolean {
+  const wanted = currentVersions(spec, owned).map((reference) => templates.get(templateKey(reference)) ?? reference);
+  const versionsKept = currentVersions(serving.spec, owned).map(({ id, name }) =>
     wanted.filter((one) => (id ? one.id === id : one.name === name)).map(({ version }) => version),
   );
   return (instance) =>

@@ -10,6 +10,7 @@ import { tagFaults } from "../fleet/instance-tags.ts";
 import { faultOf } from "../fleet/life.ts";
 import { steadyObservation } from "../fleet/writes.ts";
 import { newestPolicy } from "../goal.ts";
+import { nextToMake } from "../templates/make.ts";
 import type { World } from "../world.ts";
 import { instanceSettingDrift, SETTING_DRIFTS } from "./instance-settings.ts";
 
@@ -33,7 +34,7 @@ export function clearDrift(resource: Resource, world: World): Resource {
   const cleared = { ...resource, drift: undefined };
   if (!serving || serving.state === "ended") return cleared;
   const isOnInstances = [INSTANCE_TAGS, ...SETTING_DRIFTS].includes(drift.reason);
-  const couldShow = steadyObservation(serving, world) && (!isOnInstances || world.inventory);
+  const couldShow = steadyObservation(resource, serving, world) && (!isOnInstances || world.inventory);
   if (!couldShow || serving.state !== "ready" || driftIn(resource, world)) return resource;
   return note(cleared, "Healed", `${drift.reason} is resolved: ${serving.id} matches its spec again.`);
 }
@@ -46,6 +47,8 @@ function driftIn(resource: Resource, world: World): Reason | undefined {
   if (current?.life === "ended") return undefined;
   if (observed?.state === "vanished") return { reason: "FleetVanished", message: `EC2 no longer knows ${id}.` };
   if (current?.life === "gone") return { reason: "FleetCancelled", message: `${id} was cancelled outside spotkeeper.` };
+  if (current && nextToMake(resource, current.applied))
+    return { reason: "TemplateDeleted", message: `The launch template of ${id} is gone, so it can launch nothing.` };
   if (decision.drift.length > 0) return describe(decision.drift, current?.mutable ?? []);
   const scaling = registrationOf(resource, id)?.drift;
   if (scaling) return { reason: "ScalingChanged", message: scaling };

@@ -30,8 +30,8 @@ function forEachLiveFleet(resource: Resource, stage: FleetStage, world: World): 
 function confirmWrite(resource: Resource, fleet: LiveFleet, world: World): Resource {
   const write = unconfirmedWrite(fleet.writes);
   if (!write || write.state === "partial") return resource;
-  const live = steadyObservation(fleet, world);
-  if (!live || !shows(live, write.patch, world)) return resource;
+  const live = steadyObservation(resource, fleet, world);
+  if (!live || !shows(live, write.patch, resource, world)) return resource;
   const before = {
     spec: fleet.applied.spec,
     cover: fleet.applied.cover,

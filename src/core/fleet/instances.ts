@@ -13,6 +13,7 @@ import {
 } from "../../model/observation.ts";
 import { INSTANCE_TAGS } from "../../model/repairs.ts";
 import { type Resource, servingOf, withBackoff } from "../../model/resource.ts";
+import { currentVersions } from "../../model/templates.ts";
 import { heldUntil } from "../backoff.ts";
 import { newestPolicy } from "../goal.ts";
 import type { Need } from "../need.ts";
@@ -43,7 +44,13 @@ export function recordInstances(resource: Resource, world: World): Resource {
     pools: poolsOf(instances),
     otherPools: otherPools.length > 0 ? otherPools : undefined,
     keptPools: keptPools.length > 0 ? keptPools : undefined,
-    outdatedTemplates: serving && outdatedTemplates(world.spec(serving.applied.spec), instances, inventory.templates),
+    outdatedTemplates:
+      serving &&
+      outdatedTemplates(
+        currentVersions(world.spec(serving.applied.spec), resource.templates),
+        instances,
+        inventory.templates ?? [],
+      ),
   };
   return untagged.length === 0 ? withBackoff(recorded, "tag", undefined) : recorded;
 }

@@ -11,6 +11,7 @@ import {
 import type { LiveFleet } from "../../model/fleet.ts";
 import type { Observation } from "../../model/observation.ts";
 import { type TagChanges, tagValue } from "../../model/tags.ts";
+import { pinned } from "../../model/templates.ts";
 import { type Patch, type Target, unconfirmedWrite } from "../../model/writes.ts";
 import { type Settings, same, settingAt, settingChanges, withSettings } from "../../spec/index.ts";
 import type { Assessment } from "../assess.ts";
@@ -47,7 +48,7 @@ function heals({ fleet, desired }: Comparison): boolean {
 
 function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Target): string[] {
   const { fleet, desired, decision, current, live } = comparison;
-  const wanted = withSettings(desired.spec, overlay);
+  const wanted = pinned(withSettings(desired.spec, overlay), desired.templates);
   const unconfirmed = unconfirmedWrite(fleet.writes)?.patch.settings ?? [];
   const isHeld = [hold, fleet.applied.hold, unconfirmedWrite(fleet.writes)?.patch.target.hold].some(Boolean);
   const lastWritten: Settings = current.written.at(-1) ?? {};

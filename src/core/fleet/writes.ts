@@ -3,7 +3,9 @@ import type { Answer } from "../../model/backend.ts";
 import { isSentUnseen, withCover } from "../../model/capacity.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import type { Observation } from "../../model/observation.ts";
+import type { Resource } from "../../model/resource.ts";
 import { tagValue } from "../../model/tags.ts";
+import { pinned } from "../../model/templates.ts";
 import type { Patch, Target, Write, Writes } from "../../model/writes.ts";
 import { type Spec, same, settingChanges, withSettings } from "../../spec/index.ts";
 import { TIMING } from "../timing.ts";
@@ -11,12 +13,16 @@ import type { World } from "../world.ts";
 
 export const MAX_TRIES: number = 10;
 
-export function specAt({ spec, cover, capacity, overlay }: Target, world: Pick<World, "spec">): Spec {
-  return withSettings(withCover(world.spec(spec), cover, capacity), overlay);
+export function specAt(
+  { spec, cover, capacity, overlay }: Target,
+  { templates }: Resource,
+  world: Pick<World, "spec">,
+): Spec {
+  return pinned(withSettings(withCover(world.spec(spec), cover, capacity), overlay), templates);
 }
 
-export function shows(live: Observation, { target, settings, tags }: Patch, world: World): boolean {
-  const written = specAt(target, world);
+export function shows(live: Observation, { target, settings, tags }: Patch, resource: Resource, world: World): boolean {
+  const written = specAt(target, resource, world);
   return (
     settings.every(
       (name) => isSentUnseen(name, target.hold) || settingChanges(name, live.spec, written).length === 0,
@@ -25,13 +31,17 @@ export function shows(live: Observation, { target, settings, tags }: Patch, worl
 }
 
 /** This read of the fleet, unless EC2 is changing the fleet or the read may be from before our last write. */
-export function steadyObservation({ id, observed, writes }: LiveFleet, world: World): Observation | undefined {
+export function steadyObservation(
+  resource: Resource,
+  { id, observed, writes }: LiveFleet,
+  world: World,
+): Observation | undefined {
   const live = world.observations.get(id);
   if (live?.observed.state !== "active" || observed?.state !== "active") return undefined;
   const { latest, tries } = writes;
   // Each write that does not show gets longer than the last, so that ten of them outlast the longest lag.
   const mayLag = latest && world.observedAt < latest.at + TIMING.staleRead * Math.max(1, tries);
-  return mayLag && !shows(live, latest.patch, world) ? undefined : live;
+  return mayLag && !shows(live, latest.patch, resource, world) ? undefined : live;
 }
 
 export function sending(writes: Writes, patch: Patch, now: number): Writes {

@@ -6,6 +6,7 @@ import type { Health } from "../../model/health.ts";
 import { type Instance, isDead, launchTime } from "../../model/observation.ts";
 import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
 import type { Departure, Warming } from "../../model/rollout.ts";
+import { currentVersions } from "../../model/templates.ts";
 import { endsExcess, same } from "../../spec/index.ts";
 import { assessFleet, assessResource } from "../assess.ts";
 import { allowanceOf, buysNothing, forgoneUnits, unaffordable } from "../budget/allowance.ts";
@@ -197,6 +198,7 @@ function membersOf(resource: Resource, fleet: LiveFleet, goal: Goal, world: Worl
   const noticed = new Set(
     resource.notices.filter(({ reason }) => reason === "InterruptionWarning").map((one) => one.instanceId),
   );
+  const current = currentVersions(goal.spec, resource.templates);
   const { at: editedAt = -1 } = (fleet.role === "serving" && fleet.refresh) || {};
   // Instances are judged by the goal, so that the sides swap as soon as it does, and not only once EC2 has heard.
   const refreshedAt = editedAt >= 0 && goal.hash !== fleet.applied.spec ? world.now : editedAt;
@@ -208,7 +210,7 @@ function membersOf(resource: Resource, fleet: LiveFleet, goal: Goal, world: Worl
     const warming = !fault && cold.has(id);
     const problem = warming ? "are still warming up" : fault;
     const isOlder = (): boolean =>
-      runsOlderTemplate(goal.spec, instance, world.inventory?.templates ?? []) ||
+      runsOlderTemplate(current, instance, world.inventory?.templates ?? []) ||
       poolsFitting(goal.spec, instance).length === 0;
     return {
       id,

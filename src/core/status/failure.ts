@@ -31,7 +31,8 @@ export function deleteFailure(resource: Resource, policy: Policy, now: number): 
 }
 
 export function deleteObstacle(resource: Resource): string {
-  const backoff = resource.backoffs.cancel ?? outageOf(resource) ?? resource.backoffs.scaling;
+  const backoff =
+    resource.backoffs.cancel ?? outageOf(resource) ?? resource.backoffs.scaling ?? resource.backoffs.templates;
   if (resource.rollout?.progress?.draining && !backoff) return "Its instances are draining.";
   if (backoff) return `${backoff.reason}: ${backoff.message}`;
   return (

@@ -4,6 +4,7 @@ import { arn, boolean, integer, oneOf, price, text } from "../codecs/scalars.ts"
 import { duration } from "../codecs/time.ts";
 import { tagSpecification, wrappedList } from "../ec2/lists.ts";
 import { type Attributes, type Canonical, type Codec, type Fields, table } from "../table.ts";
+import { isBlank } from "../values.ts";
 import {
   ignoreChanges,
   interruptionBehaviour,
@@ -244,7 +245,7 @@ const pools = {
     ec2: "LaunchSpecifications",
   },
   launch_template_config: {
-    doc: "Launch templates and their pools. An edit affects later launches only. Switching to or from `launch_specification` replaces the fleet.",
+    doc: "Launch templates and their pools. An edit affects later launches, and running instances as `rollout.refresh_instances` says. Switching to or from `launch_specification` replaces the fleet.",
     class: "in-place",
     mutable: { label: "launch templates", drift: "TemplatesChanged" },
     codec: blocks(templateConfigTable, MAX_POOLS),
@@ -282,5 +283,16 @@ export const fleetTable = table("fleet", fleet, {
   outputOnly: ["ClientToken", "FulfilledCapacity", "OnDemandFulfilledCapacity"],
   derive(written): void {
     written.terminate_instances_on_delete ??= written.terminate_instances_with_expiration;
+    const rollout = written.rollout as Fields | undefined;
+    if (rollout?.refresh_instances !== refreshesByDefault(written)) return;
+    delete rollout.refresh_instances;
+    if (isBlank(rollout)) written.rollout = undefined;
   },
 });
+
+/** Whether `rollout.refresh_instances` is on when it is not written. Also takes a spec that is still being read. */
+export function refreshesByDefault(spec: Fields): boolean {
+  const configs = (spec.launch_template_config ?? []) as Fields[];
+  const canBatch = spec.fleet_type !== "request" && spec.terminate_instances_on_delete !== false;
+  return canBatch && configs.some((config) => config.launch_template);
+}

@@ -226,7 +226,7 @@ export const launchFields = {
   },
 } satisfies Attributes;
 
-const launchSpecification = {
+export const launchSpecification = {
   ...launchFields,
   instance_type: { ...launchFields.instance_type, spellings: instanceTypes },
   tags: {
@@ -252,6 +252,14 @@ const launchSpecification = {
 
 export type LaunchSpecification = Canonical<typeof launchSpecification>;
 
+function needsTemplate(example: string): string {
+  return `needs a launch template, which spotkeeper can make. In place of launch_specification, write launch_template_config: [{ launch_template: { ami: ..., instance_types: [...], ${example} } }]`;
+}
+
 export const launchTable = table("launch_specification", launchSpecification, {
-  refused: { instance_requirements: "is available only in launch_template_config.overrides" },
+  refused: {
+    instance_requirements: "is available only in launch_template_config.overrides",
+    metadata_options: needsTemplate("metadata_options: { http_tokens: required }"),
+    network_interfaces: needsTemplate("network_interfaces: [{ device_index: 0 }]"),
+  },
 });

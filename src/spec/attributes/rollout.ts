@@ -57,9 +57,8 @@ const rollout = {
   },
   refresh_instances: {
     ...local,
-    doc: "Whether an edit of `launch_template_config` also replaces the running instances, within the same fleet.",
+    doc: "Whether an edit of `launch_template_config` also replaces the running instances, within the same fleet. The default is true with a `launch_template`, if the fleet can be rolled in batches, and otherwise false.",
     codec: boolean,
-    default: false,
   },
 } satisfies Attributes;
 

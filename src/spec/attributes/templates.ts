@@ -1,8 +1,10 @@
-import { block, blocks } from "../codecs/blocks.ts";
+import { block, blocks, rebuiltBlocks } from "../codecs/blocks.ts";
 import { commaList, decimal, idFormat, price, readText, text } from "../codecs/scalars.ts";
-import { type Attributes, type Canonical, type Codec, table } from "../table.ts";
+import type { Origin, Reading } from "../reading.ts";
+import { type Attributes, type Canonical, type Codec, type Fields, table } from "../table.ts";
 import { MAX_POOLS } from "./common.ts";
 import { instanceType, instanceTypes, subnetFormat, weight, zoneFormat } from "./launch.ts";
+import { ownedTemplate, poolDefaults } from "./owned-template.ts";
 import { requirementsTable } from "./requirements.ts";
 
 const version: Codec<string> = {
@@ -76,23 +78,59 @@ const override = {
   },
 } satisfies Attributes;
 
+// Beside other overrides, an empty one is a pool of its own: the template unchanged.
+const overrideTable = table("overrides", override, { mayBeEmpty: true });
+
 const templateConfig = {
   launch_template_specification: {
-    doc: "The launch template.",
+    doc: "A launch template of your own. Give this or `launch_template`.",
     class: "in-place",
     codec: block(specificationTable),
     ec2: "LaunchTemplateSpecification",
-    required: true,
   },
+  launch_template: ownedTemplate,
   overrides: {
     doc: "The pools to launch in, each overriding the template.",
     class: "in-place",
-    codec: blocks(table("overrides", override), MAX_POOLS),
+    codec: blocks(overrideTable, MAX_POOLS),
     ec2: "Overrides",
   },
 } satisfies Attributes;
 
+export type TemplateReference = NonNullable<(typeof specificationTable)["canonical"]>;
 export type Override = Canonical<typeof override>;
 export type LaunchTemplateConfig = Canonical<typeof templateConfig>;
 
-export const templateConfigTable = table("launch_template_config", templateConfig);
+export const templateConfigTable = table("launch_template_config", templateConfig, { derive: movePoolDefaults });
+
+/** Moves what an owned template says about pools into the overrides, so that both ways of writing it are one spec. */
+function movePoolDefaults(config: Fields, reading: Reading): void {
+  const template = config.launch_template as Fields | undefined;
+  const given = Object.keys(poolDefaults).filter((name) => template?.[name] !== undefined);
+  if (!template || given.length === 0) return;
+  const overrides = (config.overrides ?? [undefined]) as (Fields | undefined)[];
+  const pools = overrides.map((pool) => {
+    const origin = reading.origins.get(pool ?? template);
+    const says = (name: string): boolean => pool !== undefined && (pool[name] !== undefined || isWritten(origin, name));
+    const inherited = given.filter((name) => !(RIVALS[name] ?? [name]).some(says));
+    const merged = { ...pool, ...Object.fromEntries(inherited.map((name) => [name, template[name]])) };
+    const spelt = new Map(origin?.spelt);
+    if (inherited.includes("instance_type")) spelt.set("instance_type", reading.spellingOf(template, "instance_type"));
+    return [merged, origin && { ...origin, spelt }] as const;
+  });
+  for (const name of given) delete template[name];
+  config.overrides = rebuiltBlocks(overrideTable, pools, reading);
+}
+
+/** A weight of 1 is not in the canonical form, but it still overrides the template's. */
+function isWritten(origin: Origin | undefined, name: string): boolean {
+  return name === "weighted_capacity" && origin?.spelt.has(name) === true;
+}
+
+const PLACE = ["subnet_id", "availability_zone"];
+/** An override that gives one of these does not inherit the field. */
+const RIVALS: Record<string, string[]> = {
+  instance_type: ["instance_type", "instance_requirements"],
+  subnet_id: PLACE,
+  availability_zone: PLACE,
+};

@@ -72,8 +72,8 @@ function parseFields(table: Table, input: Fields, origin: Origin, reading: Readi
 }
 
 /** Puts the attributes in the table's order and gives each default its one spelling. */
-function canonicalise(table: Table, written: Fields): Fields {
-  table.derive?.(written);
+function canonicalise(table: Table, written: Fields, reading: Reading): Fields {
+  table.derive?.(written, reading);
   const block: Fields = {};
   for (const [name, attribute] of table.entries) {
     const value = written[name];
@@ -96,9 +96,13 @@ function copyOf(value: unknown): unknown {
 export function parseBlock(table: Table, input: unknown, path: string, reading: Reading): Fields | undefined {
   if (!isFields(input)) return reading.fault(path, `must be an object, not ${kindOf(input)}`);
   if (!reading.admit(1, path)) return undefined;
-  if (reading.source === "ec2") return canonicalise(table, readFields(table, input, path, reading));
+  if (reading.source === "ec2") return canonicalise(table, readFields(table, input, path, reading), reading);
   const origin: Origin = { path, invalid: new Set(), spelt: new Map() };
-  const block = canonicalise(table, parseFields(table, unwrap(table, input, origin, reading), origin, reading));
+  const block = canonicalise(
+    table,
+    parseFields(table, unwrap(table, input, origin, reading), origin, reading),
+    reading,
+  );
   reading.origins.set(block, origin);
   return block;
 }
@@ -136,7 +140,29 @@ function expandLists(table: Table, entry: Fields, path: string, reading: Reading
   return entries;
 }
 
-/** A repeated block: a set, so sorted and without exact repeats. */
+/** Sorted, and without exact repeats. */
+function asSet(entries: readonly Fields[]): Fields[] | undefined {
+  const byJson = new Map(entries.toReversed().map((entry) => [JSON.stringify(entry), entry]));
+  const sorted = [...byJson].sort(([left], [right]) => compare(left, right)).map(([, entry]) => entry);
+  return sorted.every(isBlank) ? undefined : sorted;
+}
+
+/** The canonical form of a repeated block whose entries were put together from values that are already parsed. */
+export function rebuiltBlocks(
+  table: Table,
+  entries: readonly (readonly [Fields, Origin | undefined])[],
+  reading: Reading,
+): Fields[] | undefined {
+  return asSet(
+    entries.flatMap(([written, origin]) => {
+      const entry = canonicalise(table, written, reading);
+      if (origin) reading.origins.set(entry, origin);
+      return expandLists(table, entry, origin?.path ?? "", reading);
+    }),
+  );
+}
+
+/** A repeated block, which is a set. */
 export function blocks<T>(table: Table<T>, max: number): Codec<T[]> {
   return {
     shape: { type: "blocks", table, max },
@@ -146,18 +172,12 @@ export function blocks<T>(table: Table<T>, max: number): Codec<T[]> {
       }
       const given = members(input, path);
       if (given.every(([member]) => isBlank(member))) return undefined;
-      const byJson = new Map<string, Fields>();
-      for (const [member, at] of given) {
-        // Beside other overrides, an empty one is a pool of its own: the template unchanged.
-        if (isBlank(member) && (!isFields(member) || table.entries.some(([, { required }]) => required))) continue;
+      const entries = given.flatMap(([member, at]) => {
+        if (isBlank(member) && (!isFields(member) || !table.mayBeEmpty)) return [];
         const entry = parseBlock(table, member, at, reading);
-        for (const each of entry ? expandLists(table, entry, at, reading) : []) {
-          const json = JSON.stringify(each);
-          if (!byJson.has(json)) byJson.set(json, each);
-        }
-      }
-      const sorted = [...byJson].sort(([left], [right]) => compare(left, right)).map(([, entry]) => entry);
-      return sorted.every(isBlank) ? undefined : (sorted as T[]);
+        return entry ? expandLists(table, entry, at, reading) : [];
+      });
+      return asSet(entries) as T[] | undefined;
     },
     toEc2: (value, context) => value.map((entry) => writeFields(table, entry as Fields, context)),
   };

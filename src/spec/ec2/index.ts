@@ -1,4 +1,5 @@
 import type {
+  RequestLaunchTemplateData,
   RequestSpotInstancesRequest,
   SpotFleetRequestConfigData,
   SpotInstanceRequest,
@@ -6,6 +7,7 @@ import type {
 } from "@aws-sdk/client-ec2";
 import { type FleetSpec, fleetTable } from "../attributes/fleet.ts";
 import { type InstanceSpec, instanceTable } from "../attributes/instance.ts";
+import { type OwnedTemplate, ownedTemplateTable } from "../attributes/owned-template.ts";
 import { parseBlock } from "../codecs/blocks.ts";
 import { Reading } from "../reading.ts";
 import type { Ec2Context, Fault, Fields, RootDevices, Table, UserData } from "../table.ts";
@@ -33,6 +35,10 @@ export function toFleetModification(settings: Fields): Fields {
 
 export function toInstanceRequest(spec: InstanceSpec, context: Ec2Context): RequestSpotInstancesRequest {
   return { InstanceCount: 1, ...writeFields(instanceTable, spec, context) };
+}
+
+export function toTemplateData(template: OwnedTemplate, context: Ec2Context): RequestLaunchTemplateData {
+  return writeFields(ownedTemplateTable, template, context);
 }
 
 export interface ReadBack<T> {

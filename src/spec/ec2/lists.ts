@@ -62,7 +62,10 @@ export function tagSpecification(resourceType: string): Mapping {
     claims: ["Tags"],
     write(tags: Tags, target): void {
       const Tags = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
-      target.TagSpecifications = [{ ResourceType: resourceType, Tags }];
+      target.TagSpecifications = [
+        ...((target.TagSpecifications ?? []) as Fields[]),
+        { ResourceType: resourceType, Tags },
+      ];
     },
     read(source, at, reading, codec): unknown {
       const key = source.Tags === undefined || source.Tags === null ? "TagSpecifications" : "Tags";

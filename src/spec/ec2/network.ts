@@ -72,6 +72,15 @@ export const subnet: Mapping = {
   },
 };
 
+/** In a template. It is written after the interfaces, each of which gets the groups unless it names its own. */
+export const templateGroups: Mapping = {
+  path: "SecurityGroupIds",
+  write(ids: string[], target): void {
+    if (!target.NetworkInterfaces) target.SecurityGroupIds = ids;
+    for (const each of (target.NetworkInterfaces ?? []) as Fields[]) each.Groups ??= ids;
+  },
+};
+
 /** RequestSpotFleet takes `SecurityGroups` as objects; RequestSpotInstances takes `SecurityGroupIds`. */
 export function securityGroups(key: "SecurityGroups" | "SecurityGroupIds"): Mapping {
   return {

@@ -3,12 +3,14 @@ import { MAX_POOLS } from "../attributes/common.ts";
 import type { FleetSpec } from "../attributes/fleet.ts";
 import type { InstanceSpec } from "../attributes/instance.ts";
 import type { LaunchSpecification } from "../attributes/launch.ts";
+import type { OwnedTemplate } from "../attributes/owned-template.ts";
 import type { InstanceRequirements } from "../attributes/requirements.ts";
 import type { LaunchTemplateConfig, Override } from "../attributes/templates.ts";
 import { isFields } from "../values.ts";
 import type { Checker } from "./checker.ts";
+import { checkOwnedTemplate } from "./owned-template.ts";
 
-export function checkLaunch(launch: LaunchSpecification | InstanceSpec, check: Checker): void {
+export function checkLaunch(launch: LaunchSpecification | InstanceSpec | OwnedTemplate, check: Checker): void {
   check.notBoth(launch, "iam_instance_profile", "iam_instance_profile_arn");
   for (const volume of launch.ebs_block_device ?? []) {
     if (volume.snapshot_id && volume.encrypted) {
@@ -30,11 +32,24 @@ function checkRequirements(requirements: InstanceRequirements, check: Checker): 
   }
 }
 
-function checkTemplate(
-  { launch_template_specification: template, overrides }: LaunchTemplateConfig,
-  check: Checker,
-): void {
+function checkTemplate(config: LaunchTemplateConfig, check: Checker): void {
+  const { launch_template_specification: template, launch_template: owned, overrides } = config;
+  check.exactlyOne(config, "launch_template_specification", "launch_template");
   if (template) check.exactlyOne(template, "id", "name");
+  if (owned) {
+    checkLaunch(owned, check);
+    checkOwnedTemplate(owned, overrides ?? [], check);
+    const pools: Override[] = overrides ?? [{}];
+    const untyped = pools.find(
+      (pool) => check.absent(pool, "instance_type") && check.absent(pool, "instance_requirements"),
+    );
+    if (untyped && check.sound(config, "launch_template", "overrides"))
+      check.fault(
+        overrides ? untyped : owned,
+        undefined,
+        "needs instance_type or instance_types, here or in launch_template",
+      );
+  }
   for (const override of overrides ?? []) {
     check.notBoth(override, "instance_type", "instance_requirements");
     if (override.instance_requirements) checkRequirements(override.instance_requirements, check);
@@ -52,8 +67,8 @@ interface Pool {
 function poolsOf(spec: FleetSpec, check: Checker): Pool[] {
   const launches = (spec.launch_specification ?? []).map((entry) => ({ source: entry.ami, entry, block: entry }));
   const templates = (spec.launch_template_config ?? []).flatMap((config): Pool[] => {
-    const isSound = check.sound(config, "launch_template_specification", "overrides");
-    const source = isSound ? JSON.stringify(config.launch_template_specification) : undefined;
+    const isSound = check.sound(config, "launch_template_specification", "launch_template", "overrides");
+    const source = isSound ? JSON.stringify(config.launch_template_specification ?? config.launch_template) : undefined;
     return (
       config.overrides?.map((entry) => ({ source, entry, block: entry })) ?? [{ source, entry: {}, block: config }]
     );
@@ -134,6 +149,15 @@ export function checkPools(spec: FleetSpec, check: Checker): void {
   check.exactlyOne(spec, "launch_specification", "launch_template_config");
   for (const launch of spec.launch_specification ?? []) checkLaunch(launch, check);
   for (const config of spec.launch_template_config ?? []) checkTemplate(config, check);
+  if (
+    spec.ignore_changes.includes("launch_template_config") &&
+    spec.launch_template_config?.some((one) => one.launch_template)
+  )
+    check.fault(
+      spec,
+      "ignore_changes",
+      "cannot name launch_template_config while spotkeeper owns a launch_template; remove one",
+    );
   const pools = poolsOf(spec, check);
   if (pools.length > MAX_POOLS) {
     const name = spec.launch_specification ? "launch_specification" : "launch_template_config";

@@ -1,11 +1,11 @@
 import type { ScalingClients } from "../../aws/autoscaling.ts";
-import type { Ec2 } from "../../aws/ec2.ts";
 import { built } from "../../core/fleet/request.ts";
 import type { Writers } from "../../model/backend.ts";
 import type { Planned } from "../../model/fleet.ts";
 import { fleetWith, note, type Resource, taskFor, withFleet } from "../../model/resource.ts";
 import { ownershipTags } from "../../model/tags.ts";
-import { hasExpired, withSettings } from "../../spec/index.ts";
+import { pinned } from "../../model/templates.ts";
+import { hasExpired, launchesOf, withSettings } from "../../spec/index.ts";
 import { expiring } from "../../store/format.ts";
 import { StepFailed } from "../errors.ts";
 import { assigned } from "../lease.ts";
@@ -13,6 +13,7 @@ import { checkZones, rootDevicesOf } from "../preflight.ts";
 import { findScaling } from "../read-scaling.ts";
 import type { StepResult } from "../state.ts";
 import { CONTINUE, type Work } from "../step.ts";
+import { makeTemplates, type TemplatePorts } from "../templates.ts";
 import type { CorePorts } from "../world.ts";
 
 // It is removed with its fleet. This is for one that a crash or a refusal leaves behind.
@@ -20,7 +21,7 @@ const REQUEST_DAYS = 30;
 
 /** Fixes the exact request, so that every later attempt, even by a newer release, sends the same one. */
 export async function buildLaunchSpecs(
-  ports: CorePorts & ScalingClients & { ec2: Ec2; writers: Writers },
+  ports: CorePorts & ScalingClients & TemplatePorts & { writers: Writers },
   work: Work,
 ): Promise<StepResult> {
   const fleet = fleetToBuild(work.resource);
@@ -33,11 +34,15 @@ export async function buildLaunchSpecs(
     throw new StepFailed({ reason: "Expired", message, canPass: false });
   }
   const [rootDevices, withScaling] = await Promise.all([
-    rootDevicesOf(ports.ec2, spec),
+    rootDevicesOf(ports.ec2, launchesOf(spec)),
     findScaling(ports, work.resource, fleet, specs),
     checkZones(ports.ec2, spec),
   ]);
-  const owned = { ...spec, tags: { ...spec.tags, ...ownershipTags(work.resource, token) } };
+  await makeTemplates(ports, work, spec);
+  const owned = {
+    ...pinned(spec, work.resource.templates),
+    tags: { ...spec.tags, ...ownershipTags(work.resource, token) },
+  };
   const request = ports.writers(backend).build(owned, token, rootDevices, ports.now());
   await ports.documents.put(work.resource, "request", token, request, expiring(ports.now(), REQUEST_DAYS));
 

@@ -1,21 +1,21 @@
-import type { Ec2 } from "../../aws/ec2.ts";
 import { answerTo } from "../../aws/errors.ts";
 import { changeTags } from "../../aws/tags.ts";
 import { answered, callsOf, MAX_TRIES, sending, specAt } from "../../core/fleet/writes.ts";
+import { isTooNew, isUnknownTemplate } from "../../core/templates/make.ts";
 import type { Answer, Writers } from "../../model/backend.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import { liveFleetWith, note, type Resource, taskFor, withFleet } from "../../model/resource.ts";
 import type { TaskFor } from "../../model/task.ts";
 import type { Patch } from "../../model/writes.ts";
 import { mutableSettingsOf, type Settings, type Spec, same } from "../../spec/index.ts";
-import type { Ports } from "../../store/ports.ts";
-import { CallFailed, StepFailed } from "../errors.ts";
+import { CallFailed, StepFailed, TooEarly } from "../errors.ts";
 import { assigned, movedOn, resting } from "../lease.ts";
 import { checkZones } from "../preflight.ts";
 import type { StepResult } from "../state.ts";
 import { CONTINUE, type Work } from "../step.ts";
+import { makeTemplates, type TemplatePorts } from "../templates.ts";
 
-type ModifyingPorts = Ports & { ec2: Ec2; writers: Writers };
+type ModifyingPorts = TemplatePorts & { writers: Writers };
 
 export async function modify(ports: ModifyingPorts, work: Work): Promise<StepResult> {
   const task = taskFor(work.resource, "Modify");
@@ -24,8 +24,12 @@ export async function modify(ports: ModifyingPorts, work: Work): Promise<StepRes
   if (!task || !fleet || task.sentAt !== undefined) return CONTINUE;
   if (fleet.writes.tries >= MAX_TRIES) throw notEffective(fleet);
   const { patch } = task;
-  const target = specAt(patch.target, { spec: await ports.documents.specsOf(work.resource) });
-  if (patch.settings.includes("launch_template_config")) await checkZones(ports.ec2, target);
+  const spec = await ports.documents.specsOf(work.resource);
+  if (patch.settings.includes("launch_template_config")) {
+    await checkZones(ports.ec2, spec(patch.target.spec));
+    await makeTemplates(ports, work, spec(patch.target.spec));
+  }
+  const target = specAt(patch.target, work.resource, { spec });
 
   let isOurs = false;
   await work.edit((resource, now) => {
@@ -35,16 +39,21 @@ export async function modify(ports: ModifyingPorts, work: Work): Promise<StepRes
   if (!isOurs) return CONTINUE;
 
   const { done, answer } = await send(ports, fleet, patch, target);
+  const isEarly = answer.is === "refused" && isTooNew(work.resource, answer.cause, ports.now());
+  // Like being throttled, that says nothing about the change.
+  const counted: Answer = isEarly ? { ...answer, meaning: "throttled" } : answer;
   await work.edit((resource, now) => {
     const current = liveFleetWith(resource, task.token);
     const latest = current?.writes.latest;
     if (!current || latest?.state !== "sent" || !same(latest.patch, patch)) return resource;
-    const recorded = withFleet(resource, { ...current, writes: answered(fleet.writes, patch, done, answer, now) });
+    const recorded = withFleet(resource, { ...current, writes: answered(fleet.writes, patch, done, counted, now) });
     if (answer.is !== "refused") return movedOn(recorded, "WaitForActive");
     // A refused task is unsent again, so that a retry may send it and a failure is blamed on it.
     return resting(taskFor(resource, "Modify") ? assigned(recorded, task) : recorded);
   });
   if (answer.is !== "refused") return CONTINUE;
+  if (isEarly) throw new TooEarly();
+  if (isUnknownTemplate(answer.cause)) throw new StepFailed({ ...answer.cause, canPass: false });
   if (answer.meaning === "busy" || answer.meaning === "not-found") return { next: "Wait", seconds: 2 };
   throw new CallFailed(answer);
 }

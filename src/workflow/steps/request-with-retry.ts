@@ -7,13 +7,14 @@ import {
   tokenInUse,
   withId,
 } from "../../core/fleet/request.ts";
+import { isTooNew } from "../../core/templates/make.ts";
 import { TIMING } from "../../core/timing.ts";
 import { type Answer, type Readers, traitsAmong, type Writers } from "../../model/backend.ts";
 import type { Built, Requested } from "../../model/fleet.ts";
 import { fleetWith, note, type Resource, taskFor, warn, withFleet } from "../../model/resource.ts";
 import { type Spec, type UserData, userDataHashes } from "../../spec/index.ts";
 import { MissingDocument } from "../../store/documents.ts";
-import { CallFailed, StepFailed } from "../errors.ts";
+import { CallFailed, StepFailed, TooEarly } from "../errors.ts";
 import { assigned, movedOn, resting } from "../lease.ts";
 import { refuseNamesakes } from "../namesakes.ts";
 import type { StepResult } from "../state.ts";
@@ -70,11 +71,7 @@ async function loadRequest(
 ): Promise<{ request: unknown; userData: UserData }> {
   const request = await documents.get(resource, "request", token);
   if (!request) throw new MissingDocument(`The stored request ${token} is not in the table.`);
-  const hashes = userDataHashes(spec);
-  const userData = await documents.userData(resource, hashes);
-  const lost = hashes.find((hash) => !Object.hasOwn(userData, hash));
-  if (lost) throw new MissingDocument(`The user data ${lost} is not in the table.`);
-  return { request, userData };
+  return { request, userData: await documents.allUserData(resource, userDataHashes(spec)) };
 }
 
 /** The id is taken even by a fleet that has been given up meanwhile, so that it can be cancelled. */
@@ -103,6 +100,7 @@ async function handleRefusal(
   });
 
   if (meaning === "token-mismatch") return CONTINUE;
+  if (isTooNew(saved, cause, ports.now())) throw new TooEarly();
   if (meaning === "not-found") throw new StepFailed({ ...cause, canPass: false });
   if (meaning !== "role") throw new CallFailed(refusal);
   const since = fleetToRequest(saved)?.roleRefusal?.since;

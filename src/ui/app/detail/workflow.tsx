@@ -11,6 +11,7 @@ const STEPS: Readonly<Record<Step, { stage: string; doing: string }>> = {
   WaitForActive: { stage: "Create or replace", doing: "Waiting for EC2." },
   Modify: { stage: "Update", doing: "Changing the request in place." },
   SyncScaling: { stage: "Update", doing: "Writing the scalable target, its policies and their alarms." },
+  TidyTemplate: { stage: "Update", doing: "Deleting launch template versions that nothing uses." },
   CheckHealth: { stage: "Hand over", doing: "Checking which instances are ready." },
   Drain: { stage: "Hand over", doing: "Taking instances out of service, or putting them back." },
   Terminate: { stage: "Hand over", doing: "Terminating drained instances." },

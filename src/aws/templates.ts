@@ -1,0 +1,103 @@
+// Calls for the launch templates that we own. Each goes by name, which is known before EC2 has given an id.
+import {
+  CreateLaunchTemplateCommand,
+  CreateLaunchTemplateVersionCommand,
+  DeleteLaunchTemplateCommand,
+  DeleteLaunchTemplateVersionsCommand,
+  DescribeLaunchTemplateVersionsCommand,
+  ModifyLaunchTemplateCommand,
+  type RequestLaunchTemplateData,
+} from "@aws-sdk/client-ec2";
+import { chunks } from "../lib/collections.ts";
+import type { Tags } from "../model/tags.ts";
+import { type Ec2, readPages } from "./ec2.ts";
+import { isUnknownTemplate } from "./errors.ts";
+
+// Versions cannot be tagged, so their description tells ours from anyone else's.
+const OURS = "Made by spotkeeper.";
+const VERSIONS_PER_CALL = 200;
+
+export interface NewVersion {
+  name: string;
+  token: string;
+  data: RequestLaunchTemplateData;
+}
+
+export interface MadeVersion {
+  id: string;
+  number: number;
+}
+
+function requestFor({ name, token, data }: NewVersion): ConstructorParameters<typeof CreateLaunchTemplateCommand>[0] {
+  return { LaunchTemplateName: name, ClientToken: token, LaunchTemplateData: data, VersionDescription: OURS };
+}
+
+function answered(id: string | undefined, number: number | undefined): MadeVersion {
+  if (!id || !number) throw new Error("EC2 made a launch template version, and did not say which.");
+  return { id, number };
+}
+
+/** If an earlier call has made the template, and EC2 no longer knows its token, this makes a version of it. */
+export async function createTemplate(ec2: Ec2, version: NewVersion, tags: Tags): Promise<MadeVersion> {
+  const Tags = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+  try {
+    const { LaunchTemplate } = await ec2.send(
+      new CreateLaunchTemplateCommand({
+        ...requestFor(version),
+        TagSpecifications: [{ ResourceType: "launch-template", Tags }],
+      }),
+    );
+    return answered(LaunchTemplate?.LaunchTemplateId, 1);
+  } catch (error) {
+    if (!(error instanceof Error) || !error.name.endsWith(".AlreadyExistsException")) throw error;
+    return createVersion(ec2, version);
+  }
+}
+
+export async function createVersion(ec2: Ec2, version: NewVersion): Promise<MadeVersion> {
+  const { LaunchTemplateVersion: made } = await ec2.send(new CreateLaunchTemplateVersionCommand(requestFor(version)));
+  return answered(made?.LaunchTemplateId, made?.VersionNumber);
+}
+
+/** Undefined if EC2 does not know the template. */
+export async function listVersions(ec2: Ec2, name: string): Promise<{ all: number[]; ours: number[] } | undefined> {
+  try {
+    const versions = await readPages(
+      (NextToken) =>
+        ec2.send(
+          new DescribeLaunchTemplateVersionsCommand({
+            LaunchTemplateName: name,
+            MaxResults: VERSIONS_PER_CALL,
+            NextToken,
+          }),
+        ),
+      (answer) => answer.LaunchTemplateVersions ?? [],
+    );
+    const numbers = (some: typeof versions): number[] => some.flatMap(({ VersionNumber }) => VersionNumber ?? []);
+    return { all: numbers(versions), ours: numbers(versions.filter((one) => one.VersionDescription === OURS)) };
+  } catch (error) {
+    if (isUnknownTemplate(error)) return undefined;
+    throw error;
+  }
+}
+
+export async function setDefaultVersion(ec2: Ec2, name: string, number: number): Promise<void> {
+  await ec2.send(new ModifyLaunchTemplateCommand({ LaunchTemplateName: name, DefaultVersion: String(number) }));
+}
+
+/** EC2 reports each version's failure inside a success. One that is gone already is none. */
+export async function deleteVersions(ec2: Ec2, name: string, numbers: readonly number[]): Promise<void> {
+  for (const Versions of chunks(numbers.map(String), VERSIONS_PER_CALL)) {
+    const answer = await ec2.send(new DeleteLaunchTemplateVersionsCommand({ LaunchTemplateName: name, Versions }));
+    const { VersionNumber, ResponseError } =
+      answer.UnsuccessfullyDeletedLaunchTemplateVersions?.find(
+        (one) => one.ResponseError?.Code !== "launchTemplateVersionDoesNotExist",
+      ) ?? {};
+    if (ResponseError)
+      throw new Error(`EC2 did not delete version ${VersionNumber} of ${name}: ${ResponseError.Message}`);
+  }
+}
+
+export async function deleteTemplate(ec2: Ec2, name: string): Promise<void> {
+  await ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateName: name }));
+}

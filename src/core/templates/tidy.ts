@@ -1,0 +1,120 @@
+// Removes the templates and versions that nothing uses. They leave the record first, so that nothing can come to.
+import { distinct } from "../../lib/collections.ts";
+import { isDead } from "../../model/observation.ts";
+import {
+  note,
+  type Resource,
+  servingOf,
+  specHashesOf,
+  templateNamed,
+  withBackoff,
+  withoutTemplate,
+  withTemplate,
+} from "../../model/resource.ts";
+import type { TaskFor } from "../../model/task.ts";
+import { type TemplateRecord, templateDigestsOf } from "../../model/templates.ts";
+import { templateReferencesOf } from "../../spec/index.ts";
+import { backoffAfter, heldUntil } from "../backoff.ts";
+import { steadyObservation } from "../fleet/writes.ts";
+import type { Need } from "../need.ts";
+import type { World } from "../world.ts";
+import { loseTemplate, loseVersions } from "./loss.ts";
+import { isNew } from "./make.ts";
+
+type Tidying = TaskFor<"TidyTemplate">;
+
+/** The numbers of a template's versions at EC2: all of them, and those that we made. */
+export interface Listed {
+  all: readonly number[];
+  ours: readonly number[];
+}
+
+export type TidyCalls = { do: "nothing" } | { do: "delete" } | { do: "prune"; default: number; versions: number[] };
+
+/** Only while one fleet at most is in play, and a read shows which versions it names. */
+export function templateNeeds(resource: Resource, world: World): Need[] {
+  const { templates, fleets, paused, backoffs } = resource;
+  const serving = servingOf(resource);
+  if (!templates || paused || fleets.some((fleet) => fleet !== serving)) return [];
+  if (serving && !isDead(serving.observed) && !steadyObservation(resource, serving, world)) return [];
+  return templates.flatMap((template) => {
+    const task = tidying(resource, template, world);
+    if (!task) return [];
+    const wakeAt = Math.max(template.doubtUntil ?? 0, heldUntil(backoffs.templates, world.now) ?? 0);
+    return wakeAt > world.now ? { wakeAt } : { task };
+  });
+}
+
+function tidying(resource: Resource, template: TemplateRecord, world: World): Tidying | undefined {
+  const { name, versions, tidied, closed } = template;
+  const keep = versionsInUse(resource, template, world);
+  if (keep.length === 0) return { step: "TidyTemplate", name, keep };
+  const best = defaultAmong(template, keep);
+  const isTidy = tidied?.default === best && versions.every(({ number }) => keep.includes(number));
+  return closed || best === undefined || isTidy ? undefined : { step: "TidyTemplate", name, keep };
+}
+
+/** The serving fleet's come first. */
+function versionsInUse(resource: Resource, { id, name, versions }: TemplateRecord, world: World): number[] {
+  if (resource.deleting) return [];
+  const serving = servingOf(resource);
+  const specs = distinct([serving?.applied.spec, ...specHashesOf(resource)]).map((hash) => world.spec(hash));
+  const ofSpecs = specs
+    .flatMap(templateDigestsOf)
+    .flatMap((digest) => versions.filter((one) => one.digest === digest).map(({ number }) => number));
+  // Someone may have pointed the fleet, or written a spec, at any version of ours.
+  const live = serving && !isDead(serving.observed) ? world.observations.get(serving.id)?.spec : undefined;
+  const named = [...(live ? [live] : []), ...specs]
+    .flatMap(templateReferencesOf)
+    .filter((reference) => (reference.id ? reference.id === id : reference.name === name))
+    .flatMap(({ version }) => (version.startsWith("$") ? versions.map(({ number }) => number) : Number(version)));
+  return distinct([...ofSpecs, ...named]);
+}
+
+function defaultAmong({ versions }: TemplateRecord, keep: readonly number[]): number | undefined {
+  return keep.find((number) => versions.some((one) => one.number === number && !one.lost));
+}
+
+/** `listed` is undefined if EC2 does not know the template. It was read before this, so it holds no newer version. */
+export function beginTidying(
+  resource: Resource,
+  { name, keep }: Tidying,
+  listed: Listed | undefined,
+  now: number,
+): { resource: Resource; calls: TidyCalls } {
+  const template = templateNamed(resource, name);
+  const only = (next: Resource): ReturnType<typeof beginTidying> => ({ resource: next, calls: { do: "nothing" } });
+  if (!template) return only(resource);
+  if (!listed && isNew(template, now)) return only(postponeTidying(resource, now));
+  if (!listed) return only(keep.length === 0 ? withoutTemplate(resource, name) : loseTemplate(resource, name));
+
+  const versions = template.versions.filter(({ number }) => keep.includes(number));
+  const rest = { ...template, versions, pending: undefined, tidied: undefined, doubtUntil: undefined };
+  if (keep.length === 0)
+    return { resource: withTemplate(resource, { ...rest, closed: true }), calls: { do: "delete" } };
+  const dropped = withTemplate(resource, rest);
+  const checked = isNew(template, now) ? dropped : loseVersions(dropped, rest, listed.all);
+  const best = defaultAmong(templateNamed(checked, name) ?? rest, keep);
+  if (best === undefined) return only(checked);
+  const known = template.versions.flatMap(({ number, lost }) => (lost ? [] : number));
+  const unused = distinct([...listed.ours, ...known]).filter((number) => !keep.includes(number));
+  return { resource: checked, calls: { do: "prune", default: best, versions: unused } };
+}
+
+export function tidied(resource: Resource, name: string, calls: TidyCalls, now: number): Resource {
+  const template = templateNamed(resource, name);
+  if (!template || calls.do === "nothing") return resource;
+  const done = withBackoff(resource, "templates", undefined);
+  const what = `the launch template ${template.id ?? name}`;
+  if (calls.do === "delete") return note(withoutTemplate(done, name), "TemplateTidied", `Deleted ${what}.`);
+  const recorded = withTemplate(done, { ...template, tidied: { default: calls.default, at: now } });
+  return calls.versions.length === 0
+    ? recorded
+    : note(recorded, "TemplateTidied", `Deleted version ${calls.versions.slice(0, 10).join(", ")} of ${what}.`);
+}
+
+/** EC2 does not show it yet, which is no failure. */
+export function postponeTidying(resource: Resource, now: number): Resource {
+  const cause = { reason: "TemplateNotShown", message: "EC2 does not show a new launch template yet." };
+  return withBackoff(resource, "templates", backoffAfter(resource.backoffs.templates, cause, now, "quick"));
+}
