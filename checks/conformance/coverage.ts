@@ -7,6 +7,7 @@ const OURS_ALONE: Record<Kind, string[]> = {
   fleet: [
     "spot_max_total_price",
     "termination_delay",
+    "launch_template",
     "volume_tags",
     "drift_policy",
     "prevent_destroy",

@@ -8,6 +8,7 @@ import {
   idOf,
   newStack,
   OTHER_AMI,
+  owningFleet,
   ROLE,
   type Stack,
   SUBNET_A,
@@ -28,8 +29,10 @@ const IMPLIED: Record<string, string[]> = {
   "on-event": ["sqs:SendMessage"],
 };
 const CLASSIC = ["ec2:DescribeClassicLinkInstances", "ec2:DescribeInstances"];
-/** What a call needs besides its own action. From "Elastic Load Balancing API permissions", in that service's guide. */
+/** What a call needs besides its own action. The load balancers' are from "Elastic Load Balancing API permissions". */
 const ALSO_NEEDS: Record<string, string[]> = {
+  // It tags the template that it makes.
+  "ec2:CreateLaunchTemplate": ["ec2:CreateTags"],
   "elasticloadbalancing:RegisterTargets": [
     "ec2:DescribeInstances",
     "ec2:DescribeInternetGateways",
@@ -234,6 +237,14 @@ async function autoscale(stack: Stack) {
 async function release(stack: Stack) {
   await stack.apply("released", fleet());
   await stack.api("POST", "/fleets/released/release");
+/** A template is made for a first fleet, for an edit and for a successor, and goes with the resource. */
+async function ownTemplates(stack: Stack) {
+  await stack.apply("owner", templateFleet());
+  await stack.apply("owner", owningFleet());
+  await stack.apply("owner", owningFleet({}, { ami: OTHER_AMI }));
+  await stack.apply("owner", owningFleet({ allocation_strategy: "diversified" }));
+  await stack.remove("owner");
+  await stack.apply("owner", owningFleet());
 }
 
 async function leaveWorkForTheScan(stack: Stack) {
@@ -271,6 +282,7 @@ test("no role allows an action that its handler never needs", async () => {
     runOnce,
     autoscale,
     release,
+    ownTemplates,
     leaveWorkForTheScan,
   ])
     await scene(stack);

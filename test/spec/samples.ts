@@ -78,7 +78,7 @@ function sample(kind: Kind, attribute: string, what: string, before: Input, afte
 }
 
 /** Edits of one base and class. A map of tags must differ in the key `env`. */
-function editsOf(kind: Kind, changeClass: ChangeClass, base: Input, prefix: string, values: Input): Edit[] {
+export function editsOf(kind: Kind, changeClass: ChangeClass, base: Input, prefix: string, values: Input): Edit[] {
   return Object.entries(values).map(([field, value]) => {
     const path =
       (prefix + field).replaceAll("[]", "[0]") + (/((?<!metadata_)tags|dimensions)$/.test(field) ? ".env" : "");
@@ -87,7 +87,7 @@ function editsOf(kind: Kind, changeClass: ChangeClass, base: Input, prefix: stri
   });
 }
 
-function launchEdits(kind: Kind, base: Input, prefix: string): Edit[] {
+export function launchEdits(kind: Kind, base: Input, prefix: string): Edit[] {
   const replacing = (from: Input, at: string, values: Input) => editsOf(kind, "replace", from, prefix + at, values);
   const having = (field: string, value: unknown) => withValue(base, prefix + field, value);
   const disk = { volume_size: 20, volume_type: "gp3" };
@@ -391,7 +391,7 @@ const declared = new Map(
   ),
 );
 
-function respellingsOf({ kind, attribute: path, before, after }: Edit): Sample[] {
+export function respellingsOf({ kind, attribute: path, before, after }: Edit): Sample[] {
   const attribute = declared.get(`${kind} ${path}`);
   if (!attribute) throw new Error(`No attribute ${path}`);
   if (path.endsWith("user_data_sha256")) {

@@ -25,7 +25,8 @@ test.each(KINDS)("the samples edit and respell every attribute of a %s", (kind) 
   const isRefused = (path: string) =>
     path.endsWith(".return_data") || (kind === "instance" && /^rollout\.(max_|refresh_)/.test(path));
   const leaves = walkAttributes(TABLES[kind]).filter(
-    ({ path, attribute }) => !nestedTable(attribute) && !isRefused(path),
+    // A template of ours is no part of the request, and has its samples in owned-template.test.ts.
+    ({ path, attribute }) => !nestedTable(attribute) && !isRefused(path) && !path.includes(".launch_template."),
   );
   for (const samples of [edits, respellings]) {
     const covered = new Set(samples.filter((each) => each.kind === kind).map((each) => each.attribute));

@@ -35,6 +35,12 @@ export function templateFleet(
   };
 }
 
+/** A fleet of two, with `template` merged into a launch template that it owns. */
+export function owningFleet(fields: object = {}, template: object = {}) {
+  const launch_template = { ami: AMI, instance_type: "m5.large", ...template };
+  return { iam_fleet_role: ROLE, target_capacity: 2, launch_template_config: [{ launch_template }], ...fields };
+}
+
 const open: TestStack[] = [];
 afterEach(async () => {
   for (const stack of open.splice(0)) await stack.close();
