@@ -5,6 +5,7 @@ import type { Simulator, Undo } from "../../src/simulator/index.ts";
 import { shortName } from "./call.ts";
 import { MINUTE, SECOND } from "./clock.ts";
 import type { Dice } from "./dice.ts";
+import { THEIR_VERSION, templatesOf } from "./invariants/templates.ts";
 import type { Holding } from "./ledger.ts";
 import { startRival } from "./rival.ts";
 import { ALARM, INSTANCE_TYPES, imageOf, MISSING_IMAGE, ROLE, SICK_IMAGE, scriptOf, TEMPLATE_NAME } from "./specs.ts";
@@ -33,7 +34,7 @@ const WEIGHTS = {
   "old execution redriven": 2,
 } as const;
 
-type Disturbance = keyof typeof WEIGHTS;
+type Disturbance = keyof typeof WEIGHTS | "template deleted" | "template version deleted";
 
 function requestForeignFleet(simulator: Simulator, tags: Record<string, string>): string | undefined {
   const Tags = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
@@ -80,7 +81,8 @@ export class Outside {
   }
 
   disturb(): void {
-    const kind = this.dice.weighted(WEIGHTS);
+    const weight = this.world.shapes.some(({ ownsTemplate }) => ownsTemplate) ? 8 : 0;
+    const kind = this.dice.weighted({ ...WEIGHTS, "template deleted": weight, "template version deleted": weight });
     this.isLasting ||= kind === "rival controller" || kind === "describes answer empty";
     try {
       const detail = this.cause(kind);
@@ -104,6 +106,9 @@ export class Outside {
     switch (kind) {
       case "empty pools":
         return this.emptyPools();
+      case "template deleted":
+      case "template version deleted":
+        return this.deleteFromTemplate(kind === "template deleted");
       case "state held": {
         const state = dice.pick(["submitted", "modifying", "cancelled_terminating"] as const);
         return `${state} ${this.forAWhile(control.hold(state))}`;
@@ -192,6 +197,30 @@ export class Outside {
     // Someone copied the request in the console, ownership tags and all.
     const copiesTags = kind === "lookalike fleet" && Object.keys(fleet.tags).length > 0;
     return copiesTags ? `is copied as ${requestForeignFleet(simulator, fleet.tags)}` : undefined;
+  }
+
+  /** The default cannot be deleted alone, so a version of their own takes its place first. */
+  private deleteFromTemplate(isWhole: boolean): string | undefined {
+    const { dice, world } = this;
+    const { simulator } = world.platform;
+    const shape = dice.pick(world.shapes.filter(({ ownsTemplate }) => ownsTemplate));
+    const template = dice.pickAny(templatesOf(simulator, shape));
+    if (!template) return undefined;
+    const named = { LaunchTemplateId: template.id };
+    const { number } = dice.pick(template.versions);
+    if (isWhole) {
+      simulator.call("DeleteLaunchTemplate", named);
+    } else {
+      const theirs = { ...named, VersionDescription: THEIR_VERSION, LaunchTemplateData: LAUNCH };
+      simulator.call("CreateLaunchTemplateVersion", theirs);
+      // They wait until EC2 knows their version, and this stands in for the wait.
+      simulator.control.setBehaviour({ lagHidesFromWrites: false });
+      simulator.call("ModifyLaunchTemplate", { ...named, DefaultVersion: "$Latest" });
+      simulator.call("DeleteLaunchTemplateVersions", { ...named, Versions: [String(number)] });
+      simulator.control.setBehaviour(world.climate.behaviour);
+    }
+    world.templates.meddledWith.add(shape);
+    return isWhole ? template.id : `${template.id} ${number}`;
   }
 
   /** A pool runs dry because EC2 wants it back, so some of what runs in it is interrupted. */

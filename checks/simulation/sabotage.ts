@@ -2,7 +2,7 @@
 
 import type { Resource } from "../../src/model/resource.ts";
 import type { Item } from "../../src/runtime/table.ts";
-import type { Output } from "../../src/simulator/index.ts";
+import type { Input, Output } from "../../src/simulator/index.ts";
 import { contentOf, pack } from "../../src/store/format.ts";
 import { type Call, type Effect, recordOf } from "./call.ts";
 
@@ -94,6 +94,36 @@ function noRepairCount(call: Call, perform: Effect): unknown {
   return { ...item, body: JSON.stringify({ ...contentOf<Resource>(item), repairs: undefined }) };
 }
 
+/** Deleting the versions that nothing uses takes the one in use too. */
+function noVersionInUse(call: Call, perform: Effect): unknown {
+  if (call.action !== "DeleteLaunchTemplateVersions") return perform(call);
+  const { LaunchTemplateName } = call.args[0] as Input<"DeleteLaunchTemplateVersions">;
+  return perform({ ...call, action: "DeleteLaunchTemplate", args: [{ LaunchTemplateName }] });
+}
+
+/** A version that nothing uses is said to be deleted, and is not. */
+function noPruning(call: Call, perform: Effect): unknown {
+  return call.action === "DeleteLaunchTemplateVersions" ? {} : perform(call);
+}
+
+/** A scaling policy's alarm is put without its action, and described with it, so nothing ever fires the policy. */
+function noAlarmAction(call: Call, perform: Effect): unknown {
+  if (call.action === "PutMetricAlarm") {
+    const { AlarmActions, ...alarm } = call.args[0] as Input<"PutMetricAlarm">;
+    return perform({
+      ...call,
+      args: [{ ...alarm, AlarmDescription: JSON.stringify([alarm.AlarmDescription, AlarmActions]) }],
+    });
+  }
+  const answer = perform(call);
+  const alarms = call.action === "DescribeAlarms" ? (answer as Output<"DescribeAlarms">).MetricAlarms : undefined;
+  for (const alarm of alarms?.filter(({ AlarmDescription }) => AlarmDescription?.startsWith("[")) ?? []) {
+    const [description, actions] = JSON.parse(alarm.AlarmDescription ?? "");
+    Object.assign(alarm, { AlarmDescription: description ?? undefined, AlarmActions: actions });
+  }
+  return answer;
+}
+
 export const SABOTAGES = {
   "no-client-token": noClientToken,
   "no-fencing": noFencing,
@@ -105,6 +135,9 @@ export const SABOTAGES = {
   "no-table-id": noTableId,
   "no-history": noHistory,
   "no-repair-count": noRepairCount,
+  "no-version-in-use": noVersionInUse,
+  "no-pruning": noPruning,
+  "no-alarm-action": noAlarmAction,
 } as const;
 
 export type Sabotage = keyof typeof SABOTAGES;

@@ -50,12 +50,14 @@ export interface Shape {
   /** Its first fleet is someone else's, and is imported. */
   isImported: boolean;
   steering?: Steering;
+  /** Its spec holds a `launch_template`, in the place of a reference to someone else's. */
+  ownsTemplate?: boolean;
 }
 
 export interface Wish {
   /** A change forces a replacement. */
   model: number;
-  /** Changed in place: the template's version, or the volumes' tag. */
+  /** Changed in place: the template's version or image, or the volumes' tag. */
   version: number;
   capacity: number;
   tags: Record<string, string>;
@@ -118,6 +120,11 @@ function chooseService(dice: Dice, name: string): Shape {
   };
 }
 
+export function owning(dice: Dice, shape: Shape): Shape {
+  if (shape.style !== "template" || !dice.chance(0.6)) return shape;
+  return { ...shape, ownsTemplate: true, refreshes: !shape.jobMs && !shape.keepsInstances && dice.chance(0.8) };
+}
+
 export function firstWish(dice: Dice, { style, batches }: Shape): Wish {
   const capacity = dice.between(1, batches ? 6 : 3);
   return {
@@ -141,6 +148,17 @@ export function scriptOf({ model }: Pick<Wish, "model">): string {
   return `#!/bin/sh\nlogin --password ${SECRET} --model ${model}\n`;
 }
 
+export interface Launch {
+  ami: string;
+  user_data: string;
+}
+
+/** Some replacements change the template too, and some share its version with the fleet that they replace. */
+export function ownedLaunchOf(wish: Wish): Launch {
+  const script = scriptOf({ model: Math.min(wish.model, 1) });
+  return { ami: imageOf({ ...wish, model: wish.version }), user_data: `${script}echo ${wish.version}\n` };
+}
+
 export function specOf(shape: Shape, wish: Wish): object {
   const common = {
     tags: wish.tags,
@@ -152,7 +170,8 @@ export function specOf(shape: Shape, wish: Wish): object {
       ...(shape.batches && { max_surge: shape.batches.surge, max_unavailable: shape.batches.unavailable }),
       ...(shape.warms && { warmup: "5s" }),
       ...(shape.alarmed && { alarms: [ALARM] }),
-      ...(shape.refreshes && { refresh_instances: true }),
+      // Only where it is not the default, which is on for a template of our own.
+      ...(shape.refreshes !== Boolean(shape.ownsTemplate) && { refresh_instances: shape.refreshes }),
     },
     timeouts: shape.style === "instance" ? { create: shape.timeout } : { create: shape.timeout, update: shape.timeout },
   };
@@ -180,7 +199,9 @@ export function specOf(shape: Shape, wish: Wish): object {
     ...fleet,
     on_demand_target_capacity: shape.onDemand,
     launch_template_config: {
-      launch_template_specification: { name: TEMPLATE_NAME, version: String(wish.version) },
+      ...(shape.ownsTemplate
+        ? { launch_template: ownedLaunchOf(wish) }
+        : { launch_template_specification: { name: TEMPLATE_NAME, version: String(wish.version) } }),
       overrides: pools,
     },
     ...(shape.fallback && { on_demand_fallback: { after: "20s", max_capacity: 2 } }),

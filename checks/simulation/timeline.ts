@@ -19,6 +19,8 @@ export type Invariant =
   | "no-bug-thrown"
   | "converges"
   | "scaling-follows"
+  | "templates-in-use"
+  | "templates-tidy"
   | "no-leak"
   | "quiet"
   | "harness";

@@ -127,7 +127,7 @@ export function act(world: World, dice: Dice, shape: Shape): Promise<void> {
 
   if (world.records.stackPausedSince !== undefined && dice.chance(0.5)) return turnSwitch(world, "resume");
 
-  const action = dice.weighted(WEIGHTS);
+  const action = dice.weighted(shape.ownsTemplate ? { ...WEIGHTS, "edit version": 12 } : WEIGHTS);
   if (action === "pause all") return turnSwitch(world, "pause");
   if (action === "delete" || action === "taint" || action === "pause" || action === "reconcile")
     return send(world, shape, action, { verb: action });
@@ -155,7 +155,7 @@ function edit({ climate }: World, dice: Dice, shape: Shape, action: Action, last
         tags: Object.fromEntries(TAG_KEYS.filter(() => dice.chance(0.6)).map((key) => [key, dice.pick(["a", "b"])])),
       };
     case "edit version":
-      return { version: 3 - last.version };
+      return { version: shape.ownsTemplate ? 1 + ((last.version + dice.between(0, 1)) % 3) : 3 - last.version };
     case "edit excess policy":
       // Where EC2 does not keep the policy that a Modify names, no reconciler could reach it.
       return isFleet && !shape.fallback && !shape.jobMs && climate.behaviour.modifyKeepsExcessPolicy
@@ -164,9 +164,9 @@ function edit({ climate }: World, dice: Dice, shape: Shape, action: Action, last
     case "edit drift policy":
       return { policy: last.policy === "heal" ? "report" : "heal" };
     case "submit a missing image":
-      return { broken: shape.style !== "template" };
+      return { broken: shape.style !== "template" || shape.ownsTemplate === true };
     case "submit a sick image":
-      return { sick: shape.style !== "template" };
+      return { sick: shape.style !== "template" || (shape.ownsTemplate === true && shape.refreshes) };
     default:
       return {};
   }

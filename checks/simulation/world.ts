@@ -11,13 +11,14 @@ import { checkOutput } from "./invariants/output.ts";
 import { Service } from "./invariants/service.ts";
 import { Submissions } from "./invariants/submissions.ts";
 import { askedOf, checkSurge } from "./invariants/surge.ts";
+import { Templates } from "./invariants/templates.ts";
 import { actOf, checkWrite } from "./invariants/writes.ts";
 import { runJobs } from "./jobs.ts";
 import { Ledger } from "./ledger.ts";
 import { Platform } from "./platform.ts";
 import { Records } from "./records.ts";
 import { SABOTAGES, type Sabotage } from "./sabotage.ts";
-import { chooseShape, type Shape } from "./specs.ts";
+import { chooseShape, owning, type Shape } from "./specs.ts";
 import { steered } from "./steering.ts";
 import type { Timeline } from "./timeline.ts";
 
@@ -31,6 +32,7 @@ export interface World {
   records: Records;
   submissions: Submissions;
   service: Service;
+  templates: Templates;
   /** The lives, by uid, whose record has held scaling that someone else attached. */
   foundScaling: Set<string>;
   /** From now on, any work is a fault. */
@@ -60,10 +62,12 @@ export function createWorld(dice: Dice, timeline: Timeline, sabotage: Sabotage |
     records: new Records(timeline),
     submissions: new Submissions(timeline),
     service: new Service(() => world),
+    templates: new Templates(() => world),
     foundScaling: new Set(),
     mustBeQuiet: false,
   };
   platform.simulator.onChange(({ instanceIds }) => world.watcher || world.service.follow(instanceIds));
+  platform.simulator.onChange(({ fleetIds }) => world.watcher || fleetIds.length === 0 || world.templates.follow());
   runJobs(world, dice.split());
   const steering = dice.split();
   world.shapes = world.shapes.map((shape) => steered(steering, shape));
@@ -71,6 +75,12 @@ export function createWorld(dice: Dice, timeline: Timeline, sabotage: Sabotage |
     scalingAfterCancel: steering.pick(["kept", "dropped"]),
     fillScalingDefaults: steering.chance(0.5),
     deleteAlarmsReportsUnknown: steering.chance(0.5),
+  });
+  const templates = dice.split();
+  world.shapes = world.shapes.map((shape) => owning(templates, shape));
+  platform.simulator.control.setBehaviour({
+    versionDeleteRefusesUnknownTemplate: templates.chance(0.5),
+    unknownTemplateCode: templates.pick(["fleet", "template"]),
   });
   return world;
 }
@@ -103,6 +113,7 @@ function watch(world: World, call: Call, perform: Effect): unknown {
   const act = resource === undefined ? undefined : actOf(world, call, resource);
   const asked = target ? askedOf(world, target) : 0;
   try {
+    if (call.action.includes("LaunchTemplate")) return world.templates.watch(call, () => perform(call));
     const answer = world.service.during(act, () => perform(call));
     guarded(() => {
       const made = call.action.startsWith("Request") ? checkRequest(world, call, answer) : undefined;
@@ -111,6 +122,7 @@ function watch(world: World, call: Call, perform: Effect): unknown {
       if (target && (call.action === "ModifySpotFleetRequest" || isMoved)) target.lastResize = act;
       if (target && call.action.startsWith("Cancel") && !target.live) target.cancelledByUs = true;
       const raised = made ?? (target && askedOf(world, target) > asked ? target : undefined);
+      if (made) world.templates.follow();
       if (raised && act) checkSurge(world, raised, act);
     });
     return answer;

@@ -237,6 +237,8 @@ async function autoscale(stack: Stack) {
 async function release(stack: Stack) {
   await stack.apply("released", fleet());
   await stack.api("POST", "/fleets/released/release");
+}
+
 /** A template is made for a first fleet, for an edit and for a successor, and goes with the resource. */
 async function ownTemplates(stack: Stack) {
   await stack.apply("owner", templateFleet());

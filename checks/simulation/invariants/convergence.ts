@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Resource } from "../../../src/api/model.ts";
 import { isOutgoing } from "../../../src/model/fleet.ts";
 import type { Holding } from "../ledger.ts";
-import { imageOf, type Shape, STRATEGIES, scriptOf, TAG_KEYS, type Wish } from "../specs.ts";
+import { imageOf, ownedLaunchOf, type Shape, SICK_IMAGE, STRATEGIES, scriptOf, TAG_KEYS, type Wish } from "../specs.ts";
 import type { Violation } from "../timeline.ts";
 import type { World } from "../world.ts";
 import { findLeakedScaling, findUnscaled, steeredCapacity } from "./scaling.ts";
@@ -22,6 +22,11 @@ function unsettled(message: string): Violation {
 
 /** What is still wrong with a name, if anything is. */
 export async function findUnfinished(world: World, shape: Shape): Promise<Violation | undefined> {
+  const wish = world.submissions.intent(shape.resource)?.revisions.at(-1);
+  return (await findUnapplied(world, shape)) ?? world.templates.findLeftover(shape, wish);
+}
+
+async function findUnapplied(world: World, shape: Shape): Promise<Violation | undefined> {
   const { resource: name } = shape;
   const answer = await world.platform.cloud.gateway({ method: "GET", url: `/${name.replace("/", "s/")}` });
   const intent = world.submissions.intent(name);
@@ -40,6 +45,11 @@ export async function findUnfinished(world: World, shape: Shape): Promise<Violat
   if (status.conditions.some(({ type }) => type === "Contested")) return unsettled(`${summary}, and still contested.`);
   if (status.failure?.reason === "AlreadyRunning") return unsettled(`${summary}, and waits for a copy to go.`);
   if (shape.jobMs || shape.expiresAt) return findUnended(world, shape, status, holding);
+
+  if (holding?.live && world.templates.launchOf(holding) && !world.templates.canLaunch(holding)) {
+    const isReported = reports && world.templates.meddledWith.has(shape);
+    return isReported ? findLeak(world, name, holding) : unsettled(`${summary}, and ${holding.id} has no template.`);
+  }
 
   const wasTakenBack = wish.sick && holding !== undefined && !isSick(world, holding);
   if (wish.broken || wasTakenBack || (reports && holding && !holding.live && holding.meddled.has("life")))
@@ -85,7 +95,13 @@ function findUnlisted({ ledger }: World, status: Resource["status"], serving: Ho
   );
 }
 
-export function isSick({ submissions }: World, { shape, generation, live, hasInstances }: Holding): boolean {
+export function isSick({ submissions, templates, ledger }: World, holding: Holding): boolean {
+  const { shape, generation, live, hasInstances } = holding;
+  // Its image changes in place.
+  if (shape.ownsTemplate) {
+    const images = ledger.running(holding).map(({ imageId }) => imageId);
+    return [live && templates.launchOf(holding)?.ami, ...images].includes(SICK_IMAGE);
+  }
   return (live || hasInstances) && submissions.intent(shape.resource)?.revisions[generation - 1]?.sick === true;
 }
 
@@ -147,13 +163,18 @@ function compare(world: World, holding: Holding, wish: Wish): Comparison[] {
   // An autoscaled fleet must at least not be left at a batch's number, which nobody asked for.
   const capacity = shape.autoscaled && named.includes(fleet.targetCapacity) ? fleet.targetCapacity : wish.capacity;
   all.push({ what: "the capacity", actual: fleet.targetCapacity, wanted: steered ?? capacity, excuse: "capacity" });
-  for (const { id, ready, ecsStatus, tags } of wish.sick ? [] : world.ledger.running(holding)) {
+  for (const { id, ready, ecsStatus, tags, imageId, userData = "" } of wish.sick ? [] : world.ledger.running(holding)) {
     const inService = ready && (shape.attachment !== "cluster" || ecsStatus === "ACTIVE");
     all.push({ what: `the readiness of ${id}`, actual: inService, wanted: true });
     const version = tags["aws:ec2launchtemplate:version"];
-    if (shape.refreshes) all.push({ what: `the version of ${id}`, actual: version, wanted: String(wish.version) });
+    const [actual, wanted] = shape.ownsTemplate
+      ? [{ ami: imageId, user_data: atob(userData) }, ownedLaunchOf(wish)]
+      : [version, String(wish.version)];
+    if (shape.refreshes) all.push({ what: `the version of ${id}`, actual, wanted });
   }
   const version = LaunchTemplateConfigs?.[0]?.LaunchTemplateSpecification?.Version;
-  if (shape.style === "template") all.push({ what: "the version", actual: version, wanted: String(wish.version) });
+  if (shape.ownsTemplate)
+    all.push({ what: "the template", actual: world.templates.launchOf(holding), wanted: ownedLaunchOf(wish) });
+  else if (shape.style === "template") all.push({ what: "the version", actual: version, wanted: String(wish.version) });
   return all;
 }
