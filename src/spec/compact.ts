@@ -14,14 +14,16 @@ function compactBlock(table: Table, block: Fields): Fields {
     if (value === undefined || same(value, attribute.default)) continue;
     const nested = nestedTable(attribute);
     if (!nested) compact[name] = value;
-    else if (Array.isArray(value)) compact[name] = value.map((member) => compactBlock(nested, member));
-    else {
-      // A required range of `{min: 0}` would otherwise vanish.
-      const inner = compactBlock(nested, value as Fields);
-      compact[name] = isBlank(inner) ? value : inner;
-    }
+    else if (Array.isArray(value)) compact[name] = value.map((member) => compactNested(nested, member));
+    else compact[name] = compactNested(nested, value as Fields);
   }
   return compact;
+}
+
+/** A block of nothing but defaults, such as a range of `{min: 0}` or an interface of `{device_index: 0}`, must not vanish. */
+function compactNested(table: Table, block: Fields): Fields {
+  const compact = compactBlock(table, block);
+  return isBlank(compact) ? block : compact;
 }
 
 /** The spec without its defaults, in the order of the reference. It parses to the same canonical form. */

@@ -3,8 +3,7 @@
 import { expect } from "vitest";
 import { specAt } from "../../src/core/fleet/writes.ts";
 import { newestPolicy } from "../../src/core/goal.ts";
-import type { Next } from "../../src/core/next.ts";
-import { reconcile } from "../../src/core/reconcile.ts";
+import { type Outcome, reconcile } from "../../src/core/reconcile.ts";
 import { conditionsOf } from "../../src/core/status/conditions.ts";
 import { failureOf } from "../../src/core/status/failure.ts";
 import { hasSettled, phaseOf } from "../../src/core/status/phase.ts";
@@ -15,17 +14,17 @@ import type { Settings } from "../../src/spec/index.ts";
 import { withHealth } from "./look.ts";
 import { frozen, type Read, world } from "./support.ts";
 
-function changesIn({ target, settings, tags }: Patch, seen: World): string {
+function changesIn({ target, settings, tags }: Patch, resource: Resource, seen: World): string {
   const written: Settings = specAt(target, resource, seen);
   const ofSettings = settings.map((name) => (typeof written[name] === "object" ? name : `${name}=${written[name]}`));
   const ofTags = Object.entries(tags).map(([key, value]) => (value === null ? `-${key}` : `+${key}=${value}`));
   return [...ofSettings, ...ofTags].join(" ");
 }
 
-function inWords(next: Next, seen: World): string {
+function inWords({ next, resource }: Outcome, seen: World): string {
   if (next.do !== "task") return next.do;
   const { task } = next;
-  if (task.step === "Modify") return `Modify ${task.token} ${changesIn(task.patch, seen)}`;
+  if (task.step === "Modify") return `Modify ${task.token} ${changesIn(task.patch, resource, seen)}`;
   if (task.step === "Cancel") return `Cancel ${task.token}${task.terminate ? "" : ", keeping instances"}`;
   if (task.step === "Drain") return `Drain ${task.token} ${task.job}`;
   if (task.step === "Terminate") return `Terminate ${task.ids.join(" ")}`;
@@ -36,12 +35,12 @@ export function pass(given: Resource, read: Read = {}) {
   const seen = world(given, read);
   const first = reconcile(frozen(given), seen);
   const { health } = read;
-  const looks = health !== false && inWords(first.next, seen) === "CheckHealth";
+  const looks = health !== false && inWords(first, seen) === "CheckHealth";
   const { resource, next } = looks ? reconcile(frozen(first.resource), withHealth(seen, health)) : first;
   const failure = failureOf(resource, newestPolicy(resource, seen), seen.now);
   const conditions = conditionsOf(resource, failure);
   return {
-    next: inWords(next, seen),
+    next: inWords({ next, resource }, seen),
     seconds: next.do === "wait" ? next.seconds : undefined,
     patch: next.do === "task" && next.task.step === "Modify" ? next.task.patch : undefined,
     fleets: resource.fleets.map(({ token, role, state }) => `${token} ${role} ${state}`),

@@ -56,8 +56,11 @@ test("a new image rolls through the same fleet, and the old version goes afterwa
   const stack = await serving(owningFleet(fields));
   const id = idOf(await stack.get("web"));
   const plan = await stack.plan("web", patched(fields));
-  expect(plan).toMatchObject({ action: "update", changes: [{ path: "launch_template_config[0].launch_template.ami" }] });
-  expect(plan.impact).toMatchObject({ instances_ended: 4 });
+  expect(plan).toMatchObject({
+    action: "update",
+    changes: [{ path: "launch_template_config[0].launch_template.ami" }],
+  });
+  expect(plan.rollout).toEqual({ batches: 2, old_instances: 4, peak_instances: 6, wanted: 4, least_ready: 4 });
 
   const web = await stack.apply("web", patched(fields));
   await stack.idle();

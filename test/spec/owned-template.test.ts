@@ -93,8 +93,14 @@ test.each(edits.filter(({ attribute }) => !/_index$/.test(attribute)).flatMap(re
 );
 
 test("a template's digest is stored, so no release may change it", () => {
-  const spec = canonical(owning({ user_data: SCRIPT, metadata_options: { http_tokens: "required" }, tags: { a: "1" } }));
-  expect(templateDigestsOf(spec)).toMatchInlineSnapshot();
+  const spec = canonical(
+    owning({ user_data: SCRIPT, metadata_options: { http_tokens: "required" }, tags: { a: "1" } }),
+  );
+  expect(templateDigestsOf(spec)).toMatchInlineSnapshot(`
+    [
+      "ea2222318a36f36fc49ff587bab2d1d9",
+    ]
+  `);
 });
 
 describe("what a template says about pools", () => {
@@ -127,7 +133,11 @@ test.each<[string, Input, object]>([
   [
     "a public address takes them into an interface",
     { vpc_security_group_ids: [GROUP], associate_public_ip_address: true },
-    { NetworkInterfaces: [{ DeviceIndex: 0, DeleteOnTermination: true, AssociatePublicIpAddress: true, Groups: [GROUP] }] },
+    {
+      NetworkInterfaces: [
+        { DeviceIndex: 0, DeleteOnTermination: true, AssociatePublicIpAddress: true, Groups: [GROUP] },
+      ],
+    },
   ],
   [
     "each interface without its own gets them",
@@ -170,15 +180,23 @@ test.each<[string, Input, boolean]>([
 const TEMPLATE = "launch_template_config[0].launch_template";
 const two = (first: Input, second: Input) => owning({ network_interfaces: [first, second] });
 test.each<[Input, string, RegExp]>([
-  [launching({ metadata_options: { http_tokens: "required" } }), "launch_specification[0].metadata_options", /launch_template: \{ ami/],
+  [
+    launching({ metadata_options: { http_tokens: "required" } }),
+    "launch_specification[0].metadata_options",
+    /launch_template: \{ ami/,
+  ],
   [owning({ ami: undefined }), `${TEMPLATE}.ami`, /is required/],
   [owning({ instance_type: undefined }), TEMPLATE, /needs instance_type/],
   [owning({ instance_type: "big" }), `${TEMPLATE}.instance_type`, /such as m5.large/],
-  [owning({ instance_type: undefined }, [{ priority: 1 }]), "launch_template_config[0].overrides[0]", /needs instance_type/],
+  [
+    owning({ instance_type: undefined }, [{ priority: 1 }]),
+    "launch_template_config[0].overrides[0]",
+    /needs instance_type/,
+  ],
   [owning({ image_id: launch.ami }), `${TEMPLATE}.image_id`, /called ami/],
   [owning({}, undefined, { ignore_changes: ["launch_template_config"] }), "ignore_changes", /owns/],
   [owning({ network_interfaces: [{ device_index: 1 }] }), `${TEMPLATE}.network_interfaces`, /primary/],
-  [two({ device_index: 0 }, { description: "b" }), `${TEMPLATE}.network_interfaces[1].device_index`, /its own/],
+  [two({ description: "a" }, { description: "b" }), `${TEMPLATE}.network_interfaces[1].device_index`, /its own/],
   [
     two({ associate_public_ip_address: true }, { device_index: 1 }),
     `${TEMPLATE}.network_interfaces[0].associate_public_ip_address`,

@@ -46,8 +46,10 @@ export function notMade(resource: Resource, { before, sent }: Making): Resource 
   return before ? withTemplate(resource, before) : withoutTemplate(resource, sent.name);
 }
 
-export function isUnknownTemplate({ reason }: Reason): boolean {
-  return /^InvalidLaunchTemplate(Id|Name)\.\w*NotFound/.test(reason);
+/** A call about a fleet may say so under the fleet's own code, and only in words. */
+export function isUnknownTemplate({ reason, message }: Reason): boolean {
+  if (/^InvalidLaunchTemplate(Id|Name)\.\w*NotFound/.test(reason)) return true;
+  return /\blaunch ?template\b/i.test(message) && /\bnot (exist|find|found)\b/i.test(message);
 }
 
 /** EC2 may not know a new template or version for a while. */
