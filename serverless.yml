@@ -70,6 +70,11 @@ custom:
     Effect: Allow
     Action: pricing:GetProducts
     Resource: "*"
+  # For `resolve:ssm:`. AWS's public parameters have no account, and a shared one has its owner's.
+  readParameters: &readParameters
+    Effect: Allow
+    Action: ssm:GetParameter
+    Resource: { Fn::Sub: "arn:${AWS::Partition}:ssm:${AWS::Region}:*:parameter/*" }
   # What a fleet's budget buys, once it is short of its target.
   priceBudgets: &priceBudgets
     <<: *anywhere
@@ -515,6 +520,7 @@ resources:
                     - servicequotas:GetServiceQuota
                     - servicequotas:GetAWSDefaultServiceQuota
                 - *readPriceList
+                - *readParameters
 
     ApiWriteRole:
       Type: AWS::IAM::Role
@@ -531,6 +537,7 @@ resources:
                   Action:
                     [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
                 - *startExecutions
+                - *readParameters
 
     ApiImportRole:
       Type: AWS::IAM::Role

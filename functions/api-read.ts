@@ -2,6 +2,7 @@ import { type ApiHandler, apiHandler } from "../src/api/http.ts";
 import { readOperations } from "../src/api/operations/read.ts";
 import { connectScaling } from "../src/aws/autoscaling.ts";
 import { connectEc2 } from "../src/aws/ec2.ts";
+import { connectSsm } from "../src/aws/parameters.ts";
 import { PriceBook } from "../src/aws/price-book.ts";
 import { connectPriceList } from "../src/aws/prices.ts";
 import { connectQuotas } from "../src/aws/quotas.ts";
@@ -18,7 +19,7 @@ export function createHandler(runtime: Runtime): ApiHandler {
   const scaling = connectScaling(runtime, LOOKUP_TIMEOUT_MS);
   const account = accountOn(ports, ec2, quotas, scaling.cloudwatch);
   const prices = new PriceBook(ports, ec2, connectPriceList(runtime, LOOKUP_TIMEOUT_MS));
-  return apiHandler({ ...ports, ...scaling, account, prices }, readOperations);
+  return apiHandler({ ...ports, ...scaling, account, prices, ssm: connectSsm(runtime) }, readOperations);
 }
 
 export const handler: ApiHandler = onLambda(createHandler);

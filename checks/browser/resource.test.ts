@@ -88,6 +88,22 @@ test("a plan that someone else overtook is not applied", async ({ world }) => {
   await world.shows("web changed while you edited.");
 });
 
+test("the image that a plan showed is applied, though its SSM parameter has moved since", async ({ world }) => {
+  const { control } = world.stack.simulator;
+  await world.apply("web", fleetSpec());
+  control.setParameter("/golden", "ami-000000000000000b1");
+  await world.open("/fleets/web/edit");
+  await editSpec(world, AMI, "resolve:ssm:/golden");
+  await world.button("Plan").click();
+  await world.shows("/golden now gives ami-000000000000000b1", world.card("Plan"));
+  expect(await world.page.getByText("changed while you edited").count()).toBe(0);
+  control.setParameter("/golden", "ami-000000000000000b2");
+  await world.button("Apply").click();
+  await expect
+    .poll(async () => (await world.client.fleets.get("web")).resource.spec)
+    .toMatchObject({ launch_specification: [{ ami: "ami-000000000000000b1" }] });
+});
+
 test("going back to the running spec clears a failed generation", async ({ world }) => {
   await world.apply("web", fleetSpec());
   world.stack.simulator.control.addFault({ action: "RequestSpotFleet", code: "InvalidSpotFleetRequestConfig" });

@@ -21,6 +21,7 @@ const THROTTLES = {
   quotas: ["TooManyRequestsException", 429],
   autoscaling: ["ThrottlingException", 400],
   pricing: ["ThrottlingException", 400],
+  ssm: ["ThrottlingException", 400],
   sfn: ["ThrottlingException", 400],
   events: ["ThrottlingException", 400],
 } as const;

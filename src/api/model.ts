@@ -244,6 +244,10 @@ export const Plan = z.object({
     .object({ from: z.string().nullable(), to: z.string().nullable() })
     .optional()
     .describe("The set that it belongs to now, and once it is applied. A move alone leaves the action `none`."),
+  images: z
+    .array(z.object({ parameter: z.string(), ami: z.string() }))
+    .optional()
+    .describe("What each `resolve:ssm:` gave. Send them as `images` to submit these, whatever it gives by then."),
   etag: z.string().nullable().describe("Send as `If-Match` to apply exactly this plan. Null for a new name."),
   omitted: Omitted.optional(),
 });

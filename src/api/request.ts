@@ -5,7 +5,8 @@ import type { Command } from "../commands/command.ts";
 import { invalidField, Refusal } from "../commands/refusal.ts";
 import { Keys } from "../lib/keys.ts";
 import { bytesToText, NotText } from "../lib/text.ts";
-import { type Kind, NAME_PATTERN } from "../spec/index.ts";
+import { isImageId } from "../spec/codecs/image.ts";
+import { type Images, type Kind, NAME_PATTERN } from "../spec/index.ts";
 import { isFields } from "../spec/values.ts";
 import { escapePath, isWrite, passesForRead, unescapeName } from "./grants.ts";
 import { allRoutes, MAX_BODY_BYTES, MAX_BODY_DEPTH } from "./routes.ts";
@@ -127,6 +128,16 @@ export function requiredBody(request: ApiRequest): unknown {
   const body = request.body();
   if (body === undefined) throw new Refusal("malformed", "The body is empty. Send a JSON object.");
   return body;
+}
+
+/** The query's `images`. */
+export function pinnedImages({ query: { images } }: ApiRequest): Images {
+  const pairs = (images ? images.split(",") : []).map((pair): [string, string] => {
+    const [parameter = "", ami = "", ...more] = pair.split("=");
+    if (parameter !== "" && isImageId(ami) && more.length === 0) return [parameter, ami];
+    throw invalidField("images", "Give PARAMETER=AMI for each of the plan's `images`, with commas between.");
+  });
+  return new Map(pairs);
 }
 
 /** A small body's fields. Any other is refused, since ignoring a misspelt `generation` would pick another. */

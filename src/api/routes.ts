@@ -41,6 +41,7 @@ const sets = {
   set: "The set that it is to belong to. Answers 409 if it belongs to another.",
   from_set: "A set that it may be taken out of. Without `set`, it then belongs to none.",
 };
+const images = { images: "`PARAMETER=AMI`, with commas between. These SSM parameters are not looked up." };
 const command = { method: "POST", served_by: "api-write", success: [202], answer: "Resource" } as const;
 const read = { method: "GET", served_by: "api-read", success: [200] } as const;
 
@@ -73,7 +74,7 @@ export const ROUTES = {
     method: "POST",
     path: "/{name}/plan",
     summary: "Say what a spec would change",
-    query: { taint: "`true` plans a replacement whatever the changes, as a taint makes.", ...sets },
+    query: { taint: "`true` plans a replacement whatever the changes, as a taint makes.", ...sets, ...images },
     body: "spec",
     answer: "Plan",
   },
@@ -89,7 +90,7 @@ export const ROUTES = {
     method: "PUT",
     path: "/{name}",
     summary: "Submit a spec; 200 if nothing changed",
-    query: { ...sets, message: `Kept on the revision; at most ${MAX_MESSAGE_LENGTH} characters.` },
+    query: { ...sets, ...images, message: `Kept on the revision; at most ${MAX_MESSAGE_LENGTH} characters.` },
     body: "spec",
     headers: { ...ifMatch, "If-None-Match": "`*` answers 412 if the name is in use." },
     success: [200, 202],

@@ -79,6 +79,13 @@ export function declareSimCommands(parent: Command, perform: Perform): void {
     .action((image) => run((sim, session) => sim.mend(session, image)));
 
   parent
+    .command("parameter")
+    .description("Give an SSM parameter a new value, as an image pipeline does")
+    .argument("<name>")
+    .argument("<value>", "an AMI id, or `none` to delete the parameter")
+    .action((name, value) => run((sim, session) => sim.parameter(session, name, value === "none" ? null : value)));
+
+  parent
     .command("health")
     .description("Set what load balancers say of some instances, or of all; `auto` undoes it")
     .addArgument(new Argument("<state>").choices(["unhealthy", "healthy", "initial", "auto"]))

@@ -1,3 +1,4 @@
+import { imagesQuery } from "../api/images.ts";
 import type { Health, Plan, Release, Resource, ResourceEvent, Revision } from "../api/model.ts";
 import type { Kind } from "../spec/kind.ts";
 import { same } from "../spec/values.ts";
@@ -26,7 +27,12 @@ export interface SetOptions {
   fromSet?: string;
 }
 
-export interface PutOptions extends SetOptions {
+export interface SpecOptions extends SetOptions {
+  /** A plan's `images`. These SSM parameters stand for those AMIs, whatever they hold by now. */
+  images?: Plan["images"];
+}
+
+export interface PutOptions extends SpecOptions {
   /** Takes a plan's `etag` as it is: null means that the name must be new. */
   ifMatch?: string | null;
   /** Kept on the revision. */
@@ -88,13 +94,17 @@ export class Collection {
   async plan(
     name: string,
     spec: object,
-    { taint, set, fromSet }: SetOptions & { taint?: boolean } = {},
+    { taint, set, fromSet, images }: SpecOptions & { taint?: boolean } = {},
   ): Promise<Plan> {
-    const query = { taint: taint ? "true" : undefined, set, from_set: fromSet };
+    const query = { taint: taint ? "true" : undefined, set, from_set: fromSet, images: imagesQuery(images) };
     return (await this.#send<Plan>({ operation: "plan", kind: this.kind, name, query, body: spec })).value;
   }
 
-  async put(name: string, spec: object, { ifMatch, set, fromSet, message }: PutOptions = {}): Promise<Submission> {
+  async put(
+    name: string,
+    spec: object,
+    { ifMatch, set, fromSet, message, images }: PutOptions = {},
+  ): Promise<Submission> {
     const headers = ifMatch === null ? { "if-none-match": "*" } : { "if-match": ifMatch };
     let repeated = false;
     const onDoubt = (): void => {
@@ -105,7 +115,7 @@ export class Collection {
         operation: "put",
         kind: this.kind,
         name,
-        query: { set, from_set: fromSet, message },
+        query: { set, from_set: fromSet, message, images: imagesQuery(images) },
         headers,
         body: spec,
         onDoubt,
@@ -116,7 +126,10 @@ export class Collection {
       // The write that came first may be our own, whose reply was lost. It is if the stored spec is ours.
       const current = await this.get(name);
       if (set !== undefined && current.resource.set !== set) throw error;
-      const [stored, ours] = await Promise.all([this.plan(name, current.resource.spec), this.plan(name, spec)]);
+      const [stored, ours] = await Promise.all([
+        this.plan(name, current.resource.spec),
+        this.plan(name, spec, { images }),
+      ]);
       if (!same(stored.changes, ours.changes)) throw error;
       return { ...current, changed: true };
     }

@@ -1,9 +1,11 @@
 // What the commands that change a resource share.
 
 import { newResource, type Origin } from "../core/commands.ts";
+import { digest } from "../lib/digest.ts";
+import { imageDigestsIn, withImages, withoutImages } from "../lib/etag.ts";
 import type { Identity, Ref, Resource } from "../model/resource.ts";
 import { describeError } from "../runtime/log.ts";
-import type { Spec } from "../spec/index.ts";
+import type { Images, Spec } from "../spec/index.ts";
 import { purgeUnlessCreated } from "../store/purge.ts";
 import { readRecord, saveRecord, untilWritten } from "../store/records.ts";
 import { leased, withdrawn } from "../workflow/lease.ts";
@@ -26,10 +28,25 @@ export function etagOf({ uid, desired, deleting }: Resource): string {
   return `"${uid.slice(0, 12)}-${desired.generation}${deleting ? "-deleting" : ""}"`;
 }
 
+function digestOf(images: Images): string {
+  return digest([...images].sort()).slice(0, 12);
+}
+
+/** A plan's ETag stands for its images too, so that sending the same spec again cannot submit others. */
+export function etagWithImages(etag: string | null, images: Images): string | null {
+  return etag && images.size > 0 ? withImages(etag, digestOf(images)) : etag;
+}
+
+export function checkImages({ ifMatch = "" }: Command, images: Images): void {
+  const planned = imageDigestsIn(ifMatch);
+  if (planned.length === 0 || images.size === 0 || planned.includes(digestOf(images))) return;
+  throw new Refusal("stale", "An SSM parameter has moved since the plan. Plan again, or send the plan's `images`.");
+}
+
 export function checkPreconditions({ kind, name, ifMatch, ifNoneMatch }: Command, record: Resource | undefined): void {
   const matches = (header: string): boolean =>
     record !== undefined &&
-    header
+    withoutImages(header)
       .split(",")
       .some((tag) => ["*", etagOf(record).slice(1, -1)].includes(tag.trim().replace(/^(W\/)?"|"$/g, "")));
   if ((ifMatch !== undefined && !matches(ifMatch)) || (ifNoneMatch !== undefined && matches(ifNoneMatch))) {

@@ -31,6 +31,7 @@ const IAM_PREFIX = {
   quotas: "servicequotas",
   autoscaling: "application-autoscaling",
   pricing: "pricing",
+  ssm: "ssm",
   sfn: "states",
   events: "events",
 } as const;

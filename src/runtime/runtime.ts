@@ -8,6 +8,7 @@ import type { EventBridgeClient } from "@aws-sdk/client-eventbridge";
 import type { PricingClient } from "@aws-sdk/client-pricing";
 import type { ServiceQuotasClient } from "@aws-sdk/client-service-quotas";
 import type { SFNClient } from "@aws-sdk/client-sfn";
+import type { SSMClient } from "@aws-sdk/client-ssm";
 import type { Table } from "./table.ts";
 
 export interface Services {
@@ -20,6 +21,7 @@ export interface Services {
   quotas: Pick<ServiceQuotasClient, "send">;
   autoscaling: Pick<ApplicationAutoScalingClient, "send">;
   pricing: Pick<PricingClient, "send">;
+  ssm: Pick<SSMClient, "send">;
   sfn: Pick<SFNClient, "send">;
   events: Pick<EventBridgeClient, "send">;
 }

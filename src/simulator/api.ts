@@ -6,6 +6,7 @@ import type * as Classic from "@aws-sdk/client-elastic-load-balancing";
 import type * as Elb from "@aws-sdk/client-elastic-load-balancing-v2";
 import type * as Pricing from "@aws-sdk/client-pricing";
 import type * as Quotas from "@aws-sdk/client-service-quotas";
+import type * as Ssm from "@aws-sdk/client-ssm";
 
 /** Each action's input and output, as the AWS SDK shapes them. */
 interface Shapes {
@@ -114,6 +115,8 @@ interface Shapes {
     Scaling.DescribeScheduledActionsCommandInput,
     Scaling.DescribeScheduledActionsCommandOutput,
   ];
+  GetParameter: [Ssm.GetParameterCommandInput, Ssm.GetParameterCommandOutput];
+  PutParameter: [Ssm.PutParameterCommandInput, Ssm.PutParameterCommandOutput];
   GetProducts: [Pricing.GetProductsCommandInput, Pricing.GetProductsCommandOutput];
   GetServiceQuota: [Quotas.GetServiceQuotaCommandInput, Quotas.GetServiceQuotaCommandOutput];
   GetAWSDefaultServiceQuota: [

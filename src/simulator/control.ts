@@ -1,3 +1,4 @@
+import { setParameter } from "./actions/parameters.ts";
 import { DialError } from "./errors.ts";
 import { reportRebalance } from "./events.ts";
 import type { Faults } from "./faults.ts";
@@ -74,6 +75,7 @@ export function createControl({ world, faults, rateLimits, transact, inspect }: 
     },
 
     registerImage: (imageId, image) => turn(() => dials.images.set(imageId, copy(image))),
+    setParameter: (name, value, options = {}) => transact(() => setParameter(world, name, value, copy(options))),
     setSubnetZone: (subnetId, zone) => turn(() => dials.subnetZones.set(subnetId, zone)),
     setPrice: (type, price, zone) =>
       turn(() => dials.prices.set(type, new Map(zone ? dials.prices.get(type) : []).set(zone, price))),

@@ -10,7 +10,15 @@ import type {
   VolumeType,
 } from "@aws-sdk/client-ec2";
 import type { Row } from "./table.ts";
-import type { Activity, EndCause, FleetState, ImageFailure, InstanceState, SpotRequestState } from "./types.ts";
+import type {
+  Activity,
+  EndCause,
+  FleetState,
+  ImageFailure,
+  InstanceState,
+  ParameterOptions,
+  SpotRequestState,
+} from "./types.ts";
 
 export interface Tag {
   Key: string;
@@ -189,4 +197,14 @@ export interface TokenRow extends Row {
   readonly fingerprint: string;
   /** Empty if the request was refused. */
   readonly resourceIds: readonly string[];
+}
+
+export interface ParameterVersion extends ParameterOptions {
+  value: string;
+  at: number;
+}
+
+/** An SSM parameter, whose id is its name. One with no versions has been deleted. */
+export interface ParameterRow extends Row {
+  versions: readonly ParameterVersion[];
 }

@@ -79,6 +79,8 @@ export interface Control {
   registerImage(imageId: string, image: ImageOptions): void;
   /** Anything of these kinds exists until it is made missing. A target group goes by its ARN. */
   setMissing(kind: NamedKind, name: string, missing?: boolean): void;
+  /** Adds a version to an SSM parameter, which may be one of AWS's public ones. `null` deletes it. It outlasts `reset`. */
+  setParameter(name: string, value: string | null, options?: ParameterOptions): void;
   /** `null` makes the subnet unknown. */
   setSubnetZone(subnetId: string, zone: string | null): void;
   /** Dollars an hour, in one zone or all. `null` leaves the type with no price history; it still launches. */
@@ -130,6 +132,12 @@ export interface Control {
 
   /** Puts every dial back to where it was when the simulator was created. Resources stay as they are. */
   reset(): void;
+}
+
+export interface ParameterOptions {
+  type?: "String" | "StringList" | "SecureString";
+  /** They move here from any earlier version. */
+  labels?: string[];
 }
 
 export interface ImageOptions {

@@ -3,7 +3,16 @@ import { Agenda } from "./agenda.ts";
 import { Dials } from "./dials.ts";
 import { instanceUsage, openRequestUsage, spotRequestUsage } from "./quota.ts";
 import { Random } from "./random.ts";
-import type { FleetRow, HistoryRow, InstanceRow, SpotRequestRow, TemplateRow, TokenRow, VolumeRow } from "./rows.ts";
+import type {
+  FleetRow,
+  HistoryRow,
+  InstanceRow,
+  ParameterRow,
+  SpotRequestRow,
+  TemplateRow,
+  TokenRow,
+  VolumeRow,
+} from "./rows.ts";
 import type { ActivityRow, AlarmRow, PolicyRow, ScalableTargetRow, ScheduledActionRow } from "./scaling/rows.ts";
 import type { Behaviour, Quotas, Timings } from "./settings.ts";
 import { DEFAULT_BEHAVIOUR, DEFAULT_QUOTAS, DEFAULT_TIMINGS } from "./settings.ts";
@@ -51,6 +60,7 @@ export class World {
   readonly alarms: Table<AlarmRow> = new Table(this);
   /** Kept so that they are not taken to exist when they are named. */
   readonly deletedAlarms: Table<Row> = new Table(this);
+  readonly parameters: Table<ParameterRow> = new Table(this);
   /** By the names they have on disk. */
   readonly tables = new Map<string, Pick<Table<Row>, "all" | "edits" | "forgetEdits" | "replay">>([
     ["fleets", this.fleets],
@@ -67,6 +77,7 @@ export class World {
     ["activities", this.activities],
     ["alarms", this.alarms],
     ["deletedAlarms", this.deletedAlarms],
+    ["parameters", this.parameters],
   ]);
 
   readonly transitions = new Agenda();

@@ -75,8 +75,10 @@ export {
 export {
   type ChangeClass,
   type Fault,
+  type Images,
   type Kind,
   nestedTable,
+  type ParameterUses,
   type RootDevices,
   type Shape,
   type Table,

@@ -3,16 +3,18 @@ import { Reading } from "./reading.ts";
 import { Checker } from "./rules/checker.ts";
 import { checkRules } from "./rules/index.ts";
 import { type SpecOf, TABLES } from "./spec.ts";
-import type { Fault, Kind, UserData } from "./table.ts";
+import type { Fault, Images, Kind, ParameterUses, UserData } from "./table.ts";
 
-export type Parsed<K extends Kind> = { ok: true; spec: SpecOf<K>; userData: UserData } | { ok: false; faults: Fault[] };
+export type Parsed<K extends Kind> =
+  { ok: true; spec: SpecOf<K>; userData: UserData; parameters: ParameterUses } | { ok: false; faults: Fault[] };
 
-/** The canonical form of what a user wrote, or every fault in it. */
-export function parseSpec<K extends Kind>(kind: K, input: unknown): Parsed<K> {
-  const reading = new Reading("input");
+/** The canonical form of what a user wrote, or every fault in it. Store it only if `images` has all its `parameters`. */
+export function parseSpec<K extends Kind>(kind: K, input: unknown, images?: Images): Parsed<K> {
+  const reading = new Reading("input", {}, images);
   const spec = parseBlock(TABLES[kind], input, "", reading) as SpecOf<K> | undefined;
   if (spec) checkRules(spec, new Checker(reading));
-  if (spec && reading.faultCount === 0) return { ok: true, spec, userData: reading.userData };
+  const { userData, parameters } = reading;
+  if (spec && reading.faultCount === 0) return { ok: true, spec, userData, parameters };
   // Entries expanded from one comma list break the same rules at the same path.
   const distinct = new Map(reading.faults.map((fault) => [`${fault.path}\n${fault.message}`, fault]));
   return { ok: false, faults: [...distinct.values()] };

@@ -1,4 +1,4 @@
-import type { Fault, RootDevices, UserData } from "./table.ts";
+import type { Fault, Images, RootDevices, UserData } from "./table.ts";
 import { join } from "./values.ts";
 
 const MAX_FAULTS = 1_000;
@@ -21,18 +21,21 @@ export class Reading {
   readonly faults: Fault[] = [];
   readonly notes: Fault[] = [];
   readonly userData: UserData = {};
+  readonly parameters = new Map<string, string[]>();
   readonly origins = new Map<object, Origin>();
   readonly source: Source;
   readonly strict: boolean;
   readonly rootDevices: RootDevices;
+  readonly images: Images;
   /** Keeps counting after the list is full. */
   faultCount = 0;
   #blocks = 0;
 
-  constructor(source: Source, rootDevices: RootDevices = {}) {
+  constructor(source: Source, rootDevices: RootDevices = {}, images: Images = new Map()) {
     this.source = source;
     this.strict = source === "input";
     this.rootDevices = rootDevices;
+    this.images = images;
   }
 
   /** Returns undefined so that a codec can report and give up in one statement. */

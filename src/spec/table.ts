@@ -7,6 +7,10 @@ export type Fields = Record<string, unknown>;
 export type UserData = Record<string, string>;
 /** The name of each AMI's root device. */
 export type RootDevices = Record<string, string>;
+/** The AMI id that each SSM parameter stands for. */
+export type Images = ReadonlyMap<string, string>;
+/** The SSM parameters that a spec names, each with the paths at which it does. */
+export type ParameterUses = ReadonlyMap<string, readonly string[]>;
 /** What an edit costs: a write to the running resource, a new resource, or no write to EC2 at all. */
 export type ChangeClass = "in-place" | "replace" | "local";
 

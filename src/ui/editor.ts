@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Resource, StackStatus } from "../api/model.ts";
+import type { Plan, Resource, StackStatus } from "../api/model.ts";
 import { COLLECTIONS } from "../api/routes.ts";
 import { parseObject } from "../client/errors.ts";
 import type { Transport } from "../client/transport.ts";
@@ -8,6 +8,7 @@ import type { Fault } from "../files/fault.ts";
 import { guardFaults } from "../files/guards.ts";
 import { FileError } from "../files/text.ts";
 import { toYaml } from "../files/write.ts";
+import { withoutImages } from "../lib/etag.ts";
 import { compactSpec, NAME_PATTERN } from "../spec/index.ts";
 import { forward } from "./forward.ts";
 import type { Review, SpecText } from "./protocol.ts";
@@ -50,7 +51,9 @@ export async function review(body: string, transport: Transport): Promise<Review
   try {
     const path = `/${COLLECTIONS[kind]}/${name}/plan`;
     const planned = await forward({ method: "POST", path, body: JSON.stringify(spec) }, transport);
-    return { draft: { kind, name, spec }, plan: JSON.parse(planned.body) };
+    const plan: Plan = JSON.parse(planned.body);
+    // The page sends the plan's images itself, and holds this ETag against the one that its text started from.
+    return { draft: { kind, name, spec }, plan: { ...plan, etag: plan.etag && withoutImages(plan.etag) } };
   } catch (error) {
     if (!(error instanceof Refusal) || error.errors.length === 0) throw error;
     return { faults: error.errors.map(({ path, message }) => document.faultAt(path, message)) };

@@ -23,6 +23,7 @@ const CLIENTS = [
   "pricing",
   "service-quotas",
   "sfn",
+  "ssm",
 ];
 
 /** All of a client, bundled as for a Lambda. */

@@ -145,6 +145,9 @@ async function plan(stack: Stack) {
   const named = { subnet_id: SUBNET_A, key_name: "ops", vpc_security_group_ids: [GROUP] };
   await stack.plan("web", fleet({ rollout: { alarms: ["errors"] } }, named));
   await stack.plan("new", templateFleet());
+  stack.control.setParameter("/golden", AMI);
+  await stack.plan("golden", fleet({}, { ami: "resolve:ssm:/golden" }));
+  await stack.apply("golden", fleet({}, { ami: "resolve:ssm:/golden" }));
   await stack.plan("new", templateFleet({ on_demand_target_capacity: 1 }, [TWO_VCPUS]));
 }
 

@@ -6,6 +6,7 @@ import { ElasticLoadBalancing } from "@aws-sdk/client-elastic-load-balancing";
 import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { Pricing } from "@aws-sdk/client-pricing";
 import { ServiceQuotas } from "@aws-sdk/client-service-quotas";
+import { SSM } from "@aws-sdk/client-ssm";
 import { onTestFinished } from "vitest";
 import {
   createSimulator,
@@ -110,6 +111,7 @@ export async function start(options: SimulatorOptions = {}) {
     cloudwatch: new CloudWatch(connection),
     quotas: new ServiceQuotas(connection),
     autoscaling: new ApplicationAutoScaling(connection),
+    ssm: new SSM(connection),
     pricing: new Pricing(connection),
     events,
     pass,

@@ -1,7 +1,8 @@
-import { etagOf } from "../../commands/command.ts";
+import { etagOf, etagWithImages } from "../../commands/command.ts";
 import { billedPools, runningCost, typesIn } from "../../commands/cost/estimate.ts";
+import { type ImagePorts, imageNotes } from "../../commands/images.ts";
 import { type PlanPorts, plan } from "../../commands/plan.ts";
-import { parseProposal } from "../../commands/proposal.ts";
+import { readProposal } from "../../commands/proposal.ts";
 import { invalidField, notFound } from "../../commands/refusal.ts";
 import type { Prices } from "../../model/prices.ts";
 import type { Resource as Stored } from "../../model/resource.ts";
@@ -15,14 +16,14 @@ import { capacityView } from "../capacity-view.ts";
 import { pageOf, withChangesThatFit } from "../fit.ts";
 import type { Answer, Operations, RequestPorts } from "../http.ts";
 import type { Plan, Resource, Revision } from "../model.ts";
-import { type ApiRequest, requiredBody, wholeNumber } from "../request.ts";
+import { type ApiRequest, pinnedImages, requiredBody, wholeNumber } from "../request.ts";
 import { setRequestOf } from "../set-request.ts";
 import { placeView, stackStatus } from "../stack-view.ts";
 import { resourceOf, wholeResource, withSpecThatFits } from "../views.ts";
 
-type ReadPorts = PlanPorts & RequestPorts;
+type ReadPorts = PlanPorts & ImagePorts & RequestPorts;
 
-export const readOperations: Operations<Omit<PlanPorts, "stack">> = {
+export const readOperations: Operations<Omit<ReadPorts, "stack">> = {
   get,
   list,
   revisions,
@@ -30,9 +31,21 @@ export const readOperations: Operations<Omit<PlanPorts, "stack">> = {
     const { taint = "false" } = request.query;
     if (taint !== "true" && taint !== "false") throw invalidField("taint", "Give true or false.");
     const ref = { ...request.command(), ...setRequestOf(request) };
-    const proposal = parseProposal(request.kind, requiredBody(request));
+    const { images, ...proposal } = await readProposal(
+      ports,
+      request.kind,
+      requiredBody(request),
+      pinnedImages(request),
+    );
     const { capacity, ...rest } = await plan(ports, ref, proposal, taint === "true" ? "taint" : "submit");
-    const planned: Plan = { ...rest, capacity: capacityView(capacity), place: placeView(ports) };
+    const planned: Plan = {
+      ...rest,
+      notes: [...rest.notes, ...imageNotes(images, rest.changes)],
+      capacity: capacityView(capacity),
+      place: placeView(ports),
+      images: images.size > 0 ? [...images].map(([parameter, ami]) => ({ parameter, ami })) : undefined,
+      etag: etagWithImages(rest.etag, images),
+    };
     return ok(withChangesThatFit(planned));
   },
   async events(ports: ReadPorts, request: ApiRequest): Promise<Answer> {

@@ -1,13 +1,14 @@
 import { pause, reconcile, remove, resume, rollback, taint } from "../../commands/actions.ts";
-import type { Command, CommandPorts } from "../../commands/command.ts";
-import { parseProposal } from "../../commands/proposal.ts";
+import { type Command, type CommandPorts, checkImages } from "../../commands/command.ts";
+import type { ImagePorts } from "../../commands/images.ts";
+import { readProposal } from "../../commands/proposal.ts";
 import { invalidField } from "../../commands/refusal.ts";
 import { clearScale, scale } from "../../commands/scale.ts";
 import { pauseAll, resumeAll } from "../../commands/stack.ts";
 import { submit } from "../../commands/submit.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Answer, Operations, RequestPorts } from "../http.ts";
-import { type ApiRequest, fieldsOf, requiredBody, wholeNumber } from "../request.ts";
+import { type ApiRequest, fieldsOf, pinnedImages, requiredBody, wholeNumber } from "../request.ts";
 import { scaleRequestOf } from "../scale-request.ts";
 import { revisionMessageOf, setRequestOf } from "../set-request.ts";
 import { stackStatus } from "../stack-view.ts";
@@ -15,20 +16,19 @@ import { resourceAnswer } from "../views.ts";
 
 const MAX_REASON_LENGTH = 500;
 
-type WritePorts = CommandPorts & RequestPorts;
+type WritePorts = CommandPorts & ImagePorts & RequestPorts;
 type Action = (ports: WritePorts, command: Command) => Promise<Resource>;
 
 function accepted(action: Action): (ports: WritePorts, request: ApiRequest) => Promise<Answer> {
   return async (ports, request) => resourceAnswer(ports, 202, await action(ports, request.command()));
 }
 
-export const writeOperations: Operations<CommandPorts> = {
+export const writeOperations: Operations<CommandPorts & ImagePorts> = {
   async put(ports: WritePorts, request: ApiRequest): Promise<Answer> {
-    const { resource, changed } = await submit(
-      ports,
-      { ...request.command(), ...setRequestOf(request), message: revisionMessageOf(request) },
-      parseProposal(request.kind, requiredBody(request)),
-    );
+    const command = { ...request.command(), ...setRequestOf(request), message: revisionMessageOf(request) };
+    const proposal = await readProposal(ports, request.kind, requiredBody(request), pinnedImages(request));
+    checkImages(command, proposal.images);
+    const { resource, changed } = await submit(ports, command, proposal);
     return resourceAnswer(ports, changed ? 202 : 200, resource);
   },
   async rollback(ports: WritePorts, request: ApiRequest): Promise<Answer> {

@@ -11,9 +11,10 @@ type ApplyOptions = PlanOptions & FollowOptions & { yes?: boolean };
 
 async function submit({ client }: Context, { document, entry }: Planned, options: ApplyOptions): Promise<Sent> {
   const { set, fromSet, message } = options;
+  const { kind, name, etag, images } = entry;
   try {
     // Sent even when the plan is empty: the API alone knows whether it has this spec already.
-    return await client.of(entry.kind).put(entry.name, document.spec, { ifMatch: entry.etag, set, fromSet, message });
+    return await client.of(kind).put(name, document.spec, { ifMatch: etag, images, set, fromSet, message });
   } catch (error) {
     if (hasStatus(error, 412)) return "not applied: it was changed after this plan was made; run apply again";
     const faults = refusalFaults(document, error);

@@ -11,6 +11,7 @@ import { failureMarkdown, planMarkdown } from "../format/markdown.ts";
 import { differs, type PlanEntry, planLines } from "../format/plan.ts";
 import type { VariableOptions } from "../options.ts";
 import { membersWithNoFile } from "../sets/members.ts";
+import { plannerSharingImages } from "../shared-images.ts";
 import { loadForStack } from "./validate.ts";
 
 export interface Planned {
@@ -40,13 +41,12 @@ export function refusalFaults(document: SpecDocument, error: unknown): Fault[] |
 }
 
 async function planFiles(context: Context, paths: readonly string[], options: PlanOptions): Promise<Planned[]> {
-  const { client } = context;
-  const { set, fromSet } = options;
+  const planOf = plannerSharingImages(context.client, options);
 
   async function planOne(document: SpecDocument): Promise<Planned | Fault[]> {
-    const { kind, name, file, spec } = document;
+    const { kind, name, file } = document;
     try {
-      return { document, entry: { kind, name, file, ...(await client.of(kind).plan(name, spec, { set, fromSet })) } };
+      return { document, entry: { kind, name, file, ...(await planOf(document)) } };
     } catch (error) {
       const faults = refusalFaults(document, error);
       if (!faults) throw error;

@@ -159,6 +159,11 @@ export async function alarm(
   done(session, `The alarm ${name} is in ${state}.`);
 }
 
+export async function parameter(session: Session, name: string, value: string | null): Promise<void> {
+  await session.simulator.turn("setParameter", name, value);
+  done(session, `The SSM parameter ${name} ${value === null ? "is deleted" : `holds ${value}`}.`);
+}
+
 export async function load(session: Session, target: string, units: number | null): Promise<void> {
   const service = FLEET_ID.test(target) ? target : await fleetNamed(session, target);
   await session.simulator.turn("setLoad", service, units);

@@ -32,6 +32,7 @@ import {
   describeSubnets,
   getInstanceTypesFromInstanceRequirements,
 } from "./lookups.ts";
+import { getParameter, putParameter } from "./parameters.ts";
 import { getProducts } from "./price-list.ts";
 import {
   deregisterScalableTarget,
@@ -124,6 +125,8 @@ const HANDLERS: { [A in Action]: (world: World, input: Input<A>) => Output<A> } 
   PutScheduledAction: putScheduledAction,
   DeleteScheduledAction: deleteScheduledAction,
   DescribeScheduledActions: describeScheduledActions,
+  GetParameter: getParameter,
+  PutParameter: putParameter,
   GetProducts: getProducts,
   GetServiceQuota: getServiceQuota,
   GetAWSDefaultServiceQuota: getAwsDefaultServiceQuota,

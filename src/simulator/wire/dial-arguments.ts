@@ -96,6 +96,11 @@ export const DIAL_ARGUMENTS: { [Dial in DialName]: z.ZodType<Parameters<Control[
     name,
     optional(z.boolean()),
   ]),
+  setParameter: z.tuple([
+    name,
+    z.string().min(1).max(8192).nullable(),
+    optional(some({ type: z.enum(["String", "StringList", "SecureString"]), labels: z.array(name) })),
+  ]),
   setSubnetZone: z.tuple([name, name.nullable()]),
   setPrice: z.tuple([name, amount.nullable(), optional(name)]),
   setTargetHealth: z.tuple([z.enum(["initial", "healthy", "unhealthy"]).nullable(), optional(name)]),

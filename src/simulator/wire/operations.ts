@@ -70,6 +70,7 @@ import {
 } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { GetProducts$ } from "@aws-sdk/client-pricing";
 import { GetAWSDefaultServiceQuota$, GetServiceQuota$ } from "@aws-sdk/client-service-quotas";
+import { GetParameter$, PutParameter$ } from "@aws-sdk/client-ssm";
 import { NormalizedSchema } from "@smithy/core/schema";
 import type { Action } from "../api.ts";
 
@@ -156,6 +157,7 @@ const SCALING = {
   DescribeScheduledActions: DescribeScheduledActions$,
 };
 const QUOTAS = { GetServiceQuota: GetServiceQuota$, GetAWSDefaultServiceQuota: GetAWSDefaultServiceQuota$ };
+const SSM = { GetParameter: GetParameter$, PutParameter: PutParameter$ };
 const PRICING = { GetProducts: GetProducts$ };
 const SCHEMAS: Record<Action, typeof RequestSpotFleet$> = {
   ...EC2,
@@ -166,6 +168,7 @@ const SCHEMAS: Record<Action, typeof RequestSpotFleet$> = {
   ...SCALING,
   ...QUOTAS,
   ...PRICING,
+  ...SSM,
 };
 
 function commonQuery(host: string, version: string): Service["query"] {
@@ -177,6 +180,7 @@ function serviceOf(action: Action): Service {
   if (action in CLASSIC_ELB) return { query: commonQuery("elasticloadbalancing", "2012-06-01") };
   if (action in ECS) return { jsonTarget: "AmazonEC2ContainerServiceV20141113" };
   if (action in QUOTAS) return { jsonTarget: "ServiceQuotasV20190624" };
+  if (action in SSM) return { jsonTarget: "AmazonSSM" };
   if (action in PRICING) return { jsonTarget: "AWSPriceListService" };
   if (action in SCALING) return { jsonTarget: "AnyScaleFrontendService" };
   // Older SDKs speak Query to CloudWatch.

@@ -1,5 +1,6 @@
 import { block, blocks } from "../codecs/blocks.ts";
 import { setOf, tags } from "../codecs/collections.ts";
+import { image } from "../codecs/image.ts";
 import {
   arn,
   boolean,
@@ -103,9 +104,9 @@ export const weight = decimal(0.001);
 /** What a fleet's launch specification and a single instance have in common. */
 export const launchFields = {
   ami: {
-    doc: "The image to launch.",
+    doc: "The image to launch: its id, or `resolve:ssm:/path` for the id that an SSM parameter holds when the spec is submitted.",
     class: "replace",
-    codec: text(idFormat("ami", "an AMI")),
+    codec: image,
     ec2: "ImageId",
     required: true,
   },

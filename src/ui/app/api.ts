@@ -1,3 +1,4 @@
+import { imagesQuery } from "../../api/images.ts";
 import type { List, Plan, Resource, ResourceEvent, Revision, StackStatus } from "../../api/model.ts";
 import { COLLECTIONS } from "../../api/routes.ts";
 import { ApiError, unlessMissing } from "../../client/errors.ts";
@@ -112,9 +113,11 @@ export function plan(draft: Draft): Promise<Plan> {
 }
 
 /** Applies exactly what was planned: 412 if anyone submitted, or took the name, since. */
-export function apply(draft: Draft, { etag }: Plan): Promise<Resource> {
+export function apply(draft: Draft, { etag, images }: Plan): Promise<Resource> {
   const headers = etag ? ifMatch(etag) : { "if-none-match": "*" };
-  return call("PUT", resourcePath(draft), { body: draft.spec, headers });
+  const pinned = imagesQuery(images);
+  const query = pinned ? `?${new URLSearchParams({ images: pinned })}` : "";
+  return call("PUT", resourcePath(draft) + query, { body: draft.spec, headers });
 }
 
 export function command(target: Target, name: "pause" | "resume"): Promise<Resource> {

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { isPlain } from "../../../api/capacity-text.ts";
 import { mergeRepeats } from "../../../api/change-groups.ts";
 import type { Change, Plan } from "../../../api/model.ts";
-import { figuresOf, plainNotesOf, rangeText } from "../../../api/plan-text.ts";
+import { figuresOf, placeText, plainNotesOf, rangeText } from "../../../api/plan-text.ts";
 import { dollars, hourly } from "../format.ts";
 import type { Tone } from "../status.ts";
 import { Badge } from "./parts.tsx";
@@ -64,6 +64,11 @@ export function PlanSummary({ plan }: { plan: Plan }): VNode {
       {range && (
         <p>
           <span class="muted">Cost range</span> {range}
+        </p>
+      )}
+      {plan.place && (
+        <p>
+          <span class="muted">In</span> {placeText(plan.place)}
         </p>
       )}
       {[...notes].map((note) => (
