@@ -14,6 +14,10 @@ export const compactSdk: Plugin = {
     const rewrite = (filter: RegExp, compact: (source: string) => string): void =>
       build.onLoad({ filter }, async ({ path }) => ({ contents: helpers + compact(await readFile(path, "utf8")) }));
 
+    // SSM's 150 error classes are 26 kB. One that is not registered is still thrown under its name, which is all we read.
+    rewrite(/@aws-sdk[\\/]client-ssm[\\/].*[\\/]schemas_\d+\.js$/, (source) =>
+      compactSchemas(source.replace(/^n\d+_registry\.registerError\(.*$/gm, "")),
+    );
     rewrite(/@aws-sdk[\\/].*[\\/]schemas_\d+\.js$/, compactSchemas);
     rewrite(/@aws-sdk[\\/].*[\\/]models[\\/]errors\.js$/, compactErrors);
     // No endpoint rule reads a region's description.

@@ -47,6 +47,29 @@ test.each([
   await stack.remove("pinned", { kind });
 });
 
+test("in a template of our own, a moved parameter rolls the instances within the fleet", async () => {
+  const launch_template = { ...from("/weekly"), instance_types: ["m5.large", "c5.large"] };
+  const spec = fleet({
+    terminate_instances_on_delete: true,
+    launch_specification: undefined,
+    launch_template_config: [{ launch_template }],
+  });
+  point("/weekly", AMI);
+  const { id } = (await stack.apply("weekly", spec)).status;
+  expect(await stack.plan("weekly", spec)).toMatchObject({ action: "none" });
+
+  point("/weekly", OTHER_AMI);
+  expect(await stack.plan("weekly", spec)).toMatchObject({
+    action: "update",
+    changes: [{ path: "launch_template_config[0].launch_template.ami", from: AMI, to: OTHER_AMI }],
+    notes: expect.arrayContaining([expect.stringContaining(`/weekly now gives ${OTHER_AMI}`)]),
+  });
+  expect((await stack.apply("weekly", spec)).status).toMatchObject({ id, phase: "active" });
+  await stack.idle();
+  expect(runningImages()).toEqual([OTHER_AMI, OTHER_AMI]);
+  await stack.remove("weekly");
+});
+
 test("a plan's ETag is refused once the parameter has moved, and with the plan's images it submits those", async () => {
   const spec = fleet({ target_capacity: 0 }, from("/moving"));
   await stack.apply("moving", fleet({ target_capacity: 0 }));

@@ -46,6 +46,15 @@ test("the pruned bundles roll a fleet through both kinds of load balancer, a clu
   expect(stack.errors()).toEqual([]);
 });
 
+test("the pruned bundles read an SSM parameter, and know its errors by name", async () => {
+  const stack = await newStack({ handlers: await bundledHandlers() });
+  const spec = fleet({ target_capacity: 0 }, { ami: "resolve:ssm:/golden" });
+  await expect(stack.plan("web", spec)).rejects.toThrow("/golden does not exist");
+  stack.control.setParameter("/golden", AMI);
+  stack.control.addFault({ action: "GetParameter", code: "ThrottlingException", count: 1 });
+  expect((await stack.put("web", spec)).spec).toMatchObject({ launch_specification: [{ ami: AMI }] });
+});
+
 test.each(NAMES)("%s is under 500 kB", async (name) => {
   expect((await stat(bundleOf(name))).size).toBeLessThan(500_000);
 });

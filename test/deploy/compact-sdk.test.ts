@@ -23,7 +23,6 @@ const CLIENTS = [
   "pricing",
   "service-quotas",
   "sfn",
-  "ssm",
 ];
 
 /** All of a client, bundled as for a Lambda. */

@@ -96,6 +96,31 @@ test("user data is left alone, with a warning, but its file's name and a tag of 
   });
 });
 
+test("in a template of our own too, user data is left alone and the rest is filled in", async () => {
+  const text = `name: web
+variables: {x: {default: prod}}
+spec:
+  iam_fleet_role: arn:aws:iam::111122223333:role/fleet
+  target_capacity: 1
+  launch_template_config:
+    - launch_template:
+        ami: resolve:ssm:/images/\${var.x}
+        instance_type: m5.large
+        user_data: echo \${var.x} \${var.other}
+    - launch_template: {ami: ami-2, instance_type: c5.large, user_data_file: "boot-\${var.x}.sh"}
+`;
+  expect(await load(text)).toMatchObject({
+    faults: [],
+    warnings: [expect.stringMatching(/^web.yaml:10: .*is not replaced$/)],
+    spec: {
+      launch_template_config: [
+        { launch_template: { ami: "resolve:ssm:/images/prod", user_data: "echo ${var.x} ${var.other}" } },
+        { launch_template: { user_data_base64: btoa("#!/bin/sh ${var.x}") } },
+      ],
+    },
+  });
+});
+
 const x = { vars: { x: "1" } };
 const lacking = (name: string) => declaring("{x: }", { name, capacity: "${var.x}", ami: "${var.x}" });
 
