@@ -25,7 +25,7 @@ const withoutDocs: Plugin = {
   name: "without-docs",
   setup(build: PluginBuild): void {
     build.onLoad({ filter: /[\\/]src[\\/]spec[\\/]attributes[\\/][\w-]+\.ts$/ }, async ({ path }) => ({
-      contents: (await readFile(path, "utf8")).replace(/(?<=^ *|[{,] )doc: "(?:[^"\\\n]|\\.)*",/gm, ""),
+      contents: (await readFile(path, "utf8")).replace(/(?<=^ *|[{,] )doc: "(?:[^"\\\n]|\\.)*"(?:,|(?= }))/gm, ""),
       loader: "ts",
     }));
   },
@@ -73,10 +73,17 @@ export function forLambda(): BuildOptions {
       'export { SignatureV4 as SignatureV4MultiRegion } from "@smithy/signature-v4"',
   });
   // Lambda names the region in the environment, and has no ~/.aws.
-  const noHostSettings = substitute(/@smithy.core.*(regionConfig.config|fromSharedConfigFiles)\.js$/, {
-    "./getInstanceMetadataRegion": "export async function getInstanceMetadataRegion() {}",
+  const noRegion = "export async function getInstanceMetadataRegion() {}";
+  const noHostSettings = substitute(/@smithy.core.*(regionConfig.config|ModeConfig|fromSharedConfigFiles)\.js$/, {
+    "./getInstanceMetadataRegion": noRegion,
+    "../config-resolver/regionConfig/getInstanceMetadataRegion": noRegion,
     "../shared-ini-file-loader/loadSharedConfigFiles":
       "export const loadSharedConfigFiles = async () => ({ configFile: {}, credentialsFile: {} })",
+  });
+  // No client of ours asks for the adaptive retry mode. If the environment does, it gets the standard one.
+  const standardRetries = substitute(/middleware-retry.configurations\.js$/, {
+    "../util-retry/AdaptiveRetryStrategy":
+      'export { StandardRetryStrategy as AdaptiveRetryStrategy } from "@smithy/core/retry"',
   });
   const noExtensions = substitute(/@aws-sdk.client-.*Client\.js$/, {
     "./runtimeExtensions": `export function resolveRuntimeExtensions(config, extensions) {
@@ -85,7 +92,7 @@ export function forLambda(): BuildOptions {
     }`,
   });
   const unused = [noEventStreams, noEventSigning, noEndpointCache, nativeHashOnly, oneRegion, noExtensions];
-  return { ...forNode(environmentOnly, noHostSettings, ...unused, withoutDocs), target: "node22" };
+  return { ...forNode(environmentOnly, noHostSettings, standardRetries, ...unused, withoutDocs), target: "node22" };
 }
 
 /** For a bundle that holds the local stack and runs on the user's own Node. */
