@@ -1,10 +1,12 @@
 // Brings a running fleet's scaling into the spec that is made for it.
 import { describeScaling, type ScalingClients } from "../aws/autoscaling.ts";
 import { meaningOf, wordsOf } from "../aws/errors.ts";
+import { timetableOf, within } from "../core/capacity/timetable.ts";
 import { distinct } from "../lib/collections.ts";
-import { CAPACITY_FIELDS } from "../model/capacity.ts";
+import { CAPACITY_FIELDS, capacityOf } from "../model/capacity.ts";
 import { isOurAlarm } from "../model/scaling.ts";
-import { parseSpec, type ScalingSetup, type Spec, scalingToSpec } from "../spec/index.ts";
+import { parseSpec, policyOf, type ScalingSetup, type Spec, scalingToSpec } from "../spec/index.ts";
+import type { Ports } from "../store/ports.ts";
 import type { Policy } from "./import-spec.ts";
 
 export interface ImportedScaling {
@@ -13,14 +15,14 @@ export interface ImportedScaling {
 }
 
 export async function importScaling(
-  clients: ScalingClients,
+  ports: ScalingClients & Pick<Ports, "now">,
   id: string,
   spec: Spec,
   policy: Policy,
 ): Promise<ImportedScaling> {
   try {
-    const setup = (await describeScaling(clients, id)).get(id);
-    return setup && !policy.autoscaling ? withScaling(setup, spec, policy) : { policy, notes: [] };
+    const setup = (await describeScaling(ports, id)).get(id);
+    return setup && !policy.autoscaling ? withScaling(setup, spec, policy, ports.now()) : { policy, notes: [] };
   } catch (error) {
     if (meaningOf(error) !== "refused") throw error;
     const fix = "If it is autoscaled, add autoscaling, or target_capacity to ignore_changes.";
@@ -28,7 +30,7 @@ export async function importScaling(
   }
 }
 
-function withScaling(setup: ScalingSetup, spec: Spec, policy: Policy): ImportedScaling {
+function withScaling(setup: ScalingSetup, spec: Spec, policy: Policy, now: number): ImportedScaling {
   const converted = scalingToSpec(setup);
   if ("problems" in converted) return leftUndeclared(converted.problems, policy);
   const declared = { ...policy, schedules: undefined, ...converted.fields };
@@ -40,6 +42,16 @@ function withScaling(setup: ScalingSetup, spec: Spec, policy: Policy): ImportedS
       policy,
     );
 
+  // A scheduled action may never have fired, or been overruled since. A schedule would be in force all the same.
+  const bounds = parsed.ok ? timetableOf(policyOf(parsed.spec), now).bounds : undefined;
+  const moves = bounds && (bounds.min !== setup.min || bounds.max !== setup.max) ? bounds : undefined;
+  const moved =
+    moves &&
+    `by its scheduled actions the bounds are now ${moves.min} to ${moves.max}, but AWS has ${setup.min} to ${setup.max}`;
+  const { total } = capacityOf(spec);
+  if (moves && within(moves, total) !== total)
+    return leftUndeclared([`${moved}, so schedules would resize it from ${total} to ${within(moves, total)}`], policy);
+
   const theirs = setup.policies
     .flatMap(({ alarms }) => alarms.map(({ name }) => name))
     .filter((name) => !isOurAlarm(name));
@@ -49,6 +61,7 @@ function withScaling(setup: ScalingSetup, spec: Spec, policy: Policy): ImportedS
       `These alarms fire its policies, and are never edited: ${theirs.join(", ")}. Delete them when you like, and spotkeeper makes its own.`,
     setup.actions.length > 0 &&
       "Its scheduled actions are now the spec's schedules. They are suspended, and can be deleted.",
+    moved && `The bounds change, and the capacity does not: ${moved}.`,
   ];
   return { policy: declared, notes: notes.filter((note) => typeof note === "string") };
 }

@@ -7,11 +7,11 @@ import { type CapacityStatus, capacityStatus } from "../core/status/capacity.ts"
 import { TIMING } from "../core/timing.ts";
 import { count } from "../lib/words.ts";
 import { isResizable } from "../model/backend.ts";
-import { CAPACITY_FIELDS } from "../model/capacity.ts";
+import { CAPACITY_FIELDS, EXCESS_POLICY } from "../model/capacity.ts";
 import { servingOf } from "../model/resource.ts";
 import type { FoundScaling } from "../model/scaling.ts";
 import { describeError } from "../runtime/log.ts";
-import { policyOf } from "../spec/index.ts";
+import { endsExcess, policyOf } from "../spec/index.ts";
 import type { Ports } from "../store/ports.ts";
 import type { Preview } from "./preview.ts";
 
@@ -25,7 +25,12 @@ export async function planScaling(ports: Ports & ScalingClients, previewed: Prev
   // A new fleet starts within its autoscaler's bounds, wherever the old one has got to.
   const capacity = capacityStatus(needsNewFleet(decision) ? { ...resource, scaling: undefined } : resource, world);
   const { found, failure } = await lookUp(ports, previewed);
-  const notes = [failure, sourceNote(capacity, previewed), ...(found ? foundNotes(found, previewed) : [])];
+  const notes = [
+    failure,
+    sourceNote(capacity, previewed),
+    excessNote(previewed),
+    ...(found ? foundNotes(found, previewed) : []),
+  ];
   return { capacity, notes: notes.filter((note) => typeof note === "string") };
 }
 
@@ -53,11 +58,17 @@ function sourceNote({ source, wanted }: CapacityStatus, { decision }: Preview): 
   return `target_capacity is stored, but the ${source} in force sets the capacity, to ${wanted}.`;
 }
 
+function excessNote({ desired: { spec, policy }, decision }: Preview): string | undefined {
+  const isMoved = policy.schedules.length > 0 || policy.autoscaling !== undefined;
+  if (!isMoved || endsExcess(spec) || decision.action === "none") return undefined;
+  return `With ${EXCESS_POLICY}: NoTermination, a lower capacity ends no instance. Each is billed until it ends by itself.`;
+}
+
 function foundNotes(
   { id, min, max, policies, actions }: FoundScaling,
   { desired, decision, world }: Preview,
 ): (string | false)[] {
-  const { autoscaling, ignored, heals } = policyOf(desired.spec);
+  const { autoscaling, schedules, ignored, heals } = policyOf(desired.spec);
   const parts = [
     !autoscaling && `a target of ${min} to ${max}`,
     policies.length > 0 &&
@@ -75,6 +86,7 @@ function foundNotes(
       "What it does to the capacity is undone as drift. Declare it as autoscaling, or add target_capacity to ignore_changes.",
     autoscaling !== undefined &&
       actions.length > 0 &&
+      schedules.length === 0 &&
       `The spec sets the bounds, so these scheduled actions are suspended: ${actions.map(({ name }) => name).join(", ")}. Write them as schedules.`,
   ];
 }

@@ -22,6 +22,7 @@ import type { Account } from "./impact/account.ts";
 import { type Impact, impactOf, NO_IMPACT } from "./impact/impact.ts";
 import { isRefresh } from "./impact/takeover.ts";
 import { membershipNotes, type SetRequest, setAfter } from "./membership.ts";
+import { coverWarnings } from "./plan-cover.ts";
 import { planScaling } from "./plan-scaling.ts";
 import { isRetry, type Preview, preview } from "./preview.ts";
 import type { Proposal } from "./proposal.ts";
@@ -59,7 +60,7 @@ export async function plan(
     underWay ? NO_IMPACT : impactWithin(ports.account, previewed, budgets),
   ]);
   const ofBudgets = budgetRemarks(previewed, budgets);
-  const warnings = [...impact.warnings, ...(underWay ? [] : ofBudgets.warnings)];
+  const warnings = [...impact.warnings, ...(underWay ? [] : [...ofBudgets.warnings, ...coverWarnings(previewed)])];
   const notes = [
     ...warnings.map(({ message }) => message),
     ...(ports.stack.pause ? ["The whole stack is paused: nothing reaches EC2 until it is resumed."] : []),

@@ -36,7 +36,7 @@ export function newestPolicy({ desired, repairs, override }: Resource, world: Pi
   return { ...policy, ignored: [...owned, ...conceded], conceded };
 }
 
-function ownedByOthers({ ignored, autoscaling }: Policy): readonly string[] {
+export function ownedByOthers({ ignored, autoscaling }: Policy): readonly string[] {
   return autoscaling ? distinct([...ignored, CAPACITY_FIELDS.total]) : ignored;
 }
 

@@ -1,17 +1,17 @@
 // Builds what a decision is made from. A plan, the workflow and the scan all get theirs here.
-import { type Hold, holdSettings, type Steered } from "../model/capacity.ts";
+import { CAPACITY_FIELDS, type Hold, holdSettings, type Steered } from "../model/capacity.ts";
 import type { LiveFleet } from "../model/fleet.ts";
 import type { Observation } from "../model/observation.ts";
 import type { Resource } from "../model/resource.ts";
 import { ownershipTags, type Tags } from "../model/tags.ts";
 import type { Templates } from "../model/templates.ts";
 import { unconfirmedWrite } from "../model/writes.ts";
-import type { MutableSetting, RootDevices, Spec, Unread } from "../spec/index.ts";
+import { type MutableSetting, policyOf, type RootDevices, type Spec, type Unread } from "../spec/index.ts";
 import { coverFor } from "./capacity/shortfall.ts";
 import { type WantedCapacity, wantedCapacity } from "./capacity/wanted.ts";
 import { type Life, lifeOf } from "./fleet/life.ts";
 import { specAt, steadyObservation } from "./fleet/writes.ts";
-import { type Goal, isTainted } from "./goal.ts";
+import { type Goal, isTainted, ownedByOthers } from "./goal.ts";
 import type { World } from "./world.ts";
 
 export interface Inputs {
@@ -46,6 +46,8 @@ export interface Current {
   written: readonly Spec[];
   life: Life;
   wasLoweredGently?: boolean;
+  /** The target is still as its owner set it, and an override is about to take it over. */
+  awaitsOverride?: boolean;
   /** Absent while this read cannot be trusted to show the settings. */
   live?: Observation;
 }
@@ -56,7 +58,8 @@ export function inputsFor(resource: Resource, fleet: LiveFleet | undefined, goal
   const cover = coverFor(fleet, wanted);
   const { total, onDemand, source } = wanted;
   const isSteered = source === "override" || source === "schedule" || (cover > 0 && goal.policy.autoscaling);
-  const steered = isSteered ? { total, onDemand, source } : undefined;
+  const unasked = wanted.isLull && fleet?.role === "serving" ? (fleet.hold?.cover ?? cover) : 0;
+  const steered = isSteered ? { total, onDemand, source, ...(unasked > 0 && { unasked }) } : undefined;
   const isImposed = resource.external !== undefined || source === "override" || source === "autoscaler";
   return {
     desired: {
@@ -73,13 +76,17 @@ export function inputsFor(resource: Resource, fleet: LiveFleet | undefined, goal
   };
 }
 
+function isOwnedByOthers(spec: Spec): boolean {
+  return ownedByOthers(policyOf(spec)).includes(CAPACITY_FIELDS.total);
+}
+
 function currentOf(resource: Resource, fleet: LiveFleet, world: World): Current {
   const { spec, cover, capacity, hold, rootDevices, unread } = fleet.applied;
   const applied = world.spec(spec);
   const unconfirmed = unconfirmedWrite(fleet.writes)?.patch.target ?? [];
   return {
     applied,
-    expected: specAt({ spec, cover, capacity, overlay: holdSettings(hold) }, resource, world),
+    expected: specAt({ spec, cover, capacity, overlay: holdSettings(hold, capacity?.unasked) }, resource, world),
     hold,
     rootDevices,
     unread,
@@ -88,6 +95,7 @@ function currentOf(resource: Resource, fleet: LiveFleet, world: World): Current 
     written: [fleet.writes.inDoubt, unconfirmed].flat().map((target) => specAt(target, resource, world)),
     life: lifeOf(fleet, world),
     wasLoweredGently: fleet.timeline.wasLoweredGently,
+    awaitsOverride: resource.override && capacity?.source !== "override" && isOwnedByOthers(applied),
     live: steadyObservation(resource, fleet, world),
   };
 }

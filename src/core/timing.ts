@@ -28,6 +28,10 @@ export const TIMING = {
   shortLife: 10 * MINUTE,
   /** Repairs of the same drift are counted over this long. */
   contest: 10 * MINUTE,
+  /** Under a scaling policy, EC2 is asked for this long for the Spot units that cover stands in for. */
+  askForSpot: MINUTE,
+  /** And then not for this long, so that the policy can act. */
+  lull: 10 * MINUTE,
   lastingShortfall: 15 * MINUTE,
   /** A wait longer than this ends the execution; the scan picks the work up again. */
   longestWait: MINUTE,

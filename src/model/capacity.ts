@@ -11,6 +11,10 @@ export interface Cover {
   units: number;
   /** The need has been above or below `units` ever since this time. */
   trend?: { direction: "up" | "down"; since: number };
+  /** A lull is a time in which the missing Spot units are left out of the target. This is when the next one is due. */
+  lullFrom?: number;
+  /** Present during a lull. */
+  lullUntil?: number;
 }
 
 /** From the strongest. `external` is whoever owns an ignored field. */
@@ -19,12 +23,16 @@ export type CapacitySource = "override" | "autoscaler" | "external" | "schedule"
 /** A capacity that we give a fleet in place of its spec's. */
 export interface Steered extends Capacity {
   source: CapacitySource;
+  /** Spot units that cover stands in for, and that are left out of the target for now. */
+  unasked?: number;
 }
 
 /** The capacity that a fleet's owner wants. */
 export interface External extends Capacity {
   /** By token: a target that the autoscaler gave a held fleet, whose rise is already in `total`. */
   counted?: Record<string, number>;
+  /** By token: what a held fleet ran when it last showed a target of ours. The autoscaler counts from that. */
+  ran?: Record<string, number>;
 }
 
 /** What `scale` asks for, whatever else would set the capacity. */
@@ -59,13 +67,19 @@ export function capacityOf(spec: Settings): Capacity {
 }
 
 /** Cover raises both numbers, which leaves the Spot target as it was: only so can we see Spot come back. */
-export function capacitySettings({ total, onDemand }: Capacity, cover: number): Settings {
-  return { [CAPACITY_FIELDS.total]: total + cover, [CAPACITY_FIELDS.onDemand]: onDemand + cover };
+export function capacitySettings({ total, onDemand }: Capacity, cover: number, unasked: number = 0): Settings {
+  return { [CAPACITY_FIELDS.total]: total + cover - unasked, [CAPACITY_FIELDS.onDemand]: onDemand + cover };
 }
 
-export function holdSettings(hold: Hold | undefined): Settings {
+export function holdSettings(hold: Hold | undefined, unasked?: number): Settings {
   if (!hold) return {};
-  return { ...capacitySettings(hold, hold.cover), ...(hold.keepsExcess && { [EXCESS_POLICY]: "NoTermination" }) };
+  const excess = hold.keepsExcess && { [EXCESS_POLICY]: "NoTermination" };
+  return { ...capacitySettings(hold, hold.cover, unasked), ...excess };
+}
+
+/** The units that are in a target twice: as On-Demand cover, and as the Spot units that it stands in for. */
+export function doubledUnits({ cover, capacity }: { cover: number; capacity?: Steered }): number {
+  return cover - (capacity?.unasked ?? 0);
 }
 
 export function isHeldField(name: string): boolean {
@@ -77,6 +91,7 @@ export function isSentUnseen(name: string, hold: Hold | undefined): boolean {
   return name === EXCESS_POLICY && hold?.keepsExcess === true;
 }
 
-export function withCover(spec: Spec, cover: number, capacity?: Capacity): Spec {
-  return cover === 0 && !capacity ? spec : withSettings(spec, capacitySettings(capacity ?? capacityOf(spec), cover));
+export function withCover(spec: Spec, cover: number, capacity?: Steered): Spec {
+  if (cover === 0 && !capacity) return spec;
+  return withSettings(spec, capacitySettings(capacity ?? capacityOf(spec), cover, capacity?.unasked));
 }

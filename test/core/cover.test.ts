@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { nextCover } from "../../src/core/capacity/cover.ts";
+import { nextLull, type Standing } from "../../src/core/capacity/lull.ts";
 import { coverFor } from "../../src/core/capacity/shortfall.ts";
 import type { Cover } from "../../src/model/capacity.ts";
 import type { Serving } from "../../src/model/fleet.ts";
@@ -123,4 +124,22 @@ describe("the On-Demand fallback", () => {
       { next: "Modify new target_capacity=6 on_demand_target_capacity=2" },
     ],
   ])("%s", check);
+});
+
+describe("under a scaling policy, EC2 is asked for the missing Spot units for a minute after every ten", () => {
+  const two = { units: 2 };
+  const [lull, due] = [{ lullUntil: NOW + SECOND }, { lullFrom: NOW }];
+  test.each<[title: string, before: object, cover: Cover, standing: Standing, added: object]>([
+    ["the minute starts once the fleet has the whole target", {}, two, "asks", { lullFrom: NOW + MINUTE }],
+    ["and not before", {}, two, "may-lull", {}],
+    ["a lull follows it", due, two, "asks", { lullUntil: NOW + 10 * MINUTE }],
+    ["and lasts through the resize that it needs", lull, two, "may-lull", lull],
+    ["and through a new shortfall", lull, rising(2, 0), "may-lull", lull],
+    ["until its time is up", { lullUntil: NOW }, two, "may-lull", {}],
+    ["or the cover grows", lull, { units: 3 }, "may-lull", {}],
+    ["or Spot comes back", lull, falling(2, 0), "may-lull", {}],
+    ["or a rollout starts", lull, two, "must-ask", {}],
+  ])("%s", (_, before, cover, standing, added) =>
+    expect(nextLull({ ...two, ...before }, cover, standing, NOW)).toEqual({ ...cover, ...added }),
+  );
 });

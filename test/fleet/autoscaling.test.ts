@@ -10,8 +10,8 @@ import {
   type Stack,
   templateFleet,
 } from "../support/fleets.ts";
-import { patched, serving, web } from "../support/rollouts.ts";
-import { alarms, autoscaled, CPU, QUEUE, scale, scaling, targetOf, targets } from "../support/scaling.ts";
+import { BALANCED, patched, serving, web } from "../support/rollouts.ts";
+import { alarms, autoscaled, CPU, scale, scaling, targetOf, targets } from "../support/scaling.ts";
 import { HOUR, MINUTE, SECOND } from "../support/stack.ts";
 
 const WRITE = /^(Put(Scaling|Metric|Scheduled)|Delete(Scaling|Alarms)|(Reg|Dereg)isterScalable|Modify)/;
@@ -191,6 +191,21 @@ test("a rollout that fails leaves the old fleet scaling as before", async () => 
   ]);
 });
 
+test("a scale-out that comes with our own resize, while going back, is kept", async () => {
+  const fields = { ...autoscaled(), target_capacity: 4, rollout: { max_surge: 2, alarms: ["errors"] } };
+  const stack = await serving(web(fields));
+  const id = idOf(await stack.get("web"));
+  stack.control.setAlarm("errors", "OK");
+  await stack.put("web", patched(fields));
+  await stack.until(() => stack.seen.mostNew >= 3);
+  stack.control.setAlarm("errors", "ALARM");
+  await stack.until(() => targets(stack)[0] === 4);
+  resizeOutside(stack, id, 7);
+  await stack.settle("web");
+  await stack.advance(2 * MINUTE);
+  expect([targets(stack), stack.running().length, stack.cutOff()]).toEqual([[7], 7, []]);
+});
+
 test("an edit whose scaling AWS refuses has failed, and is put right by applying again", async () => {
   const stack = await newStack({ scanIntervalSeconds: 60 });
   const undo = stack.aroundCall(async (call, run) => {
@@ -246,6 +261,7 @@ test("an override stops the autoscaler, which then goes on from where it was", a
   stack.control.setMetric("AWS/SQS", "Depth", 0);
   await scale(stack, { clear: true });
   expect([targets(stack), scaling(stack)]).toEqual([[8], atRest(id)]);
+  expect(await stack.reasons("web")).not.toContain("Drifted");
 });
 
 test("after an override above its maximum, the autoscaler starts from that maximum", async () => {
@@ -272,29 +288,31 @@ test("schedules move the bounds, and the capacity with them", async () => {
   expect([stack.running(), scaling(stack)]).toEqual([[], atRest(id, [0, 0])]);
 });
 
-test("the fallback covers an autoscaled fleet, follows its scale-out, and is handed back", async () => {
+test.each([4, 2])("with %i of 4 units covered, a policy still scales out, and Spot comes back", async (lost) => {
   const stack = await newStack({ scanIntervalSeconds: 60 });
-  const step = { ...QUEUE, step_adjustment: [{ metric_interval_lower_bound: 0, scaling_adjustment: 5 }] };
-  const fields = { ...autoscaled({ step_scaling: [step] }), on_demand_fallback: { after: "1m", max_capacity: 20 } };
-  const id = idOf(await stack.apply("web", templateFleet({ ...fields, target_capacity: 4 })));
+  const fields = { ...autoscaled({ step_scaling: [] }), on_demand_fallback: { after: "1m", max_capacity: 20 } };
+  const id = idOf(await stack.apply("web", templateFleet({ ...fields, ...BALANCED, target_capacity: 4 })));
+  stack.control.setLoad("web", 2);
   await stack.advance(MINUTE);
   stack.control.emptyPools();
-  for (const instance of stack.running()) stack.control.interrupt(instance.id);
+  for (const instance of stack.running().slice(0, lost)) stack.control.interrupt(instance.id);
   const markets = () =>
     ["spot", "on-demand"].map((one) => stack.running().filter(({ lifecycle }) => lifecycle === one).length);
-  await stack.advance(10 * MINUTE);
-  expect([markets(), (await stack.get("web")).status.capacity?.wanted]).toEqual([[0, 4], 4]);
+  await stack.advance(6 * MINUTE);
+  expect(markets()).toEqual([4 - lost, lost]);
 
-  stack.control.setAlarm(alarms(stack)[0].name, "ALARM");
-  await stack.advance(5 * SECOND);
-  stack.control.setAlarm(alarms(stack)[0].name, "OK");
-  await stack.advance(10 * MINUTE);
-  const wanted = (await stack.get("web")).status.capacity?.wanted ?? 0;
-  expect([markets(), wanted > 4]).toEqual([[0, wanted], true]);
+  stack.control.setLoad("web", 2.5);
+  await stack.advance(15 * MINUTE);
+  const covered = await stack.get("web");
+  expect([markets(), covered.status.capacity?.wanted]).toEqual([[4 - lost, lost + 1], 5]);
+  expect(condition(covered, "Autoscaling")?.reason).toBe("Covered");
+  const { warnings } = await stack.plan("web", { ...covered.spec, on_demand_fallback: undefined });
+  expect(warnings).toEqual([{ reason: "CoverRemoved", message: expect.stringContaining(`${4 - lost} of 5 units`) }]);
 
   stack.control.refillPools();
-  await stack.advance(15 * MINUTE);
-  expect([markets(), targets(stack), scaling(stack)]).toEqual([[wanted, 0], [wanted], atRest(id)]);
+  await stack.advance(18 * MINUTE);
+  expect([markets(), targets(stack), scaling(stack)]).toEqual([[5, 0], [5], [{ ...atRest(id)[0], policies: ["cpu"] }]]);
+  expect(await stack.reasons("web")).not.toContain("Drifted");
 });
 
 test("a quiet scan reads scaling by the page, and writes nothing", async () => {

@@ -87,7 +87,7 @@ test("a policy that the spec does not declare stays beside those that it does", 
   expect(on(stack, id)).toMatchObject({ bounds: [2, 30], policies: ["cpu", "queue", "up"] });
 });
 
-async function imported(schedule?: string) {
+async function imported(schedule?: string, bounds?: object) {
   const stack = await newStack({ scanIntervalSeconds: 60 });
   const config = {
     IamFleetRole: ROLE,
@@ -97,6 +97,8 @@ async function imported(schedule?: string) {
   const id = stack.simulator.call("RequestSpotFleet", { SpotFleetRequestConfig: config }).SpotFleetRequestId ?? "";
   await stack.advance(MINUTE);
   scaleOutside(stack, id, schedule);
+  const action = { ScheduledActionName: "peak", Schedule: schedule, ScalableTargetAction: bounds };
+  if (bounds) stack.simulator.call("PutScheduledAction", { ...targetOf(id), ...action });
   const { body } = await stack.api("POST", "/fleets/web/import", { id });
   await stack.advance(3 * MINUTE);
   return { stack, id, body };
@@ -117,4 +119,22 @@ test("an import leaves scaling that a spec cannot hold to its owner, and says wh
   expect([body.spec.autoscaling, body.spec.ignore_changes]).toEqual([undefined, ["target_capacity"]]);
   expect(body.notes.join()).toContain("peak");
   expect(scaling(stack)).toEqual([copy(id)]);
+});
+
+test("an import does not resize the fleet for a scheduled action that is not in force", async () => {
+  const { stack, body } = await imported("cron(0 3 1 7 ? *)", { MinCapacity: 0, MaxCapacity: 0 });
+  expect([targets(stack), body.spec.schedules, body.spec.ignore_changes]).toEqual([
+    [5],
+    undefined,
+    ["target_capacity"],
+  ]);
+  expect(body.notes.join()).toContain("would resize it from 5 to 0");
+});
+
+test("an import whose schedules only move the bounds declares them, and says so once", async () => {
+  const { stack, body } = await imported("cron(0 3 1 7 ? *)", { MinCapacity: 4, MaxCapacity: 9 });
+  expect([targets(stack), scaling(stack)[0].bounds]).toEqual([[5], [4, 9]]);
+  expect(body.notes.join()).toContain("The bounds change, and the capacity does not");
+  expect((await stack.plan("web", body.spec)).notes).toEqual([]);
+  expect(await stack.reasons("web")).not.toContain("ScalingFound");
 });

@@ -2,6 +2,7 @@
 import { assessFleet } from "../../core/assess.ts";
 import { isStopped } from "../../core/capacity/wanted.ts";
 import { needsNewFleet } from "../../core/decide.ts";
+import { uncoveredTarget } from "../../core/fleet/life.ts";
 import { alignmentOf } from "../../core/fleet/patch.ts";
 import { CAPACITY_FIELDS, type Capacity, capacityOf, EXCESS_POLICY } from "../../model/capacity.ts";
 import { isAlive } from "../../model/observation.ts";
@@ -70,10 +71,10 @@ export function reachOf({ desired: { spec, policy } }: Preview): { min: Target; 
 }
 
 function askedNow({ resource }: Preview): Target | undefined {
-  const { observed, applied } = servingOf(resource) ?? {};
-  if (!observed || !applied || !isAlive(observed)) return undefined;
-  const { cover } = applied;
-  return { total: Math.max(0, observed.target - cover), onDemand: Math.max(0, observed.onDemandTarget - cover), cover };
+  const serving = servingOf(resource);
+  if (!serving?.observed || !isAlive(serving.observed)) return undefined;
+  const { cover } = serving.applied;
+  return { total: uncoveredTarget(serving), onDemand: Math.max(0, serving.observed.onDemandTarget - cover), cover };
 }
 
 /** A new fleet starts from the spec, so it undoes drift whatever the policy. */

@@ -1,6 +1,6 @@
 // Follows an autoscaler while its fleets have targets of ours. It sees only one fleet's numbers, and starts each move
 // from the capacity that runs there.
-import { capacityOf, type External } from "../../model/capacity.ts";
+import { capacityOf, doubledUnits, type External } from "../../model/capacity.ts";
 import { isLive, type LiveFleet } from "../../model/fleet.ts";
 import { isMovingInstances, isOverridden, type Resource } from "../../model/resource.ts";
 import { assessFleet } from "../assess.ts";
@@ -15,15 +15,24 @@ export function followAutoscaler(resource: Resource, world: World): Resource {
     .filter(isLive)
     .filter(({ role }) => role !== "retiring")
     .reduce((before, fleet) => {
-      const after = followed(before, fleet, assessFleet(resource, fleet, world).current);
-      return waits && after.total < before.total ? before : after;
+      const { current } = assessFleet(resource, fleet, world);
+      const noted = withRan(before, fleet, current);
+      const after = followed(noted, fleet, current);
+      return waits && after.total < before.total ? noted : after;
     }, resource.external);
   return { ...resource, external };
 }
 
+/** A rise may first be believed some reads after it was made, when the fleet has already launched for it. */
+function withRan(external: External, { token, applied, observed }: LiveFleet, current: Current | undefined): External {
+  if (!applied.hold || !observed || !current) return external;
+  const isOurs = [current.expected, ...current.written].some((spec) => capacityOf(spec).total === observed.target);
+  return isOurs ? { ...external, ran: { ...external.ran, [token]: observed.fulfilled } } : external;
+}
+
 /** `fleet` is as of the read before `current`. */
 function followed(external: External, fleet: LiveFleet, current: Current | undefined): External {
-  const { token, applied, observed } = fleet;
+  const { token, applied } = fleet;
   if (!current?.live) return external;
   const { target, onDemandTarget, fulfilled } = current.live.observed;
   const expected = capacityOf(current.expected);
@@ -36,10 +45,10 @@ function followed(external: External, fleet: LiveFleet, current: Current | undef
   if (isOurs) return external;
   if (isFree) return { ...external, total: Math.max(external.total, target) };
 
-  // Cover is in the target twice: as On-Demand units, and as the Spot units that they stand in for, which do not run.
-  if (!applied.hold) return { ...external, total: target > expected.total ? target - applied.cover : target };
+  // Cover may be in the target twice: as On-Demand units, and as the Spot units that they stand in for, which do not run.
+  if (!applied.hold) return { ...external, total: target > expected.total ? target - doubledUnits(applied) : target };
   // A held fleet has only a part of the capacity, so what is added to it is added to the whole.
-  const ran = Math.min(fulfilled, observed?.fulfilled ?? 0);
+  const ran = Math.min(fulfilled, external.ran?.[token] ?? 0);
   const added = Math.floor(target - Math.max(expected.total, written.at(-1)?.total ?? 0, ran, counted));
   return added > 0 ? { ...external, total: external.total + added, counted: { ...others, [token]: target } } : external;
 }

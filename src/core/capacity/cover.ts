@@ -7,6 +7,7 @@ import { assessFleet } from "../assess.ts";
 import { hasStarted } from "../fleet/life.ts";
 import { appliedGoal, type Goal, launchGoal, newestGoal, newestPolicy } from "../goal.ts";
 import type { World } from "../world.ts";
+import { withLull } from "./lull.ts";
 import { spotShortfall } from "./shortfall.ts";
 import { wantedCapacity } from "./wanted.ts";
 
@@ -20,7 +21,8 @@ export function adjustCover(resource: Resource, world: World): Resource {
     .filter(hasStarted)
     .map((fleet) => spotShortfall(fleet, wantedCapacity(resource, goalOf(resource, fleet, world), world)));
   if (needs.length === 0) return resource;
-  return { ...resource, cover: nextCover(resource.cover, Math.max(...needs), fallback.afterMs, world.now) };
+  const cover = nextCover(resource.cover, Math.max(...needs), fallback.afterMs, world.now);
+  return { ...resource, cover: withLull(resource, cover, world) };
 }
 
 /**

@@ -24,11 +24,12 @@ function held(resource: Resource, fleet: LiveFleet, world: World): Resource {
   if (alignment.is === "in-line") return heldForOnDemand(resource, fleet, assessment, world.now);
   if (alignment.is !== "off") return resource;
 
-  const { spec, policy, capacity, cover } = assessment.desired;
+  const { spec, policy, capacity, cover, steered } = assessment.desired;
   const { total, onDemand } = capacity;
+  const spot = total - onDemand - (steered?.unasked ?? 0);
   const lowers =
     alignment.patch.settings.some(isCapacityField) &&
-    (onDemand + cover < observed.onDemandTarget || total - onDemand < observed.target - observed.onDemandTarget);
+    (onDemand + cover < observed.onDemandTarget || spot < observed.target - observed.onDemandTarget);
   // An edit or a repair that stops keeping the excess is a scale-in too.
   const isRepair = assessment.decision.drift.some(({ path }) => path === EXCESS_POLICY) && !fleet.applied.hold;
   const hadKeptExcess = observed.fulfilled > total + cover && (isRepair || !endsExcess(world.spec(fleet.applied.spec)));

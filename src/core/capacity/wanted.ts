@@ -16,6 +16,8 @@ export interface WantedCapacity extends Capacity {
   cover: number;
   /** The most cover that the policy allows. */
   maxCover: number;
+  /** The Spot units that the cover stands in for are left out of the serving fleet's target. */
+  isLull: boolean;
   /** When the answer may change with no new observation. */
   changesAt?: number;
 }
@@ -35,9 +37,10 @@ export function wantedCapacity(resource: Resource, goal: Goal, world: Clock): Wa
   const hasRival = isIgnored("onDemand") || (isIgnored("total") && !policy.autoscaling);
   const fallback = world.traits(spec).takesCover && (isCovered || !hasRival) ? policy.fallback : undefined;
   const maxCover = Math.min(fallback?.maxUnits ?? 0, total - onDemand);
-  const { units = 0, trend } = resource.cover ?? {};
-  const changesAt = earliest(until, fallback && trend && trend.since + fallback.afterMs);
-  return { total, onDemand, source, cover: Math.min(units, maxCover), maxCover, changesAt };
+  const { units = 0, trend, lullFrom, lullUntil } = resource.cover ?? {};
+  const changesAt = earliest(until, fallback && trend && trend.since + fallback.afterMs, lullFrom, lullUntil);
+  const isLull = lullUntil !== undefined && source === "autoscaler";
+  return { total, onDemand, source, cover: Math.min(units, maxCover), maxCover, isLull, changesAt };
 }
 
 /** Someone wants the spending to stop, so the instances are ended whatever the fleet's excess policy. */

@@ -8,11 +8,12 @@ import type { Rules } from "../goal.ts";
 import type { Current } from "../inputs.ts";
 
 export function driftOf({ conceded = [], ...rules }: Rules, current: Current): Change[] {
-  const { live, expected, mutable, life, hold } = current;
+  const { live, expected, mutable, life, hold, awaitsOverride } = current;
   if (!live || life === "ended") return [];
   const policy = { ...rules, ignored: rules.ignored.filter((name) => !conceded.includes(name)) };
   const ofSettings = mutable
     .filter(({ name }) => !policy.ignored.includes(name) && !isScalersChoice(name, current, policy))
+    .filter(({ name }) => !(awaitsOverride && name === CAPACITY_FIELDS.total))
     .filter(({ name }) => !isSentUnseen(name, hold) && !isOurSetting(name, live, current))
     .flatMap(({ name }) => settingChanges(name, live.spec, expected));
   const ofTags = Object.entries(missingTags(live.tags, managedTags(expected, policy, current)))

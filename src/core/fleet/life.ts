@@ -1,5 +1,5 @@
 // Questions about one fleet, answered from what has been observed of it.
-import { SLACK } from "../../model/capacity.ts";
+import { doubledUnits, SLACK } from "../../model/capacity.ts";
 import type { LiveFleet, Timeline } from "../../model/fleet.ts";
 import { isDead } from "../../model/observation.ts";
 import { hasExpired } from "../../spec/index.ts";
@@ -41,7 +41,7 @@ export function hasStarted({ observed }: LiveFleet): boolean {
 
 /** The target that EC2 shows, less our cover, which only stands in for part of it. */
 export function uncoveredTarget({ observed, applied }: LiveFleet): number {
-  return Math.max(0, (observed?.target ?? 0) - applied.cover);
+  return Math.max(0, (observed?.target ?? 0) - doubledUnits(applied));
 }
 
 /** It has all of its target that its budgets buy. */

@@ -33,8 +33,8 @@ export function alignmentOf(fleet: LiveFleet, assessment: Assessment): Alignment
   const comparison = { ...assessment, fleet, current, live: current.live };
   const { hash, hold, capacity, cover, steered } = desired;
   const target = hold
-    ? { spec: hash, cover: hold.cover, overlay: holdSettings(hold), hold, capacity: steered }
-    : { spec: hash, cover, overlay: capacitySettings(capacity, cover), capacity: steered };
+    ? { spec: hash, cover: hold.cover, overlay: holdSettings(hold, steered?.unasked), hold, capacity: steered }
+    : { spec: hash, cover, overlay: capacitySettings(capacity, cover, steered?.unasked), capacity: steered };
   const settings = settingsToWrite(comparison, target);
   const tags = fleet.role === "retiring" ? {} : tagsToWrite(comparison);
   if (settings.length === 0 && Object.keys(tags).length === 0) return { is: "in-line" };

@@ -1,4 +1,4 @@
-import { capacityOf } from "../../model/capacity.ts";
+import { capacityOf, doubledUnits } from "../../model/capacity.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
 import type { Resource } from "../../model/resource.ts";
@@ -10,7 +10,7 @@ export function askedOf({ backoffs }: Resource, fleet: LiveFleet): number {
   // A fleet that EC2 will not cancel must not keep the service from getting its capacity.
   const isStuck = fleet.state === "yielding" && backoffs.cancel !== undefined;
   if (!isAlive(fleet.observed) || isStuck) return 0;
-  const { overlay, cover = 0 } = unconfirmedWrite(fleet.writes)?.patch.target ?? {};
-  const onItsWay = overlay ? capacityOf(overlay).total - cover : 0;
+  const target = unconfirmedWrite(fleet.writes)?.patch.target;
+  const onItsWay = target ? capacityOf(target.overlay).total - doubledUnits(target) : 0;
   return Math.max(uncoveredTarget(fleet), fleet.applied.hold?.total ?? 0, onItsWay);
 }

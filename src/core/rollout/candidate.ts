@@ -152,7 +152,8 @@ function earlierTry({ fleets }: Resource, { generation }: Goal): Untraced | unde
 }
 
 function newFleet(resource: Resource, desired: Desired, purpose: Purpose, notBefore: number, world: World): Candidate {
-  const { hash: spec, generation, cover, steered: capacity } = desired;
+  const { hash: spec, generation, cover, steered } = desired;
+  const capacity = steered && { total: steered.total, onDemand: steered.onDemand, source: steered.source };
   const fleet = { role: "candidate", backend: world.traits(desired.spec).backend, generation, purpose } as const;
   const earlier = earlierTry(resource, desired);
   if (earlier?.applied) {

@@ -48,7 +48,9 @@ export function withFoundScaling(
   if (found) {
     const next = { ...resource, foundScaling: found };
     const message = `${id} has scaling that its spec does not declare. Each new fleet gets a copy.`;
-    return before ? next : note(next, "ScalingFound", message);
+    // An import writes scheduled actions into the spec, and leaves them in place, suspended.
+    const isDeclared = found.policies.length === 0 && newestPolicy(resource, world).autoscaling !== undefined;
+    return before || isDeclared ? next : note(next, "ScalingFound", message);
   }
   if (!before) return resource;
   const { missingSince = now } = before;

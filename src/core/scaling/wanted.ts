@@ -1,6 +1,7 @@
 // What Application Auto Scaling should hold for each of a resource's fleets.
 import { digest } from "../../lib/digest.ts";
 import { isResizable } from "../../model/backend.ts";
+import { doubledUnits } from "../../model/capacity.ts";
 import { isLive, type LiveFleet } from "../../model/fleet.ts";
 import { isMovingInstances, isOverridden, type Resource } from "../../model/resource.ts";
 import type { TargetSettings } from "../../model/scaling.ts";
@@ -75,6 +76,10 @@ function adjusted({ min, max, suspended }: TargetSettings, resource: Resource, f
   const { hold, applied, observed } = fleet;
   const isFrozen = isOverridden(resource);
   const isMoving = isMovingInstances(resource);
+  const doubled = doubledUnits(applied);
+  const { units: cover = 0, lullUntil } = resource.cover ?? {};
+  // A policy would take the missing Spot units in the target for a surplus.
+  const asksForSpot = doubled > 0 || (cover > 0 && lullUntil === undefined);
   const targets = [observed?.target, hold && hold.total + hold.cover, resource.override?.total].filter(
     (total) => total !== undefined,
   );
@@ -82,9 +87,9 @@ function adjusted({ min, max, suspended }: TargetSettings, resource: Resource, f
   const least = applied.cover > 0 ? Math.max(min, observed?.onDemandTarget ?? 0) : min;
   return {
     min: isMoving ? 0 : Math.min(least, ...targets),
-    max: Math.max(max + applied.cover, ...targets),
+    max: Math.max(max + doubled, ...targets),
     suspended: {
-      scaleIn: suspended.scaleIn || isFrozen || isMoving,
+      scaleIn: suspended.scaleIn || isFrozen || isMoving || asksForSpot,
       scaleOut: suspended.scaleOut || isFrozen,
       scheduled: suspended.scheduled || isFrozen,
     },

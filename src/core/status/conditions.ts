@@ -140,6 +140,9 @@ function autoscaling(resource: Resource): Condition | undefined {
   if (last?.drift) return says(false, "ScalingChanged", last.drift);
   if (isOverridden(resource)) return says(false, "Overridden", "It is suspended while an override is in force.");
   if (!last && foundScaling?.id !== id) return says(false, "Pending", `It is being set up for ${id}.`);
+  const { cover = 0 } = servingOf(resource)?.applied ?? {};
+  if (cover > 0 && !candidateOf(resource))
+    return says(true, "Covered", "It scales out, but cannot scale in below the On-Demand cover until Spot is back.");
   if (last?.isAdjusted) return says(true, "ScaleInWaits", "It scales out. Scale-in waits until the rollout is over.");
   if (!last?.isDeclared) return says(true, "Undeclared", "The spec does not declare it. Each new fleet gets a copy.");
   return says(true, "Active", `Application Auto Scaling sets the capacity of ${id}.`);
