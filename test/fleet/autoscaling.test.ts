@@ -199,8 +199,15 @@ test("a scale-out that comes with our own resize, while going back, is kept", as
   await stack.put("web", patched(fields));
   await stack.until(() => stack.seen.mostNew >= 3);
   stack.control.setAlarm("errors", "ALARM");
-  await stack.until(() => targets(stack)[0] === 4);
-  resizeOutside(stack, id, 7);
+  stack.control.setTimings({ modifyMs: 0 });
+  const undo = stack.aroundCall(async (call, run) => {
+    const answer = await run();
+    const { SpotFleetRequestId, TargetCapacity } = stack.sent("ModifySpotFleetRequest").at(-1) ?? {};
+    if (call.action !== "ModifySpotFleetRequest" || SpotFleetRequestId !== id || TargetCapacity !== 4) return answer;
+    undo();
+    resizeOutside(stack, id, 7);
+    return answer;
+  });
   await stack.settle("web");
   await stack.advance(2 * MINUTE);
   expect([targets(stack), stack.running().length, stack.cutOff()]).toEqual([[7], 7, []]);
