@@ -129,7 +129,7 @@ export class Ledger {
     if (!fleet) return GONE;
     const working = fleet.state === "active" || fleet.state === "modifying";
     // Fallback units are added on top of the target, to stand in for Spot units.
-    const cover = fleet.onDemandTargetCapacity - shape.onDemand;
+    const cover = Math.max(0, fleet.onDemandTargetCapacity - shape.onDemand);
     return {
       live: working || fleet.state === "submitted",
       fulfilled: working && fleet.fulfilledCapacity >= fleet.targetCapacity - cover,

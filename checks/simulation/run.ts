@@ -149,7 +149,7 @@ async function converge(world: World): Promise<void> {
 
 async function stayQuiet(world: World): Promise<void> {
   // One scan may still have to store what the last execution could not yet see, or clear up after a delete.
-  await sleep(2 * MINUTE);
+  await sleep(5 * MINUTE);
   await scanAndWait(world, MINUTE);
   world.timeline.add("run", "Everything has converged, and must now be quiet.");
   world.mustBeQuiet = true;

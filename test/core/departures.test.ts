@@ -56,6 +56,12 @@ describe("draining", () => {
     ],
     ["and no longer", draining(DRAINED), showing({ draining: ["old"] }, 30 * SECOND), { next: "Cancel old" }],
     [
+      "but not while they still get traffic",
+      draining({ ...BALANCED, draining_timeout: "5s" }),
+      showing({}, 6 * SECOND),
+      { next: "wait" },
+    ],
+    [
       "a drain is finished though a failing edit drops draining_timeout",
       { ...deregistered(yielding(DRAINED)), desired: fresh({ edit: {} }).desired, failure: blocked() },
       showing({ draining: ["old"] }),

@@ -124,7 +124,9 @@ export function drainedIn(resource: Resource, fleet: LiveFleet, world: World, he
     if (state !== "draining") return false;
     // A fleet goes on launching while it drains. Waiting for each instance that never served could go on for ever.
     if (latecomers.has(id) && !wereReady && !wereWorking) return true;
-    if (policy.drainMs !== undefined) return world.now >= at + policy.drainMs;
+    // A short timeout can be over before one that EC2 registered late has been taken out again.
+    if (policy.drainMs !== undefined)
+      return world.now >= at + policy.drainMs && (again === true || !takesWork(id, attachments, health));
     // ECS never moves a task that no service owns.
     const isWaitingForTasks = hasTasks(id, health) && world.now < at + policy.timeoutsMs.delete;
     const hasLeft =
