@@ -126,6 +126,7 @@ class Substitution implements Filled {
   readonly #report: Reporter;
   readonly #origins = new Map<string, string>();
   readonly #unknown = new Set<string>();
+  readonly #notText = new Set<string>();
 
   constructor(bindings: ReadonlyMap<string, Binding | undefined>, report: Reporter) {
     this.#bindings = bindings;
@@ -184,11 +185,19 @@ class Substitution implements Filled {
       if (typeof piece === "string") return piece;
       const value = this.#valueOf(piece.variable, path);
       if (typeof value !== "object") return String(value);
-      const what = value === null ? "null" : kindOf(value);
-      this.#report.fault(path, `var.${piece.variable} is ${what}, which cannot be part of a text; let it stand alone`);
+      this.#refuseAsText(piece.variable, value, path);
       return "";
     });
     return texts.join("");
+  }
+
+  /** Once for each variable, since the mistake is usually in its value. */
+  #refuseAsText(name: string, value: unknown, path: string): void {
+    if (this.#notText.has(name)) return;
+    this.#notText.add(name);
+    const [what, advice] = value === null ? ["null", 'give it a value, or ""'] : [kindOf(value), "let it stand alone"];
+    const origin = this.#bindings.get(name)?.origin;
+    this.#report.fault(path, `var.${name} is ${what}, which cannot be part of a text; ${advice} (${origin})`);
   }
 
   /** Without a value, the reference stays. Its document is not used then. */

@@ -143,7 +143,11 @@ test.each<[string, string, Given?]>([
   ["web.yaml:10: spec.tags.t: a reference is just", tagged("${var.x[0]}"), x],
   ["web.yaml:10: spec.tags.t: a reference is just", tagged("${var.x"), x],
   ["web.yaml:10: spec.tags.t: var.x is a list, which cannot be part", tagged("a-${var.x}"), { files: ["x: [1]"] }],
-  ["web.yaml:10: spec.tags.t: var.x is null", tagged("a-${var.x}"), { files: ["x:"] }],
+  [
+    'web.yaml:10: spec.tags.t: var.x is null, which cannot be part of a text; give it a value, or "" (var.x, from 0.yaml:1)',
+    tagged("a-${var.x}\n    u: b-${var.x}"),
+    { files: ["x:"] },
+  ],
   ["web.yaml:9: spec.tags: two tags have the key t", tagged("a\n    ${var.x}: b"), { vars: { x: "t" } }],
   ["web.yaml:10: this is not valid YAML or JSON: inside [ ] or { }", tagged("[${var.x}]"), x],
   [
@@ -190,6 +194,11 @@ test.each(["012345678901", '"012345678901"', "0123-4567-8901", "${var.x}"])(
     expect(guards).toEqual([{ key: "account", value: "012345678901", line: 1 }]);
   },
 );
+
+test("Terraform's outputs are known without their types", async () => {
+  const files = [JSON.stringify({ x: { sensitive: false, value: "prod" }, other: output(1) })];
+  expect(await load(tagged("${var.x}"), { files })).toMatchObject({ faults: [], spec: { tags: { t: "prod" } } });
+});
 
 test("nothing of an unused Terraform output is printed, whatever goes wrong", async () => {
   const outputs = {
