@@ -58,9 +58,10 @@ export function forLambda(): BuildOptions {
   const noEventStreams = substitute(/HttpProtocol\.js$/, {
     "@smithy/core/event-streams": 'throw new Error("Event streams are left out of this bundle.")',
   });
-  // DynamoDB's client makes this cache for endpoint discovery, which none of its commands uses.
-  const noEndpointCache = substitute(/middleware-endpoint-discovery/, {
-    "@aws-sdk/endpoint-cache": "export class EndpointCache {}",
+  // DynamoDB's client sets up endpoint discovery, which none of its commands uses.
+  const noDiscovery = substitute(/client-dynamodb/, {
+    "@aws-sdk/middleware-endpoint-discovery": `export const resolveEndpointDiscoveryConfig = (config) => config;
+      export const NODE_ENDPOINT_DISCOVERY_CONFIG_OPTIONS = {};`,
   });
   const noEventSigning = substitute(/signature-v4.*SignatureV4\.js$/, {
     "./HeaderFormatter": "export class HeaderFormatter {}",
@@ -91,7 +92,7 @@ export function forLambda(): BuildOptions {
       return config;
     }`,
   });
-  const unused = [noEventStreams, noEventSigning, noEndpointCache, nativeHashOnly, oneRegion, noExtensions];
+  const unused = [noEventStreams, noEventSigning, noDiscovery, nativeHashOnly, oneRegion, noExtensions];
   return { ...forNode(environmentOnly, noHostSettings, standardRetries, ...unused, withoutDocs), target: "node22" };
 }
 
