@@ -15,11 +15,14 @@ import {
   KEEP_INSTANCES,
   MINUTE,
   NOW,
+  patchTo,
   REPRICED,
   retiring,
   running,
   SECOND,
   SINGLE,
+  sized,
+  wrote,
 } from "./support.ts";
 
 describe("planning a fleet", () => {
@@ -255,6 +258,19 @@ describe("a retry after a request whose fate is unknown", () => {
       { fleets: ["fresh candidate planned"] },
     ],
   ])("%s", check);
+});
+
+test("a batch's number is not taken for someone else's when it shows only after the batch was given up", () => {
+  const hold = { total: 8, onDemand: 0, cover: 0, keepsExcess: true };
+  const patch = patchTo(AUTOSCALED);
+  const writes = wrote(
+    { ...patch, target: { ...patch.target, hold, overlay: { target_capacity: 8 } } },
+    "accepted",
+    NOW,
+  );
+  const rollout = { since: NOW, external: { total: 4, onDemand: 0 } };
+  const resource = running({ spec: AUTOSCALED, rollout, fleet: { writes } });
+  expect(after(resource, { old: sized(8) }).rollout?.external?.total).toBe(4);
 });
 
 test("the capacity that someone else wants is remembered while a first batch is being requested", () => {

@@ -2,6 +2,7 @@
 import { CAPACITY_FIELDS, type Capacity, capacityOf } from "../../model/capacity.ts";
 import { isOutgoing, type Serving } from "../../model/fleet.ts";
 import { type Resource, servingOf, withFleet } from "../../model/resource.ts";
+import { unconfirmedWrite } from "../../model/writes.ts";
 import { assessFleet } from "../assess.ts";
 import { newestPolicy } from "../goal.ts";
 import type { World } from "../world.ts";
@@ -47,6 +48,7 @@ export function withExternal(resource: Resource, { total, onDemand }: Capacity, 
   return { ...resource, rollout: { ...rest, since, external } };
 }
 
-function isHeld({ hold, applied }: Serving): boolean {
-  return hold !== undefined || applied.hold !== undefined;
+/** A hold that was sent, and lifted before any read showed it, may yet show. */
+function isHeld({ hold, applied, writes }: Serving): boolean {
+  return [hold, applied.hold, unconfirmedWrite(writes)?.patch.target.hold].some(Boolean);
 }
