@@ -4,7 +4,7 @@ import type { Serving } from "../model/fleet.ts";
 import { isAlive, type Observation } from "../model/observation.ts";
 import { isBlocked, isMovingInstances, isOverridden, note, type Resource, servingOf } from "../model/resource.ts";
 import { unconfirmedWrite } from "../model/writes.ts";
-import { launchesOf } from "../spec/index.ts";
+import { blueprintsOf } from "../spec/index.ts";
 import { newestPolicy } from "./goal.ts";
 import { isPausedByItself } from "./pause.ts";
 import { dueForScaling } from "./scaling/needs.ts";
@@ -38,7 +38,7 @@ export function releaseNotes(resource: Resource, live: Observation | undefined, 
   const { id, applied } = servingOf(resource) ?? {};
   const spec = world.spec(applied?.spec ?? desired.spec);
   const kept = leftRunning(resource, { ...policy, terminatesInstances: true }, undefined);
-  const tagsVolumes = launchesOf(spec).some(({ volume_tags = {} }) => Object.keys(volume_tags).length > 0);
+  const tagsVolumes = blueprintsOf(spec).some(({ volume_tags = {} }) => Object.keys(volume_tags).length > 0);
   return [
     !isAlive(live?.observed) && `${id} is ${live?.observed.reportedState ?? "unknown to EC2"}, and launches nothing.`,
     isBlocked(resource) &&

@@ -4,7 +4,7 @@ import type { LiveFleet, Tagging } from "../../model/fleet.ts";
 import { isDead } from "../../model/observation.ts";
 import { liveFleetWith, note, type Resource, withBackoff, withFleet } from "../../model/resource.ts";
 import { type Target, unconfirmedWrite } from "../../model/writes.ts";
-import { launchesOf, type Spec, same, templateConfigsOf } from "../../spec/index.ts";
+import { blueprintsOf, type Spec, same, templateConfigsOf } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
 import { reachesEc2 } from "../decide.ts";
 import { newestPolicy } from "../goal.ts";
@@ -115,7 +115,7 @@ function withRefresh(resource: Resource, fleet: LiveFleet, before: string, world
 function retagging({ applied, tagging }: LiveFleet, next: Spec, world: World): Tagging {
   const { tagsInstances } = world.traits(next);
   const ourTags = (spec: Spec): unknown =>
-    launchesOf(spec).map(({ tags, volume_tags }) => ({ tags: tagsInstances ? undefined : tags, volume_tags }));
+    blueprintsOf(spec).map(({ tags, volume_tags }) => ({ tags: tagsInstances ? undefined : tags, volume_tags }));
   if (same(ourTags(world.spec(applied.spec)), ourTags(next))) return tagging;
   return {
     ...tagging,

@@ -3,7 +3,16 @@ import { distinct, groupBy } from "../../lib/collections.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import { type Instance, type Inventory, instancesOf, launchTime } from "../../model/observation.ts";
 import { missingTags, type TagChanges, type Tags, tagValue } from "../../model/tags.ts";
-import { type LaunchSpecification, launchesOf, type Policy, type Spec } from "../../spec/index.ts";
+import {
+  blueprintsOf,
+  type LaunchSpecification,
+  launchesOf,
+  type OwnedTemplate,
+  type Policy,
+  type Spec,
+  templateConfigsOf,
+} from "../../spec/index.ts";
+import { poolsFitting } from "../rollout/weights.ts";
 import type { World } from "../world.ts";
 
 type Specs = Pick<World, "spec" | "traits">;
@@ -23,7 +32,7 @@ export interface TagRepair {
 }
 
 export function tagsVolumes({ applied, tagging }: LiveFleet, world: Pick<World, "spec">): boolean {
-  const launches = [applied.spec, ...(tagging.earlier?.specs ?? [])].flatMap((hash) => launchesOf(world.spec(hash)));
+  const launches = [applied.spec, ...(tagging.earlier?.specs ?? [])].flatMap((hash) => blueprintsOf(world.spec(hash)));
   return launches.some((launch) => Object.keys(launch.volume_tags ?? {}).length > 0);
 }
 
@@ -87,9 +96,22 @@ function changesFor(live: Tags, wanted: Tags, earlier: readonly Tags[]): TagChan
 
 /** EC2 does not say which specification launched an instance. Where several fit, only the tags they share count. */
 function tagsFor(spec: Spec, instance: Instance, field: TagField): Tags {
-  const [first, ...others] = launchesOf(spec).filter((launch) => couldHaveLaunched(launch, instance));
+  const [first, ...others] = [
+    ...launchesOf(spec).filter((launch) => couldHaveLaunched(launch, instance)),
+    // A template tags its instances, but EC2 passes its volume tags on to no Spot instance.
+    ...(field === "volume_tags" ? templatesBehind(spec, instance) : []),
+  ];
   const shared = Object.entries(first?.[field] ?? {}).filter(([key, value]) =>
     others.every((other) => tagValue(other[field] ?? {}, key) === value),
   );
   return Object.fromEntries(shared);
+}
+
+/** Someone else's template counts as one without tags. An instance may be from before an edit of the image or the pools. */
+function templatesBehind(spec: Spec, instance: Instance): Partial<OwnedTemplate>[] {
+  const configs = templateConfigsOf(spec);
+  const byPool = configs.filter((one) => poolsFitting({ ...spec, launch_template_config: [one] }, instance).length > 0);
+  const byImage = byPool.filter((one) => one.launch_template && one.launch_template.ami === instance.ami);
+  const likeliest = [byImage, byPool].find(({ length }) => length > 0) ?? configs;
+  return likeliest.map((one) => one.launch_template ?? {});
 }

@@ -132,7 +132,7 @@ const templateData = {
   tags: { ...machine.tags, doc: "Tags for the instances." },
   volume_tags: {
     ...inPlace,
-    doc: "Tags for the instances' volumes.",
+    doc: "Tags for the instances' volumes. EC2 cannot tag a Spot instance's at launch, so spotkeeper does it shortly afterwards.",
     codec: tags(50),
     ec2: tagSpecification("volume"),
   },
