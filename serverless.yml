@@ -562,6 +562,8 @@ resources:
                     - ec2:DescribeInstances
                     - ec2:DescribeInstanceAttribute
                     - ec2:DescribeImages
+                    - ec2:DescribeLaunchTemplates
+                    - ec2:DescribeLaunchTemplateVersions
                     - ec2:CreateTags
                     - ec2:DeleteTags
                 - *startExecutions

@@ -65,6 +65,8 @@ export async function suitsTheRunbook(world: World): Promise<boolean> {
   const resources = await Promise.all(world.shapes.map((shape) => read(world, shape)));
   const isClean = ({ status }: Resource): boolean =>
     status.phase === "active" &&
+    // An override is in no file, so whoever set one must set it again.
+    !status.capacity?.override &&
     // With no instance to show them, an import may miss the instances' tags, and the empty fleet is then replaced.
     status.observed?.fulfilled_capacity !== 0 &&
     status.conditions.every(({ type, status }) => type !== "Drifted" || status === "False");

@@ -1,25 +1,29 @@
 // Calls for the launch templates that we own. Each goes by name, which is known before EC2 has given an id.
 import {
   CreateLaunchTemplateCommand,
+  type CreateLaunchTemplateRequest,
   CreateLaunchTemplateVersionCommand,
   DeleteLaunchTemplateCommand,
   DeleteLaunchTemplateVersionsCommand,
+  DescribeLaunchTemplatesCommand,
   DescribeLaunchTemplateVersionsCommand,
   ModifyLaunchTemplateCommand,
   type RequestLaunchTemplateData,
 } from "@aws-sdk/client-ec2";
 import { chunks } from "../lib/collections.ts";
 import type { Tags } from "../model/tags.ts";
-import { type Ec2, readPages } from "./ec2.ts";
+import type { ListedVersion } from "../model/templates.ts";
+import { type Ec2, readPages, tagMap } from "./ec2.ts";
 import { isUnknownTemplate } from "./errors.ts";
 
-// Versions cannot be tagged, so their description tells ours from anyone else's.
-const OURS = "Made by spotkeeper.";
+// Versions cannot be tagged, so their description tells ours from anyone else's, and what each was made from.
+const OURS = /^Made by spotkeeper from (\w+)\.$/;
 const VERSIONS_PER_CALL = 200;
 
 export interface NewVersion {
   name: string;
   token: string;
+  digest: string;
   data: RequestLaunchTemplateData;
 }
 
@@ -28,8 +32,9 @@ export interface MadeVersion {
   number: number;
 }
 
-function requestFor({ name, token, data }: NewVersion): ConstructorParameters<typeof CreateLaunchTemplateCommand>[0] {
-  return { LaunchTemplateName: name, ClientToken: token, LaunchTemplateData: data, VersionDescription: OURS };
+function requestFor({ name, token, digest, data }: NewVersion): CreateLaunchTemplateRequest {
+  const VersionDescription = `Made by spotkeeper from ${digest}.`;
+  return { LaunchTemplateName: name, ClientToken: token, LaunchTemplateData: data, VersionDescription };
 }
 
 function answered(id: string | undefined, number: number | undefined): MadeVersion {
@@ -60,7 +65,21 @@ export async function createVersion(ec2: Ec2, version: NewVersion): Promise<Made
 }
 
 /** Undefined if EC2 does not know the template. */
-export async function listVersions(ec2: Ec2, name: string): Promise<{ all: number[]; ours: number[] } | undefined> {
+export async function describeTemplate(ec2: Ec2, id: string): Promise<{ name: string; tags: Tags } | undefined> {
+  try {
+    const [found] = await readPages(
+      (NextToken) => ec2.send(new DescribeLaunchTemplatesCommand({ LaunchTemplateIds: [id], NextToken })),
+      (answer) => answer.LaunchTemplates ?? [],
+    );
+    return found && { name: found.LaunchTemplateName ?? "", tags: tagMap(found.Tags) };
+  } catch (error) {
+    if (isUnknownTemplate(error)) return undefined;
+    throw error;
+  }
+}
+
+/** Undefined if EC2 does not know the template. */
+export async function listVersions(ec2: Ec2, name: string): Promise<ListedVersion[] | undefined> {
   try {
     const versions = await readPages(
       (NextToken) =>
@@ -73,8 +92,9 @@ export async function listVersions(ec2: Ec2, name: string): Promise<{ all: numbe
         ),
       (answer) => answer.LaunchTemplateVersions ?? [],
     );
-    const numbers = (some: typeof versions): number[] => some.flatMap(({ VersionNumber }) => VersionNumber ?? []);
-    return { all: numbers(versions), ours: numbers(versions.filter((one) => one.VersionDescription === OURS)) };
+    return versions.flatMap(({ VersionNumber: number, VersionDescription = "" }) =>
+      number ? { number, digest: OURS.exec(VersionDescription)?.[1] } : [],
+    );
   } catch (error) {
     if (isUnknownTemplate(error)) return undefined;
     throw error;

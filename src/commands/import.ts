@@ -4,6 +4,7 @@ import { changeTags } from "../aws/tags.ts";
 import { imported, submitted, vacated } from "../core/commands.ts";
 import { lastLaunchOf } from "../core/fleet/instances.ts";
 import { isNamesake, standsFor } from "../core/fleet/namesakes.ts";
+import { adoptTemplates } from "../core/templates/adopt.ts";
 import { distinct } from "../lib/collections.ts";
 import { type Adoptee, type Backend, isResizable, type Reader, traitsAmong } from "../model/backend.ts";
 import { isAlive, type Observation } from "../model/observation.ts";
@@ -19,6 +20,7 @@ import type { Ec2Readers } from "../workflow/inventory.ts";
 import { type Command, type CommandPorts, changeResource, createResource, etagOf } from "./command.ts";
 import { importScaling } from "./import-scaling.ts";
 import { type Policy, readSpec } from "./import-spec.ts";
+import { ownTemplatesOf } from "./import-templates.ts";
 import type { Proposal } from "./proposal.ts";
 import { invalidField, Refusal } from "./refusal.ts";
 
@@ -59,6 +61,7 @@ export async function importResource(
     instances,
     scaling.policy,
   );
+  const templates = await ownTemplatesOf(ports, name, observation);
   const identity: Identity = stored ?? { kind, name, uid: newUid(ports.randomId(), ports.stackName) };
   if (!(await claim(ports.table, id, identity, ports.now(), stale)))
     throw new Refusal("conflict", `${id} is being imported by someone else.`);
@@ -67,7 +70,7 @@ export async function importResource(
   const taggedThrough = lastLaunchOf(instances);
   const tagging = { taggedThrough, adoptedThrough: hasOtherTags ? taggedThrough : undefined };
   const adopt = (resource: Resource): Resource =>
-    imported(resource, { id, token, backend, observed, tagging, rootDevices, unread });
+    imported(adoptTemplates(resource, templates), { id, token, backend, observed, tagging, rootDevices, unread });
   try {
     // A fleet tagged but not recorded can be imported again; one recorded but not tagged would be easy to lose.
     // During a pause the tags wait, as every write does.

@@ -15,12 +15,12 @@ import {
 import type { TaskFor } from "../model/task.ts";
 import { backoffAfter, backoffOrStop, type Pace } from "./backoff.ts";
 import { contestOpenRepairs } from "./drift/contest.ts";
-import { inState } from "./fleet/readiness.ts";
+import { inState, isRepair } from "./fleet/readiness.ts";
 import { MAX_TRIES } from "./fleet/writes.ts";
 import { discard } from "./rollout/retire.ts";
 import { failsEdit } from "./scaling/needs.ts";
 import { cannotObserve, isRollingOut } from "./status/phase.ts";
-import { suspectAfter } from "./templates/loss.ts";
+import { retriedIfOurs, suspectAfter } from "./templates/loss.ts";
 import type { World } from "./world.ts";
 
 /** Blocks the desired generation, so that the applied spec is the goal again. One that can pass is retried later. */
@@ -81,7 +81,8 @@ export function failNewFleet(resource: Resource, fleet: Candidate | Serving, cau
 /** A step for the candidate has failed. A candidate that has since been promoted, or given up, is left alone. */
 export function failCandidate(resource: Resource, { token }: { token: string }, cause: Cause, now: number): Resource {
   const candidate = candidateOf(resource);
-  return candidate?.token === token ? failNewFleet(suspectAfter(resource, cause), candidate, cause, now) : resource;
+  if (candidate?.token !== token) return resource;
+  return failNewFleet(suspectAfter(resource, cause), candidate, retriedIfOurs(resource, cause), now);
 }
 
 /** The fleet goes last, so that one which EC2 will not cancel does not keep the others from their turn. */
@@ -116,8 +117,7 @@ export function failModify(
   if (fleet.role === "candidate") return failNewFleet(resource, fleet, cause, now);
   const stopped = fleet.state === "updating" ? inState(fleet, { state: "ready" }) : fleet;
   const rest = withFleet(suspectAfter(resource, cause), { ...stopped, writes: { ...fleet.writes, tries: 0 } });
-  const isRepair = patch.target.spec === fleet.applied.spec;
-  if (!isRepair) return failGeneration(rest, cause, now);
+  if (!isRepair(resource, fleet, patch)) return failGeneration(rest, retriedIfOurs(resource, cause), now);
   // EC2 took every call and no read showed one, so something undoes them faster than we look.
   const isOutrun = fleet.writes.tries >= MAX_TRIES && !fleet.writes.lastError;
   return failHeal(isOutrun ? contestOpenRepairs(rest, now) : rest, "repair", withSomeTries(cause), now, "quick");

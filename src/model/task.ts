@@ -16,8 +16,8 @@ export type Task =
   | { step: "TagInstances"; token: string }
   /** By id, since scaling can outlast its fleet's place in the record. */
   | { step: "SyncScaling"; id: string }
-  /** `keep` are the versions in use. With none, the template goes. */
-  | { step: "TidyTemplate"; name: string; keep: number[] };
+  /** `keep` are the versions in use. If it is empty, the template goes. Without it, the template is only checked. */
+  | { step: "TidyTemplate"; name: string; keep?: number[] };
 
 export type TaskFor<S extends Task["step"]> = Extract<Task, { step: S }>;
 

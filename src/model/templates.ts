@@ -31,8 +31,18 @@ export interface TemplateRecord {
   doubtUntil?: number;
   /** Absent while EC2 may have other versions than these, or another default. */
   tidied?: { default: number; at: number };
+  /** Something suggests that someone has deleted it, or a version of it. */
+  suspect?: true;
+  /** When its versions were last listed, other than to tidy them. */
+  checkedAt?: number;
   /** It takes no new version: it is being deleted, or someone else has deleted it. */
   closed?: true;
+}
+
+/** A version as EC2 lists it. Only one that we made has a digest. */
+export interface ListedVersion {
+  number: number;
+  digest?: string;
 }
 
 export type Templates = readonly TemplateRecord[] | undefined;

@@ -47,7 +47,7 @@ async function send(
   data: ReturnType<typeof toTemplateData>,
 ): Promise<void> {
   const { name, id, pending } = call.sent;
-  const version = { name, token: pending.token, data };
+  const version = { name, ...pending, data };
   const answer = await answerTo(
     id ? createVersion(ec2, version) : createTemplate(ec2, version, resourceTags(work.resource)),
     [data.UserData ?? ""],

@@ -121,6 +121,11 @@ describe("a step that fails", () => {
       { backoffs: { repair: { retryAt: NOW + 2 * SECOND } } },
     ],
     [
+      "so does a refusal to go back, while the failure that led to it stands",
+      failModify(running({ spec: SIX, failure: blocked() }), modify("old", {}), BAD_IMAGE, NOW),
+      { backoffs: { repair: { retryAt: NOW + 2 * SECOND } }, failure: blocked() },
+    ],
+    [
       "a successor that cannot be changed is given up",
       failModify(replacing(), modify("new", SIX), BAD_IMAGE, NOW),
       { failure: { state: "blocked" }, fleets: [{ role: "serving" }, { role: "retiring" }] },

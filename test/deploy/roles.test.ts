@@ -242,14 +242,17 @@ async function release(stack: Stack) {
   await stack.api("POST", "/fleets/released/release");
 }
 
-/** A template is made for a first fleet, for an edit and for a successor, and goes with the resource. */
+/** A template is made for a first fleet, for an edit and for a successor, goes with the resource, and is imported. */
 async function ownTemplates(stack: Stack) {
   await stack.apply("owner", templateFleet());
   await stack.apply("owner", owningFleet());
   await stack.apply("owner", owningFleet({}, { ami: OTHER_AMI }));
   await stack.apply("owner", owningFleet({ allocation_strategy: "diversified" }));
   await stack.remove("owner");
-  await stack.apply("owner", owningFleet());
+  const id = idOf(await stack.apply("owner", owningFleet()));
+  await stack.idle();
+  await stack.table.delete({ pk: "fleet", sk: "owner" });
+  await stack.api("POST", "/fleets/owner/import", { id });
 }
 
 async function leaveWorkForTheScan(stack: Stack) {

@@ -49,6 +49,18 @@ test("a template is made and pinned, is no diff, and goes with its resource", as
 
   await stack.remove("web");
   expect(ours(stack)).toEqual([]);
+  const told = JSON.stringify([stack.logs, stack.publishedEvents, stack.executions]);
+  for (const secret of ["hunter2", btoa(IMDS_V2.user_data)]) expect(told).not.toContain(secret);
+});
+
+test("volume tags reach Spot instances, and an edit takes the old ones off", async () => {
+  const stack = await newStack();
+  const tagged = (volume_tags: object) => owningFleet({ rollout: { refresh_instances: false } }, { volume_tags });
+  for (const tags of [{ disk: "1" }, { backup: "daily" }]) {
+    await stack.apply("web", tagged(tags));
+    await stack.reconcile("web");
+    expect(stack.running().map(({ volumes }) => volumes[0]?.tags)).toEqual([tags, tags]);
+  }
 });
 
 test("a new image rolls through the same fleet, and the old version goes afterwards", async () => {
@@ -69,6 +81,11 @@ test("a new image rolls through the same fleet, and the old version goes afterwa
   expect(stack.seen).toMatchObject({ leastReady: 4, mostUnits: 6 });
   expect(stack.cutOff()).toEqual([]);
   expect(ours(stack)).toMatchObject([{ defaultVersion: 2, versions: [{ number: 2 }] }]);
+
+  await stack.api("POST", "/fleets/web/rollback");
+  expect(idOf(await stack.settle("web"))).toBe(id);
+  await stack.idle();
+  expect([running(stack), images(stack), stack.seen.leastReady]).toEqual([Array(4).fill(AMI), [[AMI]], 4]);
 });
 
 test("a bad image goes back to the version that worked", async () => {
@@ -196,6 +213,29 @@ describe("someone else deletes", () => {
     await scanLater(stack);
     expect(condition(await stack.get("web"), "Drifted")).toMatchObject({ reason: "TemplateDeleted" });
     expect(ours(stack)).toEqual([]);
+  });
+
+  test("the template just before the request, which is tried again by itself", async () => {
+    const stack = await newStack({ scanIntervalSeconds: 60 });
+    stack.control.addFault({ action: "RequestSpotFleet", code: "RequestLimitExceeded", count: 2 });
+    await stack.put("web", owningFleet());
+    await stack.until(() => ours(stack).length > 0);
+    theTemplate(stack);
+    await stack.advance(8 * MINUTE);
+    expect([images(stack), running(stack)]).toEqual([[[AMI]], [AMI, AMI]]);
+  });
+
+  test("the version that a bad image must go back to, which is made again", async () => {
+    const fields = { ...BALANCED, rollout: { ready_timeout: "6m" } };
+    const stack = await serving(owningFleet(fields));
+    stack.control.registerImage(OTHER_AMI, { fails: "health-checks" });
+    await stack.put("web", patched(fields));
+    await stack.until(() => ours(stack)[0]?.defaultVersion === 2);
+    stack.simulator.call("DeleteLaunchTemplateVersions", { LaunchTemplateId: ours(stack)[0]?.id, Versions: ["1"] });
+    expect((await stack.settle("web")).status.failure?.reason).toBe("Unhealthy");
+    await stack.idle();
+    expect(pins(stack)).toMatchObject([{ Version: "3" }]);
+    expect([stack.seen.leastReady, stack.running().map(({ id }) => id)]).toEqual([2, stack.first]);
   });
 
   test("the template and the fleet, and both come back", async () => {

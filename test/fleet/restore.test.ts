@@ -8,6 +8,7 @@ import {
   idOf,
   newStack,
   OTHER_AMI,
+  owningFleet,
   resizeOutside,
   type Stack,
 } from "../support/fleets.ts";
@@ -111,6 +112,27 @@ describe("a restored table", () => {
     await stack.api("POST", "/resume");
     expect([(await stack.settle("job")).status.failure?.reason, stack.writes()]).toEqual(["AlreadyRan", []]);
     expect((await stack.apply("job", spec)).status.phase).toBe("active");
+  });
+
+  test.each([
+    ["edited", [owningFleet()]],
+    ["created", []],
+  ])("finds the template of a fleet that was %s since, so that its file replaces nothing", async (_, earlier) => {
+    const stack = await newStack();
+    await stack.apply("other", fleet());
+    for (const spec of earlier) await stack.apply("web", spec);
+    const backup = await stack.table.items();
+    const spec = owningFleet({}, { ami: OTHER_AMI });
+    const id = idOf(await stack.apply("web", spec));
+    await restore(stack, backup);
+    const before = stack.running().map(({ id }) => id);
+    await stack.api("POST", "/fleets/web/import", { id });
+    await stack.put("web", spec);
+    await stack.api("POST", "/resume");
+    expect((await stack.settle("web")).status.phase).toBe("active");
+    expect(stack.running().map(({ id }) => id)).toEqual(before);
+    await stack.remove("web");
+    expect(stack.simulator.templates()).toEqual([]);
   });
 
   /** Since the backup, one fleet has been scaled, one replaced, one deleted and one created. */

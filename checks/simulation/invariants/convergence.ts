@@ -48,7 +48,8 @@ async function findUnapplied(world: World, shape: Shape): Promise<Violation | un
 
   if (holding?.live && world.templates.launchOf(holding) && !world.templates.canLaunch(holding)) {
     const isReported = reports && world.templates.meddledWith.has(shape);
-    return isReported ? findLeak(world, name, holding) : unsettled(`${summary}, and ${holding.id} has no template.`);
+    // A fleet that it was to take over from rightly keeps its instances meanwhile.
+    return isReported ? undefined : unsettled(`${summary}, and ${holding.id} has no template.`);
   }
 
   const wasTakenBack = wish.sick && holding !== undefined && !isSick(world, holding);

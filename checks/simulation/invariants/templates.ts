@@ -82,7 +82,10 @@ export class Templates {
 
   /** Without a wish, the resource is deleted. Someone else's version is theirs, for as long as its template is needed. */
   findLeftover(shape: Shape, wish: Wish | undefined): Violation | undefined {
-    const { platform, records } = this.world();
+    const { ledger, platform, records } = this.world();
+    const live = ledger.of(shape.resource).filter((holding) => holding.live);
+    // Versions are removed only beside a live fleet, and not while it has lost its own.
+    if (wish && !(live.length > 0 && live.every((holding) => this.canLaunch(holding)))) return undefined;
     const fleets = records.current(shape.resource)?.record.fleets ?? [];
     const applied = fleets.map((fleet) => ("id" in fleet && fleet.id ? this.launchOf({ id: fleet.id }) : undefined));
     const needed = wish ? [ownedLaunchOf(wish), ...applied] : [];

@@ -2,8 +2,8 @@
 import type { Serving, ServingState } from "../../model/fleet.ts";
 import { isDead } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
-import { type Resource, servingOf, warn, withFleet } from "../../model/resource.ts";
-import { unconfirmedWrite } from "../../model/writes.ts";
+import { isBlocked, type Resource, servingOf, warn, withFleet } from "../../model/resource.ts";
+import { type Patch, unconfirmedWrite } from "../../model/writes.ts";
 import { startsAt } from "../../spec/index.ts";
 import { type Assessment, assessFleet } from "../assess.ts";
 import { heldUntil } from "../backoff.ts";
@@ -127,10 +127,15 @@ function problemOf(resource: Resource, fleet: Serving, assessment: Assessment, w
   return { reason, message };
 }
 
+/** While the newest generation is blocked, no write is an edit: not even one that takes a refresh back. */
+export function isRepair(resource: Resource, { applied }: Serving, { target }: Patch): boolean {
+  return target.spec === applied.spec || isBlocked(resource);
+}
+
 /** A repair that has failed backs off. An edit does not: its failure blocks its generation. */
 function repairHeldUntil(resource: Resource, fleet: Serving, alignment: Alignment, world: World): number | undefined {
-  const isRepair = alignment.is === "off" && alignment.patch.target.spec === fleet.applied.spec;
-  return isRepair ? heldUntil(resource.backoffs.repair, world.now) : undefined;
+  const repairs = alignment.is === "off" && isRepair(resource, fleet, alignment.patch);
+  return repairs ? heldUntil(resource.backoffs.repair, world.now) : undefined;
 }
 
 /** When to look again at something that no event is sure to report. */

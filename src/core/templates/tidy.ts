@@ -1,6 +1,5 @@
 // Removes the templates and versions that nothing uses. They leave the record first, so that nothing can come to.
 import { distinct } from "../../lib/collections.ts";
-import { isDead } from "../../model/observation.ts";
 import {
   note,
   type Resource,
@@ -12,37 +11,49 @@ import {
   withTemplate,
 } from "../../model/resource.ts";
 import type { TaskFor } from "../../model/task.ts";
-import { type TemplateRecord, templateDigestsOf } from "../../model/templates.ts";
+import { type ListedVersion, type TemplateRecord, templateDigestsOf } from "../../model/templates.ts";
 import { templateReferencesOf } from "../../spec/index.ts";
 import { backoffAfter, heldUntil } from "../backoff.ts";
 import { steadyObservation } from "../fleet/writes.ts";
 import type { Need } from "../need.ts";
+import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { loseTemplate, loseVersions } from "./loss.ts";
 import { isNew } from "./make.ts";
 
 type Tidying = TaskFor<"TidyTemplate">;
 
-/** The numbers of a template's versions at EC2: all of them, and those that we made. */
-export interface Listed {
-  all: readonly number[];
-  ours: readonly number[];
-}
-
 export type TidyCalls = { do: "nothing" } | { do: "delete" } | { do: "prune"; default: number; versions: number[] };
 
-/** Only while one fleet at most is in play, and a read shows which versions it names. */
 export function templateNeeds(resource: Resource, world: World): Need[] {
-  const { templates, fleets, paused, backoffs } = resource;
-  const serving = servingOf(resource);
-  if (!templates || paused || fleets.some((fleet) => fleet !== serving)) return [];
-  if (serving && !isDead(serving.observed) && !steadyObservation(resource, serving, world)) return [];
+  const { templates, paused, backoffs } = resource;
+  if (!templates || paused) return [];
+  const knowsUse = isUseKnown(resource, world);
   return templates.flatMap((template) => {
-    const task = tidying(resource, template, world);
+    const task = knowsUse ? tidying(resource, template, world) : checking(resource, template, world.now);
     if (!task) return [];
-    const wakeAt = Math.max(template.doubtUntil ?? 0, heldUntil(backoffs.templates, world.now) ?? 0);
+    const notBefore = knowsUse ? (template.doubtUntil ?? 0) : template.madeAt + TIMING.longestLag;
+    const wakeAt = Math.max(notBefore, heldUntil(backoffs.templates, world.now) ?? 0);
     return wakeAt > world.now ? { wakeAt } : { task };
   });
+}
+
+/**
+ * One fleet is in play, and a read shows which versions it names. A record whose fleet has gone may have been restored
+ * from a backup, while a fleet that it does not know runs on a later version.
+ */
+function isUseKnown(resource: Resource, world: World): boolean {
+  const { fleets, deleting } = resource;
+  if (deleting) return fleets.length === 0;
+  const serving = servingOf(resource);
+  return serving !== undefined && fleets.length === 1 && steadyObservation(resource, serving, world) !== undefined;
+}
+
+/** A rollout that waits for a fleet whose template is gone would never end, so there a loss is looked for unasked. */
+function checking({ fleets, deleting }: Resource, template: TemplateRecord, now: number): Tidying | undefined {
+  const { name, id, closed, suspect, madeAt, checkedAt = 0 } = template;
+  const isDue = suspect || (fleets.length > 1 && now >= Math.max(madeAt, checkedAt) + TIMING.longestLag);
+  return isDue && id && !closed && !deleting ? { step: "TidyTemplate", name } : undefined;
 }
 
 function tidying(resource: Resource, template: TemplateRecord, world: World): Tidying | undefined {
@@ -63,7 +74,7 @@ function versionsInUse(resource: Resource, { id, name, versions }: TemplateRecor
     .flatMap(templateDigestsOf)
     .flatMap((digest) => versions.filter((one) => one.digest === digest).map(({ number }) => number));
   // Someone may have pointed the fleet, or written a spec, at any version of ours.
-  const live = serving && !isDead(serving.observed) ? world.observations.get(serving.id)?.spec : undefined;
+  const live = serving && world.observations.get(serving.id)?.spec;
   const named = [...(live ? [live] : []), ...specs]
     .flatMap(templateReferencesOf)
     .filter((reference) => (reference.id ? reference.id === id : reference.name === name))
@@ -79,25 +90,38 @@ function defaultAmong({ versions }: TemplateRecord, keep: readonly number[]): nu
 export function beginTidying(
   resource: Resource,
   { name, keep }: Tidying,
-  listed: Listed | undefined,
+  listed: readonly ListedVersion[] | undefined,
   now: number,
 ): { resource: Resource; calls: TidyCalls } {
   const template = templateNamed(resource, name);
   const only = (next: Resource): ReturnType<typeof beginTidying> => ({ resource: next, calls: { do: "nothing" } });
   if (!template) return only(resource);
-  if (!listed && isNew(template, now)) return only(postponeTidying(resource, now));
-  if (!listed) return only(keep.length === 0 ? withoutTemplate(resource, name) : loseTemplate(resource, name));
+  if ((!listed || !keep) && isNew(template, now)) return only(postponeTidying(resource, now));
+  const answered = withBackoff(resource, "templates", undefined);
+  if (!listed) return only(keep?.length === 0 ? withoutTemplate(answered, name) : loseTemplate(answered, name));
+  if (!keep) {
+    const seen = { ...template, suspect: undefined, checkedAt: now };
+    return only(loseVersions(withTemplate(answered, seen), seen, listed));
+  }
 
   const versions = template.versions.filter(({ number }) => keep.includes(number));
-  const rest = { ...template, versions, pending: undefined, tidied: undefined, doubtUntil: undefined };
+  const rest = {
+    ...template,
+    versions,
+    pending: undefined,
+    tidied: undefined,
+    doubtUntil: undefined,
+    suspect: undefined,
+  };
   if (keep.length === 0)
     return { resource: withTemplate(resource, { ...rest, closed: true }), calls: { do: "delete" } };
   const dropped = withTemplate(resource, rest);
-  const checked = isNew(template, now) ? dropped : loseVersions(dropped, rest, listed.all);
+  const checked = isNew(template, now) ? dropped : loseVersions(dropped, rest, listed);
   const best = defaultAmong(templateNamed(checked, name) ?? rest, keep);
   if (best === undefined) return only(checked);
   const known = template.versions.flatMap(({ number, lost }) => (lost ? [] : number));
-  const unused = distinct([...listed.ours, ...known]).filter((number) => !keep.includes(number));
+  const ours = listed.flatMap(({ number, digest }) => (digest ? number : []));
+  const unused = distinct([...ours, ...known]).filter((number) => !keep.includes(number));
   return { resource: checked, calls: { do: "prune", default: best, versions: unused } };
 }
 
