@@ -86,6 +86,16 @@ export function forLambda(): BuildOptions {
     "../util-retry/AdaptiveRetryStrategy":
       'export { StandardRetryStrategy as AdaptiveRetryStrategy } from "@smithy/core/retry"',
   });
+  // The SDK has two sets of date parsers for the same formats: an older one for JSON, and a smaller one for XML.
+  const oneDateParser = substitute(/@smithy.core.*serde.index\.js$/, {
+    "./date-utils": `export const dateToUtcString = (date) => date.toUTCString();
+      export {
+        _parseEpochTimestamp as parseEpochTimestamp,
+        _parseRfc3339DateTimeWithOffset as parseRfc3339DateTime,
+        _parseRfc3339DateTimeWithOffset as parseRfc3339DateTimeWithOffset,
+        _parseRfc7231DateTime as parseRfc7231DateTime,
+      } from "@smithy/core/serde";`,
+  });
   const noExtensions = substitute(/@aws-sdk.client-.*Client\.js$/, {
     "./runtimeExtensions": `export function resolveRuntimeExtensions(config, extensions) {
       if (extensions.length > 0) throw new Error("The SDK's extensions are left out of this bundle.");
@@ -93,7 +103,10 @@ export function forLambda(): BuildOptions {
     }`,
   });
   const unused = [noEventStreams, noEventSigning, noDiscovery, nativeHashOnly, oneRegion, noExtensions];
-  return { ...forNode(environmentOnly, noHostSettings, standardRetries, ...unused, withoutDocs), target: "node22" };
+  return {
+    ...forNode(environmentOnly, noHostSettings, standardRetries, oneDateParser, ...unused, withoutDocs),
+    target: "node22",
+  };
 }
 
 /** For a bundle that holds the local stack and runs on the user's own Node. */
