@@ -9,8 +9,8 @@ import { asFileError, FileError, readBytes } from "./text.ts";
 
 const isGiven = (value: unknown): boolean => value != null && value !== "";
 
-/** The blocks that may hold user data, each with its path. */
-function launchBlocks({ kind, spec }: SpecDocument): [block: unknown, path: string][] {
+/** The blocks that say what an instance is made from, each with its path. */
+export function launchBlocks({ kind, spec }: SpecDocument): [block: unknown, path: string][] {
   if (kind === "instance") return [[spec, ""]];
   const templates = members(spec.launch_template_config, "launch_template_config").flatMap(([config, path]) =>
     isFields(config) ? members(config.launch_template, join(path, "launch_template")) : [],

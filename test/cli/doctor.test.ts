@@ -54,6 +54,11 @@ async function doctor(...more: string[]) {
   return { code, checks, findings: checks.filter(({ status }) => status === "failed" || status === "warning") };
 }
 
+test("the instance profile of a template that spotkeeper owns is checked", async () => {
+  const { json } = await cli(["doctor", "examples/owned-template.yaml", "--json"]);
+  expect(json().map(({ check }: Check) => check)).toContain("instance profile web");
+});
+
 test("a sound account passes every check", async () => {
   const { code, checks, findings } = await doctor();
   expect([code, findings]).toEqual([0, []]);

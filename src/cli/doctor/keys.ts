@@ -10,6 +10,7 @@ import {
 import { messageOf } from "../../client/errors.ts";
 import { SPOT_ROLES } from "../../deploy/spot-roles.ts";
 import type { SpecDocument } from "../../files/documents.ts";
+import { launchBlocks } from "../../files/user-data.ts";
 import { isFields } from "../../spec/values.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
 import { grantCommand, type KeyPermissions, keyAccess } from "./key-access.ts";
@@ -24,11 +25,10 @@ export interface KeyLookups {
 const AWS_KEY = /(^|:)alias\/aws\/ebs$/;
 const NEEDS_NO_GRANT = "is managed by AWS, and needs no grant";
 
-function volumesIn(value: unknown): Record<string, unknown>[] {
-  if (Array.isArray(value)) return value.flatMap(volumesIn);
-  if (!isFields(value)) return [];
-  const { root_block_device, ebs_block_device, launch_specification } = value;
-  return [...[root_block_device, ebs_block_device].flat().filter(isFields), ...volumesIn(launch_specification)];
+function volumesIn(document: SpecDocument): Record<string, unknown>[] {
+  return launchBlocks(document)
+    .flatMap(([block]) => (isFields(block) ? [block.root_block_device, block.ebs_block_device].flat() : []))
+    .filter(isFields);
 }
 
 function spotRoleArns(callerArn: string): string[] {
@@ -89,7 +89,7 @@ async function defaultKeyCheck(lookups: KeyLookups, askedFor: boolean): Promise<
 }
 
 export async function keyChecks(lookups: KeyLookups, documents: readonly SpecDocument[]): Promise<Check[]> {
-  const volumes = documents.flatMap(({ spec }) => volumesIn(spec));
+  const volumes = documents.flatMap(volumesIn);
   const usesDefault = volumes.some(({ encrypted, kms_key_id }) => String(encrypted) === "true" && !kms_key_id);
   const checks = [await defaultKeyCheck(lookups, usesDefault)];
   for (const id of new Set(volumes.map(({ kms_key_id }) => kms_key_id))) {

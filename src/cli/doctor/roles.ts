@@ -2,6 +2,7 @@ import { GetInstanceProfileCommand, GetRoleCommand, type IAMClient, type Role } 
 import { messageOf } from "../../client/errors.ts";
 import { creationCommand, SPOT_ROLES } from "../../deploy/spot-roles.ts";
 import type { SpecDocument } from "../../files/documents.ts";
+import { launchBlocks } from "../../files/user-data.ts";
 import { isFields } from "../../spec/values.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
 import { matches, trusts } from "./policy.ts";
@@ -79,7 +80,10 @@ export async function roleChecks(
   for (const arn of distinct(documents.map(({ spec }) => spec.iam_fleet_role))) {
     checks.push(await fleetRoleCheck(iam, arn, passRoles));
   }
-  const launches = documents.flatMap(({ spec }) => spec.launch_specification ?? spec).filter(isFields);
+  const launches = documents
+    .flatMap(launchBlocks)
+    .map(([block]) => block)
+    .filter(isFields);
   const profiles = distinct(launches.flatMap((each) => [each.iam_instance_profile, each.iam_instance_profile_arn]));
   for (const name of distinct(profiles.map(lastPart))) checks.push(await profileCheck(iam, name, passRoles));
   return checks;
