@@ -280,13 +280,13 @@ const prices: Scenario[] = [
     spec: pools([{}, { instance_type: "c5.large", spot_price: "0.4" }], { spot_price: "0.21" }),
     request: {
       SpotPrice: "0.21",
-      ...launched({ InstanceType: "m5.large", SpotPrice: undefined }, { InstanceType: "c5.large", SpotPrice: "0.4" }),
+      ...launched({ InstanceType: "m5.large", SpotPrice: "" }, { InstanceType: "c5.large", SpotPrice: "0.4" }),
     },
   },
   {
     what: "sends no price when it has none",
     spec: fleet(),
-    request: { SpotPrice: undefined, ...launched({ SpotPrice: undefined }) },
+    request: { SpotPrice: undefined, ...launched({ SpotPrice: "" }) },
   },
   {
     what: "spreads over every pool when diversified",

@@ -123,7 +123,7 @@ describe("a new fleet", () => {
     expect((await stack.plan("web", spec)).notes.join()).toMatch(/m5.2xlarge.*up to \$0.20 an hour/);
     await stack.apply("web", spec);
     const config = stack.sent("RequestSpotFleet")[0].SpotFleetRequestConfig;
-    expect(JSON.stringify(config).match(/SpotPrice":"[^"]*/g)).toEqual(['SpotPrice":"0.05']);
+    expect(JSON.stringify(config).match(/SpotPrice":"[^"]+/g)).toEqual(['SpotPrice":"0.05']);
   });
 
   test("of capacity 0 is ready without instances", async () => {

@@ -17,7 +17,7 @@ interface Stored {
 export function spotFleetWriter(ec2: Ec2): Writer {
   return {
     build: (spec, ClientToken, rootDevices): Stored => ({
-      fleet: { ...toFleetConfig(spec as FleetSpec, forStoring(rootDevices)), ClientToken },
+      fleet: { ...withEmptyPrices(toFleetConfig(spec as FleetSpec, forStoring(rootDevices))), ClientToken },
     }),
     request: (built, userData) =>
       sendStored<Stored>(built, userData, async ({ fleet }) => {
@@ -27,6 +27,15 @@ export function spotFleetWriter(ec2: Ec2): Writer {
     configure: (id) => Promise.reject(new Error(`${id} is in a fleet, and gets all its settings at launch.`)),
     cancel: (id, terminate) => cancel(ec2, id, terminate),
   };
+}
+
+/**
+ * Terraform's provider sends "" for no price, which EC2 echoes, and crashes on reading a launch specification that has
+ * none at all (terraform-provider-aws#15239). So we send the same, or nobody could take the fleet to Terraform.
+ */
+function withEmptyPrices(config: SpotFleetRequestConfigData): SpotFleetRequestConfigData {
+  const LaunchSpecifications = config.LaunchSpecifications?.map((launch) => ({ SpotPrice: "", ...launch }));
+  return LaunchSpecifications ? { ...config, LaunchSpecifications } : config;
 }
 
 async function modify(ec2: Ec2, id: string, settings: Settings): Promise<Answer> {
