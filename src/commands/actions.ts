@@ -1,9 +1,9 @@
 // The commands that take no spec.
 
 import { deleted, submitted } from "../core/commands.ts";
-import { followStack, paused, resumed } from "../core/pause.ts";
+import { followStack, paused, releaseAdvice, resumed } from "../core/pause.ts";
 import { deleteFailure } from "../core/status/failure.ts";
-import type { Resource, Submission } from "../model/resource.ts";
+import { isReleaseFinal, type Resource, type Submission } from "../model/resource.ts";
 import { findRevision } from "../model/revisions.ts";
 import type { StackState } from "../model/stack.ts";
 import { policyOf } from "../spec/index.ts";
@@ -37,9 +37,11 @@ export function pause(ports: CommandPorts & { stack: StackState }, command: Comm
 }
 
 export function resume(ports: CommandPorts & { stack: StackState }, command: Command): Promise<Resource> {
-  return changeResource(ports, command, (resource) =>
-    resumed(followStack(resource, ports.stack, ports.now()), command.caller, ports.now()),
-  );
+  return changeResource(ports, command, (resource) => {
+    if (isReleaseFinal(resource))
+      throw new Refusal("conflict", `${resource.name} is being released. ${releaseAdvice(resource)}`);
+    return resumed(followStack(resource, ports.stack, ports.now()), command.caller, ports.now());
+  });
 }
 
 export function taint(ports: CommandPorts, command: Command): Promise<Resource> {

@@ -1,6 +1,7 @@
 // What the commands that change a resource share.
 
 import { newResource, type Origin } from "../core/commands.ts";
+import { releaseAdvice } from "../core/pause.ts";
 import { digest } from "../lib/digest.ts";
 import { imageDigestsIn, withImages, withoutImages } from "../lib/etag.ts";
 import type { Identity, Ref, Resource } from "../model/resource.ts";
@@ -60,8 +61,7 @@ export async function saveAndStart(
   old: Resource | undefined,
   edited: Resource,
 ): Promise<Resource | undefined> {
-  if (edited.releasing)
-    throw new Refusal("conflict", `${edited.name} is being released. Release it again to end that, or resume it.`);
+  if (edited.releasing) throw new Refusal("conflict", `${edited.name} is being released. ${releaseAdvice(edited)}`);
   const saved = await saveRecord(ports, old, leased(withdrawn(edited), "urgent", ports.randomId(), ports.now()));
   if (!saved) return undefined;
   try {

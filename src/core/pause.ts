@@ -1,9 +1,16 @@
 // A resource is paused by itself, with the whole stack, or both. Writes to EC2 go on only once neither holds.
-import { note, type Resource } from "../model/resource.ts";
+import { isReleaseFinal, note, type Resource } from "../model/resource.ts";
 import type { StackState } from "../model/stack.ts";
 
 export function isPausedByItself({ paused, pausedWithStack }: Resource): boolean {
   return pausedWithStack ? pausedWithStack.alsoByItself === true : paused === true;
+}
+
+/** For a resource that a release has paused, and not let go. */
+export function releaseAdvice(resource: Resource): string {
+  return isReleaseFinal(resource)
+    ? "Release it again. Its launch templates may no longer be ours, so to keep it, import it after that."
+    : "Release it again, or resume it.";
 }
 
 export function paused(resource: Resource, by: string): Resource {

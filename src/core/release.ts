@@ -39,6 +39,7 @@ export function releaseNotes(resource: Resource, live: Observation | undefined, 
   const spec = world.spec(applied?.spec ?? desired.spec);
   const kept = leftRunning(resource, { ...policy, terminatesInstances: true }, undefined);
   const tagsVolumes = blueprintsOf(spec).some(({ volume_tags = {} }) => Object.keys(volume_tags).length > 0);
+  const templates = resource.templates?.flatMap((template) => (template.closed ? [] : (template.id ?? []))) ?? [];
   return [
     !isAlive(live?.observed) && `${id} is ${live?.observed.reportedState ?? "unknown to EC2"}, and launches nothing.`,
     isBlocked(resource) &&
@@ -46,6 +47,8 @@ export function releaseNotes(resource: Resource, live: Observation | undefined, 
     drift && `It differs from its spec: ${drift.message}`,
     kept &&
       `Earlier replacements left ${count(kept.count, "instance")} running and billed, from ${kept.fleet_ids.join(", ")}. No fleet looks after them.`,
+    templates.length > 0 &&
+      `These launch templates stay, and are yours to delete once no fleet uses them: ${templates.join(", ")}.`,
     policy.schedules.length > 0 &&
       "Its schedules stop, as spotkeeper ran them itself. `export --to terraform` writes them as scheduled actions.",
     policy.fallback && "on_demand_fallback stops: nothing covers for missing Spot capacity.",
@@ -99,7 +102,8 @@ function work(resource: Resource, { now }: Clock): string | undefined {
     return "A change is still being applied. Wait until it has settled.";
   if (resource.fleets.some((fleet) => fleet !== serving))
     return "Another of its fleets is still being made or cancelled, and would be leaked. Wait until that is over.";
-  return serving && mayStillLand(serving, now)
+  const isMaking = resource.templates?.some(({ id, doubtUntil = 0 }) => !id || now < doubtUntil);
+  return isMaking || (serving && mayStillLand(serving, now))
     ? "A call to EC2 may still take effect. Try again in a minute or two."
     : undefined;
 }

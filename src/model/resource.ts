@@ -202,6 +202,11 @@ export function withoutTemplate(resource: Resource, name: string): Resource {
   return { ...resource, templates: others.length > 0 ? others : undefined };
 }
 
+/** Its release may have untagged its templates, which our roles can then no longer change or delete. */
+export function isReleaseFinal({ releasing, templates }: Resource): boolean {
+  return releasing === true && templates !== undefined;
+}
+
 export function isBlocked({ failure }: Resource): boolean {
   return failure?.state === "blocked";
 }

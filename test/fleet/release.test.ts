@@ -7,6 +7,7 @@ import {
   idOf,
   newStack,
   OTHER_AMI,
+  owningFleet,
   resizeOutside,
   type Stack,
   templateFleet,
@@ -18,6 +19,7 @@ const release = (stack: Stack, path = "/fleets/web", query = "") => stack.api("P
 const tagsOf = (stack: Stack, id: string) =>
   [...stack.simulator.fleets(), ...stack.simulator.spotRequests()].find((one) => one.id === id)?.tags;
 const runningIds = (stack: Stack) => stack.running().map(({ id }) => id);
+const templates = (stack: Stack) => stack.simulator.templates().filter(({ assumed }) => !assumed);
 const orphans = async (stack: Stack) => (await stack.api("GET", "/status")).body.orphans;
 
 async function managed(spec: object = fleet({ tags: { team: "web" } })) {
@@ -107,6 +109,20 @@ describe("a release", () => {
     expect((await stack.api("POST", "/instances/box/import", { id })).status).toBe(202);
   });
 
+  test("leaves a template of ours untagged, and nothing that we do later deletes it", async () => {
+    const { stack, id } = await managed(owningFleet());
+    const [made] = templates(stack);
+    const { body } = await release(stack);
+    expect(body.notes).toEqual([expect.stringContaining(`yours to delete once no fleet uses them: ${made?.id}`)]);
+    await stack.apply("web", owningFleet({}, { ami: OTHER_AMI }));
+    await stack.remove("web");
+    await stack.api("POST", "/fleets/web/import", { id });
+    await stack.settle("web");
+    await stack.remove("web");
+    await stack.advance(7 * MINUTE);
+    expect(templates(stack)).toEqual([{ ...made, tags: {} }]);
+  });
+
   test("tells of a failed edit, kept instances and schedules", async () => {
     const fields = { terminate_instances_on_delete: false, schedules: [{ cron: "0 8 * * *", target_capacity: 2 }] };
     const { stack, id: first } = await managed(fleet(fields));
@@ -170,6 +186,18 @@ describe("a release that is cut short", () => {
     await stack.api("POST", "/fleets/web/resume");
     await stack.advance(2 * MINUTE);
     expect(tagsOf(stack, id)).toMatchObject({ "spotkeeper:name": "web" });
+  });
+
+  test("cannot be taken back once a template may have lost our tags, and is ended by the next", async () => {
+    const { stack } = await managed(owningFleet());
+    const undo = stack.failTableWrites({ matches: ({ input }) => JSON.stringify(input).includes("released#") });
+    expect((await release(stack)).status).toBe(500);
+    undo();
+    stack.control.addFault({ action: "DeleteTags", code: "UnauthorizedOperation", status: 403, count: 1 });
+    expect((await release(stack)).status).toBe(502);
+    const resume = await stack.api("POST", "/fleets/web/resume");
+    expect(resume).toMatchObject({ status: 409, body: { detail: expect.stringContaining("import it after that") } });
+    expect([(await release(stack)).status, templates(stack)[0]?.tags]).toEqual([200, {}]);
   });
 
   test("by EC2's refusal leaves it managed", async () => {

@@ -7,6 +7,7 @@ import { candidateOf, isOverridden, type Resource, registrationOf, servingOf } f
 import { budgetShortfall, excusedUnits } from "../budget/allowance.ts";
 import { contestOf } from "../drift/contest.ts";
 import { faultOf, hasWholeTarget, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
+import { releaseAdvice } from "../pause.ts";
 import { hasLasted, isBeyondLag } from "../rollout/cancel.ts";
 import { deleteObstacle, type Failure } from "./failure.ts";
 import { phaseOf } from "./phase.ts";
@@ -51,8 +52,9 @@ function condition(type: Condition["type"], holds: boolean | undefined, { reason
   return { type, status: holds === undefined ? "Unknown" : holds ? "True" : "False", reason, message };
 }
 
-function pauseOf({ pausedWithStack, releasing }: Resource): Reason {
-  if (releasing) return { reason: "Releasing", message: "Its release has not ended. Release it again, or resume it." };
+function pauseOf(resource: Resource): Reason {
+  const { pausedWithStack, releasing } = resource;
+  if (releasing) return { reason: "Releasing", message: `Its release has not ended. ${releaseAdvice(resource)}` };
   if (!pausedWithStack) return { reason: "Paused", message: "Nothing is written to EC2 until it is resumed." };
   if (!pausedWithStack.alsoByItself)
     return { reason: "StackPaused", message: "The whole stack is paused. Nothing is written to EC2." };
