@@ -41,6 +41,16 @@ api-read:
       authorizer:
         type: aws_iam
   - httpApi:
+      method: GET
+      path: /fleets/{name}/export
+      authorizer:
+        type: aws_iam
+  - httpApi:
+      method: GET
+      path: /instances/{name}/export
+      authorizer:
+        type: aws_iam
+  - httpApi:
       method: POST
       path: /fleets/{name}/plan
       authorizer:

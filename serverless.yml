@@ -507,6 +507,9 @@ resources:
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeSpotPriceHistory
+                    # For an export.
+                    - application-autoscaling:ListTagsForResource
+                    - ec2:DescribeSpotFleetRequests
                     # What a plan looks up.
                     - ec2:DescribeImages
                     - ec2:DescribeInstances

@@ -19,7 +19,7 @@ export function createHandler(runtime: Runtime): ApiHandler {
   const scaling = connectScaling(runtime, LOOKUP_TIMEOUT_MS);
   const account = accountOn(ports, ec2, quotas, scaling.cloudwatch);
   const prices = new PriceBook(ports, ec2, connectPriceList(runtime, LOOKUP_TIMEOUT_MS));
-  return apiHandler({ ...ports, ...scaling, account, prices, ssm: connectSsm(runtime) }, readOperations);
+  return apiHandler({ ...ports, ...scaling, ec2, account, prices, ssm: connectSsm(runtime) }, readOperations);
 }
 
 export const handler: ApiHandler = onLambda(createHandler);

@@ -3,6 +3,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { install, type Tool } from "../tools/install.ts";
+import { judgeExport } from "./export.ts";
 import { judgeWithMoto } from "./moto.ts";
 import { judgePackage } from "./package.ts";
 import { type Judge, Report } from "./report.ts";
@@ -12,6 +13,7 @@ import { judgeWorkflow } from "./workflow.ts";
 const JUDGES: Record<string, { tools: Tool[]; judge: Judge }> = {
   terraform: { tools: ["opentofu"], judge: judgeWithTerraform },
   moto: { tools: ["moto"], judge: judgeWithMoto },
+  export: { tools: ["opentofu", "moto"], judge: judgeExport },
   package: { tools: ["cfn-lint", "node"], judge: judgePackage },
   workflow: { tools: ["actionlint"], judge: judgeWorkflow },
 };

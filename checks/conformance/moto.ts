@@ -1,9 +1,7 @@
 // moto is a second opinion on EC2, DynamoDB and the services around a fleet, written by people who never saw our simulator.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import {
   DescribeImagesCommand,
   DescribeSpotFleetInstancesCommand,
@@ -12,38 +10,16 @@ import {
   EC2Client,
 } from "@aws-sdk/client-ec2";
 import { packageRoot } from "../../src/lib/package-root.ts";
-import type { Connection } from "../../src/runtime/runtime.ts";
-import { install } from "../tools/install.ts";
 import { mustRun, offlineEnvironment } from "../tools/process.ts";
 import { checkReplacement, taggingAsAwsDoes } from "./moto-replacement.ts";
 import { checkScaling } from "./moto-scaling.ts";
+import { connectionTo, withMoto } from "./moto-server.ts";
 import { checkServices } from "./moto-services.ts";
 import type { Report } from "./report.ts";
 import { ROLE, settle, withStack } from "./stack.ts";
 
-/** Prints its port, and lives until its input closes, so it cannot outlast this process. */
-const SERVER = `
-import sys
-from moto.server import ThreadedMotoServer
-server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
-server.start()
-print(server.get_host_and_port()[1], flush=True)
-sys.stdin.read()
-`;
-
-export async function judgeWithMoto(report: Report, scratch: string): Promise<void> {
-  const python = join(await install("moto"), "bin", "python");
-  const server = spawn(python, ["-c", SERVER], { env: offlineEnvironment(scratch, "http://127.0.0.1:9") });
-  let log = "";
-  server.stderr.on("data", (text) => {
-    log += text;
-  });
-  try {
-    const port = await new Promise((resolve, reject) => {
-      createInterface(server.stdout).once("line", resolve);
-      server.on("error", reject).on("close", () => reject(new Error(`moto did not start:\n${log}`)));
-    });
-    const endpoint = `http://127.0.0.1:${port}`;
+export function judgeWithMoto(report: Report, scratch: string): Promise<void> {
+  return withMoto(scratch, async (endpoint, log) => {
     await report.check("the store's tests pass on moto's DynamoDB", async () => {
       const results = join(scratch, "store.json");
       const vitest = [
@@ -59,19 +35,13 @@ export async function judgeWithMoto(report: Report, scratch: string): Promise<vo
         env,
       });
       assert(JSON.parse(await readFile(results, "utf8")).numPassedTests > 0, "No test ran.");
-      assert(log.includes("POST /"), "The tests never called moto.");
+      assert(log().includes("POST /"), "The tests never called moto.");
     });
     await checkLifecycle(report, endpoint);
     await checkReplacement(report, connectionTo(endpoint));
     await checkServices(report, connectionTo(endpoint));
     await checkScaling(report, connectionTo(endpoint));
-  } finally {
-    server.kill();
-  }
-}
-
-function connectionTo(endpoint: string): Connection {
-  return { endpoint, region: "us-east-1", credentials: { accessKeyId: "local", secretAccessKey: "local" } };
+  });
 }
 
 function checkLifecycle(report: Report, endpoint: string): Promise<void> {

@@ -1,6 +1,5 @@
 // What each tool asked of Application Auto Scaling and CloudWatch for a fleet, as the simulator read it off the wire.
 import assert from "node:assert/strict";
-import type { ConvertedResource } from "../../src/convert/index.ts";
 import type { Input, Simulator } from "../../src/simulator/index.ts";
 import { nextRun } from "../../src/simulator/scaling/schedule.ts";
 import { parseSpec, policyOf } from "../../src/spec/index.ts";
@@ -41,7 +40,7 @@ function timesOf(next: (after: number) => number | undefined): string[] {
 }
 
 /** We send no scheduled actions. The simulator, which shares no code with the spec, says when Terraform's would run. */
-export function assertSameSchedules(simulator: Simulator, terraformId: string, { spec }: ConvertedResource): void {
+export function assertSameSchedules(simulator: Simulator, terraformId: string, { spec }: { spec: object }): void {
   const parsed = parseSpec("fleet", spec);
   assert(parsed.ok);
   const target = callsFor(simulator, "RegisterScalableTarget", terraformId).at(-1);

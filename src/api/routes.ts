@@ -30,6 +30,7 @@ export interface RouteDefinition {
     | "ResourceEvent[]"
     | "Revision[]"
     | "Release"
+    | "Export"
     | "Unmanaged[]"
     | "StackStatus"
     | "PendingWork[]";
@@ -68,6 +69,12 @@ export const ROUTES = {
     path: "/{name}/health",
     summary: "Read the health of its instances now",
     answer: "Health",
+  },
+  export: {
+    ...read,
+    path: "/{name}/export",
+    summary: "Read what runs, with its scaling, for another tool to take over",
+    answer: "Export",
   },
   plan: {
     ...read,

@@ -6,6 +6,7 @@ import {
   DescribeKeyPairsCommand,
   DescribeLaunchTemplateVersionsCommand,
   DescribeSecurityGroupsCommand,
+  DescribeSpotFleetRequestsCommand,
   DescribeSubnetsCommand,
   DescribeVolumesCommand,
   type Filter,
@@ -193,4 +194,16 @@ export async function findVolumes(ec2: Ec2, instanceIds: readonly string[]): Pro
     });
   });
   return [...found.values()];
+}
+
+/** Whether EC2 shows a launch specification of the fleet with no price, not even an empty one. */
+export async function omitsPrices(ec2: Ec2, fleetId: string): Promise<boolean> {
+  try {
+    const answer = await ec2.send(new DescribeSpotFleetRequestsCommand({ SpotFleetRequestIds: [fleetId] }));
+    const launches = answer.SpotFleetRequestConfigs?.[0]?.SpotFleetRequestConfig?.LaunchSpecifications ?? [];
+    return launches.some(({ SpotPrice }) => SpotPrice === undefined);
+  } catch (error) {
+    if (meaningOf(error) === "not-found") return false;
+    throw error;
+  }
 }

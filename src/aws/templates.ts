@@ -101,6 +101,32 @@ export async function listVersions(ec2: Ec2, name: string): Promise<ListedVersio
   }
 }
 
+export interface DescribedVersion {
+  name: string;
+  number: number;
+  description?: string;
+  devices: string[];
+}
+
+/** Undefined if EC2 does not know the template, or that version of it. */
+export async function describeVersion(ec2: Ec2, id: string, version: string): Promise<DescribedVersion | undefined> {
+  try {
+    const command = new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId: id, Versions: [version] });
+    const [found] = (await ec2.send(command)).LaunchTemplateVersions ?? [];
+    return (
+      found && {
+        name: found.LaunchTemplateName ?? "",
+        number: found.VersionNumber ?? 0,
+        description: found.VersionDescription,
+        devices: found.LaunchTemplateData?.BlockDeviceMappings?.flatMap(({ DeviceName }) => DeviceName ?? []) ?? [],
+      }
+    );
+  } catch (error) {
+    if (isUnknownTemplate(error)) return undefined;
+    throw error;
+  }
+}
+
 export async function setDefaultVersion(ec2: Ec2, name: string, number: number): Promise<void> {
   await ec2.send(new ModifyLaunchTemplateCommand({ LaunchTemplateName: name, DefaultVersion: String(number) }));
 }

@@ -177,6 +177,17 @@ function declareResourceCommands(program: Command, perform: Perform): void {
     async () => (await lifecycle()).remove,
   );
   named(
+    "export",
+    {
+      summary: "Print Terraform that imports a resource, or that makes an Auto Scaling group like it",
+      options: [
+        new Option("--to <format>", "what to print").choices(["terraform", "terraform-asg"]).makeOptionMandatory(),
+      ],
+      examples: ["export web --to terraform > web.tf", "export web --to terraform-asg > web.tf"],
+    },
+    async () => (await import("./commands/export.ts")).exportResource,
+  );
+  named(
     "release",
     {
       summary: "Stop managing a resource, and leave it running",

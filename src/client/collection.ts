@@ -1,5 +1,5 @@
 import { imagesQuery } from "../api/images.ts";
-import type { Health, Plan, Release, Resource, ResourceEvent, Revision } from "../api/model.ts";
+import type { Export, Health, Plan, Release, Resource, ResourceEvent, Revision } from "../api/model.ts";
 import type { Kind } from "../spec/kind.ts";
 import { same } from "../spec/values.ts";
 import { hasStatus } from "./errors.ts";
@@ -88,6 +88,11 @@ export class Collection {
 
   async health(name: string): Promise<Health> {
     return (await this.#send<Health>({ operation: "health", kind: this.kind, name })).value;
+  }
+
+  /** What runs, which may be older than the newest spec. */
+  async export(name: string): Promise<Export> {
+    return (await this.#send<Export>({ operation: "export", kind: this.kind, name })).value;
   }
 
   /** With `taint`, it plans a replacement whatever the changes. */

@@ -82,6 +82,20 @@ export function pinned(spec: Spec, templates: Templates): Spec {
   return { ...spec, launch_template_config: configs };
 }
 
+/** The reverse of `pinned`: a config that names the version of one of `known` gets that template written out. */
+export function unpinned(spec: Spec, known: readonly OwnedTemplate[], templates: Templates): Spec {
+  if (known.length === 0) return spec;
+  const configs = templateConfigsOf(spec).map((config) => {
+    const { launch_template_specification: named, ...pools } = config;
+    const template = known.find((one) => {
+      const pin = pinOf(one, templates);
+      return pin !== undefined && pin.id === named?.id && String(pin.number) === named.version;
+    });
+    return template ? { launch_template: template, ...pools } : config;
+  });
+  return { ...spec, launch_template_config: configs };
+}
+
 /** Every template version whose instances are as the spec wants them. */
 export function currentVersions(spec: Spec, templates: Templates): TemplateReference[] {
   const wanted = templateDigestsOf(spec);

@@ -238,8 +238,11 @@ async function autoscale(stack: Stack) {
 }
 
 async function release(stack: Stack) {
-  await stack.apply("released", fleet());
-  await stack.api("POST", "/fleets/released/release");
+  for (const spec of [fleet(autoscaled()), owningFleet()]) {
+    await stack.apply("released", spec);
+    await stack.api("GET", "/fleets/released/export");
+    await stack.api("POST", "/fleets/released/release");
+  }
 }
 
 /** A template is made for a first fleet, for an edit and for a successor, goes with the resource, and is imported. */

@@ -22,7 +22,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   api: [...WORKFLOW, "commands", "watch", "workflow"],
   simulator: ["lib"],
 };
-const ON_A_USERS_MACHINE = ["cli", "client", "convert", "demo", "deploy", "files", "local", "smoke", "ui"];
+const ON_A_USERS_MACHINE = ["cli", "client", "convert", "demo", "deploy", "export", "files", "local", "smoke", "ui"];
 const folders = readdirSync("src");
 
 /** Those of the files whose one import the linter lets through. */

@@ -1,9 +1,12 @@
+import type { Ec2 } from "../../aws/ec2.ts";
 import { etagOf, etagWithImages } from "../../commands/command.ts";
 import { billedPools, runningCost, typesIn } from "../../commands/cost/estimate.ts";
+import { exportResource } from "../../commands/export.ts";
 import { type ImagePorts, imageNotes } from "../../commands/images.ts";
 import { type PlanPorts, plan } from "../../commands/plan.ts";
 import { readProposal } from "../../commands/proposal.ts";
-import { invalidField, notFound } from "../../commands/refusal.ts";
+import { invalidField, notFound, Refusal } from "../../commands/refusal.ts";
+import { bytesInAnswer, MAX_ANSWER_BYTES } from "../../lib/answer-size.ts";
 import type { Prices } from "../../model/prices.ts";
 import type { Resource as Stored } from "../../model/resource.ts";
 import { diffSpecs, NAME_PATTERN } from "../../spec/index.ts";
@@ -15,13 +18,13 @@ import { listRecords, readRecord } from "../../store/records.ts";
 import { capacityView } from "../capacity-view.ts";
 import { pageOf, withChangesThatFit } from "../fit.ts";
 import type { Answer, Operations, RequestPorts } from "../http.ts";
-import type { Plan, Resource, Revision } from "../model.ts";
+import type { Export, Plan, Resource, Revision } from "../model.ts";
 import { type ApiRequest, pinnedImages, requiredBody, wholeNumber } from "../request.ts";
 import { setRequestOf } from "../set-request.ts";
 import { placeView, stackStatus } from "../stack-view.ts";
 import { resourceOf, wholeResource, withSpecThatFits } from "../views.ts";
 
-type ReadPorts = PlanPorts & ImagePorts & RequestPorts;
+type ReadPorts = PlanPorts & ImagePorts & RequestPorts & { ec2: Ec2 };
 
 export const readOperations: Operations<Omit<ReadPorts, "stack">> = {
   get,
@@ -47,6 +50,16 @@ export const readOperations: Operations<Omit<ReadPorts, "stack">> = {
       etag: etagWithImages(rest.etag, images),
     };
     return ok(withChangesThatFit(planned));
+  },
+  async export(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
+    const exported: Export = await exportResource(ports, await existing(ports, request));
+    // A configuration with a part left out would launch something else.
+    if (bytesInAnswer(exported) > MAX_ANSWER_BYTES)
+      throw new Refusal(
+        "too-large",
+        "Its spec and user data are too large for one answer. Use fewer distinct scripts.",
+      );
+    return ok(exported);
   },
   async events(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
     const query = historyQuery(request);
