@@ -136,6 +136,10 @@ export const Resource = z.object({
   status: z.object({
     phase: Phase,
     observed_generation: z.number(),
+    last_good_generation: z
+      .number()
+      .optional()
+      .describe("Given after a failure. A rollback starts from it by default."),
     id: z.string().nullable().describe("The serving fleet's id."),
     conditions: z.array(Condition),
     observed: Observed.nullable(),

@@ -51,6 +51,7 @@ export function resourceOf(ports: ViewPorts, stored: Stored, specs: SpecLookup, 
     status: {
       phase: phaseOf(record),
       observed_generation: settled.generation,
+      last_good_generation: record.failure && record.provenAt,
       id: serving?.id ?? null,
       conditions: conditionsOf(record, failure),
       observed: observedView(record, spec, readBack?.id === serving?.id ? readBack : undefined),

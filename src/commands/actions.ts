@@ -55,7 +55,9 @@ export function rollback(ports: CommandPorts, command: Command, generation: numb
   const refuse = (why: string): Refusal =>
     generation === undefined ? new Refusal("conflict", why) : invalidField("generation", why);
   return changeResource(ports, command, async (resource) => {
-    const revision = await findRevision(command.name, revisionsOf(ports, resource, generation), generation, refuse);
+    const revisions = revisionsOf(ports, resource, generation);
+    const proven = resource.failure && resource.provenAt;
+    const revision = await findRevision(command.name, revisions, generation, refuse, proven);
     return resubmit(ports, command, resource, revision.spec, "rollback");
   });
 }

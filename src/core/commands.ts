@@ -98,6 +98,7 @@ export function submitted(resource: Resource, spec: string, origin: Origin): Res
     ...resource,
     desired: { generation, spec, ...origin, hurried: !hasSettled(resource) || undefined },
     taintedAt: cause === "taint" ? generation : taintAfter(resource, spec, cause),
+    provenAt: hasSettled(resource) && !resource.failure ? resource.desired.generation : resource.provenAt,
     deleting: undefined,
     failure: undefined,
     backoffs: {},

@@ -5,7 +5,7 @@ import { isVarFileName } from "./foreign.ts";
 import { asFileError } from "./text.ts";
 
 export const STDIN = "-";
-const SPEC_FILE = /^[^.].*\.(ya?ml|json)$/i;
+const SPEC_FILE = /^[^.].*\.(ya?ml|json)$/is;
 
 export interface Source {
   file: string;

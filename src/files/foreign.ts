@@ -31,5 +31,7 @@ export function isVarFileName(file: string): boolean {
 export function isBystander(file: string, text: string, first: Document.Parsed | undefined): boolean {
   const keys = topKeys(first);
   if (keys.includes("spec")) return false;
-  return isVarFileName(file) || text.startsWith("#cloud-config") || (keys.includes("on") && keys.includes("jobs"));
+  // No cloud-init module is called `name`. A spec file that was skipped for a typo would have its fleet pruned.
+  const isCloudInit = text.startsWith("#cloud-config") && !keys.includes("name");
+  return isVarFileName(file) || isCloudInit || (keys.includes("on") && keys.includes("jobs"));
 }

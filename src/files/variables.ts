@@ -18,6 +18,8 @@ interface Binding {
   value: unknown;
   /** Where the value was set, in words. */
   origin: string;
+  /** Its default is empty, so the author means it to be optional. */
+  mayBeEmpty: boolean;
 }
 
 /** A document that has all its values. */
@@ -45,11 +47,17 @@ export class Variables {
 
   /** Changes the document in place, which keeps its lines known. Undefined if it could not be filled in. */
   fill(document: Fields, line: number): Filled | undefined {
-    if (!Object.hasOwn(document, "variables")) return { originOf: () => undefined };
     const { faults, lines } = this.#reader;
     const at = (path: string, message: string): Fault => {
       return { file: this.#file, line: lines.find(document, path, line), path, message };
     };
+    if (!Object.hasOwn(document, "variables")) {
+      const [name] = variablesIn(
+        JSON.stringify(document, (key, value) => (SCRIPT.test(`.${key}`) ? undefined : value)),
+      );
+      if (name) this.warnings.push(at("", `it has no \`variables\` block, so \${var.${name}} stays as text`));
+      return { originOf: () => undefined };
+    }
     const faultsBefore = faults.length;
     const bindings = this.#bind(document.variables ?? {}, at);
     if (!bindings) return undefined;
@@ -106,12 +114,18 @@ function mistakeIn(name: string, declaration: unknown): string | undefined {
 }
 
 function bindingOf(name: string, declaration: unknown, given: Assignment | undefined): Binding | undefined {
+  const hasDefault = isFields(declaration) && Object.hasOwn(declaration, "default");
+  const mayBeEmpty = hasDefault && isEmpty(declaration.default);
   if (given) {
     const { value, file, line } = given;
-    return { value, origin: `var.${name}, from ${file}${line === undefined ? "" : `:${line}`}` };
+    return { value, mayBeEmpty, origin: `var.${name}, from ${file}${line === undefined ? "" : `:${line}`}` };
   }
-  if (!isFields(declaration) || !Object.hasOwn(declaration, "default")) return undefined;
-  return { value: declaration.default, origin: `the default of var.${name}` };
+  return hasDefault ? { value: declaration.default, mayBeEmpty, origin: `the default of var.${name}` } : undefined;
+}
+
+function isEmpty(value: unknown): boolean {
+  if (Array.isArray(value)) return value.every(isEmpty);
+  return typeof value === "string" ? /^[\s,]*$/.test(value) : value === null;
 }
 
 interface Reporter {
@@ -126,7 +140,7 @@ class Substitution implements Filled {
   readonly #report: Reporter;
   readonly #origins = new Map<string, string>();
   readonly #unknown = new Set<string>();
-  readonly #notText = new Set<string>();
+  readonly #refused = new Set<string>();
 
   constructor(bindings: ReadonlyMap<string, Binding | undefined>, report: Reporter) {
     this.#bindings = bindings;
@@ -158,8 +172,18 @@ class Substitution implements Filled {
     const pieces = this.#piecesOf(text, path);
     const [only] = pieces;
     if (pieces.length > 1 || typeof only !== "object") return this.#joined(pieces, path);
+    if (!IN_TAGS.test(path)) this.#refuseEmpty(only.variable, path);
     // A copy, since the blocks of a document are changed in place.
     return structuredClone(this.#valueOf(only.variable, path));
+  }
+
+  /** An empty value means "not set", so an unset shell variable would take a fleet out of its subnets or load balancer. */
+  #refuseEmpty(name: string, path: string): void {
+    const binding = this.#bindings.get(name);
+    if (!binding || binding.mayBeEmpty || !isEmpty(binding.value) || this.#refused.has(name)) return;
+    this.#refused.add(name);
+    const advice = 'give it a value, or declare it with `default: ""` if the field may be left out';
+    this.#report.fault(path, `var.${name} is empty; ${advice} (${binding.origin})`);
   }
 
   /** Only a tag's key is the user's own text. Any other is a field's name. */
@@ -193,8 +217,8 @@ class Substitution implements Filled {
 
   /** Once for each variable, since the mistake is usually in its value. */
   #refuseAsText(name: string, value: unknown, path: string): void {
-    if (this.#notText.has(name)) return;
-    this.#notText.add(name);
+    if (this.#refused.has(name)) return;
+    this.#refused.add(name);
     const [what, advice] = value === null ? ["null", 'give it a value, or ""'] : [kindOf(value), "let it stand alone"];
     const origin = this.#bindings.get(name)?.origin;
     this.#report.fault(path, `var.${name} is ${what}, which cannot be part of a text; ${advice} (${origin})`);

@@ -70,6 +70,8 @@ export interface Resource extends Identity {
   set?: string;
   /** Fleets made before this generation must be replaced. */
   taintedAt?: number;
+  /** The last generation before the newest that came to rest with no failure. */
+  provenAt?: number;
   deleting?: { since: number; overdue?: boolean };
   paused?: boolean;
   /** Present while the whole stack's pause is among the causes of `paused`. */

@@ -2,6 +2,7 @@ import { same } from "../spec/values.ts";
 
 /**
  * The revision that a rollback returns to: `generation`, or by default the newest with another spec than today's.
+ * After a failure the default is not newer than `proven`, so that it is not an edit that failed too.
  * `newestFirst` starts with today's, and is read no further than needed.
  */
 export async function findRevision<Revision extends { generation: number; spec: unknown }>(
@@ -9,12 +10,13 @@ export async function findRevision<Revision extends { generation: number; spec: 
   newestFirst: AsyncIterable<Revision>,
   generation: number | undefined,
   refuse: (message: string) => Error,
+  proven: number = Number.POSITIVE_INFINITY,
 ): Promise<Revision> {
   let newest: Revision | undefined;
   for await (const revision of newestFirst) {
     newest ??= revision;
-    if (generation === undefined ? !same(revision.spec, newest.spec) : revision.generation === generation)
-      return revision;
+    const isDefault = revision.generation <= proven && !same(revision.spec, newest.spec);
+    if (generation === undefined ? isDefault : revision.generation === generation) return revision;
     if (generation !== undefined && revision.generation < generation) break;
   }
   throw refuse(

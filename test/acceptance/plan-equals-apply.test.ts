@@ -29,6 +29,8 @@ async function apply(kind: Kind, name: string, spec: Input) {
 
 const create = (kind: Kind, spec: Input) => apply(kind, `sample-${made++}`, spec);
 
+const SCALING = /Scal(able|ing)|Alarm/;
+
 function expectedWrites({ kind, attribute, class: change }: Edit) {
   if (change === "local") return [];
   if (attribute === "source_dest_check") return ["ModifyInstanceAttribute"];
@@ -66,9 +68,11 @@ test.each(edits.map((edit) => [edit.name, edit.class, edit] as const))(
     expect(id !== idOf(old)).toBe(change === "replace");
     const writes = writesTo(stack.simulator);
     // A request, its instance and its volumes may each be tagged by a call of their own.
-    expect(attribute.endsWith("tags") && change === "in-place" ? [...new Set(writes)] : writes).toEqual(
-      expectedWrites(edit),
-    );
+    const distinct = attribute.endsWith("tags") && change === "in-place" ? [...new Set(writes)] : writes;
+    expect(distinct.filter((action) => !SCALING.test(action))).toEqual(expectedWrites(edit));
+    if (attribute.startsWith("autoscaling.")) expect(writes).toContain("RegisterScalableTarget");
+    if (/^autoscaling\.\w+\[/.test(attribute)) expect(writes).toContain("PutScalingPolicy");
+    if (!("autoscaling" in after)) expect(writes.filter((action) => SCALING.test(action))).toEqual([]);
 
     const stillRunning = oldInstances.filter((one) => stack.simulator.instance(one)?.state === "running");
     if (change === "replace") expect(stillRunning).toEqual([]);

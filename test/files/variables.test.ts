@@ -179,7 +179,7 @@ test.each<[string, string, Given?]>([
     "web.yaml:1: account: must be an account id of 12 digits; if it lost a leading 0",
     `account: 12345678901\n${fleetYaml()}`,
   ],
-  ["web.yaml:1: account: must be an account id", `account: \${var.x}\n${declaring("{x: }")}`, { vars: { x: "" } }],
+  ["web.yaml:1: account: var.x is empty", `account: \${var.x}\n${declaring("{x: }")}`, { vars: { x: "" } }],
   ["web.yaml:1: region: must be a region", `region: us-east-1a\n${fleetYaml()}`],
   ["web.yaml:1: region: must be a region", `region:\n${fleetYaml()}`],
 ])("one problem: %s", async (start, text, given) => {
@@ -228,4 +228,20 @@ test("var files in a directory are not taken for spec files, and one may come fr
     documents: [{ spec: { tags: { t: "piped" } } }],
   });
   expect((await loadSpecFiles(["-"], Readable.from([]), { varFiles })).faults).toMatchObject([{ file: "<stdin>" }]);
+});
+
+const inSubnets = (variables: string) => declaring(variables, { more: "      subnet_id: ${var.x}\n" });
+
+test.each<Given>([{ vars: { x: "" } }, { vars: { x: " , " } }, { files: ["x: []"] }, { files: ["x:"] }])(
+  "an empty value drops a field only if the default is empty too: %j",
+  async (given) => {
+    for (const variables of ["{x: {}}", "{x: {default: subnet-a}}"])
+      expect((await load(inSubnets(variables), given)).faults).toEqual([expect.stringContaining("var.x is empty")]);
+    expect((await load(inSubnets("{x: {default: []}}"), given)).faults.join()).not.toContain("var.x is empty");
+  },
+);
+
+test("a reference in a document that declares no variables gets a warning", async () => {
+  const { faults, warnings } = await load(fleetYaml({ more: "  tags:\n    t: ${var.x}\n" }));
+  expect([faults, warnings]).toEqual([[], [expect.stringContaining("${var.x} stays as text")]]);
 });

@@ -94,6 +94,20 @@ describe("a rollout goes back", () => {
   });
 });
 
+test("a rollback after two failed edits returns to the last that worked", async () => {
+  const stack = await serving(web({ target_capacity: 1 }));
+  for (const ami of ["ami-0000000000000bad1", "ami-0000000000000bad2"]) {
+    stack.control.registerImage(ami, { fails: "launch" });
+    expect((await stack.apply("web", web({ target_capacity: 1 }, { ami }))).status.phase).toBe("failed");
+  }
+  expect((await stack.get("web")).status.last_good_generation).toBe(1);
+  await stack.api("POST", "/fleets/web/rollback");
+  expect(await stack.settle("web")).toMatchObject({
+    spec: { launch_specification: [{ ami: AMI }] },
+    status: { phase: "active" },
+  });
+});
+
 describe("halfway through", () => {
   test("a third image takes over from both", async () => {
     const stack = await halfway();

@@ -9,7 +9,7 @@ import { type Context, requireConsent, type Target } from "../context.ts";
 import { CliError } from "../errors.ts";
 import { type FollowOptions, follow, markEvents, type Result, resultLine } from "../follow.ts";
 import { entryLines, impactLines } from "../format/plan.ts";
-import { capacityOf, fateOfInstances } from "../format/resource.ts";
+import { capacityOf, fateOfInstances, whyNotDrained } from "../format/resource.ts";
 import type { Line } from "../terminal.ts";
 
 const IDS_PER_LINE = 5;
@@ -45,6 +45,7 @@ export async function remove(context: Context, target: Target, options: Options)
   const running = resource.status.id ? ` (${resource.status.id}, capacity ${capacityOf(resource)})` : "";
   context.terminal.print([
     `Deleting ${keyOf(target)}${running} ${fateOfInstances(resource)}.`,
+    ...[whyNotDrained(resource) ?? []].flat(),
     ...leftLines(left, "It will leave"),
   ]);
   await requireConsent(context.terminal, options, `Delete ${keyOf(target)}?`);
@@ -65,13 +66,15 @@ function leftLines(left: Resource["status"]["left_on_delete"], lead: string): Li
   ];
 }
 
-/** By default, the newest revision with another spec than today's, as in the API. */
+/** By default, the newest revision with another spec than today's that is not known to have failed, as in the API. */
 export async function rollback(context: Context, target: Target, options: Options & { to?: number }): Promise<number> {
   const collection = context.client.of(target.kind);
   // Read first, so that the ETag covers both the choice of revision and its plan.
-  const { etag } = await collection.get(target.name);
+  const { resource, etag } = await collection.get(target.name);
   const revisions = collection.revisions(target.name, { order: "desc" });
-  const { generation, spec } = await findRevision(keyOf(target), revisions, options.to, (why) => new CliError(why));
+  const refuse = (why: string): CliError => new CliError(why);
+  const proven = resource.status.last_good_generation;
+  const { generation, spec } = await findRevision(keyOf(target), revisions, options.to, refuse, proven);
   const plan = await collection.plan(target.name, spec);
   context.terminal.print([`Rolling back to generation ${generation}.`, ...entryLines({ ...target, ...plan })]);
   await requireConsent(context.terminal, options, `Roll ${keyOf(target)} back?`);

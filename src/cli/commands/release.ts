@@ -22,7 +22,7 @@ export async function release(
   const released = await collection.release(target.name, { ifMatch: etag });
   terminal.result(released, [
     ...released.notes.filter((note) => !preview.notes.includes(note)).map((note) => `  note: ${note}`),
-    `Released ${released.id}. Remove the spec file of ${keyOf(target)}: applying it again would launch a second one.`,
+    `Released ${released.id}. Stop applying the spec of ${keyOf(target)}: applying it again would launch a second one.`,
   ]);
   return 0;
 }

@@ -7,7 +7,7 @@ import { count } from "../../lib/words.ts";
 import type { Context } from "../context.ts";
 import { CliError } from "../errors.ts";
 import type { PlanEntry } from "../format/plan.ts";
-import { capacityOf, fateOfInstances } from "../format/resource.ts";
+import { capacityOf, fateOfInstances, whyNotDrained } from "../format/resource.ts";
 
 type Warnings = NonNullable<Plan["warnings"]>;
 
@@ -32,8 +32,8 @@ export async function membersWithNoFile(
       `prevent_destroy refuses the prune of ${protectedOnes.join(", ")}. Put the file back, or first apply it without that field. Nothing was changed.`,
     );
   }
-  const mayBeRename = planned.some(({ action }) => action === "create");
-  return members.map((member) => deletion(member, set, mayBeRename));
+  const created = planned.filter(({ action }) => action === "create");
+  return members.map((member) => deletion(member, set, created));
 }
 
 function reported({ kind, name, etag, status }: Resource, set: string): PlanEntry {
@@ -55,11 +55,11 @@ function reported({ kind, name, etag, status }: Resource, set: string): PlanEntr
   };
 }
 
-function deletion(member: Resource, set: string, mayBeRename: boolean): PlanEntry {
+function deletion(member: Resource, set: string, created: readonly PlanEntry[]): PlanEntry {
   const { status } = member;
   const entry = reported(member, set);
   const running = status.id ? ` ${status.id} (capacity ${capacityOf(member)})` : " it";
-  const warnings = warningsOn(member, mayBeRename);
+  const warnings = warningsOn(member, created);
   return {
     ...entry,
     action: "delete",
@@ -75,22 +75,19 @@ function deletion(member: Resource, set: string, mayBeRename: boolean): PlanEntr
   };
 }
 
-function warningsOn({ kind, spec, status }: Resource, mayBeRename: boolean): Warnings {
-  const { left_on_delete: left, capacity } = status;
-  const takesWork = Boolean(spec.target_group_arns ?? spec.load_balancers ?? spec.ecs_cluster);
-  const isCutOff = takesWork && status.terminates_instances_on_delete && spec.draining_timeout === undefined;
+function warningsOn(member: Resource, created: readonly PlanEntry[]): Warnings {
+  const { left_on_delete: left, capacity } = member.status;
+  const startsEmpty = created.every((entry) => entry.capacity?.wanted === 0) && (capacity?.wanted ?? 0) > 0;
   const isSteered = capacity && capacity.source !== "spec" && capacity.source !== "schedule";
   const messages = {
     InstancesLeftRunning:
       left && `It leaves ${count(left.count, "instance")} running and billed, from ${left.fleet_ids.join(", ")}.`,
-    NotDrained:
-      isCutOff &&
-      kind === "fleet" &&
-      "Its instances are ended without being drained. To drain them, first apply it with draining_timeout.",
+    NotDrained: whyNotDrained(member),
     CapacityNotCarriedOver:
-      mayBeRename &&
-      isSteered &&
-      `Its capacity of ${capacity.wanted} is ${sourceText(capacity.source)}. If this is a rename, the new fleet starts from its own spec.`,
+      created.length > 0 &&
+      capacity &&
+      (isSteered || startsEmpty) &&
+      `Its capacity of ${capacity.wanted} is ${sourceText(capacity.source)}. If this is a rename, the new fleet starts from its own spec${startsEmpty ? ", which wants 0" : ""}.`,
   };
   return Object.entries(messages).flatMap(([reason, message]) => (message ? [{ reason, message }] : []));
 }

@@ -14,17 +14,19 @@ import {
 import { TIMING } from "../timing.ts";
 import { digestOf, type WantedScaling } from "./wanted.ts";
 
-/** In the order in which they are made: nothing is taken away before what stands in for it is there. */
+/** In the order in which they are made. A renamed policy goes first, since AWS allows one tracking policy for a metric. */
 export interface ScalingCalls {
   register?: TargetSettings;
+  deletePolicies: string[];
   /** Each with the alarms to put, named. */
   policies: ScalingPolicy[];
   actions: ScheduledAction[];
   /** All of ours that it is to have. Those of a fleet that was released and imported again are there already. */
   ownAlarms: string[];
   deleteAlarms: string[];
-  deletePolicies: string[];
   deregister: boolean;
+  /** AWS does not show the target that we registered lately, and may deny it until then. */
+  unseenUntil?: number;
 }
 
 const MAX_REMEMBERED = 8;
@@ -45,6 +47,7 @@ export function scalingCalls(
     // Deregistering would take the policies out of the alarms that fire them, and those alarms are someone else's.
     const isTheirs =
       !last?.isDeclared && live?.policies.some((one) => one.alarms.some(({ name }) => !isOurAlarm(name)));
+    const lagsUntil = last && last.state !== "removed" ? last.calledAt + TIMING.longestLag : 0;
     return {
       policies: [],
       actions: [],
@@ -52,6 +55,7 @@ export function scalingCalls(
       deleteAlarms: alarms,
       deletePolicies: [],
       deregister: !isTheirs,
+      unseenUntil: !live && now < lagsUntil ? lagsUntil : undefined,
     };
   }
   const { target, declared = [], copies } = wanted;
@@ -104,7 +108,7 @@ export function sendingScaling(
     written: [...earlier, ...(calls.register ? [calls.register] : [])].slice(-MAX_REMEMBERED),
     policies: { ...known, ...Object.fromEntries(changing) },
     alarms: distinct([...(last?.alarms ?? []), ...calls.ownAlarms]),
-    doubtUntil: last?.state === "sending" ? last.at + TIMING.lostCall : last?.doubtUntil,
+    doubtUntil: calls.unseenUntil ?? (last?.state === "sending" ? last.at + TIMING.lostCall : last?.doubtUntil),
     drift: last?.drift,
   };
 }

@@ -95,10 +95,10 @@ async function sync(ports: ScalingPorts, work: Work, id: string): Promise<void> 
 
 async function send(ports: ScalingPorts, id: string, calls: ScalingCalls, tags: Tags | undefined): Promise<void> {
   if (calls.register) await registerTarget(ports, id, calls.register, tags);
+  for (const name of calls.deletePolicies) await deletePolicy(ports, id, name);
   for (const policy of calls.policies) await putPolicy(ports, id, policy);
   for (const action of calls.actions) await putScheduledAction(ports, id, action, ports.now());
   for (const name of calls.deleteAlarms) await deleteAlarm(ports, name);
-  for (const name of calls.deletePolicies) await deletePolicy(ports, id, name);
   if (calls.deregister) await deregisterTarget(ports, id);
 }
 
