@@ -58,7 +58,7 @@ test("a keyboard alone finds a fleet, pauses it and comes back to the same searc
   await keyboard.press("5");
   await world.shows("The first revision.");
 
-  for (const key of ["Tab", "Tab", "Enter"]) await keyboard.press(key);
+  for (const key of ["Tab", "Tab", "Tab", "Enter"]) await keyboard.press(key);
   await world.shows("Pause web-2?");
   await keyboard.press("Escape");
   await world.page.getByRole("dialog").waitFor({ state: "detached" });

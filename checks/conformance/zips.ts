@@ -134,6 +134,18 @@ async function liveOneLife(report: Report, { stack, client }: Session): Promise<
     await settle(client, client.fleets.delete("web"), "deleted");
     assert.deepEqual(running(), []);
   });
+  await report.check("the zips make and remove a launch template and a scalable target", async () => {
+    const owner = {
+      iam_fleet_role: ROLE,
+      target_capacity: 1,
+      autoscaling: { min_capacity: 1, max_capacity: 2 },
+      launch_template_config: [{ launch_template: { ami: AMI, instance_type: "m5.large" } }],
+    };
+    await settle(client, client.fleets.put("owner", owner));
+    assert.equal(simulator.control.scaling().targets.length, 1);
+    await settle(client, client.fleets.delete("owner"), "deleted");
+    assert.deepEqual([simulator.control.scaling().targets, simulator.counts.DeleteLaunchTemplate], [[], 1]);
+  });
   await report.check("the zips import a running fleet", async () => {
     const LaunchSpecifications = [{ ImageId: AMI, InstanceType: "r5.large" as const }];
     const SpotFleetRequestConfig = { IamFleetRole: ROLE, TargetCapacity: 1, LaunchSpecifications };

@@ -32,6 +32,7 @@ const create = (kind: Kind, spec: Input) => apply(kind, `sample-${made++}`, spec
 const SCALING = /Scal(able|ing)|Alarm/;
 
 function expectedWrites({ kind, attribute, class: change }: Edit) {
+  if (attribute === "schedules[].target_capacity") return ["ModifySpotFleetRequest"];
   if (change === "local") return [];
   if (attribute === "source_dest_check") return ["ModifyInstanceAttribute"];
   if (attribute.startsWith("metadata_options.")) return ["ModifyInstanceMetadataOptions"];
@@ -75,7 +76,7 @@ test.each(edits.map((edit) => [edit.name, edit.class, edit] as const))(
     if (!("autoscaling" in after)) expect(writes.filter((action) => SCALING.test(action))).toEqual([]);
 
     const stillRunning = oldInstances.filter((one) => stack.simulator.instance(one)?.state === "running");
-    if (change === "replace") expect(stillRunning).toEqual([]);
+    if (change === "replace" || attribute === "schedules[].target_capacity") expect(stillRunning).toEqual([]);
     else if (attribute !== "on_demand_target_capacity") expect(stillRunning).toEqual(oldInstances);
     expectAtEc2(edit, id);
 

@@ -22,7 +22,7 @@ const SLACK_SECONDS = 60;
 export function writesOf(simulator: Simulator, frozen: Frozen): Write[] {
   const text = normaliser(simulator, frozen);
   return simulator.calls
-    .filter(({ action }) => !action.startsWith("Describe"))
+    .filter(({ action }) => !/^(Describe|GetProducts)/.test(action))
     .flatMap(({ action, input, time }) => {
       const [name, subjects] = Object.entries(input).find(([key]) => SUBJECTS.includes(key)) ?? [];
       const inputs = name && Array.isArray(subjects) ? subjects.map((one) => ({ ...input, [name]: [one] })) : [input];

@@ -20,8 +20,17 @@ import { isTooSoon, unexpectedWrites } from "./snapshot-effects.ts";
 const FIXTURES = "test/store/fixtures";
 const today = { startTestStack, useVirtualTime, createSimulator, startExecution };
 
-/** Where the release's answer was wrong: a delete past its timeout had no failure, and so was waited for without end. */
+/** The release did not price On-Demand instances. */
+const priced = (answers: Snapshot["answers"]) =>
+  JSON.parse(JSON.stringify(answers), (_, value) =>
+    value?.note?.endsWith("On-Demand part is not priced.") ? { hourly_usd: expect.any(Number) } : value,
+  );
+
+/** Where the release's answer was wrong or lacking. */
 const CORRECTED: Record<string, (answers: Snapshot["answers"]) => unknown> = {
+  "on-demand-cover-steady": priced,
+  "on-demand-hand-back-pending": priced,
+  // A delete past its timeout had no failure, and so was waited for without end.
   "deleting-overdue": (answers) =>
     JSON.parse(JSON.stringify(answers), (key, value) => {
       if (key === "failure") return { reason: "Timeout" };
