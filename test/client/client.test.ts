@@ -17,6 +17,7 @@ test("the client reaches every route, over one connection", async () => {
     for (const verb of ["get", "delete", "reconcile", "taint", "pause", "resume", "rollback"] as const)
       await each[verb]("web");
     await each.health("web");
+    await each.export("web");
     await each.release("web");
     await each.scale("web", 1);
     await each.plan("web", {});

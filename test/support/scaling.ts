@@ -5,7 +5,7 @@ export const CPU = {
   predefined_metric_type: "EC2SpotFleetRequestAverageCPUUtilization",
   target_value: 50,
 };
-const QUEUE = {
+export const QUEUE = {
   name: "queue",
   adjustment_type: "ChangeInCapacity",
   step_adjustment: [{ metric_interval_lower_bound: 0, scaling_adjustment: 3 }],
