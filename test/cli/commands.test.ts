@@ -148,7 +148,10 @@ test("every example is applied, and then plans as none", async () => {
   const { spotkeeper } = await start();
   const applied = await spotkeeper(["apply", "examples", "--json"]);
   expect(applied.json()).toMatchObject(
-    ["autoscaled", "builder", "api-dev", "frontend", "runners", "web", "workers"].map((name) => ({ name, outcome: "active" })),
+    ["autoscaled", "builder", "api-dev", "frontend", "runners", "web", "workers"].map((name) => ({
+      name,
+      outcome: "active",
+    })),
   );
   expect((await spotkeeper(["plan", "examples", "--detailed-exitcode"])).code).toBe(0);
   for (const selector of [["instance/builder"], ["builder", "--kind", "instance"]]) {
