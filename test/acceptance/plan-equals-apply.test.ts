@@ -86,7 +86,8 @@ test.each(edits.map((edit) => [edit.name, edit.class, edit] as const))(
 );
 
 function expectAtEc2({ kind, attribute, after }: Edit, id: string) {
-  const { TagSpecifications: _, ...wanted } = sent(kind, after);
+  const { TagSpecifications: _, ...declared } = sent(kind, after);
+  const wanted = attribute === "schedules[].target_capacity" ? { ...declared, TargetCapacity: 0 } : declared;
   const request =
     kind === "fleet"
       ? stack.simulator.fleet(id)?.config
