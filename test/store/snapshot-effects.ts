@@ -86,6 +86,8 @@ function normaliser(simulator: Simulator, frozen: Frozen): (value: unknown) => s
 }
 
 function inOrder(key: string, value: unknown): unknown {
+  // To EC2 an empty price is no price. The release left the member out.
+  if (key === "SpotPrice" && value === "") return undefined;
   if (Array.isArray(value)) return key === "Tags" ? value.toSorted((a, b) => (a.Key < b.Key ? -1 : 1)) : value;
   if (typeof value !== "object" || value === null) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
