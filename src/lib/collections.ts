@@ -20,3 +20,13 @@ export function distinct<T>(items: Iterable<T | undefined>): T[] {
 export function sum(values: readonly number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }
+
+/** As many of the first items as fit in `room` together. */
+export function firstWithin<T>(items: readonly T[], room: number, sizeOf: (item: T) => number): T[] {
+  let used = 0;
+  const end = items.findIndex((item) => {
+    used += sizeOf(item);
+    return used > room;
+  });
+  return items.slice(0, end < 0 ? undefined : end);
+}

@@ -3,7 +3,7 @@ import { Refusal, type RefusalKind } from "../../commands/refusal.ts";
 import { describeError } from "../../runtime/log.ts";
 import { NewerFormat } from "../../store/format.ts";
 import { Contention } from "../../store/records.ts";
-import { firstWithin } from "../fit.ts";
+import { firstInBytes } from "../fit.ts";
 import type { Problem } from "../model.ts";
 import type { Middleware } from "./reply.ts";
 
@@ -48,7 +48,7 @@ function problemOf(error: unknown): Problem {
     errors,
   });
   if (error instanceof Refusal) {
-    const faults = firstWithin(error.faults, MAX_FAULT_BYTES);
+    const faults = firstInBytes(error.faults, MAX_FAULT_BYTES);
     const cut = faults.length < error.faults.length ? ` The first ${faults.length} are listed.` : "";
     const errors = faults.length > 0 ? faults : [{ path: "", message: error.message }];
     return problem(STATUSES[error.kind], error.message + cut, errors);

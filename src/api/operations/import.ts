@@ -4,7 +4,7 @@ import { release } from "../../commands/release.ts";
 import { pendingWork } from "../../commands/resumption.ts";
 import { listUnmanaged } from "../../commands/unmanaged.ts";
 import { MAX_ANSWER_BYTES } from "../../lib/answer-size.ts";
-import { firstWithin, omission, pageOf } from "../fit.ts";
+import { firstInBytes, omission, pageOf } from "../fit.ts";
 import type { Answer, Operations } from "../http.ts";
 import type { PendingWork, Release, Unmanaged } from "../model.ts";
 import { type ApiRequest, fieldsOf, requiredBody } from "../request.ts";
@@ -36,7 +36,7 @@ export const importOperations: Operations<Omit<ImportPorts, "stack">> = {
   },
   async pendingWork(ports: ImportPorts): Promise<Answer> {
     const all: PendingWork[] = await pendingWork(ports);
-    const items = firstWithin(all, MAX_ANSWER_BYTES);
+    const items = firstInBytes(all, MAX_ANSWER_BYTES);
     return { status: 200, body: { items, next: null, omitted: omission("items", all.length - items.length) } };
   },
 };

@@ -3,7 +3,7 @@
 import type { Change } from "../../api/model.ts";
 import { placeText } from "../../api/plan-text.ts";
 import { keyOf } from "../../client/waiting.ts";
-import { sum } from "../../lib/collections.ts";
+import { firstWithin, sum } from "../../lib/collections.ts";
 import { count } from "../../lib/words.ts";
 import { CliError, failureLines, failureOf } from "../errors.ts";
 import { type Line, textOf } from "../terminal.ts";
@@ -89,15 +89,6 @@ function fairShare(sizes: readonly number[], room: number): number {
     left -= size;
   }
   return room;
-}
-
-function firstWithin<T>(items: readonly T[], room: number, sizeOf: (item: T) => number): T[] {
-  let used = 0;
-  const end = items.findIndex((item) => {
-    used += sizeOf(item);
-    return used > room;
-  });
-  return items.slice(0, end < 0 ? undefined : end);
 }
 
 function cutTo({ title, changes, details }: Section, bytes: number): Section {

@@ -1,9 +1,9 @@
 // Follows a capacity that someone else owns through a rollout, while the fleet that they resize shows our numbers.
 import { CAPACITY_FIELDS, type Capacity, capacityOf } from "../../model/capacity.ts";
-import { isOutgoing, type Serving } from "../../model/fleet.ts";
+import { isOutgoing } from "../../model/fleet.ts";
 import { type Resource, servingOf, withFleet } from "../../model/resource.ts";
-import { unconfirmedWrite } from "../../model/writes.ts";
 import { assessFleet } from "../assess.ts";
+import { isHeld } from "../fleet/writes.ts";
 import { newestPolicy } from "../goal.ts";
 import type { World } from "../world.ts";
 
@@ -46,9 +46,4 @@ export function inheritLateResize(resource: Resource, world: World): Resource {
 export function withExternal(resource: Resource, { total, onDemand }: Capacity, now: number): Resource {
   const { since = now, external = { total, onDemand }, ...rest } = resource.rollout ?? {};
   return { ...resource, rollout: { ...rest, since, external } };
-}
-
-/** A hold that was sent, and lifted before any read showed it, may yet show. */
-function isHeld({ hold, applied, writes }: Serving): boolean {
-  return [hold, applied.hold, unconfirmedWrite(writes)?.patch.target.hold].some(Boolean);
 }

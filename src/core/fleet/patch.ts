@@ -17,6 +17,7 @@ import { type Settings, same, settingAt, settingChanges, withSettings } from "..
 import type { Assessment } from "../assess.ts";
 import { isOurSetting, isOurTag, isScalersChoice, managedTags } from "../drift/settings.ts";
 import type { Current } from "../inputs.ts";
+import { isHeld } from "./writes.ts";
 
 /** `unknown`: EC2 is changing the fleet, or its reads have not caught up. */
 export type Alignment = { is: "in-line" } | { is: "unknown" } | { is: "off"; patch: Patch };
@@ -50,7 +51,6 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
   const { fleet, desired, decision, current, live } = comparison;
   const wanted = pinned(withSettings(desired.spec, overlay), desired.templates);
   const unconfirmed = unconfirmedWrite(fleet.writes)?.patch.settings ?? [];
-  const isHeld = [hold, fleet.applied.hold, unconfirmedWrite(fleet.writes)?.patch.target.hold].some(Boolean);
   const lastWritten: Settings = current.written.at(-1) ?? {};
   const mustWrite = (name: string): boolean => {
     const differs = settingChanges(name, live.spec, wanted).length > 0;
@@ -58,7 +58,7 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
     if (unconfirmed.includes(name) && !differs && same(lastWritten[name], (wanted as Settings)[name])) return false;
     // Our own cover, and a rollout's hold, are put on and taken off whoever owns the field.
     if (isCapacityField(name) && cover !== fleet.applied.cover) return true;
-    if (isHeldField(name) && isHeld)
+    if (isHeldField(name) && isHeld(fleet))
       return (
         differs || unconfirmed.includes(name) || !same((current.expected as Settings)[name], (wanted as Settings)[name])
       );

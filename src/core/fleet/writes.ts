@@ -6,7 +6,7 @@ import type { Observation } from "../../model/observation.ts";
 import type { Resource } from "../../model/resource.ts";
 import { tagValue } from "../../model/tags.ts";
 import { pinned } from "../../model/templates.ts";
-import type { Patch, Target, Write, Writes } from "../../model/writes.ts";
+import { type Patch, type Target, unconfirmedWrite, type Write, type Writes } from "../../model/writes.ts";
 import { type Spec, same, settingChanges, withSettings } from "../../spec/index.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
@@ -42,6 +42,11 @@ export function steadyObservation(
   // Each write that does not show gets longer than the last, so that ten of them outlast the longest lag.
   const mayLag = latest && world.observedAt < latest.at + TIMING.staleRead * Math.max(1, tries);
   return mayLag && !shows(live, latest.patch, resource, world) ? undefined : live;
+}
+
+/** A hold that was sent, and lifted before any read showed it, may yet show. */
+export function isHeld({ hold, applied, writes }: LiveFleet): boolean {
+  return [hold, applied.hold, unconfirmedWrite(writes)?.patch.target.hold].some(Boolean);
 }
 
 export function sending(writes: Writes, patch: Patch, now: number): Writes {
