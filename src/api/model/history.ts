@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { Change, Omitted } from "./common.ts";
+import { json, time } from "./fields.ts";
+import { FleetCapacity, Step } from "./status.ts";
+
+export const ResourceEvent = z.object({
+  sequence: z.number(),
+  at: time,
+  generation: z.number(),
+  level: z.enum(["info", "warning"]),
+  reason: z.string().describe("Such as Submitted, Requested, Ready, Failed, Drifted, Healed or Capacity."),
+  message: z.string(),
+  step: Step.optional(),
+  fleets: z.array(FleetCapacity).optional().describe("On Capacity events: every fleet in play at that time."),
+});
+export type ResourceEvent = z.infer<typeof ResourceEvent>;
+
+export const Revision = z.object({
+  generation: z.number(),
+  submitted_at: time,
+  submitted_by: z.string(),
+  cause: z.enum(["submit", "rollback", "taint", "import"]),
+  message: z.string().optional().describe("As it was given with the submission."),
+  spec: json,
+  changes: z.array(Change).describe("Against the revision before."),
+  omitted: Omitted.optional(),
+});
+export type Revision = z.infer<typeof Revision>;
