@@ -1,6 +1,7 @@
 // Declares the commands. Each one's code loads only when it runs, which keeps `plan` quick to start.
 import { type Command, Option } from "commander";
-import { type Context, parseTarget, type Target } from "./context.ts";
+import { type Context, mustAsk, type Target } from "./context.ts";
+import { withTarget } from "./lookup.ts";
 import {
   kindOption,
   port,
@@ -27,6 +28,7 @@ interface Declaration {
 }
 
 const FILES = "spec files, directories of them, or - for stdin";
+const IRREVERSIBLE: ReadonlySet<string> = new Set(["delete", "release", "rollback", "taint"]);
 
 function declare(program: Command, name: string, { summary, options = [], examples }: Declaration): Command {
   const command = program.command(name).description(summary);
@@ -121,7 +123,12 @@ function declareResourceCommands(program: Command, perform: Perform): void {
       .addOption(kindOption())
       .argument("<name>", "NAME or instance/NAME")
       .action((written, options) =>
-        perform(async (context) => (await load())(context, parseTarget(written, options.kind), options)),
+        perform(async (context) => {
+          const work = await load();
+          const mustBeExact = IRREVERSIBLE.has(name) && !options.dryRun && !mustAsk(context.terminal, options);
+          const lookup = { kind: options.kind, mustBeExact };
+          return withTarget(context, written, lookup, (target) => work(context, target, options));
+        }),
       );
   }
 

@@ -1,7 +1,7 @@
 import { scaleRequestOf } from "../api/scale-request.ts";
 import { Refusal } from "../commands/refusal.ts";
 import { MAX_CAPACITY } from "../spec/index.ts";
-import { parseTarget } from "./context.ts";
+import { parseTarget, type Target } from "./context.ts";
 import { CliError } from "./errors.ts";
 
 export interface ScaleFlags {
@@ -31,7 +31,7 @@ export function readScaleArguments(words: readonly string[], flags: ScaleFlags):
   if (!flags.clear && amount === undefined)
     throw misuse(`Give ${flags.all ? "a capacity" : "a fleet and a capacity"}.`);
 
-  const name = written === undefined ? undefined : fleetNamed(written);
+  const name = written === undefined ? undefined : fleetName(parseTarget(written, undefined));
   if (amount === undefined) return { name };
   if (!/^\d+$/.test(amount) || Number(amount) > MAX_CAPACITY)
     throw misuse(`"${amount}" is not a capacity: that is a whole number from 0 to ${MAX_CAPACITY}.`);
@@ -39,8 +39,7 @@ export function readScaleArguments(words: readonly string[], flags: ScaleFlags):
   return { name, units: Number(amount), duration: flags.for };
 }
 
-function fleetNamed(written: string): string {
-  const { kind, name } = parseTarget(written, undefined);
+export function fleetName({ kind, name }: Target): string {
   if (kind === "fleet") return name;
   throw new CliError(`A single instance cannot be scaled. To stop it, run \`spotkeeper delete instance/${name}\`.`);
 }

@@ -6,7 +6,8 @@ import { type Context, requireConsent, type Target } from "../context.ts";
 import { type FollowOptions, follow, markEvents, type Result, resultLine } from "../follow.ts";
 import { acceptedResult, refusedResult, type ScaleResult, singleInstanceResult, stopResult } from "../format/scale.ts";
 import { heading, table } from "../format/text.ts";
-import { readScaleArguments, type ScaleArguments, type ScaleFlags } from "../scale-arguments.ts";
+import { withTarget } from "../lookup.ts";
+import { fleetName, readScaleArguments, type ScaleArguments, type ScaleFlags } from "../scale-arguments.ts";
 import type { Line } from "../terminal.ts";
 
 type Options = ScaleFlags & FollowOptions & { yes?: boolean };
@@ -17,7 +18,7 @@ export async function scale(context: Context, words: readonly string[], options:
   const entries =
     asked.name === undefined
       ? await scaleEvery(context, asked, options)
-      : [await scaleOne(context, { kind: "fleet", name: asked.name }, asked, options)];
+      : [await withTarget(context, asked.name, {}, (target) => scaleOne(context, target, asked, options))];
   const results = entries.filter(({ kind }) => kind === "fleet").map((entry) => resultLine(entry, entry));
   const none = asked.units === undefined ? "No fleet has an override." : "No fleet is managed.";
   context.terminal.result(options.all ? entries : entries[0], [
@@ -34,10 +35,9 @@ async function scaleOne(
   options: Options,
 ): Promise<Entry> {
   const { fleets } = context.client;
+  const name = fleetName(target);
   const cursors = await markEvents(context, [target], options.wait);
-  const { resource } = await (units === undefined
-    ? fleets.clearScale(target.name)
-    : fleets.scale(target.name, units, { duration }));
+  const { resource } = await (units === undefined ? fleets.clearScale(name) : fleets.scale(name, units, { duration }));
   const [result] = await follow(context, [resource], cursors, options);
   return { ...target, ...acceptedResult(resource, result as Result, units) };
 }
