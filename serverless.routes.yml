@@ -76,6 +76,12 @@ api-health:
       path: /instances/{name}/health
       authorizer:
         type: aws_iam
+api-report:
+  - httpApi:
+      method: GET
+      path: /report
+      authorizer:
+        type: aws_iam
 api-write:
   - httpApi:
       method: PUT

@@ -177,6 +177,14 @@ functions:
     memorySize: 1024
     events: ${file(serverless.routes.yml):api-health}
 
+  apiReport:
+    handler: dist/functions/api-report.handler
+    package: { patterns: [dist/functions/api-report.mjs] }
+    role: ApiReportRole
+    timeout: 29
+    memorySize: 1024
+    events: ${file(serverless.routes.yml):api-report}
+
   validate:
     handler: dist/functions/validate.handler
     package: { patterns: [dist/functions/validate.mjs] }
@@ -597,6 +605,20 @@ resources:
                     - ec2:DescribeClassicLinkInstances
                 - <<: *onClusters
                   Action: [ecs:ListContainerInstances, ecs:DescribeContainerInstances]
+
+    ApiReportRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: api-report
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [ApiReportLogGroup, Arn] } }
+                - *identifyTable
+                - <<: *onTable
+                  Action: [dynamodb:GetItem]
 
     ValidateRole:
       Type: AWS::IAM::Role

@@ -16,7 +16,7 @@ export interface RouteDefinition {
   path: string;
   global?: true;
   /** The Lambda that serves it: each has the permissions of its own routes alone. */
-  served_by: "api-read" | "api-write" | "api-import" | "api-health";
+  served_by: "api-read" | "api-write" | "api-import" | "api-health" | "api-report";
   summary: string;
   body?: "spec" | "import" | "rollback" | "pause" | "scale";
   query?: Readonly<Record<string, string>>;
@@ -31,6 +31,7 @@ export interface RouteDefinition {
     | "Revision[]"
     | "Release"
     | "Export"
+    | "Report"
     | "Unmanaged[]"
     | "StackStatus"
     | "PendingWork[]";
@@ -91,6 +92,18 @@ export const ROUTES = {
     path: "/status",
     summary: "Read the stack's pause and the last scan's findings",
     answer: "StackStatus",
+  },
+  report: {
+    ...read,
+    served_by: "api-report",
+    global: true,
+    path: "/report",
+    summary: "Estimate instance-hours, spend, savings and interruptions",
+    query: {
+      since: "A duration such as `36h` or `7d` (the default), or a date or time in ISO 8601. At most 90 days ago.",
+      by: "`fleet` (the default), or `tag:KEY`.",
+    },
+    answer: "Report",
   },
   put: {
     ...command,

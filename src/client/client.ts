@@ -1,4 +1,4 @@
-import type { List, PendingWork, Resource, StackPause, StackStatus, Unmanaged } from "../api/model.ts";
+import type { List, PendingWork, Report, Resource, StackPause, StackStatus, Unmanaged } from "../api/model.ts";
 import { PAUSE_HEADER } from "../api/routes.ts";
 import type { Kind } from "../spec/kind.ts";
 import { Collection, type ScaleOptions } from "./collection.ts";
@@ -14,6 +14,13 @@ export interface ClientOptions extends ConnectOptions {
   retry?: RetryOptions;
   /** Called for each answer that comes while the whole stack is paused. */
   onPaused?: (pause: StackPause) => void;
+}
+
+export interface ReportOptions {
+  /** A duration such as `36h`, or a date or time in ISO 8601. Default `7d`. */
+  since?: string;
+  /** `fleet`, the default, or `tag:KEY`. */
+  by?: string;
 }
 
 /**
@@ -45,6 +52,11 @@ export class Spotkeeper {
 
   async status(): Promise<StackStatus> {
     return (await this.#send<StackStatus>({ operation: "status" })).value;
+  }
+
+  /** An estimate of instance-hours, spend, savings and interruptions, deleted resources included. */
+  async report({ since, by }: ReportOptions = {}): Promise<Report> {
+    return (await this.#send<Report>({ operation: "report", query: { since, by } })).value;
   }
 
   /** Stops all writes to EC2, for every resource at once. */

@@ -1,5 +1,5 @@
 export type * from "../api/model.ts";
-export { type ClientOptions, Spotkeeper } from "./client.ts";
+export { type ClientOptions, type ReportOptions, Spotkeeper } from "./client.ts";
 export type {
   Answer,
   Collection,

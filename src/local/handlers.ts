@@ -1,6 +1,7 @@
 import { createHandler as apiHealth } from "../../functions/api-health.ts";
 import { createHandler as apiImport } from "../../functions/api-import.ts";
 import { createHandler as apiRead } from "../../functions/api-read.ts";
+import { createHandler as apiReport } from "../../functions/api-report.ts";
 import { createHandler as apiWrite } from "../../functions/api-write.ts";
 import { createHandler as buildLaunchSpecs } from "../../functions/build-launch-specs.ts";
 import { createHandler as cancel } from "../../functions/cancel.ts";
@@ -24,6 +25,7 @@ export const HANDLERS: HandlerFactories = {
   "api-import": apiImport,
   "api-health": apiHealth,
   "api-read": apiRead,
+  "api-report": apiReport,
   "api-write": apiWrite,
   "build-launch-specs": buildLaunchSpecs,
   cancel,

@@ -53,7 +53,7 @@ const instance = { kind: "instance" } as const;
 
 /** Throttles each step once, while the queue for throttled steps is in use. */
 function throttleOnce(stack: Stack) {
-  const throttled = new Set(["api-read", "api-import", "api-health", "scan", "on-event"]);
+  const throttled = new Set(["api-read", "api-import", "api-health", "api-report", "scan", "on-event"]);
   stack.aroundCall(async (call, run) => {
     if (
       (["ec2", "elb"].includes(call.service) || call.action === "RegisterScalableTarget") &&
@@ -96,6 +96,7 @@ async function changeAndReplace(stack: Stack) {
   );
   await stack.remove("box", instance);
   await stack.api("GET", "/fleets");
+  await stack.api("GET", "/report");
 }
 
 /** A rollout with every kind of gate, and a scale-in that is taken back while it drains. */
