@@ -42,6 +42,23 @@ api-read:
         type: aws_iam
   - httpApi:
       method: GET
+      path: /status
+      authorizer:
+        type: aws_iam
+api-health:
+  - httpApi:
+      method: GET
+      path: /fleets/{name}/health
+      authorizer:
+        type: aws_iam
+  - httpApi:
+      method: GET
+      path: /instances/{name}/health
+      authorizer:
+        type: aws_iam
+api-plan:
+  - httpApi:
+      method: GET
       path: /fleets/{name}/export
       authorizer:
         type: aws_iam
@@ -58,22 +75,6 @@ api-read:
   - httpApi:
       method: POST
       path: /instances/{name}/plan
-      authorizer:
-        type: aws_iam
-  - httpApi:
-      method: GET
-      path: /status
-      authorizer:
-        type: aws_iam
-api-health:
-  - httpApi:
-      method: GET
-      path: /fleets/{name}/health
-      authorizer:
-        type: aws_iam
-  - httpApi:
-      method: GET
-      path: /instances/{name}/health
       authorizer:
         type: aws_iam
 api-report:

@@ -151,6 +151,14 @@ functions:
     memorySize: 1024
     events: ${file(serverless.routes.yml):api-read}
 
+  apiPlan:
+    handler: dist/functions/api-plan.handler
+    package: { patterns: [dist/functions/api-plan.mjs] }
+    role: ApiPlanRole
+    timeout: 29
+    memorySize: 1024
+    events: ${file(serverless.routes.yml):api-plan}
+
   apiWrite:
     handler: dist/functions/api-write.handler
     package: { patterns: [dist/functions/api-write.mjs] }
@@ -511,6 +519,23 @@ resources:
                 - *identifyTable
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query]
+                - <<: *anywhere
+                  Action: ec2:DescribeSpotPriceHistory
+                - *readPriceList
+
+    ApiPlanRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument: *trustLambda
+        Policies:
+          - PolicyName: api-plan
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - { <<: *writeLogs, Resource: { Fn::GetAtt: [ApiPlanLogGroup, Arn] } }
+                - *identifyTable
+                - <<: *onTable
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
                 - *readScaling
                 - <<: *anywhere
                   Action:

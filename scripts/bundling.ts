@@ -2,6 +2,8 @@ import { readFile } from "node:fs/promises";
 import type { BuildOptions, Plugin, PluginBuild } from "esbuild";
 import { packageRoot } from "../src/lib/package-root.ts";
 import { compactSdk } from "./sdk/compact.ts";
+import { sharedSetup } from "./sdk/shared-setup.ts";
+import { type MemberFilter, membersInUse } from "./sdk/unused-members.ts";
 
 /** Replaces packages by the given source, for imports from files that match `importer`. */
 function substitute(importer: RegExp, sources: Record<string, string>): Plugin {
@@ -44,11 +46,11 @@ function forNode(...plugins: Plugin[]): BuildOptions {
     },
     // The warning is about later releases of the SDK, and a bundle keeps this one.
     define: { "process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED": '"true"' },
-    plugins: [compactSdk, ...plugins],
+    plugins,
   };
 }
 
-export function forLambda(): BuildOptions {
+export function forLambda(keeps: MemberFilter = membersInUse()): BuildOptions {
   // Lambda puts its role's credentials in the environment. The rest of the chain would only slow a cold start.
   const environmentOnly = substitute(/@aws-sdk/, {
     "@aws-sdk/credential-provider-node":
@@ -102,9 +104,39 @@ export function forLambda(): BuildOptions {
       return config;
     }`,
   });
-  const unused = [noEventStreams, noEventSigning, noDiscovery, nativeHashOnly, oneRegion, noExtensions];
+  // No client of ours has a logger. Lambda's loop detection covers only services that none of them calls.
+  const noPlugin = "() => ({ applyToStack() {} })";
+  const noLogsOrTraces = substitute(/@aws-sdk.core.*client.index\.js$/, {
+    "./middleware-logger/lazyLog": "export let lazyLog",
+    "./middleware-logger/loggerMiddleware": `export let loggerMiddlewareOptions;
+      export const bindLoggerMiddleware = () => {}, bindGetLoggerPlugin = () => ${noPlugin};`,
+    "./middleware-recursion-detection/recursionDetectionMiddleware": "export let recursionDetectionMiddleware",
+    "./middleware-recursion-detection/getRecursionDetectionPlugin": `export const getRecursionDetectionPlugin = ${noPlugin}`,
+  });
+  const noS3 = substitute(/getEndpointFromInstructions\.js$/, {
+    "../service-customizations": "export let resolveParamsForS3",
+  });
+  const unused = [
+    noLogsOrTraces,
+    noS3,
+    noEventStreams,
+    noEventSigning,
+    noDiscovery,
+    nativeHashOnly,
+    oneRegion,
+    noExtensions,
+  ];
   return {
-    ...forNode(environmentOnly, noHostSettings, standardRetries, oneDateParser, ...unused, withoutDocs),
+    ...forNode(
+      compactSdk(keeps),
+      sharedSetup,
+      environmentOnly,
+      noHostSettings,
+      standardRetries,
+      oneDateParser,
+      ...unused,
+      withoutDocs,
+    ),
     target: "node22",
   };
 }
@@ -118,7 +150,10 @@ export function forLocalStack(): BuildOptions {
     "asl-validator": "export default undefined",
   });
   return {
-    ...forNode(localTasksOnly),
+    ...forNode(
+      compactSdk(() => true),
+      localTasksOnly,
+    ),
     target: "node20.19",
     // These load native code or files of their own, and are installed as dependencies.
     external: ["dynalite", "level"],

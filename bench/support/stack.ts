@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
 import { mustRun, offlineEnvironment } from "../../checks/tools/process.ts";
-import { createHandler as createApiRead } from "../../functions/api-read.ts";
+import { createHandler as createApiPlan } from "../../functions/api-plan.ts";
 import type { Resource } from "../../src/api/model.ts";
 import { Spotkeeper } from "../../src/client/client.ts";
 import { sum } from "../../src/lib/collections.ts";
@@ -37,7 +37,7 @@ type Settings = Pick<LocalStackOptions, "scanIntervalSeconds"> & { simulator?: S
 
 /** Runs `work` on a new stack, which scans only when asked unless `settings` says otherwise. */
 export async function withStack<T>(settings: Settings, work: (stack: Stack) => Promise<T>): Promise<T> {
-  let apiRead: Handler | undefined;
+  let apiPlan: Handler | undefined;
   let [inFlight, activeAt] = [0, 0];
   const local = await startLocalStack({
     port: 0,
@@ -48,9 +48,9 @@ export async function withStack<T>(settings: Settings, work: (stack: Stack) => P
     simulator: { ...SIMULATOR, ...settings.simulator },
     handlers: {
       ...HANDLERS,
-      "api-read": (runtime) => (event, context) => {
-        apiRead ??= createApiRead(runtime);
-        return apiRead(event, context);
+      "api-plan": (runtime) => (event, context) => {
+        apiPlan ??= createApiPlan(runtime);
+        return apiPlan(event, context);
       },
     },
     relayEvent: (event, deliver) => {
@@ -71,7 +71,7 @@ export async function withStack<T>(settings: Settings, work: (stack: Stack) => P
     client: new Spotkeeper({ endpoint: local.url }),
     losesEvents: false,
     emptyCaches: () => {
-      apiRead = undefined;
+      apiPlan = undefined;
     },
     resetCounts: () => {
       local.simulator.resetCalls();

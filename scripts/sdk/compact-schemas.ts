@@ -3,6 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { runInThisContext } from "node:vm";
 import { ec2List, errorTraits, usualXmlName } from "./expand.ts";
+import { type MemberFilter, withMembers } from "./unused-members.ts";
 
 type Schema = unknown[];
 type Traits = { xmlName?: string; ec2QueryName?: string; error?: string; httpError?: number; awsQueryError?: string[] };
@@ -73,10 +74,11 @@ function commonStrings(values: unknown[], strings: RegExpExecArray[]): Map<strin
   return new Map(common.map(([, name = "", text = ""]) => [text, name]));
 }
 
-export function compactSchemas(source: string): string {
+export function compactSchemas(source: string, keeps: MemberFilter): string {
   const strings = [...source.matchAll(STRING)];
   const literals = [...source.matchAll(SCHEMA)].map(({ groups }) => groups?.literal);
-  const schemas: Schema[] = runInThisContext(`{${strings.map(([line]) => line).join("")} [${literals.join(",")}]}`);
+  const published: Schema[] = runInThisContext(`{${strings.map(([line]) => line).join("")} [${literals.join(",")}]}`);
+  const schemas = published.map((schema) => withMembers(schema, keeps));
   const calls = schemas.map(ec2Call);
   const written = schemas.map((schema, index) => calls[index] ?? (plainError(schema) ? [] : schema));
   const print = printer(commonStrings(written, strings));

@@ -6,19 +6,23 @@ import type { Plugin, PluginBuild } from "esbuild";
 import { packageRoot } from "../../src/lib/package-root.ts";
 import { compactErrors } from "./compact-errors.ts";
 import { compactSchemas } from "./compact-schemas.ts";
+import type { MemberFilter } from "./unused-members.ts";
 
-export const compactSdk: Plugin = {
+const ERRORS_BY_NAME =
+  /client-(application-auto-scaling|ecs|eventbridge|service-quotas|sfn|ssm)[\\/].*[\\/]schemas_\d+\.js$/;
+
+export const compactSdk = (keeps: MemberFilter): Plugin => ({
   name: "compact-sdk",
   setup(build: PluginBuild): void {
     const helpers = `import * as __expand from ${JSON.stringify(join(packageRoot(), "scripts/sdk/expand.ts"))};`;
     const rewrite = (filter: RegExp, compact: (source: string) => string): void =>
       build.onLoad({ filter }, async ({ path }) => ({ contents: helpers + compact(await readFile(path, "utf8")) }));
 
-    // SSM's 150 error classes are 26 kB. One that is not registered is still thrown under its name, which is all we read.
-    rewrite(/@aws-sdk[\\/]client-ssm[\\/].*[\\/]schemas_\d+\.js$/, (source) =>
-      compactSchemas(source.replace(/^n\d+_registry\.registerError\(.*$/gm, "")),
+    // An error of these JSON services that is not registered is still thrown under its name, which is all we read.
+    rewrite(ERRORS_BY_NAME, (source) =>
+      compactSchemas(source.replace(/^n\d+_registry\.registerError\(.*$/gm, ""), keeps),
     );
-    rewrite(/@aws-sdk[\\/].*[\\/]schemas_\d+\.js$/, compactSchemas);
+    rewrite(/@aws-sdk[\\/].*[\\/]schemas_\d+\.js$/, (source) => compactSchemas(source, keeps));
     rewrite(/@aws-sdk[\\/].*[\\/]models[\\/]errors\.js$/, compactErrors);
     // No endpoint rule reads a region's description.
     rewrite(/@aws-sdk[\\/].*[\\/]aws[\\/]partitions\.js$/, (source) => source.replace(/^ *"description": ".*"$/gm, ""));
@@ -28,4 +32,4 @@ export const compactSdk: Plugin = {
       return { contents: JSON.stringify({ version }), loader: "json" };
     });
   },
-};
+});

@@ -16,7 +16,7 @@ export interface RouteDefinition {
   path: string;
   global?: true;
   /** The Lambda that serves it: each has the permissions of its own routes alone. */
-  served_by: "api-read" | "api-write" | "api-import" | "api-health" | "api-report";
+  served_by: "api-read" | "api-plan" | "api-write" | "api-import" | "api-health" | "api-report";
   summary: string;
   body?: "spec" | "import" | "rollback" | "pause" | "scale";
   query?: Readonly<Record<string, string>>;
@@ -73,12 +73,14 @@ export const ROUTES = {
   },
   export: {
     ...read,
+    served_by: "api-plan",
     path: "/{name}/export",
     summary: "Read what runs, with its scaling, for another tool to take over",
     answer: "Export",
   },
   plan: {
     ...read,
+    served_by: "api-plan",
     method: "POST",
     path: "/{name}/plan",
     summary: "Say what a spec would change",

@@ -1,5 +1,6 @@
 import { createHandler as apiHealth } from "../../functions/api-health.ts";
 import { createHandler as apiImport } from "../../functions/api-import.ts";
+import { createHandler as apiPlan } from "../../functions/api-plan.ts";
 import { createHandler as apiRead } from "../../functions/api-read.ts";
 import { createHandler as apiReport } from "../../functions/api-report.ts";
 import { createHandler as apiWrite } from "../../functions/api-write.ts";
@@ -24,6 +25,7 @@ import type { HandlerFactories } from "./lambdas.ts";
 export const HANDLERS: HandlerFactories = {
   "api-import": apiImport,
   "api-health": apiHealth,
+  "api-plan": apiPlan,
   "api-read": apiRead,
   "api-report": apiReport,
   "api-write": apiWrite,

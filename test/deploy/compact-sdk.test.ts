@@ -7,6 +7,7 @@ import { NormalizedSchema } from "@smithy/core/schema";
 import { build } from "esbuild";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { forLambda } from "../../scripts/bundling.ts";
+import { membersInUse, withMembers } from "../../scripts/sdk/unused-members.ts";
 import { packageRoot } from "../../src/lib/package-root.ts";
 
 const require = createRequire(import.meta.url);
@@ -25,13 +26,13 @@ const CLIENTS = [
   "sfn",
 ];
 
-/** All of a client, bundled as for a Lambda. */
+/** All of a client, bundled as for a Lambda but with every member. */
 async function compacted(name: string) {
   const directory = await mkdtemp(join(tmpdir(), "spotkeeper-sdk-"));
   onTestFinished(() => rm(directory, { recursive: true }));
   const outfile = join(directory, "client.cjs");
   const stdin = { contents: `export * from "${name}"`, resolveDir: packageRoot() };
-  await build({ ...forLambda(), format: "cjs", banner: {}, stdin, outfile, bundle: true, minify: true });
+  await build({ ...forLambda(() => true), format: "cjs", banner: {}, stdin, outfile, bundle: true, minify: true });
   return require(outfile);
 }
 
@@ -98,7 +99,8 @@ async function exchangesOf(sdk: Record<string, never>) {
     client.middlewareStack.addRelativeTo(steady, { relation: "before", toMiddleware: "httpSigningMiddleware" });
     const error = await client.send(Reflect.construct(sdk[Command], [{}])).catch((thrown) => thrown);
     expect(sent, error.stack).toBeDefined();
-    return { sent, error: { ...error, message: error.message, id: error.constructor.shapeId } };
+    const { name, message, $metadata, $retryable } = error;
+    return { sent, error: { name, message, $metadata, $retryable } };
   };
   const schemas = Object.keys(sdk)
     .filter((name) => name.endsWith("$") && sdk[name][0] === -3)
@@ -145,4 +147,11 @@ test.each(CLIENTS)("the bundled %s client has the requests, shapes and errors of
   vi.useFakeTimers({ toFake: ["Date"] });
   onTestFinished(() => void vi.useRealTimers());
   expect(await exchangesOf(bundled)).toEqual(await exchangesOf(require(name)));
+});
+
+test("a structure keeps the members that our code names, and those that are required", () => {
+  const names = ["Required", "InstanceId", "ElasticGpuAssociations"];
+  const pruned = (name: string) => withMembers([3, "com.amazonaws.ec2", name, 0, names, [1, 2, 3], 1], membersInUse());
+  expect(pruned("Instance").slice(4)).toEqual([["Required", "InstanceId"], [1, 2], 1]);
+  expect(pruned("SpotFleetRequestConfigData")[4]).toEqual(names);
 });

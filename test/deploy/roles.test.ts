@@ -53,7 +53,7 @@ const instance = { kind: "instance" } as const;
 
 /** Throttles each step once, while the queue for throttled steps is in use. */
 function throttleOnce(stack: Stack) {
-  const throttled = new Set(["api-read", "api-import", "api-health", "api-report", "scan", "on-event"]);
+  const throttled = new Set(["api-read", "api-plan", "api-import", "api-health", "api-report", "scan", "on-event"]);
   stack.aroundCall(async (call, run) => {
     if (
       (["ec2", "elb"].includes(call.service) || call.action === "RegisterScalableTarget") &&

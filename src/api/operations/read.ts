@@ -1,66 +1,29 @@
-import type { Ec2 } from "../../aws/ec2.ts";
-import { etagOf, etagWithImages } from "../../commands/command.ts";
+import type { PriceBook } from "../../aws/price-book.ts";
+import { etagOf } from "../../commands/command.ts";
 import { billedPools, runningCost, typesIn } from "../../commands/cost/estimate.ts";
-import { exportResource } from "../../commands/export.ts";
-import { type ImagePorts, imageNotes } from "../../commands/images.ts";
-import { type PlanPorts, plan } from "../../commands/plan.ts";
-import { readProposal } from "../../commands/proposal.ts";
-import { invalidField, notFound, Refusal } from "../../commands/refusal.ts";
-import { bytesInAnswer, MAX_ANSWER_BYTES } from "../../lib/answer-size.ts";
+import { invalidField } from "../../commands/refusal.ts";
 import type { Prices } from "../../model/prices.ts";
 import type { Resource as Stored } from "../../model/resource.ts";
 import { diffSpecs, NAME_PATTERN } from "../../spec/index.ts";
 import { MissingDocument } from "../../store/documents.ts";
 import { NewerFormat } from "../../store/format.ts";
 import { type HistoryQuery, readEvents, readRevisions } from "../../store/history.ts";
-import type { Ports } from "../../store/ports.ts";
-import { listRecords, readRecord } from "../../store/records.ts";
-import { capacityView } from "../capacity-view.ts";
+import { listRecords } from "../../store/records.ts";
+import type { CorePorts } from "../../workflow/world.ts";
 import { pageOf, withChangesThatFit } from "../fit.ts";
 import type { Answer, Operations, RequestPorts } from "../http.ts";
-import type { Export, Plan, Resource, Revision } from "../model.ts";
-import { type ApiRequest, pinnedImages, requiredBody, wholeNumber } from "../request.ts";
-import { setRequestOf } from "../set-request.ts";
-import { placeView, stackStatus } from "../stack-view.ts";
+import type { Resource, Revision } from "../model.ts";
+import { type ApiRequest, wholeNumber } from "../request.ts";
+import { stackStatus } from "../stack-view.ts";
 import { resourceOf, wholeResource, withSpecThatFits } from "../views.ts";
+import { existing, ok } from "./common.ts";
 
-type ReadPorts = PlanPorts & ImagePorts & RequestPorts & { ec2: Ec2 };
+type ReadPorts = CorePorts & RequestPorts & { prices: PriceBook };
 
 export const readOperations: Operations<Omit<ReadPorts, "stack">> = {
   get,
   list,
   revisions,
-  async plan(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
-    const { taint = "false" } = request.query;
-    if (taint !== "true" && taint !== "false") throw invalidField("taint", "Give true or false.");
-    const ref = { ...request.command(), ...setRequestOf(request) };
-    const { images, ...proposal } = await readProposal(
-      ports,
-      request.kind,
-      requiredBody(request),
-      pinnedImages(request),
-    );
-    const { capacity, ...rest } = await plan(ports, ref, proposal, taint === "true" ? "taint" : "submit");
-    const planned: Plan = {
-      ...rest,
-      notes: [...rest.notes, ...imageNotes(images, rest.changes)],
-      capacity: capacityView(capacity),
-      place: placeView(ports),
-      images: images.size > 0 ? [...images].map(([parameter, ami]) => ({ parameter, ami })) : undefined,
-      etag: etagWithImages(rest.etag, images),
-    };
-    return ok(withChangesThatFit(planned));
-  },
-  async export(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
-    const exported: Export = await exportResource(ports, await existing(ports, request));
-    // A configuration with a part left out would launch something else.
-    if (bytesInAnswer(exported) > MAX_ANSWER_BYTES)
-      throw new Refusal(
-        "too-large",
-        "Its spec and user data are too large for one answer. Use fewer distinct scripts.",
-      );
-    return ok(exported);
-  },
   async events(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
     const query = historyQuery(request);
     const { items, next } = await readEvents(ports.table, await existing(ports, request), query);
@@ -70,17 +33,6 @@ export const readOperations: Operations<Omit<ReadPorts, "stack">> = {
     return ok(await stackStatus(ports, ports.stack));
   },
 };
-
-function ok(body: unknown): Answer {
-  return { status: 200, body };
-}
-
-async function existing({ table }: Ports, request: ApiRequest): Promise<Stored> {
-  const ref = request.command();
-  const record = await readRecord(table, ref);
-  if (!record) throw notFound(ref);
-  return record;
-}
 
 function pricesFor({ prices }: ReadPorts, records: readonly Stored[]): Promise<Prices> {
   return prices.lookUp(typesIn(records.flatMap(billedPools)));

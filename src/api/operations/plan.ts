@@ -1,0 +1,52 @@
+import type { Ec2 } from "../../aws/ec2.ts";
+import { etagWithImages } from "../../commands/command.ts";
+import { exportResource } from "../../commands/export.ts";
+import { type ImagePorts, imageNotes } from "../../commands/images.ts";
+import { type PlanPorts, plan } from "../../commands/plan.ts";
+import { readProposal } from "../../commands/proposal.ts";
+import { invalidField, Refusal } from "../../commands/refusal.ts";
+import { bytesInAnswer, MAX_ANSWER_BYTES } from "../../lib/answer-size.ts";
+import { capacityView } from "../capacity-view.ts";
+import { withChangesThatFit } from "../fit.ts";
+import type { Answer, Operations, RequestPorts } from "../http.ts";
+import type { Export, Plan } from "../model.ts";
+import { type ApiRequest, pinnedImages, requiredBody } from "../request.ts";
+import { setRequestOf } from "../set-request.ts";
+import { placeView } from "../stack-view.ts";
+import { existing, ok } from "./common.ts";
+
+type PlanningPorts = PlanPorts & ImagePorts & RequestPorts & { ec2: Ec2 };
+
+export const planOperations: Operations<Omit<PlanningPorts, "stack">> = {
+  async plan(ports: PlanningPorts, request: ApiRequest): Promise<Answer> {
+    const { taint = "false" } = request.query;
+    if (taint !== "true" && taint !== "false") throw invalidField("taint", "Give true or false.");
+    const ref = { ...request.command(), ...setRequestOf(request) };
+    const { images, ...proposal } = await readProposal(
+      ports,
+      request.kind,
+      requiredBody(request),
+      pinnedImages(request),
+    );
+    const { capacity, ...rest } = await plan(ports, ref, proposal, taint === "true" ? "taint" : "submit");
+    const planned: Plan = {
+      ...rest,
+      notes: [...rest.notes, ...imageNotes(images, rest.changes)],
+      capacity: capacityView(capacity),
+      place: placeView(ports),
+      images: images.size > 0 ? [...images].map(([parameter, ami]) => ({ parameter, ami })) : undefined,
+      etag: etagWithImages(rest.etag, images),
+    };
+    return ok(withChangesThatFit(planned));
+  },
+  async export(ports: PlanningPorts, request: ApiRequest): Promise<Answer> {
+    const exported: Export = await exportResource(ports, await existing(ports, request));
+    // A configuration with a part left out would launch something else.
+    if (bytesInAnswer(exported) > MAX_ANSWER_BYTES)
+      throw new Refusal(
+        "too-large",
+        "Its spec and user data are too large for one answer. Use fewer distinct scripts.",
+      );
+    return ok(exported);
+  },
+};
