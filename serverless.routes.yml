@@ -32,6 +32,11 @@ api-read:
         type: aws_iam
   - httpApi:
       method: GET
+      path: /events
+      authorizer:
+        type: aws_iam
+  - httpApi:
+      method: GET
       path: /fleets/{name}/revisions
       authorizer:
         type: aws_iam

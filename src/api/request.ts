@@ -152,6 +152,10 @@ export function fieldsOf<Name extends string>(body: unknown, names: readonly Nam
   >;
 }
 
+export function limitOf({ query }: ApiRequest): number {
+  return wholeNumber(query.limit, "limit", 1, 1000) ?? 100;
+}
+
 export function wholeNumber(value: unknown, path: string, least: number, most: number): number | undefined {
   if (value === undefined || value === "") return undefined;
   const number =

@@ -28,6 +28,7 @@ export interface RouteDefinition {
     | "Plan"
     | "Health"
     | "ResourceEvent[]"
+    | "StackEvent[]"
     | "Revision[]"
     | "Release"
     | "Export"
@@ -56,6 +57,14 @@ export const ROUTES = {
     summary: "List events, oldest first",
     query: { ...paging, after: "Only events after this sequence number.", order: "`desc` for newest first." },
     answer: "ResourceEvent[]",
+  },
+  allEvents: {
+    ...read,
+    global: true,
+    path: "/events",
+    summary: "List the events of all resources, deleted ones included, newest first",
+    query: paging,
+    answer: "StackEvent[]",
   },
   revisions: {
     ...read,

@@ -148,15 +148,19 @@ function declareResourceCommands(program: Command, perform: Perform): void {
     },
     async () => (await inspect()).get,
   );
-  named(
-    "history",
-    {
-      summary: "Show a resource's revisions and events",
-      options: [new Option("--limit <count>", "how many of the newest to show").argParser(wholeNumber(1)).default(100)],
-      examples: ["history web", "history web --limit 10"],
-    },
-    async () => (await inspect()).history,
-  );
+  declare(program, "history", {
+    summary: "Show what has happened to one resource, or to all",
+    options: [
+      new Option("--limit <count>", "how many of the newest entries to show").argParser(wholeNumber(1)).default(100),
+      new Option("--revisions", "only its revisions, each with every change"),
+      kindOption(),
+    ],
+    examples: ["history --limit 20", "history web", "history web --revisions"],
+  })
+    .argument("[name]", "NAME or instance/NAME; without one, all resources, deleted ones included")
+    .action((name, options) =>
+      perform(async (context) => (await import("./commands/history.ts")).history(context, name, options)),
+    );
 
   declare(program, "import", {
     summary: "Adopt a running fleet or instance, and print its spec file",
@@ -285,7 +289,7 @@ function declareStackCommands(program: Command, perform: Perform): void {
       new Option("--port <port>", "the API's port; 0 picks a free one").argParser(port).default(4590),
       new Option("--ec2-port <port>", "the simulator's port").argParser(port).default(4591),
       new Option("--data <directory>", "keep the table and the simulator here, across restarts"),
-      new Option("--ec2-endpoint <url>", "send the handlers' EC2 calls there"),
+      new Option("--ec2-endpoint <url>", "send the handlers' EC2 calls there, and not to the simulator"),
       new Option("--scan-interval <seconds>", "time between drift scans; 0 turns them off").argParser(seconds),
       new Option("--aws", "manage real fleets with your AWS credentials; no simulator"),
       new Option("--verbose", "print every log line, not only warnings and errors"),

@@ -39,6 +39,8 @@ export async function findSimulator(endpoint: string): Promise<RemoteSimulator> 
       `${api.origin} has no simulator. Give --endpoint the URL that \`spotkeeper local\` prints as ready, without --aws.`,
     );
   }
+  const noSimulator = new CliError(`This stack sends its EC2 calls to ${address}, which is not a simulator of ours.`);
+  if (!URL.canParse(address) || !isLoopback(new URL(address))) throw noSimulator;
   const base = loopbackUrl(address);
 
   async function post(name: string, args: readonly unknown[]): Promise<string> {
@@ -46,8 +48,9 @@ export async function findSimulator(endpoint: string): Promise<RemoteSimulator> 
       method: "POST",
       body: JSON.stringify(args),
     });
-    if (response.ok) return body;
-    throw new CliError(String(parseObject(body)?.error ?? `The simulator answered HTTP ${response.status}.`));
+    if (response.ok && response.headers.get("content-type")?.includes("json")) return body;
+    const refusal = parseObject(body)?.error;
+    throw refusal === undefined ? noSimulator : new CliError(String(refusal));
   }
 
   return {

@@ -1,7 +1,16 @@
-import type { List, PendingWork, Report, Resource, StackPause, StackStatus, Unmanaged } from "../api/model.ts";
+import type {
+  List,
+  PendingWork,
+  Report,
+  Resource,
+  StackEvent,
+  StackPause,
+  StackStatus,
+  Unmanaged,
+} from "../api/model.ts";
 import { PAUSE_HEADER } from "../api/routes.ts";
 import type { Kind } from "../spec/kind.ts";
-import { Collection, type ScaleOptions } from "./collection.ts";
+import { Collection, type PageOptions, type ScaleOptions } from "./collection.ts";
 import { type ConnectOptions, connectLazily } from "./connect.ts";
 import { createSend, paged, type RetryOptions, type Send } from "./requests.ts";
 import { clearAll, type FleetScaling, scaleAll } from "./scale-all.ts";
@@ -82,6 +91,11 @@ export class Spotkeeper {
   /** Fleets that have no override are left alone, and are not in the answer. */
   clearAllScales(): Promise<FleetScaling[]> {
     return clearAll(this.fleets);
+  }
+
+  /** Of all resources, deleted ones included. Newest first, to the second. */
+  events({ pageSize }: PageOptions = {}): AsyncGenerator<StackEvent> {
+    return paged(this.#send, { operation: "allEvents", query: { limit: pageSize } });
   }
 
   unmanaged(): AsyncGenerator<Unmanaged> {

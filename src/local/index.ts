@@ -26,7 +26,7 @@ export interface LocalStack {
   /** Every function's `STACK_NAME`. It lasts as long as the data directory, or else for this run. */
   name: string;
   url: string;
-  /** Absent with `aws`, as is the simulator. */
+  /** Where the simulator listens, which with `ec2Endpoint` is not where the handlers call. Both are absent with `aws`. */
   ec2Url: string | undefined;
   simulator: Simulator | undefined;
   /** The executions, the event bus and what has been used. */
@@ -93,6 +93,7 @@ async function assemble(
   const data = options.dataDir === undefined ? undefined : await openDataDirectory(options.dataDir, storage);
   if (data) defer(data.close);
   const { simulator, ec2Url } = options.aws ? {} : await startSimulator(options, data, defer);
+  const usedEc2Url = options.ec2Endpoint ?? ec2Url;
   const name = data?.name ?? newStackName();
   const manifest = withEnvironment(readManifest(simulator ?? LOCAL_PLACE), { STACK_NAME: name, ...account?.env });
   const usage = new Usage();
@@ -106,7 +107,7 @@ async function assemble(
     if (service === "sfn" || service === "events")
       return internalConnection(services.url, manifest.region, functionName);
     if (account) return account.connection;
-    return signedConnection(options.ec2Endpoint ?? ec2Url, manifest.region, functionName);
+    return signedConnection(usedEc2Url, manifest.region, functionName);
   }
 
   function write(line: string): void {
@@ -128,7 +129,7 @@ async function assemble(
   defer(services.close);
   const api = await onPort(options.port ?? 4590, "--port", (port) =>
     serve(port, async ({ method = "GET", url = "/", headers }, body, response) => {
-      if (ec2Url) response.setHeader(SIMULATOR_HEADER, ec2Url);
+      if (usedEc2Url && !account) response.setHeader(SIMULATOR_HEADER, new URL(usedEc2Url).origin);
       const answer = await cloud.gateway({ method, url, headers, body });
       const { aborted, reason } = storage.signal;
       send(response, aborted && answer.status >= 500 ? refusal(503, asError(reason).message) : answer);

@@ -1,4 +1,4 @@
-import type { Fault, Images, RootDevices, UserData } from "./table.ts";
+import type { Fault, Images, RootDevices, Table, UserData } from "./table.ts";
 import { join } from "./values.ts";
 
 const MAX_FAULTS = 1_000;
@@ -27,6 +27,8 @@ export class Reading {
   readonly strict: boolean;
   readonly rootDevices: RootDevices;
   readonly images: Images;
+  /** The table of the outermost block. */
+  root?: Table;
   /** Keeps counting after the list is full. */
   faultCount = 0;
   #blocks = 0;

@@ -1,10 +1,10 @@
 import type { StoredEvent } from "../model/events.ts";
-import type { Resource, Submission } from "../model/resource.ts";
+import type { Identity, Resource, Submission } from "../model/resource.ts";
 import type { Page, Table } from "../runtime/table.ts";
 import { partitionOf } from "./documents.ts";
 import { contentOf, expiring, plainItem } from "./format.ts";
 
-const EVENT_DAYS = 30;
+export const EVENT_DAYS = 30;
 
 export interface HistoryQuery {
   /** Continue past this number, in the direction of the query. */
@@ -25,15 +25,29 @@ export async function archive(table: Table, old: Resource, next: Resource): Prom
   const pk = partitionOf(old);
   const events = old.journal.at(-1)?.sequence === next.journal.at(-1)?.sequence ? [] : old.journal;
   const revisions = old.desired.generation === next.desired.generation ? [] : [old.desired];
-  const expiry = expiring(next.writtenAt, EVENT_DAYS);
-  const items = [
-    ...events.map((event) => plainItem({ pk, sk: sortKey("event", event.sequence) }, event, expiry)),
-    ...revisions.map((revision) => plainItem({ pk, sk: sortKey("revision", revision.generation) }, revision)),
-  ];
+  const items = revisions.map((revision) => plainItem({ pk, sk: sortKey("revision", revision.generation) }, revision));
+  await Promise.all([
+    archiveEvents(table, old, events, next.writtenAt),
+    ...items.map((item) => table.put(item, { is: "absent" })),
+  ]);
+}
+
+export async function archiveEvents(
+  table: Table,
+  owner: Identity,
+  events: readonly StoredEvent[],
+  now: number,
+): Promise<void> {
+  const [pk, expiry] = [partitionOf(owner), expiring(now, EVENT_DAYS)];
+  const items = events.map((event) => plainItem({ pk, sk: sortKey("event", event.sequence) }, event, expiry));
   await Promise.all(items.map((item) => table.put(item, { is: "absent" })));
 }
 
-export function readEvents(table: Table, record: Resource, query: HistoryQuery): Promise<Page<StoredEvent>> {
+export function readEvents(
+  table: Table,
+  record: Identity & Pick<Resource, "journal">,
+  query: HistoryQuery,
+): Promise<Page<StoredEvent>> {
   return readHistory(table, record, "event", record.journal, (event) => event.sequence, query);
 }
 
@@ -43,7 +57,7 @@ export function readRevisions(table: Table, record: Resource, query: HistoryQuer
 
 async function readHistory<T>(
   table: Table,
-  record: Resource,
+  record: Identity,
   type: "event" | "revision",
   newest: readonly T[],
   positionOf: (entry: T) => number,

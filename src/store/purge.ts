@@ -1,14 +1,17 @@
 // Removes what a resource stored besides its record, user data included. A marker asks the scan to do it, once no
 // request that began while the resource existed can still be running, and so still need it.
 import pMap from "p-map";
-import type { Identity, Resource } from "../model/resource.ts";
+import { type Identity, note, type Resource } from "../model/resource.ts";
+import { describeError } from "../runtime/log.ts";
 import { queryAll, type Table } from "../runtime/table.ts";
 import type { UserData } from "../spec/index.ts";
 import { DOCUMENT_TYPES, partitionOf } from "./documents.ts";
 import { contentOf, plainItem } from "./format.ts";
+import { archiveEvents } from "./history.ts";
 import { disclaim, ownedIds } from "./owners.ts";
 import type { Ports } from "./ports.ts";
-import { keepProofs, readRecord, recordKey } from "./records.ts";
+import { keepProofs, numbered, readRecord, recordKey } from "./records.ts";
+import { indexEvents } from "./timeline.ts";
 
 const PURGES = "purge";
 const PURGES_PER_SCAN = 200;
@@ -25,10 +28,26 @@ async function mark({ table, now }: Ports, { kind, name, uid }: Identity): Promi
 /** `last` is what the last pass made of `record`. False if the record has changed since it was read. */
 export async function removeRecord(ports: Ports, record: Resource, last: Resource): Promise<boolean> {
   const { table } = ports;
-  await Promise.all([mark(ports, record), keepProofs(ports, last)]);
+  const now = ports.now();
+  await Promise.all([mark(ports, record), keepProofs(ports, last), archiveEvents(table, record, record.journal, now)]);
   const removed = await table.delete(recordKey(record), { is: "equal", attribute: "writeId", value: record.writeId });
-  if (removed) await Promise.all(ownedIds(record).map((id) => disclaim(table, id, record)));
-  return removed;
+  if (!removed) return false;
+  await Promise.all([noteEnd(ports, record, last), ...ownedIds(record).map((id) => disclaim(table, id, record))]);
+  return true;
+}
+
+/** The record is gone, so there is no trying again, and a failure must not hide that it went. */
+async function noteEnd({ table, now, log }: Ports, record: Resource, last: Resource): Promise<void> {
+  const ended = last.releasing
+    ? note(last, "Released", "It is no longer managed, and is left running.")
+    : note(last, "Deleted", "It is deleted.");
+  const events = numbered(ended, record, now());
+  try {
+    await indexEvents(table, record, record.journal.at(-1), events[0]);
+    await archiveEvents(table, record, events, now());
+  } catch (error) {
+    log.warn("Could not store the last events", { kind: record.kind, name: record.name, error: describeError(error) });
+  }
 }
 
 /** A new resource's user data is stored before its record, which may never follow. */

@@ -7,6 +7,7 @@ import { archive, readRevisions } from "./history.ts";
 import { fromFormat1 } from "./migrations/from-format-1.ts";
 import { claim, disclaim, markAbandoned, ownedIds } from "./owners.ts";
 import type { Ports } from "./ports.ts";
+import { indexEvents } from "./timeline.ts";
 
 const MAX_CONFLICTS = 50;
 
@@ -34,6 +35,12 @@ function resourceIn(item: Item): Resource {
 export async function readRecord(table: Table, ref: Ref): Promise<Resource | undefined> {
   const item = await table.get(recordKey(ref));
   return item && resourceIn(item);
+}
+
+/** Those that exist and can be read, each once and in no order. */
+export async function readRecords(table: Table, refs: readonly Ref[]): Promise<Resource[]> {
+  const keys = new Map(refs.map((ref) => [`${ref.kind}/${ref.name}`, recordKey(ref)]));
+  return (await table.getMany([...keys.values()])).flatMap((item) => readableIn(item) ?? []);
 }
 
 export async function listRecords(table: Table, kind: Kind, after?: string, limit?: number): Promise<RecordPage> {
@@ -107,7 +114,8 @@ export async function saveRecord(
 
   const [idsBefore, idsAfter] = [ownedIds(old), ownedIds(next)];
   const claims = idsAfter.filter((id) => !idsBefore.includes(id)).map((id) => claim(table, id, next, now));
-  await Promise.all([old && archive(table, old, next), keepProofs(ports, edited), ...claims]);
+  const indexed = indexEvents(table, next, old?.journal.at(-1), events[0]);
+  await Promise.all([old && archive(table, old, next), indexed, keepProofs(ports, edited), ...claims]);
 
   const item = plainItem(recordKey(next), { ...next, outbox: undefined }, { format: FORMAT, writeId: next.writeId });
   const written = await table.put(
@@ -143,7 +151,7 @@ export async function keepProofs({ table, now }: Ports, { outbox }: Resource): P
   await Promise.all(outbox.abandoned.map((abandoned) => markAbandoned(table, abandoned, now())));
 }
 
-function numbered({ outbox, desired }: Resource, old: Resource | undefined, now: number): StoredEvent[] {
+export function numbered({ outbox, desired }: Resource, old: Resource | undefined, now: number): StoredEvent[] {
   const last = old?.journal.at(-1)?.sequence ?? 0;
   const about = { at: new Date(now).toISOString(), generation: desired.generation, step: old?.lease?.step };
   return outbox.events.map((event, index) => ({ sequence: last + index + 1, ...about, ...event }));

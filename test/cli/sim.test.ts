@@ -133,7 +133,7 @@ test("a simulator that is said to be elsewhere is not called", async () => {
   const answer = new Response(null, { headers: { [SIMULATOR_HEADER]: "http://simulator.example.test" } });
   const fetched = vi.spyOn(globalThis, "fetch").mockResolvedValue(answer);
   onTestFinished(() => fetched.mockRestore());
-  expect((await cli(["sim", "reset"])).stderr).toContain("only on a local stack");
+  expect((await cli(["sim", "reset"])).stderr).toContain("not a simulator of ours");
   expect(fetched.mock.calls.map(([url]) => String(url))).toEqual(["http://127.0.0.1:4590/"]);
 });
 

@@ -1,6 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DescribeSpotFleetRequestsCommand, EC2Client } from "@aws-sdk/client-ec2";
@@ -9,14 +11,26 @@ import { startProxy } from "./proxy.ts";
 
 const CLI = existsSync("dist/cli.js") ? ["dist/cli.js"] : ["--import", "tsx", "src/cli/main.ts"];
 
-function addressesOf(child: ChildProcess) {
-  return new Promise<{ api: string; ec2: string }>((resolve, reject) => {
+/** Below the ports that the system hands out by itself, so that nobody is given it in the meantime. */
+async function freePort(): Promise<number> {
+  const port = randomInt(10_000, 30_000);
+  const server = createServer().listen(port, "127.0.0.1");
+  const isFree = await once(server, "listening").then(
+    () => true,
+    () => false,
+  );
+  if (!isFree) return freePort();
+  await once(server.close(), "close");
+  return port;
+}
+
+function addressOf(child: ChildProcess) {
+  return new Promise<string>((resolve, reject) => {
     let output = "";
     const read = (chunk: Buffer) => {
       output += chunk;
       const api = /^ready (\S+)\n/m.exec(output)?.[1];
-      const ec2 = /simulator is at (\S+)\.\n/.exec(output)?.[1];
-      if (api && ec2) resolve({ api, ec2 });
+      if (api) resolve(api);
     };
     child.stdout?.on("data", read);
     child.stderr?.on("data", read);
@@ -30,12 +44,14 @@ export async function startLocalProcess() {
   const proxy = await startProxy();
 
   async function start() {
-    const ports = ["--port", "0", "--ec2-port", "0", "--ec2-endpoint", proxy.url];
+    const ec2Port = `${await freePort()}`;
+    const ec2 = `http://127.0.0.1:${ec2Port}`;
+    const ports = ["--port", "0", "--ec2-port", ec2Port, "--ec2-endpoint", proxy.url];
     const child = spawn(process.execPath, [...CLI, "local", "--data", data, ...ports]);
     const exited = once(child, "exit");
-    const addresses = addressesOf(child);
-    proxy.forwardTo(addresses.then(({ ec2 }) => ec2));
-    const { api, ec2 } = await addresses;
+    const address = addressOf(child);
+    proxy.forwardTo(address.then(() => ec2));
+    const api = await address;
     const credentials = { accessKeyId: "test", secretAccessKey: "test" };
     return {
       client: new Spotkeeper({ endpoint: api }),

@@ -20,7 +20,10 @@ describe("nothing is lost", () => {
     expect(await scripts()).toHaveLength(1);
     await stack.advance(3 * MINUTE);
     await stack.scan();
-    expect((await stack.table.items()).map(({ pk }) => pk)).toEqual(["scan"]);
+    const lasting = (await stack.table.items()).filter(
+      ({ pk, expires }) => !(`${pk}`.startsWith("timeline#") && expires),
+    );
+    expect(lasting.map(({ pk }) => pk)).toEqual(["scan"]);
   });
 
   test("when EC2 never answers a whole round of retries: the next round uses the same token", async () => {

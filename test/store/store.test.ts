@@ -124,9 +124,10 @@ describe("a record", () => {
 
     await removeRecord(ports, record, record);
     await finishPurges(table, Date.now());
-    expect(await queryAll(table, { pk: partitionOf(record) })).toHaveLength(2);
+    const types = async () => (await queryAll(table, { pk: partitionOf(record) })).map(({ sk }) => sk.split("#")[0]);
+    expect(await types()).toEqual(["event", "spec", "userdata"]);
     await finishPurges(table, Date.now() + 180_000);
-    expect(await queryAll(table, { pk: partitionOf(record) })).toEqual([]);
+    expect(await types()).toEqual(["event"]);
   });
 });
 

@@ -15,6 +15,9 @@ export const ResourceEvent = z.object({
 });
 export type ResourceEvent = z.infer<typeof ResourceEvent>;
 
+export const StackEvent = ResourceEvent.extend({ kind: z.enum(["fleet", "instance"]), name: z.string() });
+export type StackEvent = z.infer<typeof StackEvent>;
+
 export const Revision = z.object({
   generation: z.number(),
   submitted_at: time,

@@ -13,9 +13,10 @@ import type { CorePorts } from "../../workflow/world.ts";
 import { pageOf, withChangesThatFit } from "../fit.ts";
 import type { Answer, Operations, RequestPorts } from "../http.ts";
 import type { Resource, Revision } from "../model.ts";
-import { type ApiRequest, wholeNumber } from "../request.ts";
+import { type ApiRequest, limitOf, wholeNumber } from "../request.ts";
 import { stackStatus } from "../stack-view.ts";
 import { resourceOf, wholeResource, withSpecThatFits } from "../views.ts";
+import { allEvents } from "./all-events.ts";
 import { existing, ok } from "./common.ts";
 
 type ReadPorts = CorePorts & RequestPorts & { prices: PriceBook };
@@ -24,6 +25,7 @@ export const readOperations: Operations<Omit<ReadPorts, "stack">> = {
   get,
   list,
   revisions,
+  allEvents,
   async events(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
     const query = historyQuery(request);
     const { items, next } = await readEvents(ports.table, await existing(ports, request), query);
@@ -51,10 +53,6 @@ async function get(ports: ReadPorts, request: ApiRequest, isRetry = false): Prom
   if (complete || isRetry) return { ...ok(withCost(resource, record, prices)), etag: etagOf(record) };
   // A newer read-back took the place of this record's between our two reads.
   return get(ports, request, true);
-}
-
-function limitOf({ query }: ApiRequest): number {
-  return wholeNumber(query.limit, "limit", 1, 1000) ?? 100;
 }
 
 async function list(ports: ReadPorts, request: ApiRequest): Promise<Answer> {

@@ -1,7 +1,7 @@
 import { collect } from "../../client/requests.ts";
 import type { Kind } from "../../spec/index.ts";
 import type { Context, Target } from "../context.ts";
-import { historyLines, listLines, resourceLines } from "../format/resource.ts";
+import { listLines, resourceLines } from "../format/resource.ts";
 import { omittedLines } from "../format/stack.ts";
 
 export async function get({ client, terminal }: Context, target: Target, options: { spec?: boolean }): Promise<number> {
@@ -32,23 +32,5 @@ export async function list({ client, terminal }: Context, options: { kind?: Kind
     );
   }
   terminal.tell(omittedLines(omitted));
-  return 0;
-}
-
-export async function history(
-  { client, terminal }: Context,
-  target: Target,
-  options: { limit: number },
-): Promise<number> {
-  const collection = client.of(target.kind);
-  const newestFirst = { order: "desc", pageSize: Math.min(options.limit, 1000) } as const;
-  const [events, revisions] = await Promise.all([
-    collect(collection.events(target.name, newestFirst), options.limit),
-    collect(collection.revisions(target.name, newestFirst), options.limit),
-  ]);
-  terminal.result({ events: events.reverse(), revisions: revisions.reverse() }, historyLines(events, revisions));
-  if (Math.max(events.length, revisions.length) === options.limit) {
-    terminal.tell([`These are the newest ${options.limit}; --limit shows more.`]);
-  }
   return 0;
 }

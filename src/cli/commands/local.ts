@@ -27,11 +27,12 @@ export async function local({ terminal, aws: choice }: Context, options: LocalOp
     },
   });
   const interrupted = untilInterrupted();
-  terminal.result({ url: stack.url, ec2_url: stack.ec2Url ?? null }, [`ready ${stack.url}`]);
+  terminal.result({ url: stack.url, ec2_url: ec2Endpoint ?? stack.ec2Url ?? null }, [`ready ${stack.url}`]);
   if (aws) terminal.warn("--aws manages real fleets, which cost money, and only for as long as this runs.");
   if (aws && !options.data) terminal.warn("Without --data, their records are lost when this stops.");
   terminal.tell([
-    ...(stack.ec2Url ? [`The EC2 simulator is at ${stack.ec2Url}.`] : []),
+    ...(ec2Endpoint ? [`EC2 calls go to ${ec2Endpoint}. Its events do not arrive, so the scan finds all drift.`] : []),
+    ...(stack.ec2Url && !ec2Endpoint ? [`The EC2 simulator is at ${stack.ec2Url}.`] : []),
     `In another terminal: export SPOTKEEPER_ENDPOINT=${stack.url}`,
   ]);
   await Promise.race([interrupted, stack.failed]);

@@ -1,9 +1,8 @@
 import { capacityFacts, overrideText, sourceText } from "../../api/capacity-text.ts";
-import type { Instance, Observed, Resource, ResourceEvent, Revision } from "../../api/model.ts";
+import type { Instance, Observed, Resource, ResourceEvent } from "../../api/model.ts";
 import { keyOf } from "../../client/waiting.ts";
 import { isFields, same } from "../../spec/values.ts";
 import { type Line, type Span, styled } from "../terminal.ts";
-import { changeLines } from "./changes.ts";
 import { rolloutLines, rolloutTitle } from "./rollout.ts";
 import { omittedLines } from "./stack.ts";
 import { heading, hourly, pairs, phaseSpan, table } from "./text.ts";
@@ -158,23 +157,4 @@ export function listLines(resources: readonly Resource[]): Line[] {
 
 export function reasonSpan({ level, reason }: ResourceEvent): Span {
   return level === "warning" ? styled("yellow", reason) : reason;
-}
-
-function revisionLines({ generation, submitted_at, submitted_by, cause, message, changes, omitted }: Revision): Line[] {
-  return [
-    `  generation ${generation}  ${submitted_at}  ${cause} by ${submitted_by}`,
-    ...(message?.split(/\r?\n/) ?? []).map((line) => `    > ${line}`),
-    ...changeLines(changes, "    "),
-    ...omittedLines(omitted),
-  ];
-}
-
-export function historyLines(events: readonly ResourceEvent[], revisions: readonly Revision[]): Line[] {
-  const eventRows = events.map((event) => [
-    event.at,
-    `generation ${event.generation}`,
-    reasonSpan(event),
-    event.message,
-  ]);
-  return [heading("Revisions"), ...revisions.flatMap(revisionLines), ...section("Events", table(eventRows, "  "))];
 }

@@ -1,7 +1,7 @@
 import { readFields, writeFields } from "../ec2/fields.ts";
 import type { Origin, Reading } from "../reading.ts";
-import { nearest } from "../suggest.ts";
 import type { Attribute, Codec, Fields, Table } from "../table.ts";
+import { adviceOnUnknown, namesIn } from "../unknown-field.ts";
 import { compare, isBlank, isFields, join, kindOf, members, own, same, shorten } from "../values.ts";
 
 const MAX_KEYS = 200;
@@ -9,14 +9,13 @@ const MAX_KEYS = 200;
 function reportUnknown(table: Table, input: Fields, path: string, reading: Reading): void {
   const unknown = Object.keys(input).filter((key) => !Object.hasOwn(table.attributes, key));
   if (unknown.length === 0) return;
-  const names = table.entries.flatMap(([name, { spellings }]) => [name, ...Object.keys(spellings ?? {})]);
+  const names = namesIn(table);
   if (unknown.length > MAX_KEYS) {
     reading.fault(path, `has ${unknown.length} unknown fields`);
     return;
   }
   for (const key of unknown.filter((name) => !names.includes(name) && input[name] !== undefined)) {
-    const guess = nearest(key, names);
-    const advice = guess ? `did you mean ${guess}?` : `the fields here are ${names.join(", ")}`;
+    const advice = adviceOnUnknown(key, table, reading.root ?? table);
     reading.fault(join(path, shorten(key, 80)), own(table.refused, key) ?? `unknown field; ${advice}`);
   }
 }
@@ -97,6 +96,7 @@ export function parseBlock(table: Table, input: unknown, path: string, reading: 
   if (!isFields(input)) return reading.fault(path, `must be an object, not ${kindOf(input)}`);
   if (!reading.admit(1, path)) return undefined;
   if (reading.source === "ec2") return canonicalise(table, readFields(table, input, path, reading), reading);
+  reading.root ??= table;
   const origin: Origin = { path, invalid: new Set(), spelt: new Map() };
   const block = canonicalise(
     table,
