@@ -520,7 +520,7 @@ resources:
                 - <<: *onTable
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query]
                 - <<: *anywhere
-                  Action: ec2:DescribeSpotPriceHistory
+                  Action: [ec2:DescribeInstances, ec2:DescribeSpotPriceHistory]
                 - *readPriceList
 
     ApiPlanRole:

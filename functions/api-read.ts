@@ -12,7 +12,7 @@ export function createHandler(runtime: Runtime): ApiHandler {
   const ports = connectPorts(runtime);
   const ec2 = connectEc2(runtime, "once", LOOKUP_TIMEOUT_MS);
   const prices = new PriceBook(ports, ec2, connectPriceList(runtime, LOOKUP_TIMEOUT_MS));
-  return apiHandler({ ...ports, prices }, readOperations);
+  return apiHandler({ ...ports, ec2, prices }, readOperations);
 }
 
 export const handler: ApiHandler = onLambda(createHandler);

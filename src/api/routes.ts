@@ -49,7 +49,13 @@ const command = { method: "POST", served_by: "api-write", success: [202], answer
 const read = { method: "GET", served_by: "api-read", success: [200] } as const;
 
 export const ROUTES = {
-  list: { ...read, path: "", summary: "List resources by name", query: paging, answer: "Resource[]" },
+  list: {
+    ...read,
+    path: "",
+    summary: "List resources by name",
+    query: { ...paging, instance: "Only the one that launched this instance, if EC2 still shows it." },
+    answer: "Resource[]",
+  },
   get: { ...read, path: "/{name}", summary: "Read a resource", answer: "Resource" },
   events: {
     ...read,
@@ -172,7 +178,7 @@ export const ROUTES = {
   rollback: {
     ...command,
     path: "/{name}/rollback",
-    summary: "Resubmit an earlier revision: `{generation}`, by default the last one with another spec",
+    summary: "Resubmit an earlier revision: `{generation}`, by default the last other spec that did not fail",
     body: "rollback",
     headers: ifMatch,
   },

@@ -47,6 +47,8 @@ export interface PageOptions {
 export interface ListOptions extends PageOptions {
   /** Told of each name whose record the stack cannot read, and which the list therefore leaves out. */
   onUnreadable?: (name: string) => void;
+  /** An instance id. Only the resource that launched it is listed. */
+  instance?: string;
 }
 
 export interface ScaleOptions {
@@ -68,8 +70,12 @@ export class Collection {
     this.#send = send;
   }
 
-  list({ pageSize = 1000, onUnreadable }: ListOptions = {}): AsyncGenerator<Resource> {
-    return paged(this.#send, { operation: "list", kind: this.kind, query: { limit: pageSize } }, onUnreadable);
+  list({ pageSize = 1000, onUnreadable, instance }: ListOptions = {}): AsyncGenerator<Resource> {
+    return paged(
+      this.#send,
+      { operation: "list", kind: this.kind, query: { limit: pageSize, instance } },
+      onUnreadable,
+    );
   }
 
   events(name: string, options: HistoryOptions & { after?: number } = {}): AsyncGenerator<ResourceEvent> {

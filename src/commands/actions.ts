@@ -7,13 +7,12 @@ import { isReleaseFinal, type Resource, type Submission } from "../model/resourc
 import { findRevision } from "../model/revisions.ts";
 import type { StackState } from "../model/stack.ts";
 import { policyOf } from "../spec/index.ts";
-import { readRevisions } from "../store/history.ts";
-import type { Ports } from "../store/ports.ts";
 import { type Command, type CommandPorts, changeResource } from "./command.ts";
 import { checkMayPrune } from "./membership.ts";
 import { preview } from "./preview.ts";
 import { checkMayDelete } from "./protection.ts";
 import { invalidField, Refusal } from "./refusal.ts";
+import { newestFirst } from "./revisions.ts";
 
 /** With a `set` it is a prune, which deletes only a member of that set. */
 export function remove(ports: CommandPorts & { stack: StackState }, command: Command, set?: string): Promise<Resource> {
@@ -55,7 +54,7 @@ export function rollback(ports: CommandPorts, command: Command, generation: numb
   const refuse = (why: string): Refusal =>
     generation === undefined ? new Refusal("conflict", why) : invalidField("generation", why);
   return changeResource(ports, command, async (resource) => {
-    const revisions = revisionsOf(ports, resource, generation);
+    const revisions = newestFirst(ports.table, resource, generation);
     const proven = resource.failure && resource.provenAt;
     const revision = await findRevision(command.name, revisions, generation, refuse, proven);
     return resubmit(ports, command, resource, revision.spec, "rollback");
@@ -73,20 +72,4 @@ async function resubmit(
   // Refuses, for one, a spec that has expired since.
   await preview(ports, command, resource, { spec, userData: {} }, cause);
   return submitted(resource, hash, { by: command.caller, cause, at: ports.now() });
-}
-
-/** Today's revision, then the earlier ones. With a `generation` it skips to that one, to save reading those between. */
-async function* revisionsOf(
-  { table }: Ports,
-  record: Resource,
-  generation: number | undefined,
-): AsyncGenerator<Submission> {
-  yield record.desired;
-  const limit = generation === undefined ? 100 : 1;
-  let after: number | undefined = generation === undefined ? record.desired.generation : generation + 1;
-  while (after !== undefined) {
-    const page = await readRevisions(table, record, { after, limit, descending: true });
-    yield* page.items;
-    after = page.next === undefined ? undefined : Number(page.next);
-  }
 }

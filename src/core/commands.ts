@@ -16,6 +16,7 @@ import { NO_WRITES } from "../model/writes.ts";
 import { dropTruces } from "./drift/contest.ts";
 import { standsFor } from "./fleet/namesakes.ts";
 import { discard, retire } from "./rollout/retire.ts";
+import { lastOutcomeOf } from "./status/outcome.ts";
 import { hasSettled } from "./status/phase.ts";
 import type { World } from "./world.ts";
 
@@ -96,7 +97,13 @@ export function submitted(resource: Resource, spec: string, origin: Origin): Res
   const generation = resource.desired.generation + 1;
   const next: Resource = {
     ...resource,
-    desired: { generation, spec, ...origin, hurried: !hasSettled(resource) || undefined },
+    desired: {
+      generation,
+      spec,
+      ...origin,
+      hurried: !hasSettled(resource) || undefined,
+      before: lastOutcomeOf(resource),
+    },
     taintedAt: cause === "taint" ? generation : taintAfter(resource, spec, cause),
     provenAt: hasSettled(resource) && !resource.failure ? resource.desired.generation : resource.provenAt,
     deleting: undefined,

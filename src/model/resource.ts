@@ -33,7 +33,12 @@ export interface Submission {
   message?: string;
   /** It arrived before the one before had settled, so more may follow. */
   hurried?: boolean;
+  /** How the generation before had fared when this one came. Absent if an older release took this one. */
+  before?: Outcome;
 }
+
+/** `superseded` means that a newer generation came before this one had settled. */
+export type Outcome = { outcome: "pending" | "applied" | "superseded" } | { outcome: "failed"; failure: Reason };
 
 /** Work that goes on with nobody there to apply again. */
 export type Upkeep =

@@ -96,6 +96,7 @@ async function changeAndReplace(stack: Stack) {
   );
   await stack.remove("box", instance);
   await stack.api("GET", "/fleets");
+  await stack.api("GET", "/fleets?instance=i-0123456789abcdef0");
   await stack.api("GET", "/report");
 }
 

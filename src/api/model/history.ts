@@ -24,6 +24,12 @@ export const Revision = z.object({
   submitted_by: z.string(),
   cause: z.enum(["submit", "rollback", "taint", "import"]),
   message: z.string().optional().describe("As it was given with the submission."),
+  outcome: z
+    .enum(["pending", "applied", "failed", "superseded"])
+    .optional()
+    .describe("`superseded` if a newer one came before it settled. Absent if an older release replaced it."),
+  failure: z.object({ reason: z.string(), message: z.string() }).optional().describe("Why it failed."),
+  serving: z.boolean().optional().describe("The serving fleet runs this one. True of one revision at most."),
   spec: json,
   changes: z.array(Change).describe("Against the revision before."),
   omitted: Omitted.optional(),

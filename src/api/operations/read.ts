@@ -1,9 +1,12 @@
+import type { Ec2 } from "../../aws/ec2.ts";
 import type { PriceBook } from "../../aws/price-book.ts";
 import { etagOf } from "../../commands/command.ts";
 import { billedPools, runningCost, typesIn } from "../../commands/cost/estimate.ts";
+import { recordsWithInstance } from "../../commands/find-instance.ts";
 import { invalidField } from "../../commands/refusal.ts";
+import { outcomeAt, servingGeneration } from "../../commands/revisions.ts";
 import type { Prices } from "../../model/prices.ts";
-import type { Resource as Stored } from "../../model/resource.ts";
+import type { Resource as Stored, Submission } from "../../model/resource.ts";
 import { diffSpecs, NAME_PATTERN } from "../../spec/index.ts";
 import { MissingDocument } from "../../store/documents.ts";
 import { NewerFormat } from "../../store/format.ts";
@@ -19,7 +22,7 @@ import { resourceOf, wholeResource, withSpecThatFits } from "../views.ts";
 import { allEvents } from "./all-events.ts";
 import { existing, ok } from "./common.ts";
 
-type ReadPorts = CorePorts & RequestPorts & { prices: PriceBook };
+type ReadPorts = CorePorts & RequestPorts & { prices: PriceBook; ec2: Ec2 };
 
 export const readOperations: Operations<Omit<ReadPorts, "stack">> = {
   get,
@@ -59,7 +62,14 @@ async function list(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
   const after = request.query.next || undefined;
   if (after !== undefined && !NAME_PATTERN.test(after))
     throw invalidField("next", "Pass the `next` of the page before, unchanged.");
-  const { items: records, next, unreadable } = await listRecords(ports.table, request.kind, after, limitOf(request));
+  const { instance } = request.query;
+  const {
+    items: records,
+    next,
+    unreadable,
+  } = await (instance === undefined
+    ? listRecords(ports.table, request.kind, after, limitOf(request))
+    : recordsWithInstance(ports, request.kind, instance));
   const [spec, prices] = await Promise.all([ports.documents.specsOf(...records), pricesFor(ports, records)]);
 
   const resources = records.flatMap((record) => {
@@ -92,25 +102,33 @@ async function revisions(ports: ReadPorts, request: ApiRequest): Promise<Answer>
   const query = historyQuery(request);
   const record = await existing(ports, request);
   const page = await readRevisions(ports.table, record, query);
-  const oldest = Math.min(...page.items.map((revision) => revision.generation));
-  const hasBefore = oldest > 1 && Number.isFinite(oldest);
-  const before = hasBefore
-    ? (await readRevisions(ports.table, record, { after: oldest - 2, limit: 1, descending: false })).items
-    : [];
-  const hashes = new Map([...before, ...page.items].map((revision) => [revision.generation, revision.spec]));
-  const spec = await ports.documents.loadSpecs([...hashes.values()].map((hash) => [record, hash] as const));
+  const generations = page.items.map(({ generation }) => generation);
+  // A revision's changes come from the one before it, and its outcome from the one after.
+  const beside = async (generation: number): Promise<Submission[]> =>
+    generation >= 1 && generation <= record.desired.generation
+      ? (await readRevisions(ports.table, record, { after: generation - 1, limit: 1, descending: false })).items
+      : [];
+  const [before, after, serving] = await Promise.all([
+    beside(Math.min(...generations) - 1),
+    beside(Math.max(...generations) + 1),
+    servingGeneration(ports.table, record),
+  ]);
+  const known = new Map([...before, ...page.items, ...after].map((revision) => [revision.generation, revision]));
+  const spec = await ports.documents.loadSpecs([...before, ...page.items].map((one) => [record, one.spec] as const));
 
-  const items = page.items.map(({ generation, at, by, cause, message, spec: hash }): Revision => {
-    const earlier = hashes.get(generation - 1);
-    const changes = diffSpecs(earlier === undefined ? undefined : spec(earlier), spec(hash));
+  const items = page.items.map((stored): Revision => {
+    const { generation, at, by, cause, message, spec: hash } = stored;
+    const earlier = known.get(generation - 1);
     const revision = {
       generation,
       submitted_at: new Date(at).toISOString(),
       submitted_by: by,
       cause,
       message,
+      ...outcomeAt(record, generation, known.get(generation + 1)),
+      serving: generation === serving,
       spec: { ...spec(hash) },
-      changes,
+      changes: diffSpecs(earlier && spec(earlier.spec), spec(hash)),
     };
     return withSpecThatFits(withChangesThatFit(revision));
   });
