@@ -46,6 +46,16 @@ api-read:
       authorizer:
         type: aws_iam
   - httpApi:
+      method: POST
+      path: /fleets/{name}/user-data
+      authorizer:
+        type: aws_iam
+  - httpApi:
+      method: POST
+      path: /instances/{name}/user-data
+      authorizer:
+        type: aws_iam
+  - httpApi:
       method: GET
       path: /status
       authorizer:

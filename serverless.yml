@@ -14,6 +14,8 @@ params:
     tableName: spotkeeper
     # `existing` runs on a table that an earlier stack left behind, or on one restored from a backup.
     tableSource: stack
+    # `hidden` keeps launch scripts out of every answer but that of their own route.
+    userData: shown
 
 provider:
   name: aws
@@ -28,6 +30,7 @@ provider:
   environment:
     TABLE_NAME: ${param:tableName}
     STACK_NAME: spotkeeper
+    USER_DATA: ${param:userData}
     ACCOUNT_ID: { Ref: AWS::AccountId }
 
 package:
@@ -1075,5 +1078,7 @@ resources:
       Value: ${param:alarmEmail}
     ScanInterval:
       Value: ${param:scanInterval}
+    UserData:
+      Value: ${param:userData}
     ScanMemoryMb:
       Value: ${param:scanMemoryMb}

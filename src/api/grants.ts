@@ -6,6 +6,7 @@ const LIKE_A_METHOD = "GET";
 /** No name starts with an underscore, so this spelling is nobody else's. */
 const ESCAPED_NAME = `_${LIKE_A_METHOD}`;
 
+/** Whether a reader's grant must not cover it. That includes reading scripts, which changes nothing. */
 export function isWrite({ method, operation }: Pick<Route, "method" | "operation">): boolean {
   return method !== "GET" && operation !== "plan";
 }

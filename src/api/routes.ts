@@ -4,6 +4,8 @@ export const MAX_BODY_BYTES: number = 4 * 1024 * 1024;
 export const MAX_BODY_DEPTH: number = 16;
 /** Percent-encoded, it has to fit in API Gateway's 10 kB for the request line and the headers. */
 export const MAX_MESSAGE_LENGTH: number = 500;
+/** So many of the largest fit in one answer. */
+export const MAX_SCRIPTS_ASKED: number = 200;
 
 /** On every answer while the whole stack is paused: its `paused`, as percent-encoded JSON. */
 export const PAUSE_HEADER = "spotkeeper-paused";
@@ -18,7 +20,7 @@ export interface RouteDefinition {
   /** The Lambda that serves it: each has the permissions of its own routes alone. */
   served_by: "api-read" | "api-plan" | "api-write" | "api-import" | "api-health" | "api-report";
   summary: string;
-  body?: "spec" | "import" | "rollback" | "pause" | "scale";
+  body?: "spec" | "import" | "rollback" | "pause" | "scale" | "userData";
   query?: Readonly<Record<string, string>>;
   headers?: Readonly<Record<string, string>>;
   success: readonly number[];
@@ -30,6 +32,7 @@ export interface RouteDefinition {
     | "ResourceEvent[]"
     | "StackEvent[]"
     | "Revision[]"
+    | "Script[]"
     | "Release"
     | "Export"
     | "Report"
@@ -102,6 +105,15 @@ export const ROUTES = {
     query: { taint: "`true` plans a replacement whatever the changes, as a taint makes.", ...sets, ...images },
     body: "spec",
     answer: "Plan",
+  },
+  // A POST, so that a grant of every GET does not cover it.
+  userData: {
+    ...read,
+    method: "POST",
+    path: "/{name}/user-data",
+    summary: "Read its launch scripts: `{sha256}`, by default those of the newest spec",
+    body: "userData",
+    answer: "Script[]",
   },
   status: {
     ...read,

@@ -20,6 +20,7 @@ export async function stackStatus(ports: Ports, stack: StackState): Promise<Stac
     name: ports.stackName,
     place: placeView(ports),
     paused: pauseView(stack),
+    hides_user_data: ports.hidesUserData === true,
     last_scan_at: finishedAt === undefined ? null : new Date(finishedAt).toISOString(),
     orphans: orphans.map(({ id, name, state }) => ({ id, name, state })),
     omitted: omission("orphans", omitted),

@@ -4,10 +4,13 @@ import type { Resource } from "../api/model.ts";
 import { messageOf } from "../client/errors.ts";
 import { type SpecFile, toYaml } from "../files/write.ts";
 import { compactSpec, parseSpec } from "../spec/index.ts";
+import type { Context } from "./context.ts";
 import { CliError } from "./errors.ts";
+import { withScripts } from "./scripts.ts";
 import type { Terminal } from "./terminal.ts";
 
-export function toSpecFile({ kind, name, spec }: Resource): SpecFile {
+export async function toSpecFile(context: Context, resource: Resource): Promise<SpecFile> {
+  const { kind, name, spec } = await withScripts(context, resource);
   // A newer stack may know fields that this CLI does not, and compacting would drop them.
   return { kind, name, spec: parseSpec(kind, spec).ok ? compactSpec(spec) : spec };
 }

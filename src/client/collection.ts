@@ -1,5 +1,7 @@
 import { imagesQuery } from "../api/images.ts";
-import type { Export, Health, Plan, Release, Resource, ResourceEvent, Revision } from "../api/model.ts";
+import type { Export, Health, List, Plan, Release, Resource, ResourceEvent, Revision, Script } from "../api/model.ts";
+import { MAX_SCRIPTS_ASKED } from "../api/routes.ts";
+import { chunks } from "../lib/collections.ts";
 import type { Kind } from "../spec/kind.ts";
 import { same } from "../spec/values.ts";
 import { hasStatus } from "./errors.ts";
@@ -99,6 +101,21 @@ export class Collection {
   /** What runs, which may be older than the newest spec. */
   async export(name: string): Promise<Export> {
     return (await this.#send<Export>({ operation: "export", kind: this.kind, name })).value;
+  }
+
+  /** The scripts with these hashes, from any of its revisions. The grant for reads and plans does not cover this. */
+  async userData(name: string, hashes: readonly string[]): Promise<Script[]> {
+    const scripts: Script[] = [];
+    for (const sha256 of chunks(hashes, MAX_SCRIPTS_ASKED)) {
+      const { value } = await this.#send<List<Script>>({
+        operation: "userData",
+        kind: this.kind,
+        name,
+        body: { sha256 },
+      });
+      scripts.push(...value.items);
+    }
+    return scripts;
   }
 
   /** With `taint`, it plans a replacement whatever the changes. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { version } from "../../package.json";
 import * as model from "../api/model.ts";
-import { allRoutes, MAX_BODY_BYTES, MAX_BODY_DEPTH, type Route } from "../api/routes.ts";
+import { allRoutes, MAX_BODY_BYTES, MAX_BODY_DEPTH, MAX_SCRIPTS_ASKED, type Route } from "../api/routes.ts";
 import { NAME_PATTERN } from "../spec/index.ts";
 
 type Json = Record<string, unknown>;
@@ -24,6 +24,7 @@ const BODIES = {
     duration: z.string().optional().describe("Such as `2h`. Without it, the override lasts until it is cleared."),
     clear: z.literal(true).optional().describe("In place of the others."),
   }),
+  userData: z.object({ sha256: z.array(z.string()).max(MAX_SCRIPTS_ASKED).optional() }),
   rollback: z.object({ generation: z.int().min(1).optional() }),
 };
 
@@ -98,7 +99,7 @@ function operation(route: Route): Json {
     parameters: parameters(route),
     ...(route.body && {
       requestBody: {
-        required: route.body !== "rollback" && route.body !== "pause",
+        required: !["rollback", "pause", "userData"].includes(route.body),
         content: { "application/json": { schema: reference(`${capitalise(route.body)}Body`) } },
       },
     }),

@@ -57,8 +57,7 @@ export async function checkScriptsExist(
   { spec, userData: sent }: Proposal,
 ): Promise<void> {
   const referred = userDataHashes(spec).filter((hash) => !Object.hasOwn(sent, hash));
-  const stored = record && referred.length > 0 ? await ports.documents.userData(record, referred) : {};
-  const unknown = referred.filter((hash) => !Object.hasOwn(stored, hash));
+  const unknown = record && referred.length > 0 ? await ports.documents.missingUserData(record, referred) : referred;
   if (unknown.length === 0) return;
   const message = (hash: string): string =>
     `No user data with the hash ${hash} is stored under this name. Send it as user_data or user_data_base64.`;

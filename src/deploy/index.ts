@@ -90,7 +90,11 @@ export async function parametersFor(settings: Settings, account: Account): Promi
     throw new DeployError(`There is no table "${existingTable}" in ${account.region}. Check its name and the region.`);
   }
   const retained = !existingTable && deployed.TableName === undefined && (await account.hasTable(DEFAULT_TABLE));
-  return toParameters(retained ? { ...settings, existingTable: DEFAULT_TABLE } : settings, deployed);
+  const table = retained ? DEFAULT_TABLE : existingTable;
+  // The stack that filled this table may have hidden its scripts, and that setting went with it.
+  const isInherited = table !== undefined && deployed.TableName === undefined;
+  const hideUserData = settings.hideUserData ?? (isInherited || undefined);
+  return toParameters({ ...settings, existingTable: table, hideUserData }, deployed);
 }
 
 async function summarise(built: string): Promise<Pick<Deployment, "resources" | "zips">> {
@@ -100,7 +104,7 @@ async function summarise(built: string): Promise<Pick<Deployment, "resources" | 
   return { resources: Object.keys(template.Resources).length, zips };
 }
 
-function notesOn({ passRoles = "none", tableSource, tableName }: Parameters): string[] {
+function notesOn({ passRoles = "none", tableSource, tableName, userData }: Parameters): string[] {
   const notes: string[] = [];
   if (passRoles === "none") {
     notes.push(
@@ -108,5 +112,7 @@ function notesOn({ passRoles = "none", tableSource, tableName }: Parameters): st
     );
   }
   if (tableSource === "existing") notes.push(`The stack runs on the existing table "${tableName}".`);
+  if (userData === "hidden")
+    notes.push("User data is hidden from those who may only read and plan. --no-hide-user-data shows it.");
   return notes;
 }

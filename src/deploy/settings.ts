@@ -10,6 +10,8 @@ export interface Settings {
   alarmEmail?: string;
   /** Runs on this table instead of making one. */
   existingTable?: string;
+  /** Keeps launch scripts from those who may only read and plan. */
+  hideUserData?: boolean;
 }
 
 /** The `params` of `serverless.yml`. */
@@ -31,6 +33,7 @@ const REMEMBERED: Readonly<Record<string, string>> = {
   scanMemoryMb: "ScanMemoryMb",
   tableName: "TableName",
   tableSource: "TableSource",
+  userData: "UserData",
 };
 
 /** Reports every fault at once. */
@@ -62,7 +65,7 @@ export function checkSettings(settings: Settings & { region?: string }): void {
 
 /** The parameters that differ from the defaults: what was asked for, over what is deployed. */
 export function toParameters(settings: Settings, deployed: Outputs = {}): Parameters {
-  const { passRoles, scanIntervalMinutes: minutes, scanMemoryMb, alarmEmail, existingTable } = settings;
+  const { passRoles, scanIntervalMinutes: minutes, scanMemoryMb, alarmEmail, existingTable, hideUserData } = settings;
   const parameters: Parameters = {};
   for (const [parameter, output] of Object.entries(REMEMBERED)) {
     const value = deployed[output];
@@ -70,6 +73,7 @@ export function toParameters(settings: Settings, deployed: Outputs = {}): Parame
   }
   if (passRoles?.length) parameters.passRoles = roleList(passRoles).join(",") || "none";
   if (alarmEmail !== undefined) parameters.alarmEmail = alarmEmail;
+  if (hideUserData !== undefined) parameters.userData = hideUserData ? "hidden" : "shown";
   if (scanMemoryMb !== undefined) parameters.scanMemoryMb = String(scanMemoryMb);
   if (minutes !== undefined) parameters.scanInterval = minutes === 1 ? "1 minute" : `${minutes} minutes`;
   if (existingTable !== undefined && existingTable !== deployed.TableName) {

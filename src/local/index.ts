@@ -95,7 +95,8 @@ async function assemble(
   const { simulator, ec2Url } = options.aws ? {} : await startSimulator(options, data, defer);
   const usedEc2Url = options.ec2Endpoint ?? ec2Url;
   const name = data?.name ?? newStackName();
-  const manifest = withEnvironment(readManifest(simulator ?? LOCAL_PLACE), { STACK_NAME: name, ...account?.env });
+  const env = { STACK_NAME: name, ...(options.hideUserData && { USER_DATA: "hidden" }), ...account?.env };
+  const manifest = withEnvironment(readManifest(simulator ?? LOCAL_PLACE), env);
   const usage = new Usage();
   const table = await serveTable(manifest, usage, data);
   defer(table.close);

@@ -20,6 +20,8 @@ export interface LocalStackOptions extends AwsChoice, Pick<CloudOptions, "around
   scanAtStart?: boolean;
   /** Manages real fleets: the calls that the simulator would answer use the usual AWS credentials and region. */
   aws?: boolean;
+  /** As `deploy --hide-user-data`. */
+  hideUserData?: boolean;
   /** Settings for the stack's own simulator, or one to use and leave open. */
   simulator?: SimulatorOptions | Simulator;
   /** Takes each JSON log line. */

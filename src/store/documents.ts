@@ -30,10 +30,18 @@ function keyOf(owner: Identity, type: DocumentType, id: string): Key {
 /** Values too large for the record. None changes once written, so specs can be cached for a Lambda's whole life. */
 export class Documents {
   private readonly table: Table;
-  private readonly specs = new BoundedCache<Spec>(SPEC_CACHE_CHARACTERS);
+  private readonly specs: BoundedCache<Spec>;
+  private readonly showsScripts: boolean;
 
-  constructor(table: Table) {
+  constructor(table: Table, specs: BoundedCache<Spec> = new BoundedCache(SPEC_CACHE_CHARACTERS), showsScripts = true) {
     this.table = table;
+    this.specs = specs;
+    this.showsScripts = showsScripts;
+  }
+
+  /** The same documents, from which no script can be read. Scripts can still be stored, and known to exist. */
+  withScriptsHidden(): Documents {
+    return new Documents(this.table, this.specs, false);
   }
 
   /** The first value written under an id stays. */
@@ -47,7 +55,7 @@ export class Documents {
     await this.table.put(packedItem(keyOf(owner, type, id), value, expiry), { is: "absent" });
   }
 
-  async get<T>(owner: Identity, type: DocumentType, id: string): Promise<T | undefined> {
+  async get<T>(owner: Identity, type: Exclude<DocumentType, "userdata">, id: string): Promise<T | undefined> {
     const item = await this.table.get(keyOf(owner, type, id));
     return item && contentOf<T>(item);
   }
@@ -64,8 +72,18 @@ export class Documents {
     return hash;
   }
 
-  /** The scripts that exist among `hashes`. */
+  /** The scripts that exist among `hashes`, or none if scripts are hidden. */
   async userData(owner: Identity, hashes: readonly string[]): Promise<UserData> {
+    return this.showsScripts ? this.readScripts(owner, hashes) : {};
+  }
+
+  /** Those of `hashes` that no stored script has. */
+  async missingUserData(owner: Identity, hashes: readonly string[]): Promise<string[]> {
+    const stored = await this.readScripts(owner, hashes);
+    return hashes.filter((hash) => !Object.hasOwn(stored, hash));
+  }
+
+  private async readScripts(owner: Identity, hashes: readonly string[]): Promise<UserData> {
     const items = await this.table.getMany(hashes.map((hash) => keyOf(owner, "userdata", hash)));
     return Object.fromEntries(items.map((item) => [item.sk.slice("userdata#".length), contentOf<string>(item)]));
   }

@@ -10,6 +10,8 @@ export interface Ports {
   log: Log;
   /** Tells this stack's fleets from those of another in the same account and region. */
   stackName: string;
+  /** Only the route for scripts may answer with one. */
+  hidesUserData?: boolean;
   accountId?: string;
   region?: string;
   now(): number;
@@ -22,6 +24,8 @@ export function portsOn(runtime: Runtime, table: Table): Ports {
     documents: new Documents(table),
     log: createLog(runtime),
     stackName: runtime.env.STACK_NAME ?? "spotkeeper",
+    // Whatever is not understood hides them.
+    hidesUserData: (runtime.env.USER_DATA ?? "shown") !== "shown",
     accountId: runtime.env.ACCOUNT_ID,
     region: runtime.env.AWS_REGION,
     now: () => runtime.now(),

@@ -31,6 +31,13 @@ test("the documented grants cover every read and no write, whatever the name", (
   expect(requests.filter(({ route, method, path }) => covers(DOCUMENTED, method, path) !== reads(route))).toEqual([]);
 });
 
+test("the documented grants do not cover the route for scripts, whatever the name", () => {
+  const scripts = requests.filter(({ route }) => route.operation === "userData");
+  expect(scripts).toHaveLength(2 * NAMES.length);
+  const paths = scripts.flatMap(({ path }) => [path, decodeURIComponent(path)]);
+  expect(paths.filter((path) => covers(DOCUMENTED, "POST", path))).toEqual([]);
+});
+
 test("the API refuses every write that an earlier grant covers, as sent or as decoded", async () => {
   const stack = await newStack();
   await stack.apply("GET", fleet());
@@ -39,6 +46,7 @@ test("the API refuses every write that an earlier grant covers, as sent or as de
       !reads(route) && [path, decodeURIComponent(path)].some((each) => covers(EARLIER, method, each)),
   );
   expect(disguised.map(({ path }) => path)).toContain("/fleets/GET/import");
+  expect(disguised.map(({ path }) => path)).toContain("/fleets/GET/user-data");
   for (const { method, path } of disguised) {
     const answer = await withoutEffect(stack, () => stack.api(method, path));
     expect(expectProblem(answer, 422).detail, path).toContain("for a read");

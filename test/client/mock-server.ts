@@ -16,12 +16,12 @@ export interface Seen {
 export type Scripted = { status?: number; headers?: Record<string, string>; body?: unknown } | "drop" | "hang";
 
 /** A loopback server that answers as told, for replies that the real API gives rarely or never. */
-export async function mockServer(answer: (request: Seen, index: number) => Scripted) {
+export async function mockServer(answer: (request: Seen, index: number) => Scripted | Promise<Scripted>) {
   const seen: Seen[] = [];
   const server = createServer(async (request, response) => {
     const { method = "", url = "", headers, socket } = request;
     const entry = { method, url, headers, body: await text(request), port: socket.remotePort };
-    const reply = answer(entry, seen.push(entry) - 1);
+    const reply = await answer(entry, seen.push(entry) - 1);
     if (reply === "drop") socket.destroy();
     if (typeof reply === "string") return;
     response.writeHead(reply.status ?? 200, reply.headers);

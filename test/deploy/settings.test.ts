@@ -59,7 +59,26 @@ describe("choosing parameters", () => {
 
   test("a new stack takes up the table that a removed one left", async () => {
     const parameters = await parametersFor({}, account({}, ["spotkeeper"]));
-    expect(parameters).toEqual({ tableName: "spotkeeper", tableSource: "existing" });
+    expect(parameters).toEqual({ tableName: "spotkeeper", tableSource: "existing", userData: "hidden" });
+  });
+
+  const hidden = { ...deployed, UserData: "hidden" };
+  test.each([
+    { when: "it is asked for", settings: { hideUserData: true }, outputs: deployed, want: "hidden" },
+    { when: "the flag is left out later", settings: {}, outputs: hidden, want: "hidden" },
+    { when: "the table is swapped", settings: { existingTable: "restored" }, outputs: hidden, want: "hidden" },
+    {
+      when: "a new stack takes a restored table",
+      settings: { existingTable: "restored" },
+      outputs: {},
+      want: "hidden",
+    },
+    { when: "a new stack is told so", settings: { hideUserData: false }, outputs: {}, want: "shown" },
+    { when: "it is turned off", settings: { hideUserData: false }, outputs: hidden, want: "shown" },
+    { when: "an older stack is upgraded", settings: {}, outputs: deployed, want: "shown" },
+  ])("user data is $want when $when", async ({ settings, outputs, want }) => {
+    const { userData = "shown" } = await parametersFor(settings, account(outputs, ["spotkeeper", "restored"]));
+    expect(userData).toBe(want);
   });
 
   test("a stack moves to a restored table only if it exists", async () => {

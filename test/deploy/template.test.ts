@@ -20,7 +20,14 @@ const all = (type: string) =>
     .map(({ Properties }) => Properties);
 
 beforeAll(async () => {
-  deployment = await deploy({ dryRun: true, outDir, passRoles, scanIntervalMinutes: 5, alarmEmail: "a@example.com" });
+  deployment = await deploy({
+    dryRun: true,
+    outDir,
+    passRoles,
+    scanIntervalMinutes: 5,
+    alarmEmail: "a@example.com",
+    hideUserData: true,
+  });
   template = JSON.parse(await readFile(join(outDir, TEMPLATE_FILE), "utf8"));
 });
 afterAll(() => rm(outDir, { recursive: true }));
@@ -112,6 +119,12 @@ test("every event rule may write to the dead-letter queue, and does", () => {
   expect(rules).toHaveLength(readManifest().functions.flatMap(({ patterns }) => patterns).length);
   const Targets = [{ DeadLetterConfig: { Arn: { "Fn::GetAtt": ["DeadLetters", "Arn"] } } }];
   for (const rule of rules) expect(rule).toMatchObject({ Name: expect.stringMatching(/^spotkeeper-/), Targets });
+});
+
+test("hiding user data reaches every function, and the output that the next deployment reads", () => {
+  for (const lambda of all("AWS::Lambda::Function"))
+    expect(lambda).toMatchObject({ Environment: { Variables: { USER_DATA: "hidden" } } });
+  expect(template.Outputs).toMatchObject({ UserData: { Value: "hidden" } });
 });
 
 test("the outputs that the CLI reads are there", () => {

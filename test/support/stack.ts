@@ -22,7 +22,14 @@ type Loose = any;
 export interface TestStackOptions
   extends Pick<
     LocalStackOptions,
-    "simulator" | "dataDir" | "ec2Endpoint" | "scanIntervalSeconds" | "scanAtStart" | "handlers" | "keepExecutions"
+    | "simulator"
+    | "hideUserData"
+    | "dataDir"
+    | "ec2Endpoint"
+    | "scanIntervalSeconds"
+    | "scanAtStart"
+    | "handlers"
+    | "keepExecutions"
   > {
   /** The kind that `put`, `get` and the rest address unless told otherwise. Default `fleet`. */
   kind?: Kind;

@@ -28,11 +28,14 @@ export function router<P extends Ports>(
   operations: Operations<P>,
 ): (event: APIGatewayProxyEventV2, log: Log, context: ApiContext) => Promise<Reply> {
   const routes = new Map(allRoutes().map((route) => [route.routeKey, route]));
+  // Every answer is made behind this line, so a route cannot show a script by forgetting to hide it: it has none.
+  const guarded = ports.hidesUserData ? { ...ports, documents: ports.documents.withScriptsHidden() } : ports;
   return async (event, log, { stack = {} }) => {
     const route = routes.get(event.routeKey);
     const operation = route && operations[route.operation];
     if (!route || !operation) throw new Refusal("not-found", "There is no such route.");
-    const { status, body, etag } = await operation({ ...ports, log, stack }, requestOf(event, route.kind));
+    const allowed = route.operation === "userData" ? ports : guarded;
+    const { status, body, etag } = await operation({ ...allowed, log, stack }, requestOf(event, route.kind));
     return { statusCode: status, headers: etag ? { etag } : undefined, data: body };
   };
 }

@@ -4,12 +4,15 @@ import { json, tags } from "./fields.ts";
 
 const named = z.object({ name: z.string(), definition: json.describe("In the shape of AWS's own API.") });
 
+export const Script = z.object({ sha256: z.string(), user_data_base64: z.string() });
+export type Script = z.infer<typeof Script>;
+
 export const Export = z.object({
   kind: z.enum(["fleet", "instance"]),
   name: z.string(),
   id: z.string(),
   spec: json.describe("Canonical: the applied spec with the newest policy, and the capacity and tags that EC2 shows."),
-  user_data: z.array(z.object({ sha256: z.string(), user_data_base64: z.string() })),
+  user_data: z.array(Script).describe("Empty if the stack hides user data."),
   root_devices: z.record(z.string(), z.string()).describe("By AMI, where the spec has a `root_block_device`."),
   templates: z
     .array(

@@ -22,7 +22,9 @@ export const Resource = z.object({
   generation: z.number(),
   set: z.string().optional().describe("The set that it belongs to. Absent if there is none."),
   etag: z.string().optional().describe("Only in lists; elsewhere it is the `ETag` header."),
-  spec: json.describe("Canonical, and valid as input. Lists show user data as `user_data_sha256`."),
+  spec: json.describe(
+    "Canonical, and valid as input. Lists, and a stack that hides user data, give it as `user_data_sha256`.",
+  ),
   status: z.object({
     phase: Phase,
     observed_generation: z.number(),

@@ -22,6 +22,7 @@ export const StackStatus = z.object({
   name: z.string().optional().describe("As a fleet's `spotkeeper:uid` tag gives it, after the @."),
   place: Place.optional(),
   paused: StackPause.nullish().describe("Null unless the whole stack is paused."),
+  hides_user_data: z.boolean().optional().describe("Scripts are given only by their own route."),
   last_scan_at: time.nullable(),
   orphans: z
     .array(z.object({ id: z.string(), name: z.string(), state: z.string() }))

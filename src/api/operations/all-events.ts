@@ -6,6 +6,7 @@ import { pageOf } from "../fit.ts";
 import type { Answer } from "../http.ts";
 import type { List, StackEvent } from "../model.ts";
 import { type ApiRequest, limitOf } from "../request.ts";
+import { ok } from "./common.ts";
 
 export async function allEvents({ table }: Ports, request: ApiRequest): Promise<Answer> {
   const given = request.query.next;
@@ -18,5 +19,5 @@ export async function allEvents({ table }: Ports, request: ApiRequest): Promise<
     items: items.map(({ owner: { kind, name }, event }) => ({ kind, name, ...event })),
     next: next && Buffer.from(next).toString("base64url"),
   };
-  return { status: 200, body };
+  return ok(body);
 }

@@ -21,6 +21,7 @@ import { stackStatus } from "../stack-view.ts";
 import { resourceOf, wholeResource, withSpecThatFits } from "../views.ts";
 import { allEvents } from "./all-events.ts";
 import { existing, ok } from "./common.ts";
+import { userData } from "./user-data.ts";
 
 type ReadPorts = CorePorts & RequestPorts & { prices: PriceBook; ec2: Ec2 };
 
@@ -29,6 +30,7 @@ export const readOperations: Operations<Omit<ReadPorts, "stack">> = {
   list,
   revisions,
   allEvents,
+  userData,
   async events(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
     const query = historyQuery(request);
     const { items, next } = await readEvents(ports.table, await existing(ports, request), query);

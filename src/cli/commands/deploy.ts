@@ -15,6 +15,7 @@ export interface DeployOptions {
   scanMemory?: number;
   alarmEmail?: string;
   existingTable?: string;
+  hideUserData?: boolean;
 }
 
 function deploymentLines({ dryRun, stackName, account, region, resources, zips, outDir, outputs }: Deployment): Line[] {
@@ -33,13 +34,14 @@ function deploymentLines({ dryRun, stackName, account, region, resources, zips, 
 }
 
 export async function deployStack({ terminal, aws }: Context, options: DeployOptions): Promise<number> {
-  const { dryRun, alarmEmail, existingTable } = options;
+  const { dryRun, alarmEmail, existingTable, hideUserData } = options;
   if (dryRun) terminal.tell(["Building the stack..."]);
   const deployment = await deploy({
     ...aws,
     dryRun,
     alarmEmail,
     existingTable,
+    hideUserData,
     outDir: options.out,
     passRoles: options.passRole,
     scanIntervalMinutes: options.scanMinutes,

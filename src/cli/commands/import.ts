@@ -5,7 +5,7 @@ import { collect } from "../../client/requests.ts";
 import { keyOf } from "../../client/waiting.ts";
 import { count } from "../../lib/words.ts";
 import type { Kind } from "../../spec/index.ts";
-import { type Context, parseTarget, requireConsent } from "../context.ts";
+import { type Context, PARALLELISM, parseTarget, requireConsent } from "../context.ts";
 import { CliError } from "../errors.ts";
 import { fateOfInstances } from "../format/resource.ts";
 import { heading, pairs, table } from "../format/text.ts";
@@ -50,7 +50,8 @@ function unmanagedLines(fleets: readonly Unmanaged[]): Line[] {
   ]);
 }
 
-async function importAll({ client, terminal }: Context, options: ImportOptions): Promise<number> {
+async function importAll(context: Context, options: ImportOptions): Promise<number> {
+  const { client, terminal } = context;
   const fleets = await collect(client.unmanaged());
   if (fleets.length === 0) {
     terminal.tell(["There is no unmanaged fleet in this region."]);
@@ -71,7 +72,7 @@ async function importAll({ client, terminal }: Context, options: ImportOptions):
   }
 
   const imported = (await pMap(fleets, importOne, { concurrency: IMPORT_PARALLELISM })).flat();
-  printSpecFiles(terminal, imported.map(toSpecFile));
+  printSpecFiles(terminal, await pMap(imported, (each) => toSpecFile(context, each), { concurrency: PARALLELISM }));
   return imported.length === fleets.length ? 0 : 1;
 }
 
@@ -89,7 +90,7 @@ export async function importResources(
 
   const target = parseTarget(name, options.kind ?? (/^(sir|i)-/.test(id) ? "instance" : undefined));
   const { resource } = await context.client.of(target.kind).import(target.name, id, policyOf(options));
-  printSpecFiles(context.terminal, toSpecFile(resource));
+  printSpecFiles(context.terminal, await toSpecFile(context, resource));
   context.terminal.tell(importedLines(resource, id));
   return 0;
 }

@@ -4,12 +4,13 @@ import type { Context, Target } from "../context.ts";
 import { listLines, resourceLines } from "../format/resource.ts";
 import { omittedLines } from "../format/stack.ts";
 
-export async function get({ client, terminal }: Context, target: Target, options: { spec?: boolean }): Promise<number> {
+export async function get(context: Context, target: Target, options: { spec?: boolean }): Promise<number> {
+  const { client, terminal } = context;
   const { resource } = await client.of(target.kind).get(target.name);
   if (options.spec) {
     const { printSpecFiles, toSpecFile } = await import("../spec-output.ts");
-    printSpecFiles(terminal, toSpecFile(resource));
-    terminal.tell(omittedLines(resource.omitted?.filter(({ path }) => path.startsWith("spec"))));
+    printSpecFiles(terminal, await toSpecFile(context, resource));
+    terminal.tell(omittedLines(resource.omitted?.filter(({ path }) => path === "spec")));
   } else {
     terminal.result(resource, resourceLines(resource));
   }

@@ -9,16 +9,18 @@ export interface LocalOptions {
   ec2Endpoint?: string;
   scanInterval?: number;
   aws?: boolean;
+  hideUserData?: boolean;
   verbose?: boolean;
 }
 
 export async function local({ terminal, aws: choice }: Context, options: LocalOptions): Promise<number> {
-  const { port, ec2Port, ec2Endpoint, aws, verbose } = options;
+  const { port, ec2Port, ec2Endpoint, aws, hideUserData, verbose } = options;
   const stack = await startLocalStack({
     port,
     ec2Port,
     ec2Endpoint,
     aws,
+    hideUserData,
     ...choice,
     dataDir: options.data,
     scanIntervalSeconds: options.scanInterval,
