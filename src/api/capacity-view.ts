@@ -28,6 +28,6 @@ function boundsView({ min, max }: Bounds): NonNullable<Capacity["bounds"]> {
   return { min_capacity: min, max_capacity: max };
 }
 
-function timeOf(ms: number): string {
+export function timeOf(ms: number): string {
   return new Date(ms).toISOString();
 }

@@ -4,7 +4,6 @@ import { followStack } from "../core/pause.ts";
 import { capacityStatus } from "../core/status/capacity.ts";
 import { conditionsOf, surplusOf } from "../core/status/conditions.ts";
 import { failureOf } from "../core/status/failure.ts";
-import { fleetSummaries } from "../core/status/fleets.ts";
 import { leftRunning } from "../core/status/left-running.ts";
 import { phaseOf } from "../core/status/phase.ts";
 import { bytesInAnswer, MAX_ANSWER_BYTES } from "../lib/answer-size.ts";
@@ -22,18 +21,20 @@ import {
   TABLES,
   userDataHashes,
 } from "../spec/index.ts";
-import type { SpecLookup } from "../store/documents.ts";
+import { readScanState } from "../store/scan-state.ts";
 import type { CorePorts } from "../workflow/world.ts";
 import { capacityView } from "./capacity-view.ts";
 import { omission } from "./fit.ts";
 import type { Answer, RequestPorts } from "./http.ts";
 import type { Observed, Omitted, Resource, Rollout } from "./model.ts";
+import { type Sources, statusView } from "./status-view.ts";
 
 const MAX_INLINE_USER_DATA = 3_000_000;
 
 type ViewPorts = CorePorts & Pick<RequestPorts, "stack">;
 
-export function resourceOf(ports: ViewPorts, stored: Stored, specs: SpecLookup, readBack?: ReadBack): Resource {
+export function resourceOf(ports: ViewPorts, stored: Stored, sources: Sources): Resource {
+  const { specs, whole: { readBack } = {} } = sources;
   const now = ports.now();
   const spec = specs(stored.desired.spec);
   const record = followStack(stored, ports.stack, now);
@@ -57,7 +58,7 @@ export function resourceOf(ports: ViewPorts, stored: Stored, specs: SpecLookup, 
       observed: observedView(record, spec, readBack?.id === serving?.id ? readBack : undefined),
       paused: record.paused === true,
       step: lease?.step ?? null,
-      fleets: fleetSummaries(record),
+      ...statusView(ports, record, sources),
       capacity: capacityView(capacityStatus(record, { now, spec: specs, traits: traitsAmong(ports.backends) })),
       rollout: rolloutView(record),
       failure: failure
@@ -108,12 +109,16 @@ function observedView(record: Stored, spec: Spec, readBack: ReadBack | undefined
 
 /** One resource in full: with its user data, the read-back and its instances. */
 export async function wholeResource(ports: ViewPorts, record: Stored): Promise<Resource & { complete: boolean }> {
-  const [lookup, readBack] = await Promise.all([ports.documents.specsOf(record), ports.documents.readBackOf(record)]);
+  const [lookup, readBack, scan] = await Promise.all([
+    ports.documents.specsOf(record),
+    ports.documents.readBackOf(record),
+    readScanState(ports.table),
+  ]);
   const spec = lookup(record.desired.spec);
   const userData = await ports.documents.userData(record, userDataHashes(spec));
   const complete = record.readBack === undefined || readBack !== undefined;
   const view = (shown: ReadBack | undefined): Resource => ({
-    ...resourceOf(ports, record, lookup, shown),
+    ...resourceOf(ports, record, { specs: lookup, scan, whole: { readBack: shown } }),
     omitted: omittedFrom(readBack, shown),
   });
 
@@ -124,7 +129,7 @@ export async function wholeResource(ports: ViewPorts, record: Stored): Promise<R
   if (sum(scripts.map(({ length }) => length)) <= MAX_INLINE_USER_DATA && fits(inlined))
     return { ...inlined, complete };
   const withoutEcho = readBack && { ...readBack, spec: undefined };
-  const bare = withoutEcho && { ...withoutEcho, instances: [], kept: [] };
+  const bare = withoutEcho && { ...withoutEcho, instances: [], kept: [], others: {} };
   const resource = [whole, view(withoutEcho)].find(fits) ?? view(bare);
   const omitted = [...(omission("spec user data", scripts.length) ?? []), ...(resource.omitted ?? [])];
   return { ...withSpecThatFits({ ...resource, omitted: omitted.length > 0 ? omitted : undefined }), complete };
@@ -148,10 +153,12 @@ function omittedFrom(stored: ReadBack | undefined, shown: ReadBack | undefined):
   if (!stored || !shown) return undefined;
   const cut = (list: "instances" | "kept"): number =>
     (stored.omitted?.[list] ?? 0) + stored[list].length - shown[list].length;
+  const ofOthers = ({ others = {} }: ReadBack): number => Object.values(others).flat().length;
   const all = [
     omission("status.observed", shown.spec ? 0 : Object.keys(stored.spec ?? {}).length),
     omission("status.observed.instances", cut("instances")),
     omission("status.observed.kept_instances", cut("kept")),
+    omission("status.fleets instances", (stored.omitted?.others ?? 0) + ofOthers(stored) - ofOthers(shown)),
   ].flatMap((one) => one ?? []);
   return all.length > 0 ? all : undefined;
 }

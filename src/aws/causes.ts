@@ -1,5 +1,6 @@
 // Sorts whatever keeps a fleet from its capacity by what can end it: time, the user, or we cannot tell. A refusal, an
 // entry in a fleet's history and a Spot request's status are all read by the same rules.
+import { SHORTAGE_WORDS } from "../model/finding.ts";
 import type { Cause, Reason } from "../model/reason.ts";
 
 /** A `shortage` (capacity, price, quota) and a `hiccup` (AWS itself) both pass by themselves. */
@@ -7,10 +8,7 @@ export type Outlook = "shortage" | "hiccup" | "needs-user" | "unknown";
 
 // EC2 reports an empty pool under the same code as a bad configuration, so its words count before its code.
 const BY_WORDS: readonly (readonly [Outlook, RegExp])[] = [
-  ["shortage", /\b(no|insufficient|not have sufficient|not enough)\b[^|]{0,40}\bcapacity\b/i],
-  ["shortage", /InsufficientInstanceCapacity|capacity-(not-available|oversubscribed)|price-too-low/i],
-  ["shortage", /\bprice\b[^|]{0,60}\bis (lower than|less than|below|too low)\b/i],
-  ["shortage", /max spot instance count|\b(vcpu|instance) ?limit|MaxSpot\w+CountExceeded/i],
+  ...Object.values(SHORTAGE_WORDS).map((words) => ["shortage", words] as const),
   ["needs-user", /\b(image|ami|key pair|security group|subnet|snapshot|template)\b[^|]{0,120}\bnot exist/i],
   ["needs-user", /\bInvalid(AMI|Group|KeyPair|Subnet|Snapshot|LaunchTemplate|BlockDevice|Parameter)/],
   ["needs-user", /invalid IAM instance profile|\bnot (authorized|supported)\b|\bnot have permission|OptInRequired/i],
@@ -75,12 +73,17 @@ export interface Complaint extends Reason {
 const SAME_SPELL_MS = 120_000;
 const MAX_QUOTED = 3;
 
+export function newestSpell<T extends Complaint>(complaints: readonly T[]): T[] {
+  const newest = complaints.reduce((latest, { at }) => Math.max(latest, at), 0);
+  return complaints.filter(({ at }) => at >= newest - SAME_SPELL_MS);
+}
+
 /** What a fleet's history adds up to. EC2 follows the real cause with a note that every specification is benched. */
 export function causeAmong(complaints: readonly Complaint[]): Cause | undefined {
   const sorted = complaints
     .toSorted((a, b) => b.at - a.at)
     .map((complaint) => ({ ...complaint, outlook: outlookOf(complaint) }));
-  const recent = sorted.filter(({ at }) => at >= (sorted[0]?.at ?? 0) - SAME_SPELL_MS);
+  const recent = newestSpell(sorted);
   // One bad specification does not doom a fleet whose others only lack capacity.
   const decisive =
     recent.find(({ isError, outlook }) => isError && outlook === "needs-user") ??

@@ -3,14 +3,14 @@ import { describeHealth, type HealthClients } from "../aws/health.ts";
 import { isOneTime } from "../core/fleet/one-time.ts";
 import { newestPolicy } from "../core/goal.ts";
 import { followStack } from "../core/pause.ts";
-import { attachmentsOf } from "../core/rollout/health.ts";
-import { floorOf, type Member, type Situation } from "../core/rollout/situation.ts";
+import { attachmentsOf, problemsOf } from "../core/rollout/health.ts";
+import { floorOf, type Situation } from "../core/rollout/situation.ts";
 import { situationOf } from "../core/rollout/survey.ts";
 import { alarmCause } from "../core/rollout/verdict.ts";
 import { hasSettled, phaseOf } from "../core/status/phase.ts";
 import type { World } from "../core/world.ts";
-import { distinct, groupBy } from "../lib/collections.ts";
-import type { Serving } from "../model/fleet.ts";
+import { distinct } from "../lib/collections.ts";
+import type { LiveFleet, Serving } from "../model/fleet.ts";
 import { instancesOf } from "../model/observation.ts";
 import { type Ref, type Resource, servingOf } from "../model/resource.ts";
 import type { StackState } from "../model/stack.ts";
@@ -61,7 +61,7 @@ function obstacleOf(resource: Resource): HealthReport["obstacle"] {
 
 type Look = Required<Pick<CloseUp, "inventory" | "health">>;
 
-async function lookAt(ports: HealthPorts, resource: Resource, fleet: Serving, world: World): Promise<Look> {
+export async function lookAt(ports: HealthPorts, resource: Resource, fleet: LiveFleet, world: World): Promise<Look> {
   const policy = newestPolicy(resource, world);
   const instances = await ports.readers(fleet.backend).instances([fleet.id]);
   const inventory = { instances, volumeTags: new Map(), templates: [] };
@@ -93,11 +93,4 @@ function floorFor(fleet: Serving, situation: Situation, world: World): number {
   // A one-time fleet does not replace the instances whose jobs are over.
   const hasPeaked = isOneTime(fleet, world) && fleet.timeline.firstFulfilledAt !== undefined;
   return hasPeaked ? Math.min(floor, fleet.observed?.fulfilled ?? floor) : floor;
-}
-
-function problemsOf(members: readonly Member[]): string[] {
-  const unready = members.filter(({ standing }) => standing !== "ready");
-  return [...groupBy(unready, ({ problem = "are on their way out" }) => problem)].map(
-    ([problem, some]) => `${some.length} of ${members.length} instances ${problem}.`,
-  );
 }

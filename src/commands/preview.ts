@@ -76,7 +76,7 @@ export function isRetry(resource: Resource): boolean {
 }
 
 /** While work is under way the stored read-back is older than the applied spec, and would look like drift. */
-function lastObserved(stored: Resource | undefined, readBack: ReadBack | undefined): Reading["observations"] {
+export function lastObserved(stored: Resource | undefined, readBack: ReadBack | undefined): Reading["observations"] {
   const { id, observed } = (stored && isAtRest(phaseOf(stored)) && servingOf(stored)) || {};
   if (!id || !observed || readBack?.id !== id || !readBack.spec) return new Map();
   return new Map([[id, { id, observed, spec: readBack.spec, tags: readBack.tags }]]);

@@ -27,7 +27,8 @@ export function backoffAfter(previous: Backoff | undefined, cause: Reason, now: 
 
 /** The same, but with no retry if the cause needs the user, or is unknown and has had its tries. */
 export function backoffOrStop(previous: Backoff | undefined, cause: Cause, now: number, pace: Pace): Backoff {
-  const backoff = backoffAfter(previous, cause, now, pace);
+  const { findings } = cause;
+  const backoff = { ...backoffAfter(previous, cause, now, pace), ...(findings && { findings }) };
   const stops = !cause.canPass || (cause.isUnknown && backoff.attempts >= PACES[pace].tries);
   return stops ? { ...backoff, retryAt: undefined } : backoff;
 }

@@ -16,10 +16,11 @@ import type { TaskFor } from "../model/task.ts";
 import { backoffAfter, backoffOrStop, type Pace } from "./backoff.ts";
 import { contestOpenRepairs } from "./drift/contest.ts";
 import { inState, isRepair } from "./fleet/readiness.ts";
+import { shortageOf } from "./fleet/shortage.ts";
 import { MAX_TRIES } from "./fleet/writes.ts";
 import { discard } from "./rollout/retire.ts";
 import { failsEdit } from "./scaling/needs.ts";
-import { cannotObserve, isRollingOut } from "./status/phase.ts";
+import { canDoWithoutInstances, cannotObserve } from "./status/phase.ts";
 import { retriedIfOurs, suspectAfter } from "./templates/loss.ts";
 import type { World } from "./world.ts";
 
@@ -71,8 +72,10 @@ function withSomeTries(cause: Cause): Cause {
 }
 
 /** The fleet goes with its instances, as soon as whatever served before can do without them. */
-export function failNewFleet(resource: Resource, fleet: Candidate | Serving, cause: Cause, now: number): Resource {
+export function failNewFleet(resource: Resource, fleet: Candidate | Serving, why: Cause, now: number): Resource {
   const rest = discard(resource, fleet, now);
+  const findings = hasId(fleet) ? shortageOf(fleet) : [];
+  const cause = findings.length > 0 ? { ...why, findings } : why;
   if (fleet.purpose !== "heal") return failGeneration(rest, cause, now);
   const pace = isAlive(servingOf(rest)?.observed) ? "slow" : "quick";
   return failHeal(rest, "recreate", hasId(fleet) ? cause : withSomeTries(cause), now, pace);
@@ -130,8 +133,7 @@ export function failToObserve(
   cause: Reason,
   now: number,
 ): Resource {
-  // A rollout can go on without the instances: they are read only to keep their tags.
-  if (upkeep === "readBack" && isRollingOut(resource)) return failUpkeep(resource, "tag", cause, now);
+  if (upkeep === "readBack" && canDoWithoutInstances(resource)) return failUpkeep(resource, "tag", cause, now);
   const failed = failUpkeep(resource, upkeep, cause, now);
   if (!cannotObserve(failed)) return failed;
   const { desired, deleting, settled } = failed;

@@ -5,6 +5,7 @@ import { heldUntil } from "./backoff.ts";
 import { budgetNeeds } from "./budget/judge.ts";
 import { retryTime } from "./failures.ts";
 import { instanceNeeds } from "./fleet/instances.ts";
+import { probationNeeds } from "./fleet/probation.ts";
 import { servingNeeds } from "./fleet/readiness.ts";
 import { type Need, READ_BACK } from "./need.ts";
 import { candidateNeeds } from "./rollout/candidate.ts";
@@ -12,7 +13,7 @@ import { deleteNeeds } from "./rollout/delete.ts";
 import { rolloutNeeds } from "./rollout/needs.ts";
 import { retiringNeeds } from "./rollout/retire.ts";
 import { isScalingUrgent, scalingNeeds } from "./scaling/needs.ts";
-import { isRollingOut, isUpToDate } from "./status/phase.ts";
+import { canDoWithoutInstances, isRollingOut, isUpToDate } from "./status/phase.ts";
 import { templateNeeds } from "./templates/tidy.ts";
 import { earliest, TIMING } from "./timing.ts";
 import type { World } from "./world.ts";
@@ -27,7 +28,7 @@ export function nextMove(resource: Resource, world: World): Next {
   const needs = needsOf(resource, world);
   const task = needs.map((need) => need.task).find((one) => one && (!resource.paused || one.step === "ReadBack"));
   if (task) return { do: "task", task };
-  if (canReadBack(resource, world) && wantsReadBack(resource, needs)) return DO_READ_BACK;
+  if (canReadBack(resource, world) && wantsReadBack(resource, needs, world)) return DO_READ_BACK;
 
   // An event that came during this read may be about something that the read missed.
   if (resource.promptedAt !== undefined && resource.promptedAt >= world.observedAt) return { do: "wait", seconds: 1 };
@@ -35,7 +36,7 @@ export function nextMove(resource: Resource, world: World): Next {
   if (wakeAt !== undefined && wakeAt - world.now <= TIMING.longestWait)
     return { do: "wait", seconds: Math.max(1, Math.ceil((wakeAt - world.now) / 1000)) };
   // An execution may have been started for something that only the instances show, so it ends on a read-back.
-  return resource.lease && canReadBack(resource, world) ? DO_READ_BACK : { do: "rest" };
+  return resource.lease && !resource.deleting && canReadBack(resource, world) ? DO_READ_BACK : { do: "rest" };
 }
 
 /** Only a pass that has the instances in view, and finds nothing left to do, settles a resource. */
@@ -71,9 +72,11 @@ function needsOf(resource: Resource, world: World): Need[] {
     ...(serving?.hold && !world.health ? [...rolling, ...upkeep] : [...upkeep, ...rolling]),
     ...scaling,
     ...resource.fleets.flatMap((fleet) => instanceNeeds(resource, fleet, world)),
-    ...(isReadBackDue(resource, world) ? [READ_BACK] : []),
+    // A rollout always has another task, so the instances' tags would never get their turn.
+    ...(isRollingOut(resource) && canReadBack(resource, world) && isReadBackDue(resource, world) ? [READ_BACK] : []),
     ...candidateNeeds(resource, world),
     ...templateNeeds(resource, world),
+    ...probationNeeds(resource, world),
     { wakeAt: retryTime(resource) },
   ];
   if (canReadBack(resource, world)) return needs;
@@ -84,20 +87,18 @@ function isMet({ task, unsettled }: Need): boolean {
   return !task && !unsettled;
 }
 
-/** To settle, or to answer an event about a resource that is at rest. */
-function wantsReadBack(resource: Resource, needs: readonly Need[]): boolean {
-  return needs.every(isMet) && (!isUpToDate(resource) || resource.promptedAt !== undefined);
+/** To keep the count of instances true, to settle, or to answer an event about a resource that is at rest. */
+function wantsReadBack(resource: Resource, needs: readonly Need[], world: World): boolean {
+  if (resource.recount || isReadBackDue(resource, world)) return true;
+  return !resource.deleting && needs.every(isMet) && (!isUpToDate(resource) || resource.promptedAt !== undefined);
 }
 
-/** The scan leaves a resource to its execution, so during a long rollout that execution must look at the instances. */
-function isReadBackDue(resource: Resource, world: World): boolean {
-  const { lease } = resource;
-  if (!lease || !isRollingOut(resource) || !canReadBack(resource, world)) return false;
-  return world.now >= (lease.readBackAt ?? lease.since) + TIMING.readBack;
+/** The scan leaves a resource to its execution, so one that waits for long must look at the instances itself. */
+function isReadBackDue({ lease }: Resource, { now }: World): boolean {
+  return lease !== undefined && now >= (lease.readBackAt ?? lease.since) + TIMING.readBack;
 }
 
-/** Not if this pass is one. During a rollout, a read-back that has failed backs off as tagging does. */
+/** Not if this pass is one, or if one has failed and the work goes on without. */
 function canReadBack(resource: Resource, { inventory, now }: World): boolean {
-  const isHeld = isRollingOut(resource) && heldUntil(resource.backoffs.tag, now) !== undefined;
-  return !inventory && !resource.deleting && !isHeld;
+  return !inventory && !(canDoWithoutInstances(resource) && heldUntil(resource.backoffs.tag, now) !== undefined);
 }

@@ -13,10 +13,12 @@ import { countRepairs, endTruces } from "./drift/contest.ts";
 import { clearDrift, detectDrift } from "./drift/track.ts";
 import { retryWhenDue } from "./failures.ts";
 import { confirmChanges } from "./fleet/confirm.ts";
+import { countInstances } from "./fleet/count.ts";
 import { watchLaunches } from "./fleet/crash-loop.ts";
 import { recordInstances } from "./fleet/instances.ts";
 import { recordObservations } from "./fleet/observe.ts";
 import { forbidRerun } from "./fleet/one-time.ts";
+import { followProbation } from "./fleet/probation.ts";
 import { trackReadiness } from "./fleet/readiness.ts";
 import { type Next, nextMove, settle } from "./next.ts";
 import { dropUnwantedCandidate, planCandidate } from "./rollout/candidate.ts";
@@ -64,6 +66,7 @@ const CONVERGE: readonly Stage[] = [
   forbidRerun,
   watchLaunches,
   trackReadiness,
+  followProbation,
   confirmScaling,
   // Drift is noted before a heal is planned, which gives it as the reason.
   detectDrift,
@@ -86,6 +89,7 @@ const DELETE: readonly Stage[] = [
   confirmScaling,
   openOrCloseRollout,
   measureProgress,
+  countInstances,
   reportOverdueDelete,
 ];
 

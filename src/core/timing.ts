@@ -10,6 +10,8 @@ export const TIMING = {
   vanished: 30 * SECOND,
   /** A fleet's history lags by up to 30 seconds. */
   historyLag: 45 * SECOND,
+  /** Of a longer shortage's history, only this much is read. */
+  historyRead: 60 * MINUTE,
   rolePropagation: 2 * MINUTE,
   /** A call that we lost track of has surely ended after this long: a step's Lambda lives one minute. */
   lostCall: 90 * SECOND,
@@ -20,6 +22,12 @@ export const TIMING = {
   /** EC2 has had its chance to end the instances above a lowered target: their notice lasts two minutes. */
   scaleIn: 3 * MINUTE,
   healthPoll: 5 * SECOND,
+  /** A new fleet that is still unhealthy after its time to become ready is looked at this often. */
+  probation: 5 * MINUTE,
+  /** EC2 usually replaces an instance in less. A shortfall that it does not explain needs nobody until then. */
+  refill: 2 * MINUTE,
+  /** An execution reads EC2 at least once a minute, so after this long without a read something is in its way. */
+  unread: 2 * MINUTE,
   /** While an execution waits, it reads the instances this often. */
   readBack: MINUTE,
   /** An error of unknown cause that lasts this long, on a fleet that has worked, is healed by a replacement. */

@@ -11,7 +11,7 @@ import type {
 } from "../spec/index.ts";
 import { CAPACITY_FIELDS } from "./capacity.ts";
 import type { Crash, Instance, InstancesByFleet, Observation, Run } from "./observation.ts";
-import type { Cause, Reason } from "./reason.ts";
+import type { Reason } from "./reason.ts";
 
 /** All that the core knows about how a fleet with a given spec behaves. */
 export interface Traits {
@@ -76,8 +76,8 @@ export interface Reader {
   list(): Promise<Observation[]>;
   /** Those among `ids`, all missing from `list`, that a listing cannot show. */
   describeUnlisted(ids: readonly string[]): Promise<Observation[]>;
-  /** Why a fleet is not getting its capacity, where its observation does not say. */
-  explain(id: string, since: number): Promise<Cause | undefined>;
+  /** Why a fleet has not been getting its capacity since that time, where its observation does not say. */
+  explain(id: string, since: number): Promise<Pick<Observation, "cause" | "findings">>;
   /** EC2 shows a terminated instance for about an hour. */
   crashes(id: string): Promise<Crash[]>;
   /** What a one-time fleet has done, where its observation does not say. */

@@ -5,6 +5,7 @@
 //   retiring    (untraced) → retired ⇄ yielding, while it has instances to protect, and either → cancelling
 import type { InstanceSettings, RootDevices, Settings, Unread } from "../spec/index.ts";
 import type { Hold, Steered } from "./capacity.ts";
+import type { Finding, PoolName } from "./finding.ts";
 import type { Observed } from "./observation.ts";
 import type { Allowance } from "./prices.ts";
 import type { Cause, Reason } from "./reason.ts";
@@ -94,6 +95,8 @@ export interface Timeline {
   budget?: { buys?: Allowance };
   /** The cause comes from the fleet's history, which lags. */
   error?: { since: number; cause?: Cause };
+  /** Present while it lacks capacity, once EC2 has been asked why. Empty if EC2 has no complaint. */
+  findings?: Finding[];
 }
 
 /** How far the tags and settings that we put on instances and volumes have come. */
@@ -141,6 +144,24 @@ export interface Launches {
   target: number;
   /** How many launches in a row have made up for instances that ended young. */
   losses: number;
+  /** The hash of the spec under which the losses came. */
+  spec?: string;
+}
+
+/** What one read says of a fleet's health. */
+export interface Checkup {
+  healthy: number;
+  /** Instances that are young, and have not had their status checks yet. */
+  starting: number;
+  /** What is wrong with the others, the commonest first, and where they run. */
+  problems: string[];
+  pools: PoolName[];
+}
+
+/** No rollout has shown that its load balancers or its cluster take its instances, so their health is read until they do. */
+export interface Probation {
+  since: number;
+  last?: Checkup & { at: number };
 }
 
 export type Serving = Running &
@@ -151,6 +172,7 @@ export type Serving = Running &
     /** Instances from before the template edit at `at` are being replaced. `from` is the spec to go back to. */
     refresh?: { from: string; at: number };
     launches?: Launches;
+    probation?: Probation;
     /** What EC2 says of its instances that have lately ended by themselves. */
     crashes?: { why: string; failsToLaunch: boolean };
   };

@@ -1,5 +1,6 @@
 // What EC2 says about fleets and instances. A single instance's Spot request is told as a fleet of one.
 import type { InstanceSettings, Spec } from "../spec/index.ts";
+import type { Finding } from "./finding.ts";
 import type { Cause } from "./reason.ts";
 import type { ScalingByFleet } from "./scaling.ts";
 import type { Tags } from "./tags.ts";
@@ -33,6 +34,8 @@ export interface Observation {
   spec: Spec;
   /** Why it is not getting its capacity. */
   cause?: Cause;
+  /** Absent unless it is short, and EC2 has been asked why. */
+  findings?: Finding[];
   /** Read only when its instances are suspected of dying. */
   crashes?: readonly Crash[];
   /** Read only for a one-time fleet that lacks its capacity. */
@@ -103,6 +106,10 @@ export function isBilled({ facts }: Instance): boolean {
   return facts.state === "pending" || facts.state === "running";
 }
 
+export function isStopped({ state }: InstanceFacts): boolean {
+  return state === "stopping" || state === "stopped";
+}
+
 export interface Pool {
   instance_type: string;
   availability_zone: string;
@@ -133,7 +140,7 @@ export function instancesOf(inventory: Inventory, id: string | undefined): Insta
   return (inventory.instances.get(id ?? "") ?? []).filter(({ facts }) => facts.state !== "shutting-down");
 }
 
-/** What is stored of the serving fleet's last observation and inventory, beside the record. */
+/** What is stored beside the record: the serving fleet's last observation, and every fleet's instances. */
 export interface ReadBack {
   id?: string;
   clientToken?: string;
@@ -141,8 +148,27 @@ export interface ReadBack {
   tags: Tags;
   instances: InstanceFacts[];
   kept: InstanceFacts[];
-  /** How many each list is short of, if either is cut. */
-  omitted?: Record<"instances" | "kept", number>;
+  /** The ids of the kept instances, by the id of their fleet. */
+  keptBy?: Record<string, string[]>;
+  /** The instances of the other fleets in play, by their ids. */
+  others?: Record<string, InstanceFacts[]>;
+  /** How many each list is short of, if any is cut. */
+  omitted?: Record<"instances" | "kept", number> & { others?: number };
+}
+
+/** By the id of their fleet, whichever role it has taken since. */
+export function listedInstances({
+  id,
+  instances,
+  kept,
+  keptBy = {},
+  others = {},
+}: ReadBack): Map<string, InstanceFacts[]> {
+  const byId = new Map(kept.map((facts) => [facts.id, facts]));
+  const ofKept = Object.entries(keptBy).map(
+    ([fleet, ids]) => [fleet, ids.flatMap((one) => byId.get(one) ?? [])] as const,
+  );
+  return new Map([...(id ? [[id, instances] as const] : []), ...Object.entries(others), ...ofKept]);
 }
 
 /** The instance that one of EC2's events is about. */

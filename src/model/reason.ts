@@ -1,3 +1,5 @@
+import type { Finding } from "./finding.ts";
+
 export interface Reason {
   reason: string;
   message: string;
@@ -10,10 +12,12 @@ export interface Cause extends Reason {
   isShortage?: boolean;
   /** Nothing says whether it will pass, so it is tried only so often. */
   isUnknown?: boolean;
+  /** Why the fleet that it gave up lacked its capacity. */
+  findings?: Finding[];
 }
 
 /** Something that has failed, and when it may be tried again. */
-export interface Backoff extends Reason {
+export interface Backoff extends Reason, Pick<Cause, "findings"> {
   attempts: number;
   at: number;
   /** Absent when trying again cannot help. */

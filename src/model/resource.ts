@@ -119,6 +119,16 @@ export interface Resource extends Identity {
   pools: Pool[];
   otherPools?: Pool[];
   keptPools?: Pool[];
+  /** How many instances are billed in each of those other and kept fleets, by its id. */
+  otherCounts?: Record<string, number>;
+  /** How many instances of all those fleets are stopped. */
+  stopped?: number;
+  /** EC2's count of some fleet has moved since the instances were read. */
+  recount?: true;
+  /** When a workflow last read EC2, or the scan found work for one. A quiet scan leaves its time in its own item. */
+  observedAt?: number;
+  /** The reason of the last alert, until nothing is wrong any more. */
+  alerted?: string;
   outdatedTemplates?: string;
   /** Points to the stored read-back. */
   readBack?: { key: string; digest: string };

@@ -14,6 +14,8 @@ export interface Ports {
   hidesUserData?: boolean;
   accountId?: string;
   region?: string;
+  /** How long the scan may stay away before its alarm goes off. */
+  scanSilenceMs: number;
   now(): number;
   randomId(): string;
 }
@@ -28,6 +30,7 @@ export function portsOn(runtime: Runtime, table: Table): Ports {
     hidesUserData: (runtime.env.USER_DATA ?? "shown") !== "shown",
     accountId: runtime.env.ACCOUNT_ID,
     region: runtime.env.AWS_REGION,
+    scanSilenceMs: Number(runtime.env.SCAN_SILENCE_SECONDS ?? 600) * 1000,
     now: () => runtime.now(),
     randomId: () => runtime.randomId(),
   };

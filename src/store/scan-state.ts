@@ -1,4 +1,5 @@
 import type { Ref } from "../model/resource.ts";
+import type { Coverage } from "../model/stack.ts";
 import type { Table } from "../runtime/table.ts";
 import { contentOf, plainItem } from "./format.ts";
 
@@ -13,13 +14,15 @@ export interface Orphan {
   state: string;
 }
 
-export interface ScanState {
+export interface ScanState extends Coverage {
   finishedAt?: number;
   orphans: Orphan[];
   /** How many more there are than `orphans` holds. */
   omitted?: number;
   /** The last record that a scan reached before its time ran out. */
   resumeAfter?: Ref;
+  /** When the first of the scans that have got that far began. */
+  begunAt?: number;
 }
 
 export async function readScanState(table: Table): Promise<ScanState> {

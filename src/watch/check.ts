@@ -23,7 +23,7 @@ export async function checkResource(
   const outcome = isMissingAFleet(stored, world) ? undefined : reconcile(followStack(stored, stack, world.now), world);
   if (outcome?.next.do === "rest") await commit(ports, stored, outcome.resource, world);
   // If the workflow could not read EC2 a moment ago, our own read working does not mean that its will.
-  else if (!heldUntil(outageOf(stored), world.now)) await handOver(ports, stored);
+  else if (!heldUntil(outageOf(stored), world.now)) await handOver(ports, stored, world);
 }
 
 /** A listing can skip a fleet. Only the workflow, which asks by id and asks again, may conclude that one is gone. */
@@ -32,7 +32,8 @@ function isMissingAFleet({ fleets }: Resource, { observations }: World): boolean
 }
 
 /** The workflow decides afresh, on its own read, and records the drift that it finds. */
-async function handOver(ports: StartingPorts, stored: Resource): Promise<void> {
-  const saved = await saveRecord(ports, stored, leased(stored, "patient", ports.randomId(), ports.now()));
+async function handOver(ports: StartingPorts, stored: Resource, { observedAt }: World): Promise<void> {
+  const read = outageOf(stored) ? stored : { ...stored, observedAt };
+  const saved = await saveRecord(ports, stored, leased(read, "patient", ports.randomId(), ports.now()));
   if (saved) await ensureRunning(ports, saved);
 }

@@ -15,12 +15,14 @@ import { listRecords } from "../store/records.ts";
 import { type Orphan, readScanState, saveScanState } from "../store/scan-state.ts";
 import { openStack } from "../store/stack.ts";
 import type { AnnouncingPorts } from "../workflow/commit.ts";
+import { explained, unexplained } from "../workflow/history.ts";
 import type { Ec2Readers } from "../workflow/inventory.ts";
 import { investigate } from "../workflow/investigate.ts";
 import { type PricingPorts, readPricing } from "../workflow/pricing.ts";
 import { ensureRunning, type StartingPorts } from "../workflow/start.ts";
-import { type CorePorts, worldOf } from "../workflow/world.ts";
+import { type CorePorts, type Reading, worldOf } from "../workflow/world.ts";
 import { checkResource } from "./check.ts";
+import { coverageAfter } from "./coverage.ts";
 import { Census, sweepOrphans } from "./orphans.ts";
 import { type Survey, takeSurvey } from "./survey.ts";
 
@@ -35,6 +37,8 @@ export type ScanPorts = AnnouncingPorts &
 const TIME_BUDGET_MS = 200_000;
 const RECORDS_PER_PAGE = 500;
 const MAX_ORPHANS_STORED = 500;
+// Half of the burst that EC2 allows.
+const MAX_HISTORY_READS = 50;
 
 interface Run {
   ports: ScanPorts;
@@ -42,6 +46,9 @@ interface Run {
   running?: Promise<Set<string>>;
   scaling?: Promise<ScalingByFleet>;
   errors: number;
+  isBlind: boolean;
+  missed: string[];
+  historyReads: number;
   shortfalls: number;
   contested: number;
   orphans: Orphan[];
@@ -52,7 +59,8 @@ export async function scan(ports: ScanPorts): Promise<void> {
   const { table, log } = ports;
   const startedAt = ports.now();
   const previous = await readScanState(table);
-  const run: Run = { ports, startedAt, errors: 0, shortfalls: 0, contested: 0, orphans: previous.orphans };
+  const counts = { errors: 0, shortfalls: 0, contested: 0, historyReads: 0 };
+  const run: Run = { ports, startedAt, ...counts, isBlind: false, missed: [], orphans: previous.orphans };
   const { resumeAfter } = previous;
   const kinds: Kind[] = resumeAfter?.kind === "instance" ? ["instance"] : ["fleet", "instance"];
   for (const kind of kinds) {
@@ -63,7 +71,8 @@ export async function scan(ports: ScanPorts): Promise<void> {
   const orphans = run.orphans.slice(0, MAX_ORPHANS_STORED);
   const omitted = run.orphans.length - orphans.length || undefined;
   const finishedAt = run.errors === 0 ? ports.now() : previous.finishedAt;
-  await saveScanState(table, { finishedAt, orphans, omitted, resumeAfter: run.stoppedAt }, run.startedAt);
+  const coverage = coverageAfter(previous, { ...run, isCutShort: run.stoppedAt !== undefined });
+  await saveScanState(table, { ...coverage, finishedAt, orphans, omitted, resumeAfter: run.stoppedAt }, run.startedAt);
 
   for (const orphan of orphans.filter(({ id }) => !previous.orphans.some((known) => known.id === id))) {
     log.warn("A fleet has our ownership tags but no record", { id: orphan.id, name: orphan.name });
@@ -87,6 +96,7 @@ async function guarded<T>(run: Run, about: Partial<Ref>, work: () => Promise<T>)
 
 function report(run: Run, { kind, name }: Partial<Ref>, error: unknown): void {
   run.errors++;
+  if (name) run.missed.push(`${kind}/${name}`);
   run.ports.log.error("Part of the scan failed", { kind, name, error: describeError(error) });
 }
 
@@ -123,18 +133,36 @@ async function scanPage(run: Run, records: readonly Resource[], survey: Survey |
 
   // A record written since the survey began may know more than the survey does.
   const idle = records.filter((record) => survey && !record.lease && record.writtenAt <= survey.at);
+  run.isBlind ||= !survey && records.length > 0;
   if (!survey || idle.length === 0) return;
   const [spec, stack] = await Promise.all([ports.documents.specsOf(...idle), openStack(ports)]);
   const readable = idle.filter((record) => hasItsSpecs(run, record, spec));
   await guarded(run, {}, () => survey.include(readable));
   const instances = await guarded(run, {}, () => survey.inventoryFor(readable, spec));
+  run.isBlind ||= !instances;
   const inventory = instances && { ...instances, scaling: await scalingFor(run, readable) };
   const reads = readable.map((record) => [record, survey.readingFor(record)] as const);
   const pricing = inventory && (await readPricing(ports, reads, inventory, spec));
+  const toExplain = nextToExplain(run, reads, spec);
   await forEach(run, readable, async (record) => {
-    const reading = await investigate(ports, record, spec, survey.readingFor(record));
+    const listed = survey.readingFor(record);
+    const told = toExplain.has(record) ? await explained(ports, record, spec, listed) : listed;
+    const reading = await investigate(ports, record, spec, told);
     await checkResource(ports, record, stack, worldOf(ports, spec, reading, { pricing, inventory }));
   });
+}
+
+/** In a wide shortage each scan asks about some of the fleets: first those never asked about, and then by lot. */
+function nextToExplain(run: Run, reads: readonly (readonly [Resource, Reading])[], spec: SpecLookup): Set<Resource> {
+  const { now, randomId } = run.ports;
+  const chosen = reads
+    .map(([record, reading]) => ({ record, fleets: unexplained(record, spec, reading, now()) }))
+    .filter(({ fleets }) => fleets.length > 0)
+    .map(({ record, fleets }) => ({ record, lot: `${fleets.every(({ timeline }) => timeline.findings)}${randomId()}` }))
+    .sort((a, b) => (a.lot < b.lot ? -1 : 1))
+    .slice(0, MAX_HISTORY_READS - run.historyReads);
+  run.historyReads += chosen.length;
+  return new Set(chosen.map(({ record }) => record));
 }
 
 /** An account may well deny this read if it scales nothing, so that is an error only where something is scaled. */

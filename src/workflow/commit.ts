@@ -4,6 +4,9 @@ import { newestPolicy } from "../core/goal.ts";
 import { leftRunning } from "../core/status/left-running.ts";
 import { phaseOf } from "../core/status/phase.ts";
 import { readBackOf } from "../core/status/read-back.ts";
+import type { Trouble } from "../core/status/trouble.ts";
+import { troublesOf } from "../core/status/troubles.ts";
+import { alertOf } from "../core/status/verdict.ts";
 import type { World } from "../core/world.ts";
 import { digest } from "../lib/digest.ts";
 import { count } from "../lib/words.ts";
@@ -25,9 +28,11 @@ export async function commit(
   world: World,
 ): Promise<Resource | undefined> {
   const readBack = await storeReadBack(ports, after, world);
-  const saved = await saveRecord(ports, before, readBack ? { ...after, readBack } : after);
+  const { alerted, cause } = alertOf(after, troublesOf(after, world));
+  const saved = await saveRecord(ports, before, { ...after, readBack: readBack ?? after.readBack, alerted });
   if (saved) {
     await announce(ports, saved, after.outbox.events);
+    if (cause) await alert(ports, saved, cause);
     const forgotten = before.fleets.filter(({ token }) => !fleetWith(saved, token));
     await Promise.all(forgotten.map(({ token }) => ports.documents.remove(before, "request", token)));
   }
@@ -42,7 +47,7 @@ export async function commit(
 
 /** Answers where it is, unless there is none or the stored one is the same. */
 async function storeReadBack(ports: Ports, resource: Resource, world: World): Promise<Resource["readBack"]> {
-  if (!world.inventory || resource.deleting) return undefined;
+  if (!world.inventory) return undefined;
   const readBack = readBackOf(resource, world.inventory, world);
   const fingerprint = digest(readBack);
   if (fingerprint === resource.readBack?.digest) return undefined;
@@ -66,6 +71,18 @@ export async function announce(ports: AnnouncingPorts, resource: Resource, event
     about,
     news.map(({ reason, message }) => ({ type: `Spotkeeper ${reason}`, detail: { ...status, message } })),
   );
+}
+
+/** A CloudWatch alarm's text is fixed, so this event, which a rule sends to the same topic, says which resource and why. */
+async function alert(ports: AnnouncingPorts, resource: Resource, cause: Trouble): Promise<void> {
+  const { kind, name, desired } = resource;
+  const about = { kind, name, generation: desired.generation };
+  const { reason, message, fix } = cause;
+  // EventBridge puts a value into a rule's text as it is, so a quote or a line break would lose the message.
+  const text = `${reason}: ${message} ${fix}`.replace(/["\\]/g, "'").replace(/\s+/g, " ");
+  await publish(ports, about, [
+    { type: "Spotkeeper NeedsAttention", detail: { ...about, reason, message, fix, text } },
+  ]);
 }
 
 /** A resource's own events go with its record, so its last word is on the bus. */

@@ -1,19 +1,14 @@
 // Reads the fleets in play, for one pass of the core.
-import { needsExplaining } from "../core/fleet/deadline.ts";
 import { isLost } from "../core/fleet/request.ts";
 import { groupBy } from "../lib/collections.ts";
 import type { Readers } from "../model/backend.ts";
-import { type Fleet, hasId, isLive, type LiveFleet } from "../model/fleet.ts";
+import { type Fleet, hasId } from "../model/fleet.ts";
 import type { Observation } from "../model/observation.ts";
-import type { Cause } from "../model/reason.ts";
 import type { Resource } from "../model/resource.ts";
-import { describeError } from "../runtime/log.ts";
-import type { SpecLookup } from "../store/documents.ts";
+import { explained } from "./history.ts";
 import { investigate } from "./investigate.ts";
 import { readShared } from "./shared-reads.ts";
 import type { CorePorts, Reading } from "./world.ts";
-
-const HISTORY_WINDOW_MS = 3_600_000;
 
 type ReadingPorts = CorePorts & { readers: Readers };
 
@@ -77,35 +72,4 @@ function joined(a: Reading, b: Reading): Reading {
     observations: new Map([...a.observations, ...b.observations]),
     listing: a.listing && b.listing ? new Map([...a.listing, ...b.listing]) : (a.listing ?? b.listing),
   };
-}
-
-/** Adds the cause to each fleet that is in trouble and does not say why. */
-async function explained(
-  ports: ReadingPorts,
-  resource: Resource,
-  spec: SpecLookup,
-  reading: Reading,
-): Promise<Reading> {
-  const clock = { spec, now: ports.now() };
-  const observations = new Map(reading.observations);
-  for (const fleet of resource.fleets.filter(isLive)) {
-    const observation = observations.get(fleet.id);
-    if (!observation) continue;
-    const isUnexplained = !observation.cause && needsExplaining(resource, fleet, observation.observed, clock);
-    if (isUnexplained) observations.set(fleet.id, { ...observation, cause: await explain(ports, fleet) });
-  }
-  return { ...reading, observations };
-}
-
-async function explain(
-  { readers, log, now }: ReadingPorts,
-  { id, backend, timeline }: LiveFleet,
-): Promise<Cause | undefined> {
-  try {
-    return await readers(backend).explain(id, (timeline.error?.since ?? now()) - HISTORY_WINDOW_MS);
-  } catch (error) {
-    // The cause only improves a message, so it holds nothing up.
-    log.warn("Could not read a fleet's history", { error: describeError(error) });
-    return undefined;
-  }
 }

@@ -106,7 +106,7 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
     branches: ["Done", "Wait"],
     otherwise: "Route",
     failure: {
-      means: "As Decide's, except that a rollout goes on and only its tagging backs off.",
+      means: "As Decide's, except that a rollout or a delete goes on, and only this step backs off.",
       blame: (resource, cause, now) => failToObserve(resource, "readBack", cause, now),
     },
   },

@@ -134,9 +134,15 @@ export const Cause = z.object({
   message: z.string(),
   fix: z.string().describe("What to do."),
   pools: z
-    .array(z.object({ instance_type: z.string(), availability_zone: z.string().optional() }))
+    .array(
+      z.object({
+        instance_type: z.string(),
+        availability_zone: z.string().optional(),
+        subnet_id: z.string().optional(),
+      }),
+    )
     .optional()
-    .describe("Those that it concerns, where EC2 names them."),
+    .describe("Those that it concerns: the ones that EC2 names, or else the spec's. At most 20."),
   ec2_says: z.array(z.string()).optional().describe("EC2's own words."),
 });
 export type Cause = z.infer<typeof Cause>;
@@ -144,7 +150,9 @@ export type Cause = z.infer<typeof Cause>;
 export const Verdict = z
   .object({
     level: z.enum(["ok", "busy", "attention"]).describe("`busy` is work under way that needs nobody."),
-    label: z.string().describe("The phase, or a truer word: short, stopped, unhealthy, drifted, paused or stale."),
+    label: z
+      .string()
+      .describe("The phase, or a truer word: short, stopped, covered, unhealthy, drifted, paused or stale."),
     cause: Cause.nullable().describe("The first that `explain` gives. Null unless the level is `attention`."),
   })
   .describe("What to show first.");

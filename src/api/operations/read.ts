@@ -13,6 +13,7 @@ import { NewerFormat } from "../../store/format.ts";
 import { type HistoryQuery, readEvents, readRevisions } from "../../store/history.ts";
 import { listRecords } from "../../store/records.ts";
 import type { CorePorts } from "../../workflow/world.ts";
+import { readScanState } from "../../store/scan-state.ts";
 import { pageOf, withChangesThatFit } from "../fit.ts";
 import type { Answer, Operations, RequestPorts } from "../http.ts";
 import type { Resource, Revision } from "../model.ts";
@@ -72,11 +73,15 @@ async function list(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
   } = await (instance === undefined
     ? listRecords(ports.table, request.kind, after, limitOf(request))
     : recordsWithInstance(ports, request.kind, instance));
-  const [spec, prices] = await Promise.all([ports.documents.specsOf(...records), pricesFor(ports, records)]);
+  const [specs, prices, scan] = await Promise.all([
+    ports.documents.specsOf(...records),
+    pricesFor(ports, records),
+    readScanState(ports.table),
+  ]);
 
   const resources = records.flatMap((record) => {
     try {
-      return [{ ...withCost(resourceOf(ports, record, spec), record, prices), etag: etagOf(record) }];
+      return [{ ...withCost(resourceOf(ports, record, { specs, scan }), record, prices), etag: etagOf(record) }];
     } catch (error) {
       if (!(error instanceof NewerFormat || error instanceof MissingDocument)) throw error;
       unreadable.push(record.name);

@@ -1,25 +1,40 @@
 // What a fleet's history tells that its description does not.
 import { DescribeSpotFleetRequestHistoryCommand, type HistoryRecord } from "@aws-sdk/client-ec2";
-import { type Complaint, causeAmong } from "../../aws/causes.ts";
+import { type Complaint, causeAmong, newestSpell } from "../../aws/causes.ts";
 import { type Ec2, readPages } from "../../aws/ec2.ts";
 import { meaningOf, safeText } from "../../aws/errors.ts";
+import { findingsIn } from "../../model/finding.ts";
 import { isAlive, type Observation, type Run } from "../../model/observation.ts";
-import type { Cause } from "../../model/reason.ts";
 
-/** Why it is not getting its capacity. Undefined while its history, which lags, says nothing. */
-export async function explainFleet(ec2: Ec2, id: string, since: number): Promise<Cause | undefined> {
-  const cause = causeAmong((await readHistory(ec2, id, since)).filter(explainsSomething).map(complaintOf));
-  return cause && { ...cause, message: safeText(cause.message) };
+// EC2 may have complained well before we saw the fleet short.
+const LOOK_BACK_MS = 3_600_000;
+
+/** Why it is not getting its capacity. There is no cause while its history, which lags, says nothing. */
+export async function explainFleet(
+  ec2: Ec2,
+  id: string,
+  since: number,
+): Promise<Pick<Observation, "cause" | "findings">> {
+  const records = await readHistory(ec2, id, since - LOOK_BACK_MS);
+  const complaints = records.filter(explainsSomething).map(complaintOf);
+  const cause = causeAmong(complaints);
+  // A launch since then shows that what EC2 complained of in an earlier shortage has passed.
+  const launchedAt = latestOf(records.filter((record) => subTypeOf(record) === "launched"));
+  const standing = newestSpell(complaints).filter(({ at }) => at >= Math.min(since, launchedAt));
+  return {
+    cause: cause && { ...cause, message: safeText(cause.message) },
+    findings: findingsIn(standing.map(({ reason, message }) => ({ reason, message: safeText(message) }))),
+  };
 }
 
 export async function runOfFleet(ec2: Ec2, { id, observed }: Observation): Promise<Run> {
   const records = await readHistory(ec2, id, 0);
   const changes = records.filter(({ EventType }) => EventType === "instanceChange");
-  const losses = changes.filter((record) => subTypeOf(record) === "terminated").map(timeOf);
+  const losses = changes.filter((record) => subTypeOf(record) === "terminated");
   const isWhole = isAlive(observed) || records.some((record) => subTypeOf(record).startsWith("cancelled"));
   return {
     hasLaunched: changes.length > 0 || (isWhole ? false : undefined),
-    lostAt: losses.reduce((latest, at) => Math.max(latest, at), 0) || undefined,
+    lostAt: latestOf(losses) || undefined,
   };
 }
 
@@ -54,6 +69,10 @@ function complaintOf(record: HistoryRecord): Complaint {
 
 function subTypeOf({ EventInformation }: HistoryRecord): string {
   return EventInformation?.EventSubType ?? "";
+}
+
+function latestOf(records: readonly HistoryRecord[]): number {
+  return records.reduce((latest, record) => Math.max(latest, timeOf(record)), 0);
 }
 
 function timeOf({ Timestamp }: HistoryRecord): number {

@@ -12,6 +12,7 @@ import { describeCrashes, describeInstances, instancesWhere, NOT_TERMINATED } fr
 import { idsTagged } from "../../aws/tags.ts";
 import { chunks, groupBy } from "../../lib/collections.ts";
 import type { Adoptee, Reader } from "../../model/backend.ts";
+import { findingsIn } from "../../model/finding.ts";
 import type { Ec2State, Instance, InstancesByFleet, Observation } from "../../model/observation.ts";
 import { NAME_TAG, TOKEN_TAG } from "../../model/tags.ts";
 import { fromInstanceDescription, fromInstanceRequest } from "../../spec/index.ts";
@@ -32,7 +33,7 @@ export function spotInstanceReader(ec2: Ec2): Reader {
     list: () => observe(ec2, { Name: "tag-key", Values: [TOKEN_TAG] }),
     describeUnlisted: describe,
     // A request has no history. Its status, which every observation carries, is all that EC2 says.
-    explain: async () => undefined,
+    explain: async () => ({}),
     crashes: (id) => describeCrashes(ec2, { Name: BY_REQUEST_ID, Values: [id] }),
     runOf: async ({ observed }) => ({ hasLaunched: observed.instanceId !== undefined }),
     remembers: async () => false,
@@ -125,6 +126,7 @@ function observationOf(request: SpotInstanceRequest, instanceState?: string): Ob
     tags,
     spec: fromInstanceRequest(request, {}).spec,
     cause: fulfilled === 0 && code ? cause : undefined,
+    findings: fulfilled === 0 && code && !code.startsWith("pending-") ? findingsIn([cause]) : undefined,
     observed: {
       state,
       reportedState: request.State ?? "open",

@@ -22,7 +22,12 @@ export function watchLaunches(stored: Resource, world: World): Resource {
     ...resource.notices.filter(({ reason }) => reason === "InterruptionWarning").map(({ instanceId }) => instanceId),
   ]);
   const read = { instances: instancesOf(inventory, fleet.id), target: fleet.observed.target, accountedFor };
-  return withFleet(resource, { ...fleet, launches: nextLaunches(fleet.launches, read, now) });
+  const { launches: known, applied } = fleet;
+  // An edit may be the cure, so what died before it does not count against it.
+  const isEdited = known?.spec !== undefined && known.spec !== applied.spec;
+  const launches = nextLaunches(isEdited ? { ...known, ids: [], losses: 0 } : known, read, now);
+  const spec = launches?.losses ? applied.spec : undefined;
+  return withFleet(resource, { ...fleet, launches: launches && { ...launches, spec } });
 }
 
 export interface LaunchRead {

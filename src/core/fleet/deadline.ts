@@ -1,14 +1,15 @@
 // Deadlines, and the reasons a fleet is not ready by them.
 import type { LiveFleet } from "../../model/fleet.ts";
-import { isDead, type Observed } from "../../model/observation.ts";
+import { isAlive, isDead, type Observed } from "../../model/observation.ts";
 import type { Cause } from "../../model/reason.ts";
 import type { Resource } from "../../model/resource.ts";
+import { unconfirmedWrite } from "../../model/writes.ts";
 import { startsAt } from "../../spec/index.ts";
 import { budgetShortfall } from "../budget/allowance.ts";
 import { newestPolicy } from "../goal.ts";
-import { nextPoll } from "../timing.ts";
+import { nextPoll, TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
-import { uncoveredTarget } from "./life.ts";
+import { isFulfilled, lacksCapacity, uncoveredTarget } from "./life.ts";
 
 type Clock = Pick<World, "spec" | "now">;
 
@@ -40,9 +41,13 @@ function isRefreshOverdue(resource: Resource, fleet: LiveFleet, world: Clock): b
   );
 }
 
-export function isOverdue(resource: Resource, fleet: LiveFleet, world: Clock): boolean {
+export function deadlineOf(resource: Resource, fleet: LiveFleet, world: Clock): number | undefined {
   const wait = waitOf(resource, fleet, world);
-  return wait !== undefined && world.now >= wait.start + wait.timeoutMs;
+  return wait && wait.start + wait.timeoutMs;
+}
+
+export function isOverdue(resource: Resource, fleet: LiveFleet, world: Clock): boolean {
+  return world.now >= (deadlineOf(resource, fleet, world) ?? Number.POSITIVE_INFINITY);
 }
 
 /** Undefined once the deadline has passed. */
@@ -56,7 +61,10 @@ export function pollTime(resource: Resource, fleet: LiveFleet, world: Clock): nu
 export function needsExplaining(resource: Resource, fleet: LiveFleet, read: Observed, world: Clock): boolean {
   const isExplained = fleet.role === "serving" && fleet.problem !== undefined;
   const diedEarly = fleet.state === "launching" && isDead(read);
-  return read.activity === "error" || diedEarly || (isOverdue(resource, fleet, world) && !isExplained);
+  // A new fleet is short for a while as a matter of course.
+  const isDue = fleet.state === "ready" || world.now >= (fleet.timeline.shortSince ?? world.now) + TIMING.historyLag;
+  const isShort = isDue && fleet.role !== "retiring" && isAlive(read) && lacksCapacity({ ...fleet, observed: read });
+  return read.activity === "error" || diedEarly || isShort || (isOverdue(resource, fleet, world) && !isExplained);
 }
 
 /** The fleet's batch has had its time, so it matters what became of the instances that it launched. */
@@ -70,9 +78,11 @@ export function timeoutCause(resource: Resource, fleet: LiveFleet, world: World)
   const reached = observed
     ? `is ${observed.reportedState} with ${observed.fulfilled} of ${uncoveredTarget(fleet)} units`
     : "is still unknown to EC2";
-  const health = fleet.role === "candidate" ? fleet.unhealthy : undefined;
+  const health = (fleet.role === "candidate" && fleet.unhealthy) || resource.rollout?.progress?.problem;
   const reasons = [writes.lastError, budgetShortfall(fleet), world.observations.get(id)?.cause];
   const why = [health, ...reasons.map((one) => one?.message)].filter(Boolean);
+  if (why.length === 0 && isFulfilled(fleet))
+    why.push(unconfirmedWrite(writes) ? "EC2 does not show the change yet." : "Its instances are not all ready.");
   const seconds =
     (waitOf(resource, fleet, world)?.timeoutMs ?? newestPolicy(resource, world).rollout.readyTimeoutMs) / 1000;
   const message = [`After ${seconds} s, ${id} ${reached}.`, ...why].join(" ").replace(/\.?$/, ".");

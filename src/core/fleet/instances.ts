@@ -1,16 +1,7 @@
-// What follows from the list of a resource's instances.
-import { groupBy } from "../../lib/collections.ts";
+// What a resource's instances need, given their list.
 import { digest } from "../../lib/digest.ts";
-import { type Fleet, hasId, isLive, type LiveFleet } from "../../model/fleet.ts";
-import {
-  type Instance,
-  type Inventory,
-  instancesOf,
-  isAlive,
-  isBilled,
-  launchTime,
-  type Pool,
-} from "../../model/observation.ts";
+import { type Fleet, isLive, type LiveFleet } from "../../model/fleet.ts";
+import { type Instance, type Inventory, instancesOf, isAlive, launchTime } from "../../model/observation.ts";
 import { INSTANCE_TAGS } from "../../model/repairs.ts";
 import { type Resource, servingOf, withBackoff } from "../../model/resource.ts";
 import { currentVersions } from "../../model/templates.ts";
@@ -19,6 +10,7 @@ import { newestPolicy } from "../goal.ts";
 import type { Need } from "../need.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
+import { countInstances } from "./count.ts";
 import { type SettingRepair, settingFaults, settingRepairs } from "./instance-settings.ts";
 import { repairsFor, type TagRepair, tagFaults, tagsVolumes } from "./instance-tags.ts";
 import { hasCapacity } from "./life.ts";
@@ -32,18 +24,11 @@ export function recordInstances(resource: Resource, world: World): Resource {
   const untagged = resource.fleets.filter(
     (fleet) => isRunning(fleet) && repairsOf(resource, fleet, inventory, world).length > 0,
   );
-  const keptPools = poolsOf(resource.kept.flatMap(({ id }) => instancesOf(inventory, id)));
-  const others = resource.fleets.filter(hasId).filter((fleet) => fleet !== serving);
-  const otherPools = poolsOf(others.flatMap(({ id }) => instancesOf(inventory, id)));
   const recorded: Resource = {
-    ...resource,
+    ...countInstances(resource, world),
     fleets: resource.fleets.map((fleet) =>
       isRunning(fleet) && !untagged.includes(fleet) ? tagged(fleet, inventory, world) : fleet,
     ),
-    kept: resource.kept.filter(({ id }) => instancesOf(inventory, id).length > 0),
-    pools: poolsOf(instances),
-    otherPools: otherPools.length > 0 ? otherPools : undefined,
-    keptPools: keptPools.length > 0 ? keptPools : undefined,
     outdatedTemplates:
       serving &&
       outdatedTemplates(
@@ -116,15 +101,4 @@ function tagged(fleet: LiveFleet, inventory: Inventory, world: World): LiveFleet
 
 export function lastLaunchOf(instances: readonly Instance[]): number {
   return instances.reduce((latest, instance) => Math.max(latest, launchTime(instance)), 0);
-}
-
-function poolsOf(instances: readonly Instance[]): Pool[] {
-  const billed = instances.filter(isBilled).map(({ facts }) => facts);
-  const pools = groupBy(billed, (facts) => `${facts.instance_type} ${facts.availability_zone} ${facts.lifecycle}`);
-  return [...pools.keys()].sort().flatMap((key) => {
-    const [first, ...others] = pools.get(key) ?? [];
-    if (!first) return [];
-    const { instance_type, availability_zone = "", lifecycle } = first;
-    return { instance_type, availability_zone, lifecycle, count: others.length + 1 };
-  });
 }

@@ -49,6 +49,12 @@ export function isFulfilled(fleet: LiveFleet): boolean {
   return hasStarted(fleet) && (fleet.observed?.fulfilled ?? 0) + excusedUnits(fleet) + SLACK >= uncoveredTarget(fleet);
 }
 
+/** EC2 owes it capacity that no budget rules out, whether or not On-Demand cover makes up for that. */
+export function lacksCapacity(fleet: LiveFleet): boolean {
+  const hasEndedJobs = fleet.timeline.lostAt !== undefined;
+  return !hasEndedJobs && (!isFulfilled(fleet) || fleet.applied.cover > 0);
+}
+
 export function hasWholeTarget(fleet: LiveFleet): boolean {
   return hasStarted(fleet) && (fleet.observed?.fulfilled ?? 0) + SLACK >= uncoveredTarget(fleet);
 }

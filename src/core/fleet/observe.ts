@@ -1,6 +1,6 @@
 // Takes what EC2 described into the record.
 import { capacityOf, withCover } from "../../model/capacity.ts";
-import { type Fleet, isLive, isOutgoing, type LiveFleet, type Timeline } from "../../model/fleet.ts";
+import { type Fleet, hasId, isLive, isOutgoing, type LiveFleet, type Timeline } from "../../model/fleet.ts";
 import { instancesOf, isAlive, isDead, type Observation, type Observed } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
 import { note, type Resource, withBackoff, withFleet } from "../../model/resource.ts";
@@ -8,17 +8,15 @@ import { unconfirmedWrite } from "../../model/writes.ts";
 import { endsExcess, startsAt } from "../../spec/index.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
-import { hasWholeTarget, isFulfilled } from "./life.ts";
+import { hasWholeTarget, isFulfilled, lacksCapacity } from "./life.ts";
 import { isTooSoonToTell } from "./one-time.ts";
 import { awaitsId, withId } from "./request.ts";
 
 export function recordObservations(resource: Resource, world: World): Resource {
   const found = resource.fleets.reduce((current, fleet) => recoverId(current, fleet, world), resource);
-  const observed = withBackoff(
-    { ...found, fleets: found.fleets.map((fleet) => observe(found, fleet, world)) },
-    "observe",
-    undefined,
-  );
+  const fleets = found.fleets.map((fleet) => observe(found, fleet, world));
+  const hasMoved = fleets.some((fleet, index) => countOf(fleet) !== countOf(found.fleets[index]));
+  const observed = withBackoff({ ...found, fleets, recount: hasMoved || found.recount }, "observe", undefined);
   if (!world.inventory && !resource.deleting) return observed;
   // An event is answered by a whole read that began after it came.
   const promptedAt = (resource.promptedAt ?? 0) >= world.observedAt ? resource.promptedAt : undefined;
@@ -46,6 +44,11 @@ export function notShown({ id, observed, timeline }: LiveFleet, now: number): Re
     ? `EC2 no longer describes ${id}, though its instances or its history show that it exists. No other fleet is made while they do.`
     : `EC2 accepted ${id}, and has never described it. No other fleet is made until it does, or you taint the resource.`;
   return { reason: "FleetNotShown", message };
+}
+
+function countOf(fleet: Fleet | undefined): number {
+  const observed = fleet && hasId(fleet) ? fleet.observed : undefined;
+  return observed?.state === "cancelled_terminating" ? 0 : (observed?.fulfilled ?? 0);
 }
 
 function recoverId(resource: Resource, fleet: Fleet, { listing, now }: World): Resource {
@@ -85,8 +88,17 @@ function shown(before: LiveFleet, observation: Observation, world: World): LiveF
     lostAt: observation.run?.lostAt ?? fleet.timeline.lostAt,
     budget: fleet.timeline.budget,
     error: errorOf(fleet, observed, observation, now),
+    findings: findingsOf(fleet, observation, now),
   };
   return { ...fleet, timeline };
+}
+
+/** EC2 may complain only once, so what has dropped out of the history that we read still stands. */
+function findingsOf(fleet: LiveFleet, { findings }: Observation, now: number): Timeline["findings"] {
+  if (!lacksCapacity(fleet)) return undefined;
+  const { findings: known, shortSince = 0 } = fleet.timeline;
+  const hasScrolledOut = findings?.length === 0 && now >= shortSince + TIMING.historyRead;
+  return hasScrolledOut ? (known ?? findings) : (findings ?? known);
 }
 
 function onDemandSurplusSince(

@@ -8,6 +8,7 @@ import { failGeneration, failNewFleet } from "../failures.ts";
 import { earlyEndCause, isBatchOverdue } from "../fleet/deadline.ts";
 import { faultOf, hasCapacity, isFulfilled, lifeOf } from "../fleet/life.ts";
 import { isPastItsPeak, mayHaveRun } from "../fleet/one-time.ts";
+import { probationFor } from "../fleet/probation.ts";
 import { newestPolicy } from "../goal.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
@@ -28,6 +29,7 @@ export function promoteCandidate(resource: Resource, world: World): Resource {
     ...runningOf(candidate),
     role: "serving",
     ...state,
+    probation: isProven ? undefined : probationFor(resource, candidate, world),
   });
   return isAlive(old?.observed) ? note(promoted, "Promoted", `${candidate.id} takes over from ${old?.id}.`) : promoted;
 }

@@ -1,4 +1,5 @@
 // Whether one instance is healthy, and whether it has finished draining.
+import { groupBy } from "../../lib/collections.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import { type Balancer, type Health, nameOf } from "../../model/health.ts";
 import type { Instance } from "../../model/observation.ts";
@@ -11,6 +12,7 @@ import {
 } from "../../spec/index.ts";
 import { lackedSettings } from "../fleet/instance-settings.ts";
 import type { World } from "../world.ts";
+import { isStaying, type Member } from "./situation.ts";
 
 /** Where a fleet's instances get their work from. */
 export interface Attachments {
@@ -54,6 +56,21 @@ export function problemOf(
   const container = health.containers.get(id);
   const hasJoined = container?.state === "active" && container.connected;
   return cluster && !hasJoined ? `are not active in the ECS cluster ${cluster}` : undefined;
+}
+
+/** A sentence for each problem, the commonest first. `problems` has one entry for each of the instances that has one. */
+export function problemsAmong(problems: readonly string[], instances: number): string[] {
+  return [...groupBy(problems, (problem) => problem)]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([problem, { length }]) => `${length} of ${instances} instances ${problem}.`);
+}
+
+export function problemsOf(members: readonly Member[]): string[] {
+  const unready = members.filter(({ standing }) => standing !== "ready");
+  return problemsAmong(
+    unready.map((one) => one.problem ?? (isStaying(one) ? "are not ready" : "are on their way out")),
+    members.length,
+  );
 }
 
 /** A load balancer or the cluster would still give it new work. */

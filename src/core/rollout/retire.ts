@@ -145,7 +145,8 @@ function retiringOf({ fleets }: Resource): Retiring[] {
 }
 
 /** The newest spec decides for a fleet that has served. Any other has no instances worth keeping. */
-function terminates(fleet: Retiring, policy: Policy): boolean {
+export function terminates(fleet: Fleet, policy: Policy): boolean {
+  if (fleet.role !== "retiring") return fleet.role === "candidate" || policy.terminatesInstances;
   if (fleet.state === "cancelling") return fleet.terminate;
   return fleet.state === "untraced" || !fleet.inService || policy.terminatesInstances;
 }

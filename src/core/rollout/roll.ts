@@ -1,5 +1,4 @@
 // Applies the rollout's function to the record, on each read that has the instances' health.
-import { groupBy } from "../../lib/collections.ts";
 import { count } from "../../lib/words.ts";
 import { isLive, isYielding, type LiveFleet } from "../../model/fleet.ts";
 import {
@@ -18,7 +17,8 @@ import { isFulfilled, uncoveredTarget } from "../fleet/life.ts";
 import type { World } from "../world.ts";
 import { type Allotment, allot } from "./allot.ts";
 import { chosen, moved, reviewDepartures } from "./departures.ts";
-import { floorOf, type Group, isStaying, type Member, readyUnitsOf, type Situation, unitsOf } from "./situation.ts";
+import { problemsOf } from "./health.ts";
+import { floorOf, type Group, isStaying, readyUnitsOf, type Situation, unitsOf } from "./situation.ts";
 import { headOf, situationOf, warmingOf } from "./survey.ts";
 
 export function roll(stored: Resource, world: World): Resource {
@@ -135,23 +135,15 @@ function progressOf(situation: Situation): Progress {
     new: rounded(unitsOf(fresh)),
     ready: rounded(readyUnitsOf([head, ...old])),
     draining: rounded(unitsOf(all.filter(({ standing }) => standing === "leaving"))),
-    problem: commonestProblem(fresh),
+    problem: problemsOf(fresh)[0],
   };
-}
-
-function commonestProblem(members: readonly Member[]): string | undefined {
-  const unready = members.filter(({ standing }) => standing !== "ready");
-  const [commonest] = [...groupBy(unready, ({ problem = "are not ready" }) => problem)].sort(
-    ([, a], [, b]) => b.length - a.length,
-  );
-  return commonest && `${commonest[1].length} of ${members.length} instances ${commonest[0]}.`;
 }
 
 /** Booting is no news. A load balancer that does not take the new instances is. */
 function noteHealth(resource: Resource, { head }: Situation): Resource {
   const fleet = candidateOf(resource);
   if (fleet?.state !== "launching") return resource;
-  const problem = commonestProblem(head?.members.filter(isStaying) ?? []);
+  const [problem] = problemsOf(head?.members.filter(isStaying) ?? []);
   const unhealthy = problem?.includes("not healthy") ? problem : undefined;
   const noted = withFleet(resource, { ...fleet, unhealthy });
   return unhealthy && !fleet.unhealthy ? note(noted, "WaitingForHealth", `${fleet.id}: ${unhealthy}`) : noted;

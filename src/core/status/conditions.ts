@@ -1,7 +1,7 @@
 // The record, as users see it.
 import { SLACK } from "../../model/capacity.ts";
 import { type Candidate, hasBeenReady, isOutgoing, type Serving } from "../../model/fleet.ts";
-import { isAlive } from "../../model/observation.ts";
+import { isAlive, isDead } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
 import { candidateOf, isOverridden, type Resource, registrationOf, servingOf } from "../../model/resource.ts";
 import { budgetShortfall, excusedUnits } from "../budget/allowance.ts";
@@ -52,7 +52,7 @@ function condition(type: Condition["type"], holds: boolean | undefined, { reason
   return { type, status: holds === undefined ? "Unknown" : holds ? "True" : "False", reason, message };
 }
 
-function pauseOf(resource: Resource): Reason {
+export function pauseOf(resource: Resource): Reason {
   const { pausedWithStack, releasing } = resource;
   if (releasing) return { reason: "Releasing", message: `Its release has not ended. ${releaseAdvice(resource)}` };
   if (!pausedWithStack) return { reason: "Paused", message: "Nothing is written to EC2 until it is resumed." };
@@ -79,6 +79,9 @@ function ready(resource: Resource, failure: Failure | undefined): Condition {
   const obstacle = serving?.problem ?? error?.cause ?? waitingFor(candidateOf(resource));
   if (obstacle) return condition("Ready", false, obstacle);
   if (error) return not("FleetInError", "EC2 reports an error. Its history does not give the cause yet.");
+  const { healthy, problems = [] } = serving?.probation?.last ?? {};
+  if (serving && isServing(serving) && healthy === 0)
+    return problems[0] ? not("Unhealthy", problems[0]) : not("WaitingForHealth", "Its instances are starting.");
   if (serving && isServing(serving))
     return condition("Ready", true, { reason: "Active", message: `${serving.id} is active.` });
   if (phase === "active") return not("NotStarted", `${serving?.id} starts at valid_from.`);
@@ -107,6 +110,11 @@ function waitingFor(candidate: Candidate | undefined): Reason | undefined {
 
 function fulfilled(fleet: Serving | undefined): Condition {
   if (!fleet?.observed) return condition("Fulfilled", undefined, { reason: "NotObserved", message: "" });
+  if (isDead(fleet.observed) && fleet.state !== "ended")
+    return condition("Fulfilled", false, {
+      reason: "Shortfall",
+      message: `${fleet.id} is ${fleet.observed.reportedState}, and launches nothing.`,
+    });
   const surplus = surplusOf(fleet);
   const message = `${fleet.observed.fulfilled} of ${uncoveredTarget(fleet)} units${surplus > 0 ? `, a surplus of ${surplus}` : ""}.`;
   if (hasWholeTarget(fleet)) return condition("Fulfilled", true, { reason: "Fulfilled", message });
@@ -150,7 +158,7 @@ function autoscaling(resource: Resource): Condition | undefined {
   return says(true, "Active", `Application Auto Scaling sets the capacity of ${id}.`);
 }
 
-function cleanUpObstacle({ backoffs, fleets }: Resource): Reason | undefined {
+export function cleanUpObstacle({ backoffs, fleets }: Resource): Reason | undefined {
   const refusals = fleets.filter(isOutgoing).flatMap(({ refusal }) => refusal ?? []);
   const lasting = refusals.find(hasLasted);
   const unseen = fleets.filter(isOutgoing).find(isBeyondLag);

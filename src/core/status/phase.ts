@@ -38,6 +38,11 @@ export function isRollingOut({ rollout }: Resource): boolean {
   return rollout !== undefined;
 }
 
+/** A rollout and a delete read back only to keep tags and counts true, so a failure of that must not stop them. */
+export function canDoWithoutInstances(resource: Resource): boolean {
+  return isRollingOut(resource) || resource.deleting !== undefined;
+}
+
 /** Short of capacity for long enough to raise the alarm. */
 export function isLastinglyShort(resource: Resource, now: number): boolean {
   const serving = servingOf(resource);

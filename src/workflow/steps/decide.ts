@@ -1,5 +1,6 @@
 import type { Next } from "../../core/next.ts";
 import { reconcile } from "../../core/reconcile.ts";
+import { isTimeWorthStoring } from "../../core/status/freshness.ts";
 import type { World } from "../../core/world.ts";
 import type { Readers } from "../../model/backend.ts";
 import { fleetIdsOf, type Resource } from "../../model/resource.ts";
@@ -48,7 +49,12 @@ export async function decide(ports: DecidingPorts, work: Work, readInstances?: I
 /** Undefined if the record has changed since it was read. */
 async function decideOnce(ports: DecidingPorts, before: Resource, world: World): Promise<Next | undefined> {
   const { resource, next } = reconcile(before, world);
-  if (next.do !== "remove") return (await commit(ports, before, leaseFor(resource, next, world), world)) && next;
+  if (next.do !== "remove") {
+    const after = leaseFor(resource, next, world);
+    const isTimed =
+      world.observations.size > 0 && (isTimeWorthStoring(before, world.observedAt) || !same(before, after));
+    return (await commit(ports, before, isTimed ? { ...after, observedAt: world.observedAt } : after, world)) && next;
+  }
   if (!(await removeRecord(ports, before, resource))) return undefined;
   const kept = resource.kept.map(({ id }) => id).join(" ");
   ports.log.info("Deleted", { generation: resource.desired.generation, kept });

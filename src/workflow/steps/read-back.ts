@@ -12,7 +12,7 @@ export function readBack(
   work: Work,
 ): Promise<StepResult> {
   return decide(ports, work, async (resource, spec, reading) => {
-    if (resource.deleting) return {};
+    if (resource.deleting) return { inventory: await takeInventory(ports, resource, spec) };
     const [inventory, scaling] = await Promise.all([
       takeInventory(ports, resource, spec),
       readScaling(ports, resource, spec),

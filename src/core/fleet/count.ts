@@ -1,0 +1,44 @@
+// The record's count of its instances: those of every fleet in play, and those that earlier fleets left running.
+import { groupBy, sum } from "../../lib/collections.ts";
+import { type Instance, instancesOf, isBilled, isStopped, type Pool } from "../../model/observation.ts";
+import { type FleetId, fleetIdsOf, type Resource, servingOf } from "../../model/resource.ts";
+import type { World } from "../world.ts";
+
+export function countInstances(resource: Resource, { inventory }: World): Resource {
+  if (!inventory) return resource;
+  const instancesIn = (fleets: readonly FleetId[]): Instance[] =>
+    fleets.flatMap(({ id }) => instancesOf(inventory, id));
+  const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
+  const servingId = servingOf(resource)?.id;
+  const others = fleetIdsOf(resource).filter(({ id }) => id !== servingId);
+  const kept = resource.kept.filter((fleet) => instancesIn([fleet]).length > 0);
+  const counts = unlessEmpty([...others, ...kept].map((one) => [one.id, instancesIn([one]).filter(isBilled).length]));
+  return {
+    ...resource,
+    kept,
+    pools: poolsOf(instancesOf(inventory, servingId)),
+    otherPools: unlessEmpty(poolsOf(instancesIn(others))),
+    keptPools: unlessEmpty(poolsOf(instancesIn(kept))),
+    otherCounts: counts && Object.fromEntries(counts),
+    stopped:
+      instancesIn([...fleetIdsOf(resource), ...kept]).filter(({ facts }) => isStopped(facts)).length || undefined,
+    recount: undefined,
+  };
+}
+
+export function poolsOf(instances: readonly Instance[]): Pool[] {
+  return mergedPools(
+    instances.filter(isBilled).map(({ facts: { instance_type, availability_zone = "", lifecycle } }) => {
+      return { instance_type, availability_zone, lifecycle, count: 1 };
+    }),
+  );
+}
+
+/** Each pool once, in a fixed order. */
+export function mergedPools(pools: readonly Pool[]): Pool[] {
+  const byName = groupBy(pools, (pool) => `${pool.instance_type} ${pool.availability_zone} ${pool.lifecycle}`);
+  return [...byName.keys()].sort().flatMap((name) => {
+    const same = byName.get(name) ?? [];
+    return same[0] ? { ...same[0], count: sum(same.map(({ count }) => count)) } : [];
+  });
+}

@@ -1,0 +1,44 @@
+// One thing that is wrong with a resource, with what to do about it.
+import type { PoolName } from "../../model/finding.ts";
+import type { Reason } from "../../model/reason.ts";
+
+export interface Trouble extends Reason {
+  fix: string;
+  pools?: PoolName[];
+  /** EC2's own words. */
+  says?: string[];
+  /** A truer word for the resource than `active`. */
+  label?: "short" | "stopped" | "covered" | "unhealthy" | "drifted" | "paused" | "stale";
+  /** It may well be over in a moment, so it needs nobody yet. */
+  isTentative?: boolean;
+  /** It raises an alarm. */
+  alarms?: boolean;
+}
+
+const FIXES: Readonly<Record<string, string>> = {
+  NoSpotCapacity:
+    "Add instance types or zones, with `allocation_strategy: priceCapacityOptimized`. `on_demand_fallback` covers a fleet until Spot is back.",
+  PriceTooLow: "Raise `spot_price`, or remove it to pay up to the On-Demand price.",
+  BudgetReached: "Raise the budget, or lower `target_capacity` to what it buys.",
+  QuotaReached:
+    "Raise the quota in Service Quotas, or free some of it. A rollout needs less with a lower `rollout.max_surge`.",
+  LaunchFailing: "Check the image, the user data, the roles and any KMS key's grants, or roll back.",
+  Unhealthy:
+    "Check that the service starts and answers its health check, and that the security groups let the check in. Or roll back.",
+  InstanceStopped: "Start it again in EC2, or taint it to get another.",
+  AlarmFiring: "Find out why the alarm fires. Apply again once it is OK, or roll back.",
+  Contested: "Stop whatever else sets it, or leave it to them with `ignore_changes`.",
+  Unknown: "Ask again in a minute. The request's history and status in EC2's console may say more.",
+};
+
+export function hasOwnFix(reason: string): boolean {
+  return Object.hasOwn(FIXES, reason);
+}
+
+export function fixFor(reason: string, otherwise: string = ""): string {
+  return (hasOwnFix(reason) && FIXES[reason]) || otherwise;
+}
+
+export function sentence(text: string): string {
+  return text.trim().replace(/[^.!?]$/, "$&.");
+}

@@ -1,0 +1,159 @@
+// All that is wrong with a resource, the weightiest first. The status, `explain` and the alerts all start from this list.
+import { kindOf } from "../../model/finding.ts";
+import { type Checkup, isLive, type Serving } from "../../model/fleet.ts";
+import { isDead } from "../../model/observation.ts";
+import type { Backoff, Reason } from "../../model/reason.ts";
+import { candidateOf, type Resource, servingOf, type Upkeep } from "../../model/resource.ts";
+import { contestOf } from "../drift/contest.ts";
+import { newestPolicy } from "../goal.ts";
+import { TIMING } from "../timing.ts";
+import type { Clock } from "../world.ts";
+import { cleanUpObstacle, pauseOf } from "./conditions.ts";
+import { deleteFailure } from "./failure.ts";
+import { outageOf } from "./phase.ts";
+import { shortfallTroubles, troubleOf } from "./shortfall.ts";
+import { fixFor, hasOwnFix, sentence, type Trouble } from "./trouble.ts";
+
+/** What a caller knows that the record does not. */
+export interface News {
+  isStale?: boolean;
+  /** Of the serving fleet, from a fresh read. */
+  checkup?: Checkup;
+}
+
+const UPKEEP: Partial<Record<Upkeep, string>> = {
+  repair: "A repair has failed.",
+  scaling: "Its autoscaling could not be set up.",
+  tag: "Its instances could not be read or tagged.",
+  templates: "A launch template could not be tidied.",
+};
+
+const RETRIED = "It is tried again by itself. If it goes on failing, fix what the message names.";
+
+export function troublesOf(resource: Resource, clock: Clock, news: News = {}): Trouble[] {
+  const { deleting, failure, paused, backoffs, desired } = resource;
+  const [serving, candidate] = [servingOf(resource), candidateOf(resource)];
+  const overdue = deleteFailure(resource, newestPolicy(resource, clock), clock.now);
+  const uncleaned = cleanUpObstacle(resource);
+  const roleRefusal = candidate && "roleRefusal" in candidate ? candidate.roleRefusal : undefined;
+  const ofService = [
+    ...(serving ? servingTroubles(resource, serving, clock, news) : []),
+    ...(failure ? failed(`Generation ${desired.generation} failed.`, failure, resource, clock) : []),
+    ...(hasFailedToHeal(resource) ? failed("No new fleet could be made.", backoffs.recreate, resource, clock) : []),
+    ...(candidate && isLive(candidate) ? shortfallTroubles(resource, candidate, clock) : []),
+    roleRefusal && { ...plain(roleRefusal, "Check that the role exists, and its trust policy."), isTentative: true },
+    ...driftTroubles(resource, clock),
+  ];
+  const all: (Trouble | false | undefined)[] = [
+    blindness(resource, news),
+    overdue && { ...plain(overdue, RETRIED), alarms: true },
+    ...(deleting ? [] : ofService),
+    uncleaned && !overdue && plain(uncleaned, RETRIED),
+    ...Object.entries(UPKEEP).map(([upkeep, lead]) => {
+      const backoff = backoffs[upkeep as Upkeep];
+      return backoff && plain({ ...backoff, message: `${lead} ${backoff.message}` }, retryAdvice(backoff));
+    }),
+    paused && { ...plain(pauseOf(resource), "Resume it when it is safe to."), label: "paused" },
+  ];
+  const troubles = all.filter((one) => typeof one === "object");
+  return troubles.toSorted((a, b) => Number(a.isTentative ?? false) - Number(b.isTentative ?? false));
+}
+
+function plain({ reason, message }: Reason, otherwise: string): Trouble {
+  return { reason, message: sentence(message), fix: fixFor(reason, otherwise) };
+}
+
+function retryAdvice({ retryAt }: Backoff): string {
+  return retryAt === undefined ? "Fix what the message names, and apply again." : RETRIED;
+}
+
+function blindness(resource: Resource, { isStale }: News): Trouble | undefined {
+  const outage = outageOf(resource);
+  if (!outage && !isStale) return undefined;
+  return {
+    reason: "NotObserved",
+    message: "EC2 has not been read lately, so what is shown may no longer hold.",
+    fix: "Look in the logs of the scan and the workflow for throttling or a missing permission. `spotkeeper doctor` checks the stack.",
+    says: outage && [`${outage.reason}: ${outage.message}`],
+    label: "stale",
+    alarms: outage !== undefined,
+  };
+}
+
+function servingTroubles(resource: Resource, fleet: Serving, clock: Clock, news: News): Trouble[] {
+  const { problem, crashes, probation, observed } = fleet;
+  if (fleet.state === "ended") return [];
+  if (isDead(observed)) return lossOf(resource, fleet, clock);
+  const short = shortfallTroubles(resource, fleet, clock);
+  const explained = short.filter(({ reason }) => reason !== "Unknown");
+  // A timeout, or an error code of EC2's, says less than the shortfall's own causes do.
+  const isTold = !problem || (explained.length > 0 && !hasOwnFix(problem.reason));
+  const own = problem && { ...plain(problem, fixFor("Unknown")), says: crashes && [crashes.why], alarms: true };
+  const checkup = news.checkup ?? probation?.last;
+  const ailing: Trouble[] = checkup?.problems.length
+    ? [
+        {
+          ...plain({ reason: "Unhealthy", message: checkup.problems.join(" ") }, ""),
+          pools: checkup.pools,
+          label: "unhealthy",
+          alarms: clock.now >= (probation?.since ?? clock.now) + TIMING.lastingShortfall,
+        },
+      ]
+    : [];
+  return [...(isTold || !own ? short : [own, ...explained.filter(({ reason }) => reason !== own.reason)]), ...ailing];
+}
+
+function lossOf(resource: Resource, { id, observed }: Serving, clock: Clock): Trouble[] {
+  const { heals } = newestPolicy(resource, clock);
+  const loss = resource.drift ?? { reason: "FleetCancelled", message: `${id} is ${observed?.reportedState}.` };
+  const fix = heals
+    ? "spotkeeper makes another. Find out from CloudTrail who ended this one."
+    : "`drift_policy` is `report`, so nothing takes its place. Taint the resource to get another.";
+  return [{ ...plain(loss, fix), alarms: !heals }];
+}
+
+/** The same backoff also spaces out heals that have not failed, and then only repeats the drift. */
+function hasFailedToHeal(resource: Resource): resource is Resource & { backoffs: { recreate: Backoff } } {
+  const { backoffs, drift } = resource;
+  return (
+    drift !== undefined &&
+    backoffs.recreate !== undefined &&
+    backoffs.recreate.reason !== drift.reason &&
+    !isLoss(backoffs.recreate)
+  );
+}
+
+function isLoss({ reason }: Reason): boolean {
+  return reason === "FleetCancelled" || reason === "FleetVanished";
+}
+
+function failed(lead: string, backoff: Backoff, resource: Resource, clock: Clock): Trouble[] {
+  const spec = clock.spec(resource.desired.spec);
+  const kind = kindOf(backoff);
+  const stored = backoff.findings?.filter(({ reason }) => reason !== "Unknown") ?? [];
+  const findings =
+    stored.length > 0 || kind === "Unknown" ? stored : [{ reason: kind, pools: [], says: [backoff.message] }];
+  const troubles =
+    hasOwnFix(backoff.reason) || findings.length === 0
+      ? [plain({ ...backoff, message: `${lead} ${backoff.message}` }, retryAdvice(backoff))]
+      : findings.map((finding) => troubleOf(lead, finding, spec));
+  return troubles.map((trouble) => ({ ...trouble, alarms: true }));
+}
+
+function driftTroubles(resource: Resource, clock: Clock): Trouble[] {
+  const { drift } = resource;
+  const contest = contestOf(resource);
+  const { heals } = newestPolicy(resource, clock);
+  const fix = heals
+    ? "spotkeeper puts it back. To keep the change, write it into the spec."
+    : "`drift_policy` is `report`, so it stays. Put it back, write it into the spec, or set `drift_policy: heal`.";
+  const serving = servingOf(resource);
+  // A lost fleet, and EC2's error for one that is short, are told with the fleet.
+  const isTold = isDead(serving?.observed) || (drift?.reason === "FleetInError" && serving?.timeline.findings?.length);
+  return [
+    ...(contest
+      ? [{ ...plain({ ...contest, reason: "Contested" }, ""), label: "drifted", alarms: true } as const]
+      : []),
+    ...(drift && !isTold ? [{ ...plain(drift, fix), label: "drifted" } as const] : []),
+  ];
+}
