@@ -71,6 +71,26 @@ api-health:
       path: /instances/{name}/health
       authorizer:
         type: aws_iam
+  - httpApi:
+      method: GET
+      path: /fleets/{name}/explain
+      authorizer:
+        type: aws_iam
+  - httpApi:
+      method: GET
+      path: /instances/{name}/explain
+      authorizer:
+        type: aws_iam
+  - httpApi:
+      method: GET
+      path: /fleets/{name}/delete-plan
+      authorizer:
+        type: aws_iam
+  - httpApi:
+      method: GET
+      path: /instances/{name}/delete-plan
+      authorizer:
+        type: aws_iam
 api-plan:
   - httpApi:
       method: GET

@@ -31,6 +31,7 @@ provider:
     TABLE_NAME: ${param:tableName}
     STACK_NAME: spotkeeper
     USER_DATA: ${param:userData}
+    SCAN_SILENCE_SECONDS: ${param:scanSilenceSeconds}
     ACCOUNT_ID: { Ref: AWS::AccountId }
 
 package:
@@ -411,6 +412,35 @@ resources:
       Condition: HasAlarmEmail
       Properties: { TopicArn: { Ref: AlarmTopic }, Protocol: email, Endpoint: "${param:alarmEmail}" }
 
+    # An alarm's text is fixed. This follows it to the same topic, and names the resource and the cause.
+    AttentionRule:
+      Type: AWS::Events::Rule
+      Properties:
+        EventPattern: { source: [spotkeeper], detail-type: [Spotkeeper NeedsAttention] }
+        Targets:
+          - Id: alarm-topic
+            Arn: { Ref: AlarmTopic }
+            RoleArn: { Fn::GetAtt: [AttentionRole, Arn] }
+            InputTransformer:
+              InputPathsMap: { kind: $.detail.kind, name: $.detail.name, text: $.detail.text }
+              InputTemplate: '"<kind>/<name>: <text> For more: spotkeeper explain <kind>/<name>"'
+
+    AttentionRole:
+      Type: AWS::IAM::Role
+      Properties:
+        AssumeRolePolicyDocument:
+          Version: "2012-10-17"
+          Statement:
+            - Effect: Allow
+              Action: sts:AssumeRole
+              Principal: { Service: events.amazonaws.com }
+              Condition: { StringEquals: { aws:SourceAccount: { Ref: AWS::AccountId } } }
+        Policies:
+          - PolicyName: attention
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement: [{ Effect: Allow, Action: sns:Publish, Resource: { Ref: AlarmTopic } }]
+
     ReconcileFailedAlarm:
       Type: AWS::CloudWatch::Alarm
       Properties:
@@ -459,7 +489,7 @@ resources:
       Properties:
         <<: *alarm
         AlarmName: spotkeeper-lasting-shortfall
-        AlarmDescription: A resource has been short of capacity for over 15 minutes.
+        AlarmDescription: A resource has been short of capacity for over 15 minutes. `spotkeeper list` shows which, and why.
         Namespace: Spotkeeper
         MetricName: LastingShortfall
         Statistic: Maximum
@@ -622,6 +652,9 @@ resources:
                   Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
                 - <<: *anywhere
                   Action:
+                    - ec2:DescribeSpotFleetRequests
+                    - ec2:DescribeSpotFleetRequestHistory
+                    - ec2:DescribeSpotInstanceRequests
                     - ec2:DescribeSpotFleetInstances
                     - ec2:DescribeInstances
                     - ec2:DescribeInstanceStatus
@@ -631,6 +664,8 @@ resources:
                     - cloudwatch:DescribeAlarms
                     # No handler calls this: a classic load balancer asks EC2 in the caller's name.
                     - ec2:DescribeClassicLinkInstances
+                - *priceBudgets
+                - *readPriceList
                 - <<: *onClusters
                   Action: [ecs:ListContainerInstances, ecs:DescribeContainerInstances]
 

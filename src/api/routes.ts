@@ -29,6 +29,8 @@ export interface RouteDefinition {
     | "Resource[]"
     | "Plan"
     | "Health"
+    | "Explanation"
+    | "DeletePlan"
     | "ResourceEvent[]"
     | "StackEvent[]"
     | "Revision[]"
@@ -88,6 +90,20 @@ export const ROUTES = {
     path: "/{name}/health",
     summary: "Read the health of its instances now",
     answer: "Health",
+  },
+  explain: {
+    ...read,
+    served_by: "api-health",
+    path: "/{name}/explain",
+    summary: "Say why it is short or has failed, and what to do",
+    answer: "Explanation",
+  },
+  planDelete: {
+    ...read,
+    served_by: "api-health",
+    path: "/{name}/delete-plan",
+    summary: "Say how many instances a delete would end, and how many would stay",
+    answer: "DeletePlan",
   },
   export: {
     ...read,

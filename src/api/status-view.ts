@@ -7,7 +7,7 @@ import { fleetSummaries } from "../core/status/fleets.ts";
 import { freshnessOf } from "../core/status/freshness.ts";
 import type { Trouble } from "../core/status/trouble.ts";
 import { troublesOf } from "../core/status/troubles.ts";
-import { verdictOf } from "../core/status/verdict.ts";
+import { type Verdict, verdictOf } from "../core/status/verdict.ts";
 import { waitingOf } from "../core/status/waiting.ts";
 import { sum } from "../lib/collections.ts";
 import { hasId } from "../model/fleet.ts";
@@ -17,7 +17,7 @@ import type { Coverage } from "../model/stack.ts";
 import type { SpecLookup } from "../store/documents.ts";
 import { type CorePorts, worldOf } from "../workflow/world.ts";
 import { timeOf } from "./capacity-view.ts";
-import type { Cause, Resource } from "./model.ts";
+import type { Cause, Resource, Verdict as VerdictView } from "./model.ts";
 
 const MAX_DIFFERENCES = 200;
 
@@ -39,14 +39,13 @@ export function statusView(
   const observations = lastObserved(record, whole?.readBack);
   const world = worldOf(ports, specs, { observedAt: ports.now(), observations });
   const { observedAt, isStale } = freshnessOf(record, scan, ports.scanSilenceMs, world.now);
-  const { level, label, cause } = verdictOf(record, troublesOf(record, world, { isStale }));
   const waiting = waitingOf(record, world);
   const listed = whole?.readBack && listedInstances(whole.readBack);
   const generations = new Map(record.fleets.filter(hasId).map(({ id, generation }) => [id, generation]));
   const countOf = (pools: readonly Pool[] = []): number => sum(pools.map(({ count }) => count));
   const pools = mergedPools(billedPools(record));
   return {
-    verdict: { level, label, cause: cause ? causeView(cause) : null },
+    verdict: verdictView(verdictOf(record, troublesOf(record, world, { isStale }))),
     observed_at: observedAt === undefined ? null : timeOf(observedAt),
     stale: isStale,
     waiting: waiting ? { ...waiting, until: waiting.until === undefined ? null : timeOf(waiting.until) } : null,
@@ -59,6 +58,10 @@ export function statusView(
     kept: record.kept.map(({ id }) => ({ id, instances: whole && (listed?.get(id) ?? []) })),
     instances: { billed: countOf(pools), stopped: record.stopped ?? 0, kept: countOf(record.keptPools), pools },
   };
+}
+
+export function verdictView({ level, label, cause }: Verdict): VerdictView {
+  return { level, label, cause: cause ? causeView(cause) : null };
 }
 
 export function causeView({ reason, message, fix, pools, says }: Trouble): Cause {

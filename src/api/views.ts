@@ -73,7 +73,10 @@ export function resourceOf(ports: ViewPorts, stored: Stored, sources: Sources): 
 function rolloutView(record: Stored): Rollout | null {
   if (!record.rollout?.progress) return null;
   const { problem, ...units } = record.rollout.progress;
-  return { ...units, going_back: isBlocked(record) && !record.deleting, waiting_for: problem ?? null };
+  const isAlone = record.fleets.length === 1 && !servingOf(record)?.refresh;
+  const isShrinking = isAlone && (units.draining > 0 || units.new > units.wanted);
+  const purpose = record.deleting ? "delete" : isShrinking ? "scale-in" : "replace";
+  return { ...units, purpose, going_back: isBlocked(record) && !record.deleting, waiting_for: problem ?? null };
 }
 
 function observedView(record: Stored, spec: Spec, readBack: ReadBack | undefined): Observed | null {

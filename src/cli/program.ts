@@ -148,6 +148,14 @@ function declareResourceCommands(program: Command, perform: Perform): void {
     },
     async () => (await inspect()).get,
   );
+  named(
+    "explain",
+    {
+      summary: "Say why a resource is short or has failed, and what to do",
+      examples: ["explain web", "explain web --json"],
+    },
+    async () => (await inspect()).explain,
+  );
   declare(program, "history", {
     summary: "Show what has happened to one resource, or to all",
     options: [
@@ -184,7 +192,15 @@ function declareResourceCommands(program: Command, perform: Perform): void {
 
   named(
     "delete",
-    { summary: "Cancel a resource and forget it", options: [yesOption(), ...waitOptions()], examples: ["delete web"] },
+    {
+      summary: "Cancel a resource and forget it",
+      options: [
+        new Option("--dry-run", "only say which instances would end, and which would stay"),
+        yesOption(),
+        ...waitOptions(),
+      ],
+      examples: ["delete web --dry-run", "delete web"],
+    },
     async () => (await lifecycle()).remove,
   );
   named(

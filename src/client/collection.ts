@@ -1,5 +1,5 @@
 import { imagesQuery } from "../api/images.ts";
-import type { Export, Health, List, Plan, Release, Resource, ResourceEvent, Revision, Script } from "../api/model.ts";
+import type { DeletePlan, Explanation, Export, Health, List, Plan, Release, Resource, ResourceEvent, Revision, Script } from "../api/model.ts";
 import { MAX_SCRIPTS_ASKED } from "../api/routes.ts";
 import { chunks } from "../lib/collections.ts";
 import type { Kind } from "../spec/kind.ts";
@@ -96,6 +96,16 @@ export class Collection {
 
   async health(name: string): Promise<Health> {
     return (await this.#send<Health>({ operation: "health", kind: this.kind, name })).value;
+  }
+
+  /** From a fresh read of EC2. */
+  async explain(name: string): Promise<Explanation> {
+    return (await this.#send<Explanation>({ operation: "explain", kind: this.kind, name })).value;
+  }
+
+  /** Give its `etag` to `delete`, to carry out exactly this plan. */
+  async planDelete(name: string): Promise<DeletePlan> {
+    return (await this.#send<DeletePlan>({ operation: "planDelete", kind: this.kind, name })).value;
   }
 
   /** What runs, which may be older than the newest spec. */

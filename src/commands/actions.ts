@@ -3,11 +3,12 @@
 import { deleted, submitted } from "../core/commands.ts";
 import { followStack, paused, releaseAdvice, resumed } from "../core/pause.ts";
 import { deleteFailure } from "../core/status/failure.ts";
+import { withoutPause } from "../lib/etag.ts";
 import { isReleaseFinal, type Resource, type Submission } from "../model/resource.ts";
 import { findRevision } from "../model/revisions.ts";
 import type { StackState } from "../model/stack.ts";
 import { policyOf } from "../spec/index.ts";
-import { type Command, type CommandPorts, changeResource } from "./command.ts";
+import { type Command, type CommandPorts, changeResource, checkPreconditions } from "./command.ts";
 import { checkMayPrune } from "./membership.ts";
 import { preview } from "./preview.ts";
 import { checkMayDelete } from "./protection.ts";
@@ -16,9 +17,14 @@ import { newestFirst } from "./revisions.ts";
 
 /** With a `set` it is a prune, which deletes only a member of that set. */
 export function remove(ports: CommandPorts & { stack: StackState }, command: Command, set?: string): Promise<Resource> {
-  return changeResource(ports, command, (resource, desired) => {
+  return changeResource(ports, { ...command, ifMatch: undefined }, (resource, desired) => {
     const now = ports.now();
-    if (set !== undefined) checkMayPrune(followStack(resource, ports.stack, now), set);
+    const followed = followStack(resource, ports.stack, now);
+    checkPreconditions(
+      { ...command, ifMatch: command.ifMatch && withoutPause(command.ifMatch, followed.paused === true) },
+      resource,
+    );
+    if (set !== undefined) checkMayPrune(followed, set);
     checkMayDelete(command, desired);
     return deleted(resource, command.caller, deleteFailure(resource, policyOf(desired), now) !== undefined, now);
   });

@@ -11,12 +11,13 @@ import { hasSettled, phaseOf } from "../core/status/phase.ts";
 import type { World } from "../core/world.ts";
 import { distinct } from "../lib/collections.ts";
 import type { LiveFleet, Serving } from "../model/fleet.ts";
-import { instancesOf } from "../model/observation.ts";
+import type { Health } from "../model/health.ts";
+import { type Inventory, instancesOf } from "../model/observation.ts";
 import { type Ref, type Resource, servingOf } from "../model/resource.ts";
 import type { StackState } from "../model/stack.ts";
 import { unitTypeOf } from "../spec/index.ts";
 import { readRecord } from "../store/records.ts";
-import type { Ec2Readers } from "../workflow/inventory.ts";
+import { type Ec2Readers, readInstances } from "../workflow/inventory.ts";
 import { type CloseUp, type CorePorts, worldOf } from "../workflow/world.ts";
 import { notFound } from "./refusal.ts";
 
@@ -61,18 +62,26 @@ function obstacleOf(resource: Resource): HealthReport["obstacle"] {
 
 type Look = Required<Pick<CloseUp, "inventory" | "health">>;
 
-export async function lookAt(ports: HealthPorts, resource: Resource, fleet: LiveFleet, world: World): Promise<Look> {
+async function lookAt(ports: HealthPorts, resource: Resource, fleet: Serving, world: World): Promise<Look> {
+  const inventory = { instances: await readInstances(ports, [fleet]), volumeTags: new Map(), templates: [] };
+  return { inventory, health: await healthOf(ports, resource, fleet, inventory, world) };
+}
+
+export function healthOf(
+  ports: HealthPorts,
+  resource: Resource,
+  fleet: LiveFleet,
+  inventory: Inventory,
+  world: World,
+): Promise<Health> {
   const policy = newestPolicy(resource, world);
-  const instances = await ports.readers(fleet.backend).instances([fleet.id]);
-  const inventory = { instances, volumeTags: new Map(), templates: [] };
   const facts = instancesOf(inventory, fleet.id).map((instance) => instance.facts);
-  const health = await describeHealth(ports, {
+  return describeHealth(ports, {
     ...attachmentsOf(fleet, policy, world),
     running: facts.filter(({ state }) => state === "running").map(({ id }) => id),
     alarms: policy.rollout.alarms,
     types: unitTypeOf(world.spec(fleet.applied.spec)) ? distinct(facts.map((one) => one.instance_type)) : [],
   });
-  return { inventory, health };
 }
 
 function findingsOf(resource: Resource, fleet: Serving, world: World & Look): Findings {

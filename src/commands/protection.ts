@@ -4,12 +4,14 @@ import type { Ref } from "../model/resource.ts";
 import type { Spec } from "../spec/index.ts";
 import { Refusal } from "./refusal.ts";
 
-export function checkMayDelete({ kind, name }: Ref, desired: Spec): void {
-  if (!desired.prevent_destroy) return;
-  throw new Refusal(
-    "conflict",
-    `The ${kind} ${name} has prevent_destroy, so it is not deleted. First apply its spec without that field.`,
-  );
+export function whyNotDeleted({ kind, name }: Ref, desired: Spec): string | undefined {
+  if (!desired.prevent_destroy) return undefined;
+  return `The ${kind} ${name} has prevent_destroy, so it is not deleted. First apply its spec without that field.`;
+}
+
+export function checkMayDelete(ref: Ref, desired: Spec): void {
+  const why = whyNotDeleted(ref, desired);
+  if (why) throw new Refusal("conflict", why);
 }
 
 /** A fleet outlives its instances, so only a single instance is protected from being replaced. */

@@ -17,7 +17,12 @@ const RECREATION_FORGOTTEN_MS = 15 * MINUTE;
 
 export type Pace = keyof typeof PACES;
 
-export function backoffAfter(previous: Backoff | undefined, cause: Reason, now: number, pace: Pace): Required<Backoff> {
+export function backoffAfter(
+  previous: Backoff | undefined,
+  cause: Reason,
+  now: number,
+  pace: Pace,
+): Backoff & { retryAt: number } {
   const { firstMs, factor, longestMs } = PACES[pace];
   const isForgotten = pace === "recreation" && now >= (previous?.retryAt ?? now) + RECREATION_FORGOTTEN_MS;
   const attempts = previous && !isForgotten ? previous.attempts + 1 : 1;

@@ -102,7 +102,7 @@ export function launchTime({ facts }: Instance): number {
   return Date.parse(facts.launched_at ?? "") || 0;
 }
 
-export function isBilled({ facts }: Instance): boolean {
+export function isBilled({ facts }: Pick<Instance, "facts">): boolean {
   return facts.state === "pending" || facts.state === "running";
 }
 

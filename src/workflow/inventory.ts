@@ -23,17 +23,21 @@ export async function takeInventory(ports: Ec2Readers, resource: Resource, spec:
 }
 
 export async function instancesAndVolumes(
-  { ec2, readers }: Ec2Readers,
+  ports: Ec2Readers,
   resource: Resource,
   fleets: readonly FleetId[],
   spec: SpecLookup,
 ): Promise<Inventory> {
+  const instances = await readInstances(ports, fleets);
+  return { instances, volumeTags: await volumeTagsFor(ports.ec2, [resource], spec, instances) };
+}
+
+export async function readInstances({ readers }: Ec2Readers, fleets: readonly FleetId[]): Promise<InstancesByFleet> {
   const groups = [...groupBy(fleets, ({ backend }) => backend)];
   const found = await Promise.all(
     groups.map(([backend, some]) => readers(backend).instances(some.map(({ id }) => id))),
   );
-  const instances = new Map(found.flatMap((byFleet) => [...byFleet]));
-  return { instances, volumeTags: await volumeTagsFor(ec2, [resource], spec, instances) };
+  return new Map(found.flatMap((byFleet) => [...byFleet]));
 }
 
 /** Volumes are read only for fleets that tag them. */

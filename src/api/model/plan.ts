@@ -82,6 +82,7 @@ const Fate = z.object({
   count: z.number(),
   stopped: z.number().describe("How many of them are stopped."),
   instance_ids: z.array(z.string()).describe("The first 2,000."),
+  fleet_ids: z.array(z.string()).optional().describe("The fleets that they are of."),
 });
 
 export const DeletePlan = z

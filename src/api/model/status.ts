@@ -84,6 +84,7 @@ export const Rollout = z
     new: z.number().describe("Launched with the settings that are wanted, ready or not."),
     ready: z.number().describe("Old and new together."),
     draining: z.number(),
+    purpose: z.enum(["replace", "scale-in", "delete"]).optional(),
     going_back: z.boolean().describe("The edit has failed, so the earlier settings count as new."),
     waiting_for: z.string().nullable().describe("Why the new instances are not all ready."),
   })
@@ -200,6 +201,7 @@ export type KeptFleet = z.infer<typeof KeptFleet>;
 export const Explanation = z.object({
   kind: z.enum(["fleet", "instance"]),
   name: z.string(),
+  verdict: Verdict.optional().describe("As in the status, but from this read, which has the instances' health too."),
   summary: z.string().describe("One sentence, which is all there is to say if there is no cause."),
   causes: z.array(Cause).describe("The weightiest first. The reason is `Unknown` where it cannot tell."),
   unchecked: z.array(z.object({ subject: z.string(), reason: z.string() })).describe("What could not be read now."),

@@ -1,18 +1,15 @@
-import type { Resource } from "../../api/model.ts";
-import type { Answer } from "../../client/collection.ts";
-import { ApiError, messageOf } from "../../client/errors.ts";
+import type { DeletePlan } from "../../api/model.ts";
+import type { Answer, Collection } from "../../client/collection.ts";
+import { ApiError, hasStatus, messageOf } from "../../client/errors.ts";
 import { keyOf } from "../../client/waiting.ts";
-import { chunks } from "../../lib/collections.ts";
-import { count } from "../../lib/words.ts";
 import { findRevision } from "../../model/revisions.ts";
 import { type Context, requireConsent, type Target } from "../context.ts";
 import { CliError } from "../errors.ts";
 import { type FollowOptions, follow, markEvents, type Result, resultLine } from "../follow.ts";
+import { deletePlanLines, leftLines } from "../format/delete-plan.ts";
 import { entryLines, impactLines } from "../format/plan.ts";
-import { capacityOf, fateOfInstances, whyNotDrained } from "../format/resource.ts";
+import { fateOfInstances } from "../format/resource.ts";
 import type { Line } from "../terminal.ts";
-
-const IDS_PER_LINE = 5;
 
 type Options = FollowOptions & { yes?: boolean };
 
@@ -32,38 +29,50 @@ async function sendAndFollow(
   return result as Result;
 }
 
-export async function remove(context: Context, target: Target, options: Options): Promise<number> {
+export async function remove(
+  context: Context,
+  target: Target,
+  options: Options & { dryRun?: boolean },
+): Promise<number> {
   const collection = context.client.of(target.kind);
-  const { resource, etag } = await collection.get(target.name);
+  const plan = await collection
+    .planDelete(target.name)
+    .catch((error: unknown) => planFromStatus(collection, target, error));
   // The API would refuse too, but only after the question had been asked.
-  if (resource.spec.prevent_destroy) {
-    throw new CliError(
-      `${keyOf(target)} has prevent_destroy, so it is not deleted. First apply its spec without that field.`,
-    );
+  if (plan.refusal) throw new CliError(plan.refusal);
+  if (options.dryRun) {
+    context.terminal.result({ ...target, ...plan }, deletePlanLines(target, plan));
+    return 0;
   }
-  const left = resource.status.left_on_delete;
-  const running = resource.status.id ? ` (${resource.status.id}, capacity ${capacityOf(resource)})` : "";
-  context.terminal.print([
-    `Deleting ${keyOf(target)}${running} ${fateOfInstances(resource)}.`,
-    ...[whyNotDrained(resource) ?? []].flat(),
-    ...leftLines(left, "It will leave"),
-  ]);
+  context.terminal.print(deletePlanLines(target, plan));
   await requireConsent(context.terminal, options, `Delete ${keyOf(target)}?`);
   // The ETag makes sure that what was said about the instances still holds.
-  const result = await sendAndFollow(context, target, options, () => collection.delete(target.name, { ifMatch: etag }));
-  const after = result.outcome === "deleted" ? leftLines(left, "It left") : [];
-  context.terminal.result({ ...target, ...result, left_running: left }, [resultLine(target, result), ...after]);
+  const send = (): Promise<Answer> => collection.delete(target.name, { ifMatch: plan.etag });
+  const result = await sendAndFollow(context, target, options, send);
+  const { stopped: _, ...left } = plan.stays;
+  const after = result.outcome === "deleted" ? leftLines(plan.stays, "It left") : [];
+  const left_running = left.count > 0 ? left : undefined;
+  context.terminal.result({ ...target, ...result, left_running }, [resultLine(target, result), ...after]);
   return result.ok ? 0 : 1;
 }
 
-function leftLines(left: Resource["status"]["left_on_delete"], lead: string): Line[] {
-  if (!left) return [];
-  const unlisted = left.count - left.instance_ids.length;
-  return [
-    `${lead} ${count(left.count, "instance")} running and billed, from ${left.fleet_ids.join(", ")}:`,
-    ...chunks(left.instance_ids, IDS_PER_LINE).map((ids) => `  ${ids.join(" ")}`),
-    ...(unlisted > 0 ? [`  and ${unlisted} more`] : []),
-  ];
+/** A stack from before a delete had a plan has no such route. Its status says less, but a delete must stay possible. */
+async function planFromStatus(collection: Collection, { name }: Target, error: unknown): Promise<DeletePlan> {
+  if (!hasStatus(error, 404)) throw error;
+  const { resource, etag = "*" } = await collection.get(name);
+  const { fleets, left_on_delete: left, cost = { hourly_usd: null } } = resource.status;
+  const none = { count: 0, stopped: 0, instance_ids: [] };
+  return {
+    action: "delete",
+    summary: `It ${fateOfInstances(resource)}.`,
+    fleet_ids: fleets.map(({ id }) => id),
+    ends: none,
+    stays: { ...none, ...left },
+    cost: { from: cost, to: { hourly_usd: left ? null : 0 } },
+    notes: ["The stack is older than this program, and cannot count the instances. `spotkeeper deploy` upgrades it."],
+    refusal: null,
+    etag,
+  };
 }
 
 /** By default, the newest revision with another spec than today's that is not known to have failed, as in the API. */

@@ -1,17 +1,19 @@
 import { capacityFacts, overrideText, sourceText } from "../../api/capacity-text.ts";
-import type { Instance, Observed, Resource, ResourceEvent } from "../../api/model.ts";
+import type { Instance, InstanceTotals, Observed, Resource, ResourceEvent } from "../../api/model.ts";
 import { keyOf } from "../../client/waiting.ts";
+import { distinct } from "../../lib/collections.ts";
 import { isFields, same } from "../../spec/values.ts";
 import { type Line, type Span, styled } from "../terminal.ts";
+import { causeLines, verdictSpan } from "./causes.ts";
 import { rolloutLines, rolloutTitle } from "./rollout.ts";
 import { omittedLines } from "./stack.ts";
-import { heading, hourly, pairs, phaseSpan, table } from "./text.ts";
+import { heading, hourly, pairs, shortTime, table } from "./text.ts";
 
 const MAX_INSTANCES_SHOWN = 50;
 
 /** A fleet's own target may have drifted, or include cover, and during a rollout it is only a share. */
 export function capacityOf({ status: { observed, rollout, capacity } }: Resource): string {
-  if (rollout) return `${rollout.ready}/${rollout.wanted}`;
+  if (rollout && rollout.wanted > 0) return `${rollout.ready}/${rollout.wanted}`;
   if (capacity) return `${capacity.running}/${capacity.wanted}`;
   return observed ? `${observed.fulfilled_capacity}/${observed.target_capacity}` : "-";
 }
@@ -79,6 +81,11 @@ function launchLines(observed: Observed | null): Line[] {
   ];
 }
 
+function instancesText({ billed, kept, stopped }: InstanceTotals): string {
+  const left = kept > 0 ? ` (${kept} of them left running by replaced fleets)` : "";
+  return `${billed} billed${left}${stopped > 0 ? `, ${stopped} stopped` : ""}`;
+}
+
 function facts(resource: Resource): Span[][] {
   const { generation, status } = resource;
   const { observed, cost, capacity } = status;
@@ -91,12 +98,22 @@ function facts(resource: Resource): Span[][] {
       `${generation}${generation === status.observed_generation ? "" : ` (${status.observed_generation} observed)`}`,
     ],
     ["step", status.step],
+    [
+      "waiting",
+      status.waiting &&
+        `for ${status.waiting.for}: ${status.waiting.message}${status.waiting.until ? ` (until ${shortTime(status.waiting.until)})` : ""}`,
+    ],
+    [
+      "last read",
+      status.observed_at && `${shortTime(status.observed_at)}${status.stale ? ", which is too long ago" : ""}`,
+    ],
     ["failure", status.failure && failureOfResource(resource)],
     ["EC2 state", observed && [observed.spot_request_state, observed.activity_status].filter(Boolean).join(", ")],
     ["capacity", (capacity ?? observed) && `${capacityOf(resource)}${source}`],
-    ...(capacity ? capacityFacts(capacity) : []).map(({ label, text }): [string, string] => [label, text]),
+    ...(capacity ? capacityFacts(capacity, shortTime) : []).map(({ label, text }): [string, string] => [label, text]),
     ["On-Demand", observed?.on_demand_fulfilled_capacity ? `${observed.on_demand_fulfilled_capacity}` : null],
     ["surplus", observed?.surplus_capacity ? `${observed.surplus_capacity}` : null],
+    ["instances", status.instances && instancesText(status.instances)],
     ["cost", cost && `${hourly(cost)}${cost.note ? ` (${cost.note})` : ""}`],
     ["tags", observed?.tags_all && pairs(observed.tags_all)],
     ["delete", resource.spec.prevent_destroy ? "is refused, by prevent_destroy" : fateOfInstances(resource)],
@@ -104,19 +121,50 @@ function facts(resource: Resource): Span[][] {
   return rows.flatMap(([label, value]) => (value ? [[styled("dim", label), value]] : []));
 }
 
+function differenceLines({ differences = [] }: Resource["status"]): Line[] {
+  const show = (value: unknown): string => (value === null ? "unset" : brief(value).slice(0, 60));
+  const rows = differences.map(({ path, observed, desired, remark }) => [
+    path,
+    `is ${show(observed)}, declared ${show(desired)}`,
+    remark,
+  ]);
+  return table(rows, "  ");
+}
+
+/** A section for each fleet once there is more than one. */
+function instanceSections({ fleets, kept, observed }: Resource["status"]): Line[] {
+  const others = fleets.filter(({ role }) => role !== "serving");
+  return [
+    ...section("Instances", instanceLines(observed?.instances)),
+    ...others.flatMap(({ id, role, instances }) => section(`Instances of ${id} (${role})`, instanceLines(instances))),
+    ...section(
+      "Left running by replaced fleets",
+      instanceLines(observed?.kept_instances ?? kept?.flatMap((one) => one.instances ?? [])),
+    ),
+  ];
+}
+
 export function resourceLines(resource: Resource): Line[] {
   const { status } = resource;
+  const { cause, label = status.phase } = status.verdict ?? {};
   const conditions = status.conditions.map((each) => [each.type, each.status, each.reason, each.message]);
   const fleets = status.fleets.map((each) => [each.role, each.id, each.state, `${each.fulfilled}/${each.target}`]);
   return [
-    [styled("bold", keyOf(resource)), ": ", phaseSpan(status.phase), status.paused ? ", paused" : ""],
+    [
+      styled("bold", keyOf(resource)),
+      ": ",
+      label === status.phase ? "" : `${status.phase}, `,
+      verdictSpan(resource),
+      status.paused && label !== "paused" ? ", paused" : "",
+    ],
+    ...(cause ? [...causeLines(cause), ""] : []),
     ...table(facts(resource), "  "),
     ...(status.rollout ? section(rolloutTitle(status.rollout), rolloutLines(status.rollout)) : []),
+    ...section("Differences", differenceLines(status)),
     ...section("Conditions", table(conditions, "  ")),
     ...section("Fleets", status.fleets.some(({ role }) => role !== "serving") ? table(fleets, "  ") : []),
     ...section("Launch settings, as EC2 describes them", launchLines(status.observed)),
-    ...section("Instances", instanceLines(status.observed?.instances)),
-    ...section("Left running by replaced fleets", instanceLines(status.observed?.kept_instances)),
+    ...instanceSections(status),
     ...omittedLines(resource.omitted),
   ];
 }
@@ -125,8 +173,10 @@ function flagsOf({ status }: Resource): string {
   const raised = status.conditions
     .filter(({ type, status }) => status === "True" && ["Drifted", "Contested", "OnDemandFallback"].includes(type))
     .map(({ type }) => type);
-  const rolling = status.rollout ? [status.rollout.going_back ? "GoingBack" : "Rollout"] : [];
-  return [...(status.paused ? ["Paused"] : []), ...rolling, ...scalingFlags(status), ...raised].join(",");
+  const rolling = status.rollout ? [status.rollout.going_back ? "GoingBack" : rolloutTitle(status.rollout)] : [];
+  const cause = status.verdict?.cause?.reason;
+  const flags = [...(status.paused ? ["Paused"] : []), ...rolling, ...scalingFlags(status), ...raised];
+  return distinct([cause, ...flags]).join(",");
 }
 
 function scalingFlags({ capacity, conditions }: Resource["status"]): string[] {
@@ -145,7 +195,7 @@ export function listLines(resources: readonly Resource[]): Line[] {
       each.name,
       each.kind,
       ...(hasSets ? [each.set ?? "-"] : []),
-      phaseSpan(each.status.phase),
+      verdictSpan(each),
       capacityOf(each),
       `${each.generation}`,
       each.status.id ?? "-",

@@ -10,8 +10,14 @@ function sidesOf({ going_back, old, new: fresh }: Rollout): { old: string; fresh
     : { old: `${old}`, fresh: `${fresh}` };
 }
 
-export function rolloutTitle({ going_back }: Rollout): string {
-  return going_back ? "Going back" : "Rollout";
+export function rolloutTitle({ going_back, purpose }: Rollout): string {
+  return going_back
+    ? "Going back"
+    : purpose === "scale-in"
+      ? "Scale-in"
+      : purpose === "delete"
+        ? "Draining"
+        : "Rollout";
 }
 
 /** One line, for a command that follows a change. */

@@ -26,7 +26,7 @@ export function countInstances(resource: Resource, { inventory }: World): Resour
   };
 }
 
-export function poolsOf(instances: readonly Instance[]): Pool[] {
+export function poolsOf(instances: readonly Pick<Instance, "facts">[]): Pool[] {
   return mergedPools(
     instances.filter(isBilled).map(({ facts: { instance_type, availability_zone = "", lifecycle } }) => {
       return { instance_type, availability_zone, lifecycle, count: 1 };

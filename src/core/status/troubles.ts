@@ -1,6 +1,6 @@
 // All that is wrong with a resource, the weightiest first. The status, `explain` and the alerts all start from this list.
 import { kindOf } from "../../model/finding.ts";
-import { type Checkup, isLive, type Serving } from "../../model/fleet.ts";
+import { type Checkup, isLive, type LiveFleet, type Serving } from "../../model/fleet.ts";
 import { isDead } from "../../model/observation.ts";
 import type { Backoff, Reason } from "../../model/reason.ts";
 import { candidateOf, type Resource, servingOf, type Upkeep } from "../../model/resource.ts";
@@ -17,8 +17,8 @@ import { fixFor, hasOwnFix, sentence, type Trouble } from "./trouble.ts";
 /** What a caller knows that the record does not. */
 export interface News {
   isStale?: boolean;
-  /** Of the serving fleet, from a fresh read. */
-  checkup?: Checkup;
+  /** From a fresh read, by the fleet's token. */
+  checkups?: ReadonlyMap<string, Checkup>;
 }
 
 const UPKEEP: Partial<Record<Upkeep, string>> = {
@@ -34,12 +34,14 @@ export function troublesOf(resource: Resource, clock: Clock, news: News = {}): T
   const { deleting, failure, paused, backoffs, desired } = resource;
   const [serving, candidate] = [servingOf(resource), candidateOf(resource)];
   const overdue = deleteFailure(resource, newestPolicy(resource, clock), clock.now);
+  const heal = failedHeal(resource);
   const uncleaned = cleanUpObstacle(resource);
   const roleRefusal = candidate && "roleRefusal" in candidate ? candidate.roleRefusal : undefined;
   const ofService = [
-    ...(serving ? servingTroubles(resource, serving, clock, news) : []),
+    ...(serving ? servingTroubles(resource, serving, clock) : []),
+    ...resource.fleets.filter(isLive).flatMap((fleet) => healthTroubles(resource, fleet, clock, news)),
     ...(failure ? failed(`Generation ${desired.generation} failed.`, failure, resource, clock) : []),
-    ...(hasFailedToHeal(resource) ? failed("No new fleet could be made.", backoffs.recreate, resource, clock) : []),
+    ...(heal ? failed("No new fleet could be made.", heal, resource, clock) : []),
     ...(candidate && isLive(candidate) ? shortfallTroubles(resource, candidate, clock) : []),
     roleRefusal && { ...plain(roleRefusal, "Check that the role exists, and its trust policy."), isTentative: true },
     ...driftTroubles(resource, clock),
@@ -80,8 +82,8 @@ function blindness(resource: Resource, { isStale }: News): Trouble | undefined {
   };
 }
 
-function servingTroubles(resource: Resource, fleet: Serving, clock: Clock, news: News): Trouble[] {
-  const { problem, crashes, probation, observed } = fleet;
+function servingTroubles(resource: Resource, fleet: Serving, clock: Clock): Trouble[] {
+  const { problem, crashes, observed } = fleet;
   if (fleet.state === "ended") return [];
   if (isDead(observed)) return lossOf(resource, fleet, clock);
   const short = shortfallTroubles(resource, fleet, clock);
@@ -89,18 +91,19 @@ function servingTroubles(resource: Resource, fleet: Serving, clock: Clock, news:
   // A timeout, or an error code of EC2's, says less than the shortfall's own causes do.
   const isTold = !problem || (explained.length > 0 && !hasOwnFix(problem.reason));
   const own = problem && { ...plain(problem, fixFor("Unknown")), says: crashes && [crashes.why], alarms: true };
-  const checkup = news.checkup ?? probation?.last;
-  const ailing: Trouble[] = checkup?.problems.length
-    ? [
-        {
-          ...plain({ reason: "Unhealthy", message: checkup.problems.join(" ") }, ""),
-          pools: checkup.pools,
-          label: "unhealthy",
-          alarms: clock.now >= (probation?.since ?? clock.now) + TIMING.lastingShortfall,
-        },
-      ]
-    : [];
-  return [...(isTold || !own ? short : [own, ...explained.filter(({ reason }) => reason !== own.reason)]), ...ailing];
+  return isTold || !own ? short : [own, ...explained.filter(({ reason }) => reason !== own.reason)];
+}
+
+function healthTroubles(resource: Resource, fleet: LiveFleet, { now }: Clock, { checkups }: News): Trouble[] {
+  const probation = fleet.role === "serving" ? fleet.probation : undefined;
+  const { problems = [], pools } = checkups?.get(fleet.token) ?? probation?.last ?? {};
+  if (problems.length === 0 || isDead(fleet.observed)) return [];
+  const message = `${fleet.role === "candidate" ? "In the new fleet, " : ""}${problems.join(" ")}`;
+  // A rollout gives its new instances their time, and fails by itself if they do not make it.
+  const isTentative =
+    fleet.role === "candidate" || (fleet.role === "serving" && fleet.refresh !== undefined && !resource.failure);
+  const alarms = !isTentative && now >= (probation?.since ?? now) + TIMING.lastingShortfall;
+  return [{ reason: "Unhealthy", message, fix: fixFor("Unhealthy"), pools, label: "unhealthy", isTentative, alarms }];
 }
 
 function lossOf(resource: Resource, { id, observed }: Serving, clock: Clock): Trouble[] {
@@ -113,18 +116,9 @@ function lossOf(resource: Resource, { id, observed }: Serving, clock: Clock): Tr
 }
 
 /** The same backoff also spaces out heals that have not failed, and then only repeats the drift. */
-function hasFailedToHeal(resource: Resource): resource is Resource & { backoffs: { recreate: Backoff } } {
-  const { backoffs, drift } = resource;
-  return (
-    drift !== undefined &&
-    backoffs.recreate !== undefined &&
-    backoffs.recreate.reason !== drift.reason &&
-    !isLoss(backoffs.recreate)
-  );
-}
-
-function isLoss({ reason }: Reason): boolean {
-  return reason === "FleetCancelled" || reason === "FleetVanished";
+function failedHeal({ backoffs: { recreate }, drift }: Resource): Backoff | undefined {
+  const repeats = [drift?.reason, "FleetCancelled", "FleetVanished"].includes(recreate?.reason);
+  return drift && !repeats ? recreate : undefined;
 }
 
 function failed(lead: string, backoff: Backoff, resource: Resource, clock: Clock): Trouble[] {
