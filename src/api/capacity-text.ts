@@ -12,16 +12,20 @@ const SOURCES: ReadonlyMap<string, string> = new Map([
   ["spec", "the spec"],
 ]);
 
+export function shortTime(iso: string): string {
+  return iso.replace(/\.\d+Z$/, "Z");
+}
+
 export function sourceText(source: string): string {
   return `set by ${SOURCES.get(source) ?? source}`;
 }
 
-export function overrideText({ target_capacity, by, until }: Override, show: ShowTime = String): string {
+export function overrideText({ target_capacity, by, until }: Override, show: ShowTime = shortTime): string {
   return `${target_capacity}, set by ${by}, until ${until ? show(until) : "it is cleared"}`;
 }
 
 /** What there is to say besides the wanted capacity and its source. */
-export function capacityFacts(capacity: Capacity, show: ShowTime = String): { label: string; text: string }[] {
+export function capacityFacts(capacity: Capacity, show: ShowTime = shortTime): { label: string; text: string }[] {
   const { override, bounds, next, changes_at } = capacity;
   const facts = {
     override: override && overrideText(override, show),

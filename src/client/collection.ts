@@ -1,5 +1,17 @@
 import { imagesQuery } from "../api/images.ts";
-import type { DeletePlan, Explanation, Export, Health, List, Plan, Release, Resource, ResourceEvent, Revision, Script } from "../api/model.ts";
+import type {
+  DeletePlan,
+  Explanation,
+  Export,
+  Health,
+  List,
+  Plan,
+  Release,
+  Resource,
+  ResourceEvent,
+  Revision,
+  Script,
+} from "../api/model.ts";
 import { MAX_SCRIPTS_ASKED } from "../api/routes.ts";
 import { chunks } from "../lib/collections.ts";
 import type { Kind } from "../spec/kind.ts";

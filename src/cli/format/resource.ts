@@ -1,4 +1,4 @@
-import { capacityFacts, overrideText, sourceText } from "../../api/capacity-text.ts";
+import { capacityFacts, overrideText, shortTime, sourceText } from "../../api/capacity-text.ts";
 import type { Instance, InstanceTotals, Observed, Resource, ResourceEvent } from "../../api/model.ts";
 import { keyOf } from "../../client/waiting.ts";
 import { distinct } from "../../lib/collections.ts";
@@ -7,7 +7,7 @@ import { type Line, type Span, styled } from "../terminal.ts";
 import { causeLines, verdictSpan } from "./causes.ts";
 import { rolloutLines, rolloutTitle } from "./rollout.ts";
 import { omittedLines } from "./stack.ts";
-import { heading, hourly, pairs, shortTime, table } from "./text.ts";
+import { heading, hourly, pairs, table } from "./text.ts";
 
 const MAX_INSTANCES_SHOWN = 50;
 
@@ -110,7 +110,7 @@ function facts(resource: Resource): Span[][] {
     ["failure", status.failure && failureOfResource(resource)],
     ["EC2 state", observed && [observed.spot_request_state, observed.activity_status].filter(Boolean).join(", ")],
     ["capacity", (capacity ?? observed) && `${capacityOf(resource)}${source}`],
-    ...(capacity ? capacityFacts(capacity, shortTime) : []).map(({ label, text }): [string, string] => [label, text]),
+    ...(capacity ? capacityFacts(capacity) : []).map(({ label, text }): [string, string] => [label, text]),
     ["On-Demand", observed?.on_demand_fulfilled_capacity ? `${observed.on_demand_fulfilled_capacity}` : null],
     ["surplus", observed?.surplus_capacity ? `${observed.surplus_capacity}` : null],
     ["instances", status.instances && instancesText(status.instances)],

@@ -38,7 +38,3 @@ export function pairs(record: Readonly<Record<string, string>>): string {
     .map(([key, value]) => `${key}=${value}`)
     .join(", ");
 }
-
-export function shortTime(iso: string): string {
-  return iso.replace(/\.\d+Z$/, "Z");
-}

@@ -27,7 +27,9 @@ export function freshnessOf(resource: Resource, scan: Coverage, silenceMs: numbe
   const since = Math.max(observedAt ?? resource.writtenAt, lease?.since ?? 0);
   const hasScanFailed =
     lastHad !== undefined ? lastHad >= since : failedAt > (observedAt ?? since) && failedAt > readAt;
-  const isOverdue = now > since + (lease ? TIMING.unread : silenceMs);
+  // An execution begins with a read.
+  const awaitsFirstRead = lease !== undefined && hasBeenShown && (observedAt ?? 0) < lease.since;
+  const isOverdue = now > since + (awaitsFirstRead ? TIMING.unread / 4 : lease ? TIMING.unread : silenceMs);
   const isReading = lease !== undefined && now < (observedAt ?? 0) + TIMING.unread;
   return { observedAt, isStale: outage !== undefined || isOverdue || (hasScanFailed && !isReading) };
 }
