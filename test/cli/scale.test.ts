@@ -25,8 +25,9 @@ test("an override reaches EC2, shows wherever the fleet does, and is cleared", a
   const scaled = await spotkeeper("scale web 5 --for 2h --json");
   expect([scaled.code, running()]).toEqual([0, 5]);
   expect(scaled.json()).toMatchObject({ name: "web", outcome: "active", ok: true, resource: { generation: 1 } });
-  const { by, at, until } = scaled.json().resource.status.capacity.override;
-  expect(Date.parse(until) - Date.parse(at)).toBe(7_200_000);
+  const { by, at, until: exactly } = scaled.json().resource.status.capacity.override;
+  expect(Date.parse(exactly) - Date.parse(at)).toBe(7_200_000);
+  const until = `${exactly.slice(0, 19)}Z`;
 
   const plan = await withFile("plan", { web: fleet() });
   expect(plan.stdout).toMatch(/no changes\n {2}capacity: 5, set by an override/);

@@ -3,6 +3,7 @@
 import { expect } from "vitest";
 import { specAt } from "../../src/core/fleet/writes.ts";
 import { newestPolicy } from "../../src/core/goal.ts";
+import { nextMove } from "../../src/core/next.ts";
 import { type Outcome, reconcile } from "../../src/core/reconcile.ts";
 import { conditionsOf } from "../../src/core/status/conditions.ts";
 import { failureOf } from "../../src/core/status/failure.ts";
@@ -36,11 +37,15 @@ export function pass(given: Resource, read: Read = {}) {
   const first = reconcile(frozen(given), seen);
   const { health } = read;
   const looks = health !== false && inWords(first, seen) === "CheckHealth";
-  const { resource, next } = looks ? reconcile(frozen(first.resource), withHealth(seen, health)) : first;
+  const last = looks ? reconcile(frozen(first.resource), withHealth(seen, health)) : first;
+  // A count that has moved is read back before any wait. The tables say what follows that, and `recounts` whether it does.
+  const resource = { ...last.resource, recount: undefined };
+  const next = last.resource.recount ? nextMove(resource, seen) : last.next;
   const failure = failureOf(resource, newestPolicy(resource, seen), seen.now);
   const conditions = conditionsOf(resource, failure);
   return {
     next: inWords({ next, resource }, seen),
+    recounts: inWords(last, seen) === "ReadBack" && last.resource.recount === true,
     seconds: next.do === "wait" ? next.seconds : undefined,
     patch: next.do === "task" && next.task.step === "Modify" ? next.task.patch : undefined,
     fleets: resource.fleets.map(({ token, role, state }) => `${token} ${role} ${state}`),
