@@ -23,6 +23,7 @@ const INDEX = /\[(0|[1-9]\d{0,5})\](?=\.|$)/;
 const FREE_TEXT = /(?:^|[._])(?:tags|dimensions)\./;
 const POOL_FIELD = /^(launch_specification|launch_template_config\[\d+\]\.overrides)\[(\d+)\]\.(.+)$/s;
 const MIN_GRID_SIZE = 3;
+const MAX_GRIDS = 3;
 const MAX_GRID_FIELDS = 4;
 const MIN_SERIES_LENGTH = 5;
 
@@ -79,9 +80,9 @@ export function findGrids(changes: readonly Change[]): { grids: Grid[]; others: 
     return list && (change.from == null || change.to == null) ? [{ list, pool, field, change }] : [];
   });
   const groups = groupBy(cells, ({ list, change }) => `${list} ${change.to == null}`);
-  const found = [...groups.values()].flatMap((group) => gridOf(group) ?? []);
+  const found = [...groups.values()].flatMap((group) => gridsOf(group) ?? []);
   const taken = new Set(found.flatMap((one) => one.taken));
-  return { grids: found.map(({ grid }) => grid), others: changes.filter((change) => !taken.has(change)) };
+  return { grids: found.flatMap(({ grids }) => grids), others: changes.filter((change) => !taken.has(change)) };
 }
 
 /** One field's value in each pool, as JSON. */
@@ -90,7 +91,7 @@ interface Column {
   values: string[];
 }
 
-function gridOf(cells: readonly Cell[]): { grid: Grid; taken: Change[] } | undefined {
+function gridsOf(cells: readonly Cell[]): { grids: Grid[]; taken: Change[] } | undefined {
   const pools = distinct(cells.map(({ pool }) => pool));
   const columns = [...groupBy(cells, ({ field }) => field)]
     .map(([field, some]): Column => {
@@ -103,20 +104,43 @@ function gridOf(cells: readonly Cell[]): { grid: Grid; taken: Change[] } | undef
   if (!areWholePools || pools.length < MIN_GRID_SIZE || columns.length > MAX_GRID_FIELDS) return undefined;
 
   const axes = axesOf(columns);
-  const combinations = axes.reduce((product, axis) => product * variety(axis), 1);
-  if (combinations !== pools.length || variety(columns) !== pools.length) return undefined;
+  const parts = partsByType(axes, pools.length).map((members) => ({
+    indices: members.map((at) => Number(pools[at])),
+    axes: axes.map((axis) =>
+      axis.map(({ field, values }) => ({ field, values: members.map((at) => `${values[at]}`) })),
+    ),
+  }));
+  const isGrid = ({ indices, axes }: (typeof parts)[number]): boolean =>
+    axes.reduce((product, axis) => product * variety(axis), 1) === indices.length &&
+    variety(axes.flat()) === indices.length;
+  if (parts.length > MAX_GRIDS || !parts.every(isGrid)) return undefined;
   const taken = cells.filter((cell) => columns.some(({ field }) => field === cell.field)).map(({ change }) => change);
-  const grid: Grid = {
-    path: `${cells[0]?.list}[${indicesText(pools.map(Number))}]`,
-    size: pools.length,
-    isRemoved: taken.every(({ to }) => to == null),
-    forcesReplacement: taken.some((change) => change.forces_replacement),
-    axes: axes.map((axis) => ({
-      fields: axis.map(({ field }) => field),
-      rows: distinctRows(axis).map((row) => JSON.parse(row)),
-    })),
-  };
-  return { grid, taken };
+  const grids = parts.map(
+    ({ indices, axes }): Grid => ({
+      path: `${cells[0]?.list}[${indicesText(indices)}]`,
+      size: indices.length,
+      isRemoved: taken.every(({ to }) => to == null),
+      forcesReplacement: taken.some((change) => change.forces_replacement),
+      axes: axes.map((axis) => ({
+        fields: axis.map(({ field }) => field),
+        rows: distinctRows(axis).map((row) => JSON.parse(row)),
+      })),
+    }),
+  );
+  return { grids, taken };
+}
+
+/**
+ * The pools' positions, with instance types together that come with the same other values. Adding types and subnets
+ * at once gives two parts: the new types in every subnet, and the old types in the new subnets.
+ */
+function partsByType(axes: readonly Column[][], size: number): number[][] {
+  const isOfType = (axis: readonly Column[]): boolean => axis.some(({ field }) => field === "instance_type");
+  const [ofType, others] = [axes.filter(isOfType).flat(), axes.filter((axis) => !isOfType(axis)).flat()];
+  const positions = Array.from({ length: size }, (_, at) => at);
+  const byType = groupBy(positions, (at) => rowOf(ofType, at));
+  const alike = groupBy(byType.values(), (members) => `${members.map((at) => rowOf(others, at)).sort()}`);
+  return [...alike.values()].map((types) => types.flat());
 }
 
 /** A column joins an axis if that axis already decides its value. */
@@ -130,8 +154,12 @@ function axesOf(columns: readonly Column[]): Column[][] {
   return axes;
 }
 
+function rowOf(columns: readonly Column[], pool: number): string {
+  return `[${columns.map(({ values }) => values[pool])}]`;
+}
+
 function distinctRows(columns: readonly Column[]): string[] {
-  return distinct((columns[0]?.values ?? []).map((_, pool) => `[${columns.map(({ values }) => values[pool])}]`));
+  return distinct((columns[0]?.values ?? []).map((_, pool) => rowOf(columns, pool)));
 }
 
 function variety(columns: readonly Column[]): number {

@@ -170,7 +170,7 @@ export const ROUTES = {
   },
   reconcile: { ...command, path: "/{name}/reconcile", summary: "Compare with EC2 now" },
   taint: { ...command, path: "/{name}/taint", summary: "Force a replacement" },
-  pause: { ...command, path: "/{name}/pause", summary: "Stop all writes to EC2" },
+  pause: { ...command, path: "/{name}/pause", summary: "Stop all writes to EC2: `{reason}`", body: "pause" },
   resume: { ...command, path: "/{name}/resume", summary: "Allow writes to EC2 again" },
   scale: {
     ...command,

@@ -64,14 +64,9 @@ export async function createVersion(ec2: Ec2, version: NewVersion): Promise<Made
   return answered(made?.LaunchTemplateId, made?.VersionNumber);
 }
 
-/** Undefined if EC2 does not know the template. */
-export async function describeTemplate(ec2: Ec2, id: string): Promise<{ name: string; tags: Tags } | undefined> {
+async function unlessUnknown<T>(read: () => Promise<T>): Promise<T | undefined> {
   try {
-    const [found] = await readPages(
-      (NextToken) => ec2.send(new DescribeLaunchTemplatesCommand({ LaunchTemplateIds: [id], NextToken })),
-      (answer) => answer.LaunchTemplates ?? [],
-    );
-    return found && { name: found.LaunchTemplateName ?? "", tags: tagMap(found.Tags) };
+    return await read();
   } catch (error) {
     if (isUnknownTemplate(error)) return undefined;
     throw error;
@@ -79,8 +74,19 @@ export async function describeTemplate(ec2: Ec2, id: string): Promise<{ name: st
 }
 
 /** Undefined if EC2 does not know the template. */
-export async function listVersions(ec2: Ec2, name: string): Promise<ListedVersion[] | undefined> {
-  try {
+export function describeTemplate(ec2: Ec2, id: string): Promise<{ name: string; tags: Tags } | undefined> {
+  return unlessUnknown(async () => {
+    const [found] = await readPages(
+      (NextToken) => ec2.send(new DescribeLaunchTemplatesCommand({ LaunchTemplateIds: [id], NextToken })),
+      (answer) => answer.LaunchTemplates ?? [],
+    );
+    return found && { name: found.LaunchTemplateName ?? "", tags: tagMap(found.Tags) };
+  });
+}
+
+/** Undefined if EC2 does not know the template. */
+export function listVersions(ec2: Ec2, name: string): Promise<ListedVersion[] | undefined> {
+  return unlessUnknown(async () => {
     const versions = await readPages(
       (NextToken) =>
         ec2.send(
@@ -95,10 +101,7 @@ export async function listVersions(ec2: Ec2, name: string): Promise<ListedVersio
     return versions.flatMap(({ VersionNumber: number, VersionDescription = "" }) =>
       number ? { number, digest: OURS.exec(VersionDescription)?.[1] } : [],
     );
-  } catch (error) {
-    if (isUnknownTemplate(error)) return undefined;
-    throw error;
-  }
+  });
 }
 
 export interface DescribedVersion {
@@ -109,8 +112,8 @@ export interface DescribedVersion {
 }
 
 /** Undefined if EC2 does not know the template, or that version of it. */
-export async function describeVersion(ec2: Ec2, id: string, version: string): Promise<DescribedVersion | undefined> {
-  try {
+export function describeVersion(ec2: Ec2, id: string, version: string): Promise<DescribedVersion | undefined> {
+  return unlessUnknown(async () => {
     const command = new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId: id, Versions: [version] });
     const [found] = (await ec2.send(command)).LaunchTemplateVersions ?? [];
     return (
@@ -121,10 +124,7 @@ export async function describeVersion(ec2: Ec2, id: string, version: string): Pr
         devices: found.LaunchTemplateData?.BlockDeviceMappings?.flatMap(({ DeviceName }) => DeviceName ?? []) ?? [],
       }
     );
-  } catch (error) {
-    if (isUnknownTemplate(error)) return undefined;
-    throw error;
-  }
+  });
 }
 
 export async function setDefaultVersion(ec2: Ec2, name: string, number: number): Promise<void> {

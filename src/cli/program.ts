@@ -266,10 +266,10 @@ function declareResourceCommands(program: Command, perform: Perform): void {
     summary: "Stop all writes to EC2, for some resources or the whole stack",
     options: [
       new Option("--all", "the whole stack"),
-      new Option("--reason <text>", "with --all: why, for others to see"),
+      new Option("--reason <text>", "why, for others to see"),
       kindOption(),
     ],
-    examples: ["pause web jobs", 'pause --all --reason "EC2 outage"'],
+    examples: ['pause web jobs --reason "Debugging"', 'pause --all --reason "EC2 outage"'],
   })
     .argument("[names...]", "NAME or instance/NAME")
     .action((names, options) =>

@@ -217,8 +217,9 @@ export class Collection {
     return this.#ask({ operation: "taint", name });
   }
 
-  pause(name: string): Promise<Answer> {
-    return this.#ask({ operation: "pause", name });
+  /** The reason is shown in its `Paused` condition, and kept in its history. */
+  pause(name: string, { reason }: { reason?: string } = {}): Promise<Answer> {
+    return this.#ask({ operation: "pause", name, body: reason === undefined ? undefined : { reason } });
   }
 
   resume(name: string): Promise<Answer> {

@@ -35,9 +35,13 @@ export function reconcile(ports: CommandPorts, command: Command): Promise<Resour
   return changeResource(ports, command, (resource) => ({ ...resource, promptedAt: ports.now() }));
 }
 
-export function pause(ports: CommandPorts & { stack: StackState }, command: Command): Promise<Resource> {
+export function pause(
+  ports: CommandPorts & { stack: StackState },
+  command: Command,
+  reason?: string,
+): Promise<Resource> {
   return changeResource(ports, command, (resource) =>
-    paused(followStack(resource, ports.stack, ports.now()), command.caller),
+    paused(followStack(resource, ports.stack, ports.now()), command.caller, reason),
   );
 }
 

@@ -13,15 +13,18 @@ export function releaseAdvice(resource: Resource): string {
     : "Release it again, or resume it.";
 }
 
-export function paused(resource: Resource, by: string): Resource {
-  if (isPausedByItself(resource)) return resource;
+/** Pausing again with another reason replaces the reason. */
+export function paused(resource: Resource, by: string, reason?: string): Resource {
+  const pausedFor = reason === undefined ? undefined : { by, reason };
+  if (isPausedByItself(resource) && (!pausedFor || reason === resource.pausedFor?.reason)) return resource;
   const pausedWithStack = resource.pausedWithStack && ({ alsoByItself: true } as const);
-  return note({ ...resource, paused: true, pausedWithStack }, "Paused", `${by} paused all writes to EC2.`);
+  const message = `${by} paused all writes to EC2${reason ? `: ${reason}` : "."}`;
+  return note({ ...resource, paused: true, pausedWithStack, pausedFor }, "Paused", message);
 }
 
 export function resumed(stored: Resource, by: string, now: number): Resource {
   if (!isPausedByItself(stored)) return stored;
-  const resource = { ...stored, releasing: undefined };
+  const resource = { ...stored, releasing: undefined, pausedFor: undefined };
   if (resource.pausedWithStack)
     return note({ ...resource, pausedWithStack: {} }, "Resumed", `${by} resumed it, but the whole stack is paused.`);
   return note({ ...running(resource, now), promptedAt: now }, "Resumed", `${by} allowed writes to EC2 again.`);

@@ -1,7 +1,7 @@
 // Puts the values of a document's variables into it. That is done on parsed data, so a value can never become YAML.
 import { VARIABLE_NAME } from "../spec/envelope.ts";
 import { nearest } from "../spec/suggest.ts";
-import { isFields, join, kindOf } from "../spec/values.ts";
+import { isBlank, isFields, join, kindOf } from "../spec/values.ts";
 import type { Fault } from "./fault.ts";
 import { NOT_A_REFERENCE, type Piece, piecesOf, variablesIn } from "./references.ts";
 import { FileError } from "./text.ts";
@@ -11,6 +11,7 @@ import type { Assignment } from "./var-files.ts";
 const NAME = new RegExp(`^${VARIABLE_NAME}$`);
 const TAKES_VARIABLES = ["name", "account", "region", "spec"];
 const SCRIPT = /\.user_data(_base64)?$/;
+const TAG_VALUE = /\.(tags|volume_tags)(\[0\])?\./;
 
 type Fields = Record<string, unknown>;
 
@@ -123,9 +124,10 @@ function bindingOf(name: string, declaration: unknown, given: Assignment | undef
   return hasDefault ? { value: declaration.default, mayBeEmpty, origin: `the default of var.${name}` } : undefined;
 }
 
+/** What the parser takes for "not set", or a list of nothing else, which can also be written with commas. */
 function isEmpty(value: unknown): boolean {
   if (Array.isArray(value)) return value.every(isEmpty);
-  return typeof value === "string" ? /^[\s,]*$/.test(value) : value === null;
+  return typeof value === "string" ? /^[\s,]*$/.test(value) : isBlank(value);
 }
 
 interface Reporter {
@@ -172,7 +174,7 @@ class Substitution implements Filled {
     const pieces = this.#piecesOf(text, path);
     const [only] = pieces;
     if (pieces.length > 1 || typeof only !== "object") return this.#joined(pieces, path);
-    if (!IN_TAGS.test(path)) this.#refuseEmpty(only.variable, path);
+    if (!TAG_VALUE.test(path)) this.#refuseEmpty(only.variable, path);
     // A copy, since the blocks of a document are changed in place.
     return structuredClone(this.#valueOf(only.variable, path));
   }

@@ -81,6 +81,8 @@ export interface Resource extends Identity {
   paused?: boolean;
   /** Present while the whole stack's pause is among the causes of `paused`. */
   pausedWithStack?: { alsoByItself?: true };
+  /** Why it was paused by itself, if that was said. */
+  pausedFor?: { by: string; reason: string };
   /** A release has begun, and has paused it. Resuming it takes the release back. */
   releasing?: true;
 

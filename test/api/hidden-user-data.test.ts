@@ -29,10 +29,7 @@ const changesNothing = ({ method, served_by }: Route) => method === "GET" || ser
 
 /** Calls routes, and keeps the operations that succeeded and those whose answer held the script. */
 function walker(stack: Stack, kind: Kind) {
-  const hosted = stack.cloud.manifest.functions.flatMap(({ routeKeys }) => routeKeys);
-  const routes = allRoutes().filter(
-    (route) => hosted.includes(route.routeKey) && (route.global || route.kind === kind),
-  );
+  const routes = allRoutes().filter((route) => route.global || route.kind === kind);
   const [succeeded, leaked] = [new Set<string>(), new Set<string>()];
   async function call(route: Route, body?: unknown) {
     const answer = await stack.api(route.method, route.path.replace("{name}", "web"), body);

@@ -21,6 +21,22 @@ async function start(dataDir?: string) {
 const fileOf = (specs: Record<string, object>) =>
   JSON.stringify(Object.entries(specs).map(([name, spec]) => ({ name, spec })));
 
+test("a resource's pause says why, until it is resumed", async () => {
+  const { spotkeeper, apply } = await start();
+  await apply({ web: fleet() });
+  const shown = async () => (await spotkeeper(["get", "web"])).stdout;
+  await spotkeeper(["pause", "web", "--reason", "Debugging the kernel"]);
+  await spotkeeper(["pause", "web"]);
+  expect(await shown()).toContain("user/local paused it: Debugging the kernel");
+  await spotkeeper(["pause", "web", "--reason", "Waiting for AWS"]);
+  expect(await shown()).toContain("paused it: Waiting for AWS");
+  expect((await spotkeeper(["history", "web"])).stdout).toMatch(/EC2: Debugging the kernel\n.*EC2: Waiting for AWS\n/s);
+  expect((await spotkeeper(["pause", "web", "--reason", "x".repeat(501)])).stderr).toContain("at most 500");
+
+  for (const command of ["resume", "pause"]) await spotkeeper([command, "web"]);
+  expect(await shown()).not.toContain("Waiting for AWS");
+});
+
 test("several names are paused and resumed, and one that is unknown holds up no other", async () => {
   const { spotkeeper, apply } = await start();
   await apply({ web: fleet(), jobs: fleet() });
@@ -61,7 +77,6 @@ test("every command tells of the stack's pause once, and resuming shows what it 
 test.each([
   { argv: ["pause"], says: "one or more names" },
   { argv: ["pause", "web", "--all"], says: "takes no name" },
-  { argv: ["pause", "web", "--reason", "why"], says: "goes with --all" },
   { argv: ["resume", "web", "--dry-run"], says: "goes with --all" },
 ])("$argv is refused before any request", async ({ argv, says }) => {
   const { code, stderr } = await cli([...argv, "--endpoint", "http://127.0.0.1:9"]);

@@ -76,8 +76,45 @@ test("existing pools that each gain a price are not called a grid", () => {
   expect(findGrids(diffSpecs(pools(undefined, TYPES, ZONES.slice(2)), priced)).grids).toEqual([]);
 });
 
-test("pools that lack one combination are not called a grid", () => {
-  const ragged = pools((type, zone) => (type === TYPES[0] && zone === ZONES[0] ? undefined : {}));
+test("types and zones that are added at once are two grids", () => {
+  const changes = diffSpecs(
+    pools(undefined, TYPES.slice(0, 2), ZONES.slice(0, 2)),
+    pools(undefined, TYPES.slice(0, 4)),
+  );
+  expect(
+    textFor(changes)
+      .slice(2)
+      .map((line) => line.replace("  (forces replacement)", "")),
+  ).toEqual([
+    "+ launch_specification[2,5]: 2 pools, one for each combination below",
+    '+   instance_type: "c5.large", "c5a.large"',
+    '+   availability_zone: "us-east-1c"',
+    "+ launch_specification[6-11]: 6 pools, one for each combination below",
+    '+   instance_type: "c6a.large", "c6i.large"',
+    '+   availability_zone: "us-east-1a", "us-east-1b", "us-east-1c"',
+  ]);
+});
+
+test("grids name exactly the pools that there are", () => {
+  const all = TYPES.slice(0, 4).flatMap((type) => ZONES.map((zone) => `${zone} ${type}`));
+  const property = fc.property(fc.subarray(all, { minLength: 1 }), (chosen) => {
+    const spec = pools((type, zone) => (chosen.includes(`${zone} ${type}`) ? {} : undefined));
+    const { grids } = findGrids(diffSpecs(undefined, spec));
+    const named = grids.flatMap(({ axes }) =>
+      axes.reduce((rows, axis) => rows.flatMap((row) => axis.rows.map((more) => [...row, ...more])), [
+        [],
+      ] as unknown[][]),
+    );
+    const matched = named.map((row) =>
+      chosen.filter((pool) => row.every((value) => pool.split(" ").includes(`${value}`))),
+    );
+    if (grids.length > 0) expect([named.length, matched.flat().sort()]).toEqual([chosen.length, chosen.toSorted()]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test("pools with no pattern are not called a grid", () => {
+  const ragged = pools((type, zone) => (TYPES.indexOf(type) === ZONES.indexOf(zone) ? undefined : {}));
   const changes = diffSpecs(undefined, ragged);
   expect(findGrids(changes).grids).toEqual([]);
   expect(textFor(changes).length).toBeLessThan(20);

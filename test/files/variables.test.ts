@@ -241,6 +241,17 @@ test.each<Given>([{ vars: { x: "" } }, { vars: { x: " , " } }, { files: ["x: []"
   },
 );
 
+test.each([
+  ["rollout", "{}"],
+  ["rollout", "[{}]"],
+  ["tags", "{}"],
+])("%s is not dropped by a variable that holds %s, unless its default is empty", async (field, value) => {
+  const faultsWith = async (variables: string) =>
+    (await load(declaring(variables, { more: `  ${field}: \${var.x}\n` }), { files: [`x: ${value}`] })).faults;
+  expect(await faultsWith("{x: {}}")).toEqual([expect.stringContaining("var.x is empty")]);
+  expect(await faultsWith("{x: {default: {}}}")).toEqual([]);
+});
+
 test("a reference in a document that declares no variables gets a warning", async () => {
   const { faults, warnings } = await load(fleetYaml({ more: "  tags:\n    t: ${var.x}\n" }));
   expect([faults, warnings]).toEqual([[], [expect.stringContaining("${var.x} stays as text")]]);

@@ -23,6 +23,12 @@ function accepted(action: Action): (ports: WritePorts, request: ApiRequest) => P
   return async (ports, request) => resourceAnswer(ports, 202, await action(ports, request.command()));
 }
 
+function reasonOf(request: ApiRequest): string | undefined {
+  const { reason = "" } = fieldsOf(request.body(), ["reason"]);
+  if (typeof reason === "string" && reason.length <= MAX_REASON_LENGTH) return reason.trim() || undefined;
+  throw invalidField("reason", `Give text of at most ${MAX_REASON_LENGTH} characters.`);
+}
+
 export const writeOperations: Operations<CommandPorts & ImagePorts> = {
   async put(ports: WritePorts, request: ApiRequest): Promise<Answer> {
     const command = { ...request.command(), ...setRequestOf(request), message: revisionMessageOf(request) };
@@ -42,10 +48,7 @@ export const writeOperations: Operations<CommandPorts & ImagePorts> = {
     return resourceAnswer(ports, 202, resource);
   },
   async pauseAll(ports: WritePorts, request: ApiRequest): Promise<Answer> {
-    const { reason = "" } = fieldsOf(request.body(), ["reason"]);
-    if (typeof reason !== "string" || reason.length > MAX_REASON_LENGTH)
-      throw invalidField("reason", `Give text of at most ${MAX_REASON_LENGTH} characters.`);
-    const stack = await pauseAll(ports, request.caller, reason.trim() || undefined);
+    const stack = await pauseAll(ports, request.caller, reasonOf(request));
     return { status: 200, body: await stackStatus(ports, stack) };
   },
   async resumeAll(ports: WritePorts, request: ApiRequest): Promise<Answer> {
@@ -56,6 +59,8 @@ export const writeOperations: Operations<CommandPorts & ImagePorts> = {
   },
   reconcile: accepted(reconcile),
   taint: accepted(taint),
-  pause: accepted(pause),
+  async pause(ports: WritePorts, request: ApiRequest): Promise<Answer> {
+    return resourceAnswer(ports, 202, await pause(ports, request.command(), reasonOf(request)));
+  },
   resume: accepted(resume),
 };

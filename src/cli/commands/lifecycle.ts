@@ -84,6 +84,9 @@ export async function rollback(context: Context, target: Target, options: Option
   const refuse = (why: string): CliError => new CliError(why);
   const proven = resource.status.last_good_generation;
   const { generation, spec } = await findRevision(keyOf(target), revisions, options.to, refuse, proven);
+  // An old revision may predate the protection, which holds for a rollback all the same.
+  if (target.kind === "instance" && resource.spec.prevent_destroy)
+    await collection.plan(target.name, { ...spec, prevent_destroy: true });
   const plan = await collection.plan(target.name, spec);
   context.terminal.print([`Rolling back to generation ${generation}.`, ...entryLines({ ...target, ...plan })]);
   await requireConsent(context.terminal, options, `Roll ${keyOf(target)} back?`);
@@ -91,9 +94,9 @@ export async function rollback(context: Context, target: Target, options: Option
   return report(context, target, await sendAndFollow(context, target, options, send));
 }
 
-/** A taint needs no plan: whether it is allowed is for its own route to say. */
+/** A taint needs no plan. But nobody should be asked about one that is sure to be refused. */
 function unplanned(error: unknown): Line[] {
-  if (!(error instanceof ApiError)) throw error;
+  if (!(error instanceof ApiError) || error.problem.errors.some(({ path }) => path === "prevent_destroy")) throw error;
   return [`  note: Could not plan it, so the volumes that are lost are not listed. ${messageOf(error)}`];
 }
 

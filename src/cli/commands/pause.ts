@@ -37,8 +37,7 @@ export async function pause(
     terminal.result(status, status.paused ? [pauseText(status.paused)] : []);
     return 0;
   }
-  if (options.reason !== undefined) throw new CliError("--reason goes with --all. Leave it out to pause by name.");
-  const answers = await sendEach(context, names, options, ({ kind, name }) => client.of(kind).pause(name));
+  const answers = await sendEach(context, names, options, ({ kind, name }) => client.of(kind).pause(name, options));
   const results = answers.filter(isResource).map((resource): Result => {
     const message = `paused; nothing is written to EC2 until ${resumeCommand(resource)}`;
     return { outcome: "paused", ok: true, message, resource };

@@ -37,7 +37,8 @@ function linesOfChange({ path, from, to, forces_replacement }: Change): Span[][]
 
 function linesOfGrid({ path, size, isRemoved, forcesReplacement, axes }: Grid): Span[][] {
   const mark = isRemoved ? REMOVED : ADDED;
-  const title = `${path}: ${size} pools, one for each ${axes.length > 1 ? "combination" : "value"} below`;
+  const each = `${size} pools, one for each ${axes.length > 1 ? "combination" : "value"} below`;
+  const title = `${path}: ${size === 1 ? "1 pool" : each}`;
   return [[mark, title, ...(forcesReplacement ? [FORCES] : [])], ...axes.flatMap(axisText).map((text) => [mark, text])];
 }
 

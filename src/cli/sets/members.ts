@@ -29,7 +29,7 @@ export async function membersWithNoFile(
   const protectedOnes = members.filter(({ spec }) => spec.prevent_destroy).map(keyOf);
   if (protectedOnes.length > 0) {
     throw new CliError(
-      `prevent_destroy refuses the prune of ${protectedOnes.join(", ")}. Put the file back, or first apply it without that field. Nothing was changed.`,
+      `prevent_destroy refuses the prune of ${protectedOnes.join(", ")}. Put the file back, or first apply it without prevent_destroy. Nothing was changed.`,
     );
   }
   const created = planned.filter(({ action }) => action === "create");

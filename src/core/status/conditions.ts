@@ -53,14 +53,15 @@ function condition(type: Condition["type"], holds: boolean | undefined, { reason
 }
 
 export function pauseOf(resource: Resource): Reason {
-  const { pausedWithStack, releasing } = resource;
+  const { pausedWithStack, pausedFor, releasing } = resource;
+  const why = pausedFor ? ` ${pausedFor.by} paused it: ${pausedFor.reason}` : "";
   if (releasing) return { reason: "Releasing", message: `Its release has not ended. ${releaseAdvice(resource)}` };
-  if (!pausedWithStack) return { reason: "Paused", message: "Nothing is written to EC2 until it is resumed." };
+  if (!pausedWithStack) return { reason: "Paused", message: `Nothing is written to EC2 until it is resumed.${why}` };
   if (!pausedWithStack.alsoByItself)
     return { reason: "StackPaused", message: "The whole stack is paused. Nothing is written to EC2." };
   return {
     reason: "PausedWithStack",
-    message: "It is paused by itself, and so is the whole stack. Nothing is written to EC2.",
+    message: `It is paused by itself, and so is the whole stack. Nothing is written to EC2.${why}`,
   };
 }
 
