@@ -42,6 +42,34 @@ test.each(PAGES)("every link in %s leads to a file", (page) => {
   expect(targets.filter((target) => !existsSync(target))).toEqual([]);
 });
 
+/** As GitHub spells them. */
+const anchorsOf = (page: string) =>
+  [...read(page).matchAll(/^#+ (.+)$/gm)].map(([, title = ""]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test.each(PAGES)("every link to a section in %s leads to a heading", (page) => {
+  const links = [...read(page).matchAll(/\]\(((?!https?:)[^)#]*)#([^)]+)\)/g)];
+  const broken = links.filter(
+    ([, file, anchor = ""]) => !anchorsOf(file ? join(dirname(page), file) : page).includes(anchor),
+  );
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+const HAND_WRITTEN = [...PAGES, "checks/conformance/README.md"].filter((page) => !/<!-- Generated/.test(read(page)));
+
+test.each(HAND_WRITTEN)(
+  "no table cell in %s is longer than 160 characters; more belongs in a list or a paragraph",
+  (page) => {
+    const rows = read(page).match(/^\|.*/gm) ?? [];
+    const cells = rows.flatMap((row) => row.replace(/\]\([^)]*\)|[[`*]/g, "").split(/(?<!\\)\|/));
+    expect(cells.filter((cell) => cell.trim().length > 160)).toEqual([]);
+  },
+);
+
 test("the runbook covers every alarm", () => {
   const alarms = [...read("serverless.yml").matchAll(/AlarmName: (\S+)/g)].map((match) => match[1] ?? "");
   expect(alarms).toHaveLength(6);
