@@ -37,7 +37,11 @@ function walker(stack: Stack, kind: Kind) {
     if (leaks(answer)) leaked.add(route.operation);
   }
   async function walk(chosen: (route: Route) => boolean, spec: object) {
-    const bodies: Record<string, unknown> = { spec, scale: { clear: true } };
+    const bodies: Record<string, unknown> = {
+      spec,
+      specs: { items: [{ kind, name: "web", spec }] },
+      scale: { clear: true },
+    };
     for (const route of routes.filter(chosen)) await call(route, bodies[route.body ?? ""]);
   }
   const one = (operation: string, body?: unknown) =>
