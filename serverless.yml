@@ -681,7 +681,10 @@ resources:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [ApiReportLogGroup, Arn] } }
                 - *identifyTable
                 - <<: *onTable
-                  Action: [dynamodb:GetItem]
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query]
+                - <<: *anywhere
+                  Action: [ec2:DescribeInstances, ec2:DescribeSpotInstanceRequests, ec2:DescribeSpotPriceHistory]
+                - *readPriceList
 
     ValidateRole:
       Type: AWS::IAM::Role

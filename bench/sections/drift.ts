@@ -30,6 +30,8 @@ function pagesToList(simulator: Simulator): number {
   return (
     pages("DescribeSpotFleetRequests", simulator.fleets().length) +
     pages("DescribeInstances", instances) +
+    // Those that EC2 has taken back.
+    1 +
     pages("DescribeSpotInstanceRequests", instances) +
     // AWS's largest pages: 50 targets, and 10 policies. Scheduled actions are listed only if there is a target.
     (targets.length === 0 ? 1 : Math.ceil(targets.length / 50) + Math.ceil(policies.length / 10) + 1)

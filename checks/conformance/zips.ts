@@ -78,6 +78,9 @@ async function liveOneLife(report: Report, { stack, client }: Session): Promise<
     // It is published after the write that a client sees.
     await eventually("an event is published", () => stack.cloud.publishedEvents.length > 0);
   });
+  await report.check("the zips report its usage", () =>
+    eventually("its hours have a price", async () => Boolean((await client.report()).total.spend_usd)),
+  );
   await report.check("the zips read its health", () =>
     eventually("both instances are healthy", async () => (await client.fleets.health("web")).healthy.length === 2),
   );

@@ -1,5 +1,6 @@
 import { invalidField } from "../commands/refusal.ts";
-import { MAX_CAPACITY, readDuration } from "../spec/index.ts";
+import { MAX_CAPACITY } from "../spec/index.ts";
+import { readDays } from "./duration.ts";
 import { fieldsOf, wholeNumber } from "./request.ts";
 
 const DAY_MS = 86_400_000;
@@ -18,8 +19,7 @@ export function scaleRequestOf(body: unknown): { total: number; forMs?: number }
 }
 
 function lengthOf(duration: unknown): number {
-  const inHours = String(duration).replace(/^\s*(\d{1,4})\s*d/i, (_, days: string) => `${Number(days) * 24}h`);
-  const ms = typeof duration === "string" ? readDuration(inHours) : undefined;
+  const ms = typeof duration === "string" ? readDays(duration) : undefined;
   if (ms !== undefined && ms >= 1_000 && ms <= MAX_DAYS * DAY_MS) return ms;
   throw invalidField("duration", `Give a time with its unit, from 1s to ${MAX_DAYS}d, such as 90m, 2h or 3d.`);
 }

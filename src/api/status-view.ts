@@ -1,5 +1,4 @@
 // The part of a status that says whether all is well, how old the figures are, and which instances there are.
-import { billedPools } from "../commands/cost/estimate.ts";
 import { lastObserved } from "../commands/preview.ts";
 import { mergedPools } from "../core/fleet/count.ts";
 import { differencesOf } from "../core/status/differences.ts";
@@ -12,7 +11,7 @@ import { waitingOf } from "../core/status/waiting.ts";
 import { sum } from "../lib/collections.ts";
 import { hasId } from "../model/fleet.ts";
 import { listedInstances, type Pool, type ReadBack } from "../model/observation.ts";
-import type { Resource as Stored } from "../model/resource.ts";
+import { billedPools, type Resource as Stored } from "../model/resource.ts";
 import type { Coverage } from "../model/stack.ts";
 import type { SpecLookup } from "../store/documents.ts";
 import { type CorePorts, worldOf } from "../workflow/world.ts";

@@ -27,6 +27,8 @@ export interface SpotPrice {
   instanceType: string;
   zone: string;
   hourlyUsd: number;
+  /** When it came into force. */
+  since: number;
 }
 
 /** The Linux prices in force at `now`, one for each type and zone. */
@@ -35,25 +37,35 @@ export async function describeSpotPrices(
   instanceTypes: readonly string[],
   now: number,
 ): Promise<SpotPrice[]> {
+  const history = await describeSpotPriceHistory(ec2, instanceTypes, now);
+  return [...new Map(history.map((price) => [`${price.instanceType} ${price.zone}`, price])).values()];
+}
+
+/** Oldest first: those in force at `from`, and every change after it. */
+export async function describeSpotPriceHistory(
+  ec2: Ec2,
+  instanceTypes: readonly string[],
+  from: number,
+): Promise<SpotPrice[]> {
   const input = {
     InstanceTypes: instanceTypes as _InstanceType[],
     ProductDescriptions: ["Linux/UNIX"],
-    StartTime: new Date(now),
+    StartTime: new Date(from),
     MaxResults: 1000,
   };
   const history = await readPages(
     (NextToken) => ec2.send(new DescribeSpotPriceHistoryCommand({ ...input, NextToken })),
     (answer) => answer.SpotPriceHistory ?? [],
   );
-  const oldestFirst = history.toSorted((a, b) => Number(a.Timestamp ?? 0) - Number(b.Timestamp ?? 0));
-  const newest = new Map(oldestFirst.map((price) => [`${price.InstanceType} ${price.AvailabilityZone}`, price]));
-  return [...newest.values()]
+  return history
     .map((price) => ({
       instanceType: price.InstanceType ?? "",
       zone: price.AvailabilityZone ?? "",
       hourlyUsd: Number(price.SpotPrice),
+      since: Number(price.Timestamp ?? 0),
     }))
-    .filter((price) => price.hourlyUsd > 0);
+    .filter((price) => price.hourlyUsd > 0)
+    .sort((a, b) => a.since - b.since);
 }
 
 /** The Price List is served from a few regions, and each has the prices of its whole partition. */

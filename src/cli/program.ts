@@ -170,6 +170,15 @@ function declareResourceCommands(program: Command, perform: Perform): void {
       perform(async (context) => (await import("./commands/history.ts")).history(context, name, options)),
     );
 
+  declare(program, "report", {
+    summary: "Estimate instance-hours, spend, savings and interruptions",
+    options: [
+      new Option("--since <when>", "a duration, date or time, at most 90 days ago").default("7d"),
+      new Option("--by <group>", "fleet, or tag:KEY").default("fleet"),
+    ],
+    examples: ["report", "report --since 30d --by tag:team", "report --since 36h --json"],
+  }).action((options) => perform(async (context) => (await import("./commands/report.ts")).report(context, options)));
+
   declare(program, "import", {
     summary: "Adopt a running fleet or instance, and print its spec file",
     options: [

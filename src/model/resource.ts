@@ -4,6 +4,7 @@ import type { Kind } from "../spec/index.ts";
 import type { Cover, External, Override } from "./capacity.ts";
 import type { NewEvent, StoredEvent } from "./events.ts";
 import { type Candidate, type Fleet, hasId, isLive, type LiveFleet, type Serving } from "./fleet.ts";
+import type { Meter } from "./meter.ts";
 import type { Pool } from "./observation.ts";
 import type { Backoff, Reason } from "./reason.ts";
 import type { RepairLog } from "./repairs.ts";
@@ -63,6 +64,8 @@ export interface Notice {
   at?: number;
   /** The instance is to be terminated, and has not been taken out of service yet. */
   toDrain?: true;
+  /** The instance is to be stopped or hibernated, which a scale-in never does. */
+  stops?: true;
 }
 
 export interface Resource extends Identity {
@@ -131,6 +134,8 @@ export interface Resource extends Identity {
   observedAt?: number;
   /** The reason of the last alert, until nothing is wrong any more. */
   alerted?: string;
+  /** The usage that is not yet filed for the report. */
+  meter?: Meter;
   outdatedTemplates?: string;
   /** Points to the stored read-back. */
   readBack?: { key: string; digest: string };
@@ -162,6 +167,11 @@ export function liveFleetWith({ fleets }: Resource, token: string): LiveFleet | 
 /** Every fleet in play that has an id. */
 export function fleetIdsOf({ fleets }: Resource): FleetId[] {
   return fleets.filter(hasId).map(({ id, backend }) => ({ id, backend }));
+}
+
+/** The instances of every fleet in play, and those that earlier fleets left running. */
+export function billedPools({ pools, otherPools = [], keptPools = [] }: Resource): Pool[] {
+  return [...pools, ...otherPools, ...keptPools];
 }
 
 /** Every stored spec that the record refers to. */

@@ -59,10 +59,14 @@ export function hardwareOf(instanceType: string): { vcpus: number; memoryMiB: nu
   };
 }
 
-/** Between 30% and 45% of the On-Demand price, unless a test has set it. */
 export function spotPrice(world: World, instanceType: string, zone: string): number {
+  return world.dials.priceOf(instanceType, zone) ?? usualSpotPrice(instanceType, zone);
+}
+
+/** Between 30% and 45% of the On-Demand price. */
+export function usualSpotPrice(instanceType: string, zone: string): number {
   const share = 0.3 + 0.15 * fractionOf(`${instanceType} ${zone}`);
-  return world.dials.priceOf(instanceType, zone) ?? Number((hardwareOf(instanceType).onDemandPrice * share).toFixed(4));
+  return Number((hardwareOf(instanceType).onDemandPrice * share).toFixed(4));
 }
 
 /** Goes by size, maker, name, burstiness and accelerators. Other requirements rule nothing out. */

@@ -78,7 +78,10 @@ export function createControl({ world, faults, rateLimits, transact, inspect }: 
     setParameter: (name, value, options = {}) => transact(() => setParameter(world, name, value, copy(options))),
     setSubnetZone: (subnetId, zone) => turn(() => dials.subnetZones.set(subnetId, zone)),
     setPrice: (type, price, zone) =>
-      turn(() => dials.prices.set(type, new Map(zone ? dials.prices.get(type) : []).set(zone, price))),
+      turn(() => {
+        dials.prices.set(type, new Map(zone ? dials.prices.get(type) : []).set(zone, price));
+        dials.priceChanges.push({ at: world.time, instanceType: type, zone, price });
+      }),
     setMissing: (kind, name, missing = true) =>
       turn(() => (missing ? dials.missing.add(`${kind} ${name}`) : dials.missing.delete(`${kind} ${name}`))),
     setTargetHealth: (state, instanceId) => setForInstance(dials.targetHealth, instanceId, state),

@@ -25,6 +25,8 @@ export class Dials {
   readonly subnetZones = new Map<string, string | null>();
   /** By instance type, then by zone; `undefined` stands for every zone. */
   readonly prices = new Map<string, Map<string | undefined, number | null>>();
+  /** Oldest first. With no zone, it is for every zone. */
+  readonly priceChanges: { at: number; instanceType: string; zone?: string; price: number | null }[] = [];
   /** By instance; `undefined` stands for every instance. */
   readonly targetHealth = new Map<string | undefined, TargetState>();
   /** By instance, in the same way. */

@@ -6,7 +6,7 @@ export type { LaunchSpecification } from "./attributes/launch.ts";
 export type { OwnedTemplate } from "./attributes/owned-template.ts";
 export { MAX_POLICIES, MAX_SCHEDULES, type ScalingFields } from "./attributes/scaling.ts";
 export type { TemplateReference } from "./attributes/templates.ts";
-export { durationMs, readDuration } from "./codecs/time.ts";
+export { durationMs, readDuration, readTime } from "./codecs/time.ts";
 export { compactSpec, foldPools, inlineUserData } from "./compact.ts";
 export { type Change, diffSpecs, removesReportedDefault } from "./diff.ts";
 export {

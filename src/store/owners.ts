@@ -15,8 +15,11 @@ function ownerKey(id: string): Key {
 /** The ids that events about this resource will carry. */
 export function ownedIds(resource: Resource | undefined): string[] {
   if (!resource) return [];
-  const fleets = [...fleetIdsOf(resource), ...resource.kept];
-  return distinct([...fleets.map(({ id }) => id), servingOf(resource)?.observed?.instanceId]);
+  return distinct([...launchersOf(resource), servingOf(resource)?.observed?.instanceId]);
+}
+
+function launchersOf(resource: Resource): string[] {
+  return [...fleetIdsOf(resource), ...resource.kept].map(({ id }) => id);
 }
 
 export async function findOwner(table: Table, id: string): Promise<Owner | undefined> {
@@ -39,6 +42,35 @@ export function claim(
 
 export async function disclaim(table: Table, id: string, owner: Identity): Promise<void> {
   await table.delete(ownerKey(id), { is: "equal", attribute: "uid", value: owner.uid });
+}
+
+function formerOwnerKey(id: string): Key {
+  return { pk: `former#${id}`, sk: "former" };
+}
+
+/** An instance can be interrupted just before its fleet leaves the record, and the scan see that just after. */
+export async function markFormerlyOwned(
+  table: Table,
+  before: Resource,
+  after: Resource | undefined,
+  until: number,
+): Promise<void> {
+  const { kind, name, uid } = before;
+  const left = launchersOf(before).filter((id) => !after || !launchersOf(after).includes(id));
+  const items = left.map((id) => plainItem(formerOwnerKey(id), { kind, name, uid }, { until, ...expiring(until, 1) }));
+  await Promise.all(items.map((item) => table.put(item, { is: "atMost", attribute: "until", value: until })));
+}
+
+/** By fleet id: whose it is, or was at some time after `since`. */
+export async function findOwners(table: Table, ids: readonly string[], since: number): Promise<Map<string, Identity>> {
+  const items = await table.getMany([...ids.map(formerOwnerKey), ...ids.map(ownerKey)]);
+  const former = items.filter(({ sk, until }) => sk === "former" && Number(until) >= since);
+  return new Map(
+    [...former, ...items.filter(({ sk }) => sk === "owner")].map((item) => {
+      const { kind, name, uid } = contentOf<Identity>(item);
+      return [item.pk.slice(item.sk.length + 1), { kind, name, uid }];
+    }),
+  );
 }
 
 function abandonedKey(token: string): Key {

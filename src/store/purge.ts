@@ -8,6 +8,7 @@ import type { UserData } from "../spec/index.ts";
 import { DOCUMENT_TYPES, partitionOf } from "./documents.ts";
 import { contentOf, plainItem } from "./format.ts";
 import { archiveEvents } from "./history.ts";
+import { closeMeter } from "./meter.ts";
 import { disclaim, ownedIds } from "./owners.ts";
 import type { Ports } from "./ports.ts";
 import { keepProofs, numbered, readRecord, recordKey } from "./records.ts";
@@ -29,7 +30,12 @@ async function mark({ table, now }: Ports, { kind, name, uid }: Identity): Promi
 export async function removeRecord(ports: Ports, record: Resource, last: Resource): Promise<boolean> {
   const { table } = ports;
   const now = ports.now();
-  await Promise.all([mark(ports, record), keepProofs(ports, last), archiveEvents(table, record, record.journal, now)]);
+  await Promise.all([
+    mark(ports, record),
+    keepProofs(ports, last),
+    archiveEvents(table, record, record.journal, now),
+    closeMeter(ports, record),
+  ]);
   const removed = await table.delete(recordKey(record), { is: "equal", attribute: "writeId", value: record.writeId });
   if (!removed) return false;
   await Promise.all([noteEnd(ports, record, last), ...ownedIds(record).map((id) => disclaim(table, id, record))]);

@@ -23,6 +23,7 @@ import { ensureRunning, type StartingPorts } from "../workflow/start.ts";
 import { type CorePorts, type Reading, worldOf } from "../workflow/world.ts";
 import { checkResource } from "./check.ts";
 import { coverageAfter } from "./coverage.ts";
+import { countInterruptions, type Unjudged, unjudgedAfter, withWarnings } from "./interruptions.ts";
 import { Census, sweepOrphans } from "./orphans.ts";
 import { type Survey, takeSurvey } from "./survey.ts";
 
@@ -52,6 +53,7 @@ interface Run {
   shortfalls: number;
   contested: number;
   orphans: Orphan[];
+  unjudged: Unjudged;
   stoppedAt?: Ref;
 }
 
@@ -60,12 +62,14 @@ export async function scan(ports: ScanPorts): Promise<void> {
   const startedAt = ports.now();
   const previous = await readScanState(table);
   const counts = { errors: 0, shortfalls: 0, contested: 0, historyReads: 0 };
-  const run: Run = { ports, startedAt, ...counts, isBlind: false, missed: [], orphans: previous.orphans };
+  const carried = { orphans: previous.orphans, unjudged: unjudgedAfter(previous) };
+  const run: Run = { ports, startedAt, ...counts, isBlind: false, missed: [], ...carried };
   const { resumeAfter } = previous;
   const kinds: Kind[] = resumeAfter?.kind === "instance" ? ["instance"] : ["fleet", "instance"];
   for (const kind of kinds) {
     if (!run.stoppedAt) await scanKind(run, kind, resumeAfter?.kind === kind ? resumeAfter.name : undefined);
   }
+  await countInterruptions(ports, run.unjudged);
   await guarded(run, {}, () => finishPurges(table, ports.now()));
 
   const orphans = run.orphans.slice(0, MAX_ORPHANS_STORED);
@@ -111,6 +115,7 @@ async function scanKind(run: Run, kind: Kind, resumeAfter: string | undefined): 
     for (const name of page.unreadable)
       ports.log.error("Skipping a record that is damaged or of a newer format", { kind, name });
     census.add(page);
+    run.unjudged = withWarnings(run.unjudged, page.items);
     await scanPage(run, page.items, survey);
     after = page.next;
     if (after !== undefined && ports.now() > run.startedAt + TIME_BUDGET_MS) run.stoppedAt = { kind, name: after };

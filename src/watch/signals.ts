@@ -32,7 +32,8 @@ export function signalOf(event: BusEvent | null | undefined, backends: readonly 
   const [reason, instanceId] = [own(NOTICES, type), instanceIdIn(detail)];
   // An instance that is stopped or hibernated comes back, and must still be registered then.
   const toDrain = (reason === "InterruptionWarning" && detail["instance-action"] === "terminate") || undefined;
-  if (reason && instanceId) return { is: "notice", notice: { reason, instanceId, toDrain } };
+  const stops = detail["instance-action"] === "stop" || detail["instance-action"] === "hibernate" || undefined;
+  if (reason && instanceId) return { is: "notice", notice: { reason, instanceId, toDrain, stops } };
   const resources = Array.isArray(event.resources) ? event.resources : [];
   const [prompt] = backends.flatMap(({ events }) => own(events, type)?.(detail, resources) ?? []);
   return prompt && { is: "prompt", prompt };

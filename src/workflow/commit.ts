@@ -13,6 +13,7 @@ import { count } from "../lib/words.ts";
 import type { NewEvent } from "../model/events.ts";
 import { fleetWith, type Resource, servingOf } from "../model/resource.ts";
 import { describeError, type LogFields } from "../runtime/log.ts";
+import { metered } from "../store/meter.ts";
 import type { Ports } from "../store/ports.ts";
 import { readRecord, saveRecord } from "../store/records.ts";
 
@@ -29,7 +30,8 @@ export async function commit(
 ): Promise<Resource | undefined> {
   const readBack = await storeReadBack(ports, after, world);
   const { alerted, cause } = alertOf(after, troublesOf(after, world));
-  const saved = await saveRecord(ports, before, { ...after, readBack: readBack ?? after.readBack, alerted });
+  const next = await metered(ports, before, { ...after, readBack: readBack ?? after.readBack, alerted });
+  const saved = await saveRecord(ports, before, next);
   if (saved) {
     await announce(ports, saved, after.outbox.events);
     if (cause) await alert(ports, saved, cause);

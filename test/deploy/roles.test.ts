@@ -97,7 +97,6 @@ async function changeAndReplace(stack: Stack) {
   await stack.remove("box", instance);
   await stack.api("GET", "/fleets");
   await stack.api("GET", "/fleets?instance=i-0123456789abcdef0");
-  await stack.api("GET", "/report");
 }
 
 /** A rollout with every kind of gate, and a scale-in that is taken back while it drains. */
@@ -140,6 +139,13 @@ async function stall(stack: Stack) {
   refill();
   await stack.remove("stalled");
   undo();
+}
+
+/** An interruption that no scan has counted yet. */
+async function report(stack: Stack) {
+  stack.control.interrupt(stack.running().find(({ fleetId }) => fleetId)?.id ?? "");
+  await stack.advance(5 * SECOND);
+  await stack.api("GET", "/report?by=tag:a");
 }
 
 async function plan(stack: Stack) {
@@ -287,6 +293,7 @@ test("no role allows an action that its handler never needs", async () => {
     changeAndReplace,
     rollInBatches,
     stall,
+    report,
     plan,
     fail,
     adopt,

@@ -68,7 +68,7 @@ describe("a single instance's settings", () => {
     await scan(stack);
     expect(
       stack.simulator.calls.map(({ action }) => action).filter((action) => /Instances$|Attribute|Modify/.test(action)),
-    ).toEqual(["DescribeInstances"]);
+    ).toEqual(["DescribeInstances", "DescribeInstances"]);
 
     for (let round = 0; round < 5; round++) {
       setOutside(stack, true, "optional");

@@ -129,6 +129,7 @@ test("a quiet scan asks nothing about a single fleet, on the usual side", async 
   await stack.idle();
   stack.simulator.resetCalls();
   await stack.scan();
-  expect(stack.simulator.counts).toMatchObject({ DescribeSpotFleetRequests: 1, DescribeInstances: 1 });
+  // The instances that run, and those that EC2 has taken back.
+  expect(stack.simulator.counts).toMatchObject({ DescribeSpotFleetRequests: 1, DescribeInstances: 2 });
   expect(stack.simulator.counts.DescribeSpotFleetInstances).toBeUndefined();
 });

@@ -1,6 +1,6 @@
 import type { RequestSpotInstancesRequest } from "@aws-sdk/client-ec2";
 import { expect, test } from "vitest";
-import { AMI, HOUR, LAUNCH, SUBNET_B, start } from "./harness.ts";
+import { AMI, HOUR, LAUNCH, START, SUBNET_B, start } from "./harness.ts";
 
 async function startWithSpotRequest(input: RequestSpotInstancesRequest = {}) {
   const world = await start();
@@ -152,9 +152,9 @@ test("images and subnets exist as soon as they are named, unless a test says oth
 test("Spot prices are a fraction of On-Demand, differ by zone, and can be set or withheld", async () => {
   const { ec2, control } = await start();
   const prices = async () =>
-    (await ec2.describeSpotPriceHistory({ InstanceTypes: ["m5.large"] })).SpotPriceHistory?.map((it) =>
-      Number(it.SpotPrice),
-    ) ?? [];
+    (
+      await ec2.describeSpotPriceHistory({ InstanceTypes: ["m5.large"], StartTime: new Date(2100, 0) })
+    ).SpotPriceHistory?.map((it) => Number(it.SpotPrice)) ?? [];
   expect(new Set(await prices()).size).toBeGreaterThan(3);
   expect((await prices()).filter((price) => price < 0.028 || price > 0.044)).toEqual([]);
   control.setPrice("m5.large", null);
@@ -204,4 +204,22 @@ test("a fleet's instance joins its target group, turns healthy, and drains when 
   pass(1000);
   expect(await states()).toEqual([]);
   await expect(elb.describeTargetHealth({ TargetGroupArn: "web" })).rejects.toMatchObject({ name: "ValidationError" });
+});
+
+test("the price history has a period's changes and the one before, newest first", async () => {
+  const { ec2, control, pass } = await start();
+  for (const [price, zone] of [[0.01], [0.02, "us-east-1a"], [0.09, "us-east-1b"], [0.03], [0.04]] as const) {
+    control.setPrice("m5.large", price, zone);
+    pass(HOUR);
+  }
+  const { SpotPriceHistory = [] } = await ec2.describeSpotPriceHistory({
+    InstanceTypes: ["m5.large"],
+    AvailabilityZone: "us-east-1a",
+    StartTime: new Date(START + 2.5 * HOUR),
+    EndTime: new Date(START + 3.5 * HOUR),
+  });
+  expect(SpotPriceHistory.map((one) => [(Number(one.Timestamp) - START) / HOUR, one.SpotPrice])).toEqual([
+    [3, "0.030000"],
+    [1, "0.020000"],
+  ]);
 });

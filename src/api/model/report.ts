@@ -9,9 +9,9 @@ export const Usage = z.object({
   spend_usd: z.number().nullable().describe("Without `unpriced_hours`. Null if no hour has a price."),
   on_demand_usd: z.number().nullable().describe("What the same hours cost On-Demand. Null if one has no such price."),
   savings_usd: z.number().nullable().describe("`on_demand_usd` less `spend_usd`."),
-  savings_percent: z.number().nullable().describe("Of `on_demand_usd`, from 0 to 100."),
+  savings_percent: z.number().nullable().describe("Of `on_demand_usd`. Null without any."),
   unpriced_hours: z.number().describe("Instance-hours that are in no amount, for want of a price."),
-  interruptions: z.number().describe("Spot instances that EC2 took back, or warned that it would."),
+  interruptions: z.number().describe("Spot instances that EC2 terminated, stopped or hibernated to take them back."),
 });
 export type Usage = z.infer<typeof Usage>;
 

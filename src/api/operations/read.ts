@@ -1,12 +1,12 @@
 import type { Ec2 } from "../../aws/ec2.ts";
 import type { PriceBook } from "../../aws/price-book.ts";
 import { etagOf } from "../../commands/command.ts";
-import { billedPools, runningCost, typesIn } from "../../commands/cost/estimate.ts";
+import { runningCost, typesIn } from "../../commands/cost/estimate.ts";
 import { recordsWithInstance } from "../../commands/find-instance.ts";
 import { invalidField } from "../../commands/refusal.ts";
 import { outcomeAt, servingGeneration } from "../../commands/revisions.ts";
 import type { Prices } from "../../model/prices.ts";
-import type { Resource as Stored, Submission } from "../../model/resource.ts";
+import { billedPools, type Resource as Stored, type Submission } from "../../model/resource.ts";
 import { diffSpecs, NAME_PATTERN } from "../../spec/index.ts";
 import { MissingDocument } from "../../store/documents.ts";
 import { NewerFormat } from "../../store/format.ts";

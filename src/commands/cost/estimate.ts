@@ -2,7 +2,7 @@
 import { distinct, sum } from "../../lib/collections.ts";
 import type { Pool } from "../../model/observation.ts";
 import { type Market, type Prices, pricesOf } from "../../model/prices.ts";
-import type { Resource } from "../../model/resource.ts";
+import { billedPools, type Resource } from "../../model/resource.ts";
 import { poolsOf, type Spec } from "../../spec/index.ts";
 
 export interface Cost {
@@ -40,11 +40,6 @@ export function amountsOf(pools: readonly Pool[], prices: Prices): Amount[] {
     const [price] = pricesOf(prices, lifecycle, type, zone);
     return price === undefined ? noPrice(prices, lifecycle, type, zone) : price * count;
   });
-}
-
-/** The instances of every fleet in play, and those that earlier fleets left running. */
-export function billedPools({ pools, otherPools = [], keptPools = [] }: Resource): Pool[] {
-  return [...pools, ...otherPools, ...keptPools];
 }
 
 export function typesIn(pools: readonly Pool[]): Record<Market, string[]> {

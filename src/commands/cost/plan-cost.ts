@@ -7,14 +7,14 @@ import { sum } from "../../lib/collections.ts";
 import { count } from "../../lib/words.ts";
 import type { Pool } from "../../model/observation.ts";
 import { budgetOf, hasBudget, MARKETS, type Market, type Prices } from "../../model/prices.ts";
-import { servingOf } from "../../model/resource.ts";
+import { billedPools, servingOf } from "../../model/resource.ts";
 import { poolsOf, type Spec, same, withSettings } from "../../spec/index.ts";
 import type { Account } from "../impact/account.ts";
 import type { Preview } from "../preview.ts";
 import { type Budget, isUnaffordable } from "./budgets.ts";
 import { type Choices, choicesOf } from "./choices.ts";
 import { type Course, courseOf, lastCourseOf, reachOf, type Target } from "./course.ts";
-import { type Amount, amountsOf, billedPools, type Cost, costOf, runningCost, typesIn } from "./estimate.ts";
+import { type Amount, amountsOf, type Cost, costOf, runningCost, typesIn } from "./estimate.ts";
 import { nextInstance, type Shop, strategyOf } from "./next-instance.ts";
 import { expectedUnits, type Holding, meanInstance, type Outlook, outlookOf } from "./outlook.ts";
 

@@ -26,6 +26,7 @@ const FILTERS: FilterTable<InstanceRow> = {
   "instance-id": (instance) => instance.id,
   "instance-state-name": (instance) => instance.state,
   "instance-state-code": (instance) => String(STATE_CODES[instance.state]),
+  "state-reason-code": (instance) => describeReason(instance)?.Code,
   "instance-lifecycle": (instance) => (instance.lifecycle === "spot" ? "spot" : undefined),
   "spot-instance-request-id": (instance) => instance.spotRequestId,
   "instance-type": ({ machine }) => machine.instanceType,

@@ -8,9 +8,9 @@ import {
   imageOf,
   isInstanceType,
   isWellFormed,
-  spotPrice,
   subnetExists,
   typesMeeting,
+  usualSpotPrice,
   VPC_ID,
   ZONE_LETTERS,
   zoneIdOf,
@@ -94,7 +94,25 @@ export function describeSubnets(world: World, input: Input<"DescribeSubnets">): 
   return { Subnets: subnets.filter(accepts) };
 }
 
-/** Prices hold still, so each pool's history is one record. */
+interface PriceRecord {
+  type: string;
+  zone: string;
+  at: number;
+  price: number;
+}
+
+/** EC2 API reference: the changes within the period, and the last one before it. */
+function priceHistoryOf(world: World, type: string, zone: string, from: number, to: number): PriceRecord[] {
+  const changes = world.dials.priceChanges.filter(
+    (change) => change.instanceType === type && (change.zone ?? zone) === zone && change.at <= to,
+  );
+  const usual = { at: from - (from % HOUR_MS), price: null };
+  const first = changes.findLast(({ at }) => at <= from) ?? usual;
+  // Of two changes at one moment, only the second was ever in force.
+  const prices = new Map([first, ...changes.filter(({ at }) => at > from)].map(({ at, price }) => [at, price]));
+  return [...prices].map(([at, price]) => ({ type, zone, at, price: price ?? usualSpotPrice(type, zone) }));
+}
+
 export function describeSpotPriceHistory(
   world: World,
   input: Input<"DescribeSpotPriceHistory">,
@@ -111,15 +129,23 @@ export function describeSpotPriceHistory(
     .flatMap((type) => zones.map((zone) => ({ type, zone })))
     .filter((pool) => linux && isInstanceType(pool.type) && world.dials.priceOf(pool.type, pool.zone) !== null)
     .filter(accepts);
-  const { items, NextToken = "" } = paginateList(world, input, pools, ({ type, zone }) => `${type} ${zone}`);
+  const [from, to] = [Number(input.StartTime ?? 0), Number(input.EndTime ?? world.time)];
+  const records = pools.flatMap(({ type, zone }) => priceHistoryOf(world, type, zone, from, to));
+  // Newest first.
+  const { items, NextToken = "" } = paginateList(
+    world,
+    input,
+    records,
+    ({ type, zone, at }) => `${Number.MAX_SAFE_INTEGER - at} ${type} ${zone}`,
+  );
   return {
-    SpotPriceHistory: items.map(({ type, zone }) => ({
+    SpotPriceHistory: items.map(({ type, zone, at, price }) => ({
       InstanceType: type as _InstanceType,
       AvailabilityZone: zone,
       AvailabilityZoneId: zoneIdOf(zone),
       ProductDescription: "Linux/UNIX",
-      SpotPrice: spotPrice(world, type, zone).toFixed(6),
-      Timestamp: new Date(world.time - (world.time % HOUR_MS)),
+      SpotPrice: price.toFixed(6),
+      Timestamp: new Date(at),
     })),
     // EC2 API reference, `DescribeSpotPriceHistory`: the last page may have an empty token rather than none.
     NextToken,

@@ -85,7 +85,7 @@ function readTimeText(written: string): Instant {
   return exists ? { ms: date.getTime() - offset * 60_000 } : { problem: "is not a date and time that exists" };
 }
 
-function readTime(input: unknown): Instant {
+export function readTime(input: unknown): Instant {
   if (input instanceof Date) return { ms: input.getTime() };
   const isShort = (typeof input === "string" && input.length <= 80) || typeof input === "number";
   const written = isShort ? String(input).trim().toLowerCase().replace(/\s+/g, " ") : "";
