@@ -126,3 +126,48 @@ test.each([
     ]),
   );
 });
+
+describe("beside schedules, NoTermination", () => {
+  const schedules = (night: number, day: number) => [
+    { cron: "0 20 * * *", target_capacity: night },
+    { cron: "0 1 * * *", target_capacity: day },
+  ];
+  const NOTE =
+    "With excess_capacity_termination_policy: NoTermination, a lower capacity ends no instance. Each is billed until it ends by itself.";
+  const spec = (fields: object, policy = "NoTermination") =>
+    fleet({ target_capacity: 3, excess_capacity_termination_policy: policy, ...fields });
+
+  // It is midnight, so the night's entry is in force. The range is in instances.
+  test.each([
+    { when: "what is in force now is the most", night: 6, day: 1, running: 3, range: [6, 6] },
+    { when: "more run than are in force", night: 1, day: 8, running: 3, range: [3, 8] },
+    { when: "more run than any entry asks for", night: 1, day: 2, running: 3, range: [3, 3] },
+    { when: "the fleet is new", night: 4, day: 0, running: 0, range: [4, 4] },
+    { when: "a new fleet starts at the least", night: 2, day: 5, running: 0, range: [2, 5] },
+  ])("keeps the range above what runs when $when", async ({ night, day, running, range }) => {
+    const stack = await priced();
+    if (running > 0) await stack.apply("web", spec({}));
+    const edited = spec({ schedules: schedules(night, day) });
+    const { cost, notes } = await stack.plan("web", edited);
+    expect([cost.range?.min, cost.range?.max]).toMatchObject([
+      { target_capacity: Math.min(night, day), hourly_usd: (range[0] ?? 0) / 10 },
+      { target_capacity: Math.max(night, day), hourly_usd: (range[1] ?? 0) / 10 },
+    ]);
+    expect(cost.range?.min.note?.includes("NoTermination keeps") ?? false).toBe(range[0] !== Math.min(night, day));
+    expect(notes).toContain(NOTE);
+
+    await stack.apply("web", edited);
+    await stack.advance(4 * MINUTE);
+    const atNight = stack.running().length;
+    await stack.advance(61 * MINUTE);
+    expect(stack.live()).toMatchObject([{ targetCapacity: day }]);
+    expect([atNight, stack.running().length]).toEqual(range);
+  });
+
+  test("is not mentioned by a plan whose fleet ends its excess, or has no schedule", async () => {
+    const stack = await priced();
+    const ending = await stack.plan("web", spec({ schedules: schedules(6, 1) }, "Default"));
+    expect(ending.cost.range?.min).toEqual({ target_capacity: 1, hourly_usd: 0.1 });
+    expect([...ending.notes, ...(await stack.plan("web", spec({}))).notes]).not.toContain(NOTE);
+  });
+});

@@ -8,7 +8,7 @@ import { count } from "../../lib/words.ts";
 import type { Pool } from "../../model/observation.ts";
 import { budgetOf, hasBudget, MARKETS, type Market, type Prices } from "../../model/prices.ts";
 import { billedPools, servingOf } from "../../model/resource.ts";
-import { poolsOf, type Spec, same, withSettings } from "../../spec/index.ts";
+import { endsExcess, poolsOf, type Spec, same, withSettings } from "../../spec/index.ts";
 import type { Account } from "../impact/account.ts";
 import type { Preview } from "../preview.ts";
 import { type Budget, isUnaffordable } from "./budgets.ts";
@@ -59,16 +59,26 @@ export async function planCost(ports: CostPorts, previewed: Preview): Promise<Pl
     const [hourly_usd, wanted] = [budgetOf(spec, market), unitsByMarket(course.to)[market]];
     return hourly_usd === undefined ? [] : { market, hourly_usd, wanted, buys: outlookIn(market, course).buys ?? null };
   });
-  const costAt = (to: Target): Cost & { target_capacity: number } => ({
-    target_capacity: to.total,
-    ...costAfter({ is: "renewed", to }),
-  });
+  const to = isUnaffordable(previewed, budgets) ? from : costAfter(course);
+  const costAt = (target: Target): Cost & { target_capacity: number } => {
+    const asked = costAfter({ is: "renewed", to: target });
+    return { target_capacity: target.total, ...(endsExcess(spec) ? asked : withExcessKept(asked, to)) };
+  };
   return {
     from,
-    to: isUnaffordable(previewed, budgets) ? from : costAfter(course),
+    to,
     range: reach && { min: costAt(reach.min), max: costAt(reach.max) },
     budgets: hasBudget(spec) ? budgets : undefined,
   };
+}
+
+/** Where a lower target ends no instance, it never costs less than what runs once the spec is applied. */
+function withExcessKept(asked: Cost, applied: Cost): Cost {
+  if (asked.hourly_usd === null) return asked;
+  if (applied.hourly_usd === null) return applied;
+  if (asked.hourly_usd >= applied.hourly_usd) return asked;
+  const kept = "It counts the instances above this capacity, which NoTermination keeps.";
+  return { ...applied, note: [kept, applied.note ?? []].flat().join(" ") };
 }
 
 /** Most plans launch nothing, and so look nothing up but the prices of what runs. */
