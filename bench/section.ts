@@ -47,6 +47,8 @@ export const TITLES = {
   edits: "Edits and respellings",
   rollout: "An image change",
   limits: "Under EC2's rate limits",
+  large: "One very large fleet",
+  rolling: "Many rollouts at once",
   growth: "Growth",
   bundles: "Cold start",
   bill: "The bill",

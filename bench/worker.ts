@@ -7,7 +7,9 @@ import { cancel } from "./sections/cancel.ts";
 import { drift } from "./sections/drift.ts";
 import { edits } from "./sections/edits.ts";
 import { growth } from "./sections/growth.ts";
+import { large } from "./sections/large.ts";
 import { limits } from "./sections/limits.ts";
+import { rolling } from "./sections/rolling.ts";
 import { rollout } from "./sections/rollout/index.ts";
 import { hundred, one } from "./sections/speed.ts";
 
@@ -21,6 +23,8 @@ const SECTIONS: Record<SectionName, Section> = {
   edits,
   rollout,
   limits,
+  large,
+  rolling,
   growth,
   bundles,
   bill,

@@ -1,4 +1,5 @@
 // The state machine and its page in the docs, both from the step table.
+import { UNBRANCHED } from "../src/workflow/state.ts";
 import { RECORD_FAILURE, type Retrier, STEP_TABLE, type StepRow } from "../src/workflow/table.ts";
 
 type Row = Omit<StepRow, "failure">;
@@ -32,7 +33,7 @@ export function stateMachine(): object {
   };
 }
 
-/** A step is a Task, and the Choice that follows it. */
+/** A step is a Task, and mostly a Choice that follows it. */
 function statesOf(name: string, row: Row, onError: object): [string, object][] {
   const task = {
     Type: "Task",
@@ -41,8 +42,9 @@ function statesOf(name: string, row: Row, onError: object): [string, object][] {
     TimeoutSeconds: 300,
     Retry: [NEVER_RETRIED, ...(row.retries ?? []), ...EVERY_STEP_RETRIES],
     Catch: [{ ErrorEquals: ["States.ALL"], ...onError }],
-    Next: choiceAfter(name),
+    Next: UNBRANCHED.includes(name) ? row.otherwise : choiceAfter(name),
   };
+  if (UNBRANCHED.includes(name)) return [[name, task]];
   const Choices = row.branches.map((Next) => ({ Variable: "$.next", StringEquals: Next, Next }));
   return [
     [name, task],

@@ -107,9 +107,9 @@ export async function bill({ scratch }: Context): Promise<Result> {
     verdicts: [
       {
         work: "One create, with EC2 ready at once",
-        ours: `${transitions} transitions, $${total(create).toFixed(5)} in all`,
-        target: "at most 15 transitions",
-        met: transitions <= 15,
+        ours: `${transitions} transitions, ${create["Lambda requests"]} invocations, $${total(create).toFixed(5)} in all`,
+        target: "at most 11 transitions and 7 invocations",
+        met: transitions <= 11 && create["Lambda requests"] <= 7,
       },
       {
         work: `Watching ${WATCHED} quiet fleets`,

@@ -8,6 +8,7 @@ import {
 import { chunks } from "../lib/collections.ts";
 import type { ContainerInstance } from "../model/health.ts";
 import type { Runtime, Services } from "../runtime/runtime.ts";
+import { readInChunks } from "./chunks.ts";
 import { clientSettings } from "./connection.ts";
 
 export type Ecs = Services["ecs"];
@@ -22,19 +23,18 @@ export async function describeContainers(
   cluster: string,
   ids: readonly string[],
 ): Promise<Map<string, ContainerInstance>> {
-  const found = new Map<string, ContainerInstance>();
   try {
     // The filter's length is limited, and a describe takes 100.
-    for (const some of chunks(ids, 50)) {
-      for (const containerInstances of chunks(await listContainers(ecs, cluster, some), 100)) {
-        const answer = await ecs.send(new DescribeContainerInstancesCommand({ cluster, containerInstances }));
-        for (const one of answer.containerInstances ?? []) found.set(one.ec2InstanceId ?? "", containerOf(one));
-      }
-    }
+    const arns = await readInChunks(ids, 50, (some) => listContainers(ecs, cluster, some));
+    const described = await readInChunks(arns, 100, async (containerInstances) => {
+      const answer = await ecs.send(new DescribeContainerInstancesCommand({ cluster, containerInstances }));
+      return answer.containerInstances ?? [];
+    });
+    return new Map(described.map((one) => [one.ec2InstanceId ?? "", containerOf(one)]));
   } catch (error) {
     if (!(error instanceof Error && error.name === "ClusterNotFoundException")) throw error;
+    return new Map();
   }
-  return found;
 }
 
 export async function setContainerState(

@@ -10,6 +10,7 @@ import { chunks } from "../lib/collections.ts";
 import type { Crash, Instance, TemplateVersions } from "../model/observation.ts";
 import type { Tags } from "../model/tags.ts";
 import { endingOf } from "./causes.ts";
+import { readInChunks } from "./chunks.ts";
 import { type Ec2, FILTER_VALUES, readPages, tagMap } from "./ec2.ts";
 import { safeText } from "./errors.ts";
 
@@ -34,16 +35,13 @@ function readInstances<T>(ec2: Ec2, Filters: Filter[], convert: (instance: Ec2In
 }
 
 /** The instances that match any of `values`, however many those are, and all the `others`. */
-export async function instancesWhere(
+export function instancesWhere(
   ec2: Ec2,
   Name: string,
   values: readonly string[],
   ...others: Filter[]
 ): Promise<Instance[]> {
-  const found: Instance[][] = [];
-  for (const Values of chunks(values, FILTER_VALUES))
-    found.push(await describeInstances(ec2, [{ Name, Values }, ...others]));
-  return found.flat();
+  return readInChunks(values, FILTER_VALUES, (Values) => describeInstances(ec2, [{ Name, Values }, ...others]));
 }
 
 export function describeCrashes(ec2: Ec2, launcher: Filter): Promise<Crash[]> {
@@ -87,16 +85,14 @@ function instanceOf(instance: Ec2Instance): Instance {
 
 /** The tags of the instances' volumes, by volume id. One call covers 200 instances, whichever fleets they are in. */
 export async function describeVolumeTags(ec2: Ec2, instanceIds: readonly string[]): Promise<Map<string, Tags>> {
-  const tags = new Map<string, Tags>();
-  for (const Values of chunks(instanceIds, FILTER_VALUES)) {
+  const tags = await readInChunks(instanceIds, FILTER_VALUES, (Values) => {
     const Filters = [{ Name: "attachment.instance-id", Values }];
-    const volumes = await readPages(
+    return readPages(
       (NextToken) => ec2.send(new DescribeVolumesCommand({ Filters, MaxResults: 500, NextToken })),
-      (answer) => answer.Volumes ?? [],
+      ({ Volumes = [] }) => Volumes.map(({ VolumeId = "", Tags }) => [VolumeId, tagMap(Tags)] as const),
     );
-    for (const volume of volumes) tags.set(volume.VolumeId ?? "", tagMap(volume.Tags));
-  }
-  return tags;
+  });
+  return new Map(tags);
 }
 
 export function describeTemplateVersions(ec2: Ec2): Promise<TemplateVersions[]> {

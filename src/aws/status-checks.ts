@@ -6,15 +6,15 @@ import {
 } from "@aws-sdk/client-ec2";
 import { chunks } from "../lib/collections.ts";
 import type { Health, InstanceSize } from "../model/health.ts";
+import { readInChunks } from "./chunks.ts";
 import { type Ec2, readPages } from "./ec2.ts";
 import { meaningOf } from "./errors.ts";
 
 const IDS_PER_CALL = 100;
 
 export async function describeStatusChecks(ec2: Ec2, ids: readonly string[]): Promise<Health["statusChecks"]> {
-  const found: InstanceStatus[][] = [];
-  for (const some of chunks(ids, IDS_PER_CALL)) found.push(await statusesOf(ec2, some));
-  return new Map(found.flat().map((status) => [status.InstanceId ?? "", verdictOf(status)]));
+  const found = await readInChunks(ids, IDS_PER_CALL, (some) => statusesOf(ec2, some));
+  return new Map(found.map((status) => [status.InstanceId ?? "", verdictOf(status)]));
 }
 
 /** One id that is too new for this call fails it. The message names that id, and the others are asked for again. */

@@ -22,6 +22,13 @@ const LIMITS: Partial<Record<Action, Limit>> = {
   PutMetricAlarm: [3, 3],
   DeleteAlarms: [3, 3],
 };
+// Elastic Load Balancing user guide, "Request throttling for the ELB API": each version of the API has one bucket for all.
+const BALANCER: Limit = [40, 10];
+const BALANCER_THROTTLED = { code: "Throttling", message: "Rate exceeded" };
+const BALANCER_APIS: Readonly<Record<string, readonly Action[]>> = {
+  elbv2: ["DescribeTargetHealth", "RegisterTargets", "DeregisterTargets"],
+  elb: ["DescribeInstanceHealth", "RegisterInstancesWithLoadBalancer", "DeregisterInstancesFromLoadBalancer"],
+};
 const DEARER_UNFILTERED: readonly Action[] = ["DescribeInstances", "DescribeSpotInstanceRequests", "DescribeVolumes"];
 
 export class RateLimits {
@@ -35,7 +42,10 @@ export class RateLimits {
   /** Takes the call's tokens, or refuses it. */
   admit(action: Action, input: object, time: number): void {
     if (!this.enabled) return;
-    if (DEARER_UNFILTERED.includes(action) && Object.keys(input).length === 0) {
+    const api = Object.keys(BALANCER_APIS).find((name) => BALANCER_APIS[name]?.includes(action));
+    if (api) {
+      this.take(api, BALANCER, 1, time, BALANCER_THROTTLED);
+    } else if (DEARER_UNFILTERED.includes(action) && Object.keys(input).length === 0) {
       this.take(`${action} unfiltered`, UNFILTERED_DESCRIBE, 1, time);
     } else {
       this.take(action, LIMITS[action] ?? (/^(Describe|List|Get)/.test(action) ? DESCRIBE : MUTATING), 1, time);
@@ -45,10 +55,16 @@ export class RateLimits {
     }
   }
 
-  private take(name: string, [burst, perSecond]: Limit, cost: number, time: number): void {
+  private take(
+    name: string,
+    [burst, perSecond]: Limit,
+    cost: number,
+    time: number,
+    refusal: typeof THROTTLED = THROTTLED,
+  ): void {
     const last = this.buckets.get(name) ?? { tokens: burst, at: time };
     const tokens = Math.min(burst, last.tokens + (Math.max(0, time - last.at) * perSecond) / 1000);
-    if (tokens < cost) throw new Ec2Error(THROTTLED.code, THROTTLED.message);
+    if (tokens < cost) throw new Ec2Error(refusal.code, refusal.message);
     this.buckets.set(name, { tokens: tokens - cost, at: time });
   }
 }

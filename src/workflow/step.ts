@@ -10,7 +10,7 @@ import { type Edit, editRecord, readRecord } from "../store/records.ts";
 import { openStack } from "../store/stack.ts";
 import { failureIn, StepFailed, TooEarly } from "./errors.ts";
 import { resting, withdrawn } from "./lease.ts";
-import { STATE_VERSION, type StepResult, type StepState } from "./state.ts";
+import { STATE_VERSION, type StepResult, type StepState, UNBRANCHED } from "./state.ts";
 
 export type StepHandler = Handler<StepState, StepState>;
 
@@ -50,11 +50,16 @@ export function stepHandler<P extends Ports>(
     // The lease is kept: the event for this execution's end, or the scan, hands it to a fresh one.
     const isOver = version !== STATE_VERSION || state.next === "Done" || (steps >= MAX_STEPS && !state.failed);
     if (isOver) return { ...reference, next: "Done" };
+    const routed = (result: StepResult): StepState => {
+      const isDeferred = result.next === "Wait" && UNBRANCHED.includes(step);
+      return { ...reference, next: "Continue", ...result, ...(isDeferred && { next: "WaitFirst" }) };
+    };
+    if (state.next === "WaitFirst" && !state.failed) return routed({ next: "Wait", seconds: state.seconds });
     try {
       const logged = { ...ports, log };
       const work = await beginWork(logged, state);
       const result = await run(logged, work).catch((error: unknown) => recover(logged, step, work, error));
-      return { ...reference, next: "Continue", ...result };
+      return routed(result);
     } catch (error) {
       if (error instanceof LeaseLost) return { ...reference, next: "Done" };
       log.warn("Step failed", { error: describeError(error) });

@@ -1,5 +1,5 @@
 // Which tags are missing from a fleet's instances and volumes.
-import { distinct, groupBy } from "../../lib/collections.ts";
+import { chunks, distinct, groupBy } from "../../lib/collections.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import { type Instance, type Inventory, instancesOf, launchTime } from "../../model/observation.ts";
 import { missingTags, type TagChanges, type Tags, tagValue } from "../../model/tags.ts";
@@ -17,6 +17,10 @@ import type { World } from "../world.ts";
 
 type Specs = Pick<World, "spec" | "traits">;
 type TagField = "tags" | "volume_tags";
+
+// A repair is one call, or two if it also removes tags.
+const IDS_PER_REPAIR = 500;
+const REPAIRS_PER_STEP = 10;
 
 export interface TagFault {
   /** An instance or a volume. */
@@ -70,6 +74,13 @@ export function repairsFor(faults: readonly TagFault[], { heals }: Policy): TagR
     ids: group.map(({ id }) => id).sort(),
     changes: group[0]?.changes ?? {},
   }));
+}
+
+/** As many as one step can make in its time. The next read shows the rest, so a large job goes on where it stopped. */
+export function firstTagRepairs(repairs: readonly TagRepair[]): TagRepair[] {
+  return repairs
+    .flatMap(({ ids, changes }) => chunks(ids, IDS_PER_REPAIR).map((some) => ({ ids: some, changes })))
+    .slice(0, REPAIRS_PER_STEP);
 }
 
 export function lacksTags(spec: Spec, instance: Instance): boolean {

@@ -1,6 +1,7 @@
 import { meaningOf } from "../../aws/errors.ts";
 import { changeTags } from "../../aws/tags.ts";
 import type { SettingRepair } from "../../core/fleet/instance-settings.ts";
+import { firstTagRepairs } from "../../core/fleet/instance-tags.ts";
 import { repairsOf } from "../../core/fleet/instances.ts";
 import { TIMING } from "../../core/timing.ts";
 import { digest } from "../../lib/digest.ts";
@@ -28,7 +29,7 @@ export async function tagInstances(
   // Our read and the decision's disagree, so one of them was stale.
   if (repairs.length === 0) return { next: "Wait", seconds: 1 };
 
-  const tags = repairs.filter((repair) => "ids" in repair);
+  const tags = firstTagRepairs(repairs.filter((repair) => "ids" in repair));
   const settings = repairs.filter((repair) => "instance" in repair);
   const writer = ports.writers(fleet.backend);
   // Some tag keys are banned while the metadata service shows tags, so either kind of change may have to come first.
