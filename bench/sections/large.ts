@@ -1,6 +1,7 @@
 // The largest fleet that EC2 allows, with tags on its volumes, where every call to EC2 takes a second.
 import type { Resource } from "../../src/api/model.ts";
 import { isSettled } from "../../src/api/settled.ts";
+import { readPages } from "../../src/aws/ec2.ts";
 import type { InvocationHook } from "../../src/local/lambdas.ts";
 import type { Context, Result } from "../section.ts";
 import { SIMULATOR } from "../support/stack.ts";
@@ -45,7 +46,12 @@ export async function large({ quick }: Context): Promise<Result> {
     await stack.put({ name: "large", spec });
     while (!(await hasSettled(stack)) && Date.now() < startedAt + LIMIT_MS) await stack.time.advance(5 * SECOND);
     const ms = (await hasSettled(stack)) ? Date.now() - startedAt : undefined;
-    const tagged = stack.simulator.call("DescribeVolumes", { Filters: TAGGED }).Volumes?.length ?? 0;
+    const tagged = (
+      await readPages(
+        async (NextToken) => stack.simulator.call("DescribeVolumes", { Filters: TAGGED, NextToken }),
+        ({ Volumes = [] }) => Volumes,
+      )
+    ).length;
     // Long enough for a quiet scan, so that its time is among the others.
     await stack.time.advance(3 * MINUTE);
     return { ms, tagged };

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { readPages } from "../../src/aws/ec2.ts";
 import { fleet, newStack } from "../support/fleets.ts";
 import { SECOND } from "../support/stack.ts";
 
@@ -18,6 +19,7 @@ test("a fleet whose volumes take longer to read and tag than a step lives still 
   );
   expect((await stack.apply("web", spec)).status.phase).toBe("active");
   const Filters = [{ Name: "tag:team", Values: ["data"] }];
-  expect(stack.simulator.call("DescribeVolumes", { Filters }).Volumes).toHaveLength(5_500);
+  const page = async (NextToken?: string) => stack.simulator.call("DescribeVolumes", { Filters, NextToken });
+  expect(await readPages(page, ({ Volumes = [] }) => Volumes)).toHaveLength(5_500);
   expect(stack.executions.flatMap(({ states }) => states.flatMap(({ errors }) => errors))).toEqual([]);
 });

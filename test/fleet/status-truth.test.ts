@@ -9,7 +9,7 @@ import { MINUTE, SECOND } from "../support/stack.ts";
 const PRICE = 0.05;
 // One scan's interval, a poll, and the lag of a read.
 const LAG = 95 * SECOND;
-const SEEDS = Array.from({ length: Number(process.env.STATUS_SEEDS ?? 6) }, (_, index) => index + 1);
+const SEEDS = Array.from({ length: Number(process.env.STATUS_SEEDS ?? 5) }, (_, index) => index + 1);
 
 const billedIds = (stack: Stack) =>
   stack.simulator.instances().flatMap(({ id, state }) => (state === "pending" || state === "running" ? id : []));

@@ -1,5 +1,5 @@
 // Why one fleet has less than its target.
-import type { Finding } from "../../model/finding.ts";
+import { type Finding, findingsIn } from "../../model/finding.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
 import { budgetShortfall } from "../budget/allowance.ts";
@@ -9,7 +9,8 @@ import { lacksCapacity } from "./life.ts";
 export function shortageOf(fleet: LiveFleet): Finding[] {
   const budget: Finding[] = budgetShortfall(fleet) ? [{ reason: "BudgetReached", pools: [], says: [] }] : [];
   if (!lacksCapacity(fleet) || !fleet.observed) return budget;
-  const { findings = [] } = fleet.timeline;
+  const { findings: read, error } = fleet.timeline;
+  const findings = read?.length || !error?.cause ? (read ?? []) : findingsIn([error.cause]);
   if (findings.length > 0 || !isAlive(fleet.observed)) return [...findings, ...budget];
   const buysNone = budget.length > 0 && fleet.observed.fulfilled === 0;
   return buysNone
