@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { laidOut } from "../../src/commands/report/stretches.ts";
 import { remembered } from "../../src/core/interruptions.ts";
 import { canMerge, merged, reportedTags } from "../../src/model/meter.ts";
+import type { Table } from "../../src/runtime/table.ts";
 import type { Spec } from "../../src/spec/index.ts";
+import { readUsage } from "../../src/store/usage.ts";
 import { MINUTE } from "../support/stack.ts";
 
 const meter = { spec: "s", since: 10 * MINUTE, counts: { a: 4 } };
@@ -88,4 +90,12 @@ test("an instance tag counts if every instance gets it, and the resource's own c
   ];
   const spec = { fleet_type: "maintain", tags: { team: "y" }, launch_specification } as unknown as Spec;
   expect(reportedTags(spec)).toEqual({ all: "1", team: "y" });
+});
+
+test("usage is read page by page, and given up on once there is too much", async () => {
+  let pages = 0;
+  const query = async () => ({ items: [{ format: 1, body: "{}" }], next: ++pages % 10 ? "more" : undefined });
+  const table = { query } as unknown as Table;
+  expect(await readUsage(table, 0, MINUTE, 10)).toHaveLength(10);
+  expect([await readUsage(table, 0, MINUTE, 3), pages]).toEqual([undefined, 14]);
 });

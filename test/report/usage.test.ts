@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { expectProblem } from "../api/support.ts";
 import { cli } from "../cli/cli.ts";
-import { AMI, fleet, newStack, ROLE, type Stack, templateFleet } from "../support/fleets.ts";
+import { AMI, fleet, idOf, newStack, ROLE, resizeOutside, type Stack, templateFleet } from "../support/fleets.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../support/stack.ts";
 import { reportOf, watchWrites } from "./support.ts";
 
@@ -25,6 +25,22 @@ test("a quiet scan writes nothing for any fleet, and asks EC2 as much for five a
   for (const name of "bcde") await stack.apply(name, fleet());
   expect(await quietScan()).toEqual({ writes: ["scan"], calls: one.calls });
   expect((await reportOf(stack)).total.instance_hours).toEqual(about(2 * 50 + 8 * 25));
+});
+
+test("hours are counted while the stack is paused, at the price of their time", async () => {
+  const stack = await newStack();
+  stack.control.setPrice("m5.large", 0.05);
+  const id = idOf(await stack.apply("web", fleet()));
+  await stack.api("POST", "/pause");
+  await stack.advance(10 * HOUR);
+  resizeOutside(stack, id, 5);
+  await stack.advance(10 * HOUR);
+  stack.control.setPrice("m5.large", 0.08);
+  await stack.advance(10 * HOUR);
+  expect((await reportOf(stack)).days.slice(-2)).toMatchObject([
+    { day: "2030-01-01", instance_hours: about(20 + 70), spend_usd: expect.closeTo(70 * 0.05 + 20 * 0.08) },
+    { day: "2030-01-02", instance_hours: about(30), spend_usd: expect.closeTo(30 * 0.08) },
+  ]);
 });
 
 test("a report stores nothing", async () => {
