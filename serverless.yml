@@ -1,4 +1,4 @@
-# The deployed stack. `spotkeeper local` reads its routes, schedule, event patterns, timeouts and table keys.
+# The deployed stack. `spotkeeper local` reads its routes, schedule, event patterns, queue, timeouts and table keys.
 service: spotkeeper
 
 # `spotkeeper deploy` sets these; see docs/deploy.md.
@@ -137,6 +137,20 @@ custom:
     Action: events:PutEvents
     Resource: { Fn::Sub: "arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default" }
     Condition: { StringEquals: { events:source: spotkeeper } }
+  sendFromRules: &sendFromRules
+    Effect: Allow
+    Principal: { Service: events.amazonaws.com }
+    Action: sqs:SendMessage
+    Condition:
+      ArnLike:
+        aws:SourceArn: { Fn::Sub: "arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:rule/spotkeeper-*" }
+  rule: &rule
+    Type: AWS::Events::Rule
+    DependsOn: [EventQueuePolicy, DeadLettersPolicy]
+  toQueue: &toQueue
+    - Id: queue
+      Arn: { Fn::GetAtt: [EventQueue, Arn] }
+      DeadLetterConfig: { Arn: { Fn::GetAtt: [DeadLetters, Arn] } }
   alarm: &alarm
     Statistic: Sum
     Period: 300
@@ -284,50 +298,17 @@ functions:
     handler: dist/functions/on-event.handler
     package: { patterns: [dist/functions/on-event.mjs] }
     role: OnEventRole
-    environment: *startsExecutions
-    maximumRetryAttempts: 2
-    destinations:
-      onFailure: { type: sqs, arn: { Fn::GetAtt: [DeadLetters, Arn] } }
+    timeout: 25
+    environment:
+      <<: *startsExecutions
+      EVENT_QUEUE_URL: { Ref: EventQueue }
     events:
-      - eventBridge:
-          deadLetterQueueArn: { Fn::GetAtt: [DeadLetters, Arn] }
-          pattern:
-            source: [aws.ec2spotfleet]
-            detail-type: [EC2 Spot Fleet State Change]
-            detail:
-              sub-type: [modify_succeeded, expired, cancelled, cancelled_running, cancelled_terminating]
-      - eventBridge:
-          deadLetterQueueArn: { Fn::GetAtt: [DeadLetters, Arn] }
-          pattern:
-            source: [aws.ec2spotfleet]
-            detail-type: [EC2 Spot Fleet Instance Change]
-            detail:
-              sub-type: [launched, terminated]
-      - eventBridge:
-          deadLetterQueueArn: { Fn::GetAtt: [DeadLetters, Arn] }
-          pattern:
-            source: [aws.ec2spotfleet]
-            detail-type: [EC2 Spot Fleet Error]
-      - eventBridge:
-          deadLetterQueueArn: { Fn::GetAtt: [DeadLetters, Arn] }
-          pattern:
-            source: [aws.ec2]
-            detail-type: [EC2 Spot Instance Interruption Warning, EC2 Instance Rebalance Recommendation]
-      - eventBridge:
-          deadLetterQueueArn: { Fn::GetAtt: [DeadLetters, Arn] }
-          pattern:
-            source: [aws.ec2]
-            detail-type: [EC2 Instance State-change Notification]
-            detail:
-              state: [running, stopped, terminated]
-      - eventBridge:
-          deadLetterQueueArn: { Fn::GetAtt: [DeadLetters, Arn] }
-          pattern:
-            source: [aws.states]
-            detail-type: [Step Functions Execution Status Change]
-            detail:
-              stateMachineArn: [{ Ref: StateMachine }]
-              status: [SUCCEEDED, FAILED, TIMED_OUT, ABORTED]
+      # No batching window: with one, Lambda may hold a lone notice for 20 seconds. The handler gathers a storm itself.
+      - sqs:
+          arn: { Fn::GetAtt: [EventQueue, Arn] }
+          batchSize: 10
+          maximumConcurrency: 2
+          functionResponseType: ReportBatchItemFailures
 
 resources:
   Description: spotkeeper, a reconciler for EC2 Spot Fleets
@@ -382,6 +363,87 @@ resources:
           ReadBackArn: { Fn::GetAtt: [ReadBackLambdaFunction, Arn] }
           RecordFailureArn: { Fn::GetAtt: [RecordFailureLambdaFunction, Arn] }
 
+    EventQueue:
+      Type: AWS::SQS::Queue
+      Properties:
+        # Only just over the handler's timeout, since a notice is worth little after two minutes.
+        VisibilityTimeout: 30
+        MessageRetentionPeriod: 86400
+        SqsManagedSseEnabled: true
+        RedrivePolicy: { deadLetterTargetArn: { Fn::GetAtt: [DeadLetters, Arn] }, maxReceiveCount: 10 }
+
+    EventQueuePolicy:
+      Type: AWS::SQS::QueuePolicy
+      Properties:
+        Queues: [{ Ref: EventQueue }]
+        PolicyDocument:
+          Version: "2012-10-17"
+          Statement:
+            - { <<: *sendFromRules, Resource: { Fn::GetAtt: [EventQueue, Arn] } }
+
+    FleetStateRule:
+      <<: *rule
+      Properties:
+        Name: spotkeeper-queue-fleet-state
+        Targets: *toQueue
+        EventPattern:
+          source: [aws.ec2spotfleet]
+          detail-type: [EC2 Spot Fleet State Change]
+          detail:
+            sub-type: [modify_succeeded, expired, cancelled, cancelled_running, cancelled_terminating]
+
+    FleetInstanceRule:
+      <<: *rule
+      Properties:
+        Name: spotkeeper-queue-fleet-instance
+        Targets: *toQueue
+        EventPattern:
+          source: [aws.ec2spotfleet]
+          detail-type: [EC2 Spot Fleet Instance Change]
+          detail:
+            sub-type: [launched, terminated]
+
+    FleetErrorRule:
+      <<: *rule
+      Properties:
+        Name: spotkeeper-queue-fleet-error
+        Targets: *toQueue
+        EventPattern:
+          source: [aws.ec2spotfleet]
+          detail-type: [EC2 Spot Fleet Error]
+
+    SpotNoticeRule:
+      <<: *rule
+      Properties:
+        Name: spotkeeper-queue-spot-notice
+        Targets: *toQueue
+        EventPattern:
+          source: [aws.ec2]
+          detail-type: [EC2 Spot Instance Interruption Warning, EC2 Instance Rebalance Recommendation]
+
+    InstanceStateRule:
+      <<: *rule
+      Properties:
+        Name: spotkeeper-queue-instance-state
+        Targets: *toQueue
+        EventPattern:
+          source: [aws.ec2]
+          detail-type: [EC2 Instance State-change Notification]
+          detail:
+            state: [running, stopped, terminated]
+
+    ExecutionEndRule:
+      <<: *rule
+      Properties:
+        Name: spotkeeper-queue-execution-end
+        Targets: *toQueue
+        EventPattern:
+          source: [aws.states]
+          detail-type: [Step Functions Execution Status Change]
+          detail:
+            stateMachineArn: [{ Ref: StateMachine }]
+            status: [SUCCEEDED, FAILED, TIMED_OUT, ABORTED]
+
     DeadLetters:
       Type: AWS::SQS::Queue
       Properties:
@@ -395,14 +457,7 @@ resources:
         PolicyDocument:
           Version: "2012-10-17"
           Statement:
-            - Effect: Allow
-              Principal: { Service: events.amazonaws.com }
-              Action: sqs:SendMessage
-              Resource: { Fn::GetAtt: [DeadLetters, Arn] }
-              Condition:
-                ArnLike:
-                  aws:SourceArn:
-                    Fn::Sub: arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:rule/spotkeeper-*
+            - { <<: *sendFromRules, Resource: { Fn::GetAtt: [DeadLetters, Arn] } }
 
     AlarmTopic:
       Type: AWS::SNS::Topic
@@ -1088,12 +1143,14 @@ resources:
               Statement:
                 - { <<: *writeLogs, Resource: { Fn::GetAtt: [OnEventLogGroup, Arn] } }
                 - <<: *onTable
-                  Action: [dynamodb:GetItem, dynamodb:PutItem]
+                  Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem]
                 - <<: *anywhere
                   Action:
                     - ec2:DescribeInstances
                 - *startExecutions
-                - { Effect: Allow, Action: sqs:SendMessage, Resource: { Fn::GetAtt: [DeadLetters, Arn] } }
+                - Effect: Allow
+                  Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                  Resource: { Fn::GetAtt: [EventQueue, Arn] }
 
   Outputs:
     ApiUrl:

@@ -46,6 +46,7 @@ export const TITLES = {
   cancel: "An outside cancel",
   edits: "Edits and respellings",
   rollout: "An image change",
+  storm: "A storm of notices",
   limits: "Under EC2's rate limits",
   large: "One very large fleet",
   rolling: "Many rollouts at once",

@@ -12,6 +12,7 @@ import { limits } from "./sections/limits.ts";
 import { rolling } from "./sections/rolling.ts";
 import { rollout } from "./sections/rollout/index.ts";
 import { hundred, one } from "./sections/speed.ts";
+import { storm } from "./sections/storm.ts";
 
 type Section = (context: Context) => Promise<Result>;
 
@@ -22,6 +23,7 @@ const SECTIONS: Record<SectionName, Section> = {
   cancel,
   edits,
   rollout,
+  storm,
   limits,
   large,
   rolling,

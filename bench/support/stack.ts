@@ -33,7 +33,9 @@ export interface Stack extends SimulatedStack {
   untilIdle(): Promise<void>;
 }
 
-type Settings = Pick<LocalStackOptions, "scanIntervalSeconds"> & { simulator?: SimulatorOptions };
+type Settings = Pick<LocalStackOptions, "scanIntervalSeconds" | "aroundCall" | "onLog"> & {
+  simulator?: SimulatorOptions;
+};
 
 /** Runs `work` on a new stack, which scans only when asked unless `settings` says otherwise. */
 export async function withStack<T>(settings: Settings, work: (stack: Stack) => Promise<T>): Promise<T> {
@@ -65,7 +67,10 @@ export async function withStack<T>(settings: Settings, work: (stack: Stack) => P
     },
   });
   const isIdle = (): boolean =>
-    inFlight === 0 && local.cloud.workflows.running().length === 0 && Date.now() > activeAt + 250;
+    inFlight === 0 &&
+    local.cloud.queue.size === 0 &&
+    local.cloud.workflows.running().length === 0 &&
+    Date.now() > activeAt + 250;
   const stack: Stack = {
     ...local,
     client: new Spotkeeper({ endpoint: local.url }),

@@ -29,7 +29,7 @@ export type Effect = (call: Call) => unknown;
 
 /** Whether the simulator answers the call, rather than the table or the local cloud. */
 export function isSimulated({ service }: Call): boolean {
-  return service !== "table" && service !== "sfn" && service !== "events";
+  return !["table", "sfn", "events", "sqs"].includes(service);
 }
 
 export function isEc2Write(call: Call): boolean {

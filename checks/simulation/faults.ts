@@ -23,6 +23,7 @@ const THROTTLES = {
   pricing: ["ThrottlingException", 400],
   ssm: ["ThrottlingException", 400],
   sfn: ["ThrottlingException", 400],
+  sqs: ["RequestThrottled", 403],
   events: ["ThrottlingException", 400],
 } as const;
 

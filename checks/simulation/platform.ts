@@ -56,7 +56,7 @@ export class Platform {
       newId: () => dice.id(),
       write: onLog,
     });
-    this.simulator.onEvent((event) => faults.relay(event, (late) => void this.cloud.bus.deliver(late)));
+    this.simulator.onEvent((event) => faults.relay(event, this.cloud.deliver));
   }
 
   executions(): Execution[] {

@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { asError } from "./errors.ts";
 import { type BusEvent, createEventBus, type EventBus, type EventContent } from "./event-bus.ts";
+import { createEventSource } from "./event-source.ts";
 import type { Execution } from "./execution.ts";
 import { createGateway, type Gateway } from "./gateway.ts";
 import { createLambdas, type LambdaOptions, type Lambdas } from "./lambdas.ts";
 import { keepLatest } from "./limits.ts";
 import type { Manifest } from "./manifest.ts";
+import { Queue } from "./queue.ts";
 import { createServiceCalls, type ServiceCalls } from "./service-calls.ts";
 import { Usage } from "./usage.ts";
 import { createWorkflows, type Workflows } from "./workflows.ts";
@@ -26,11 +28,16 @@ export interface Cloud {
   readonly lambdas: Lambdas;
   readonly workflows: Workflows;
   readonly bus: EventBus;
+  readonly queue: Queue;
   readonly gateway: Gateway;
   readonly calls: ServiceCalls;
   readonly usage: Usage;
   /** The latest 10,000 events that handlers put on the bus. */
   readonly publishedEvents: readonly BusEvent[];
+  /** Puts an event on the bus, and logs a failure. */
+  deliver(event: BusEvent): void;
+  /** Resolves once every event in the queue has been tried. */
+  caughtUp(): Promise<void>;
   /** Fires the schedule once. Answers what the scan returned, or throws what it threw. */
   scan(): Promise<unknown>;
   /** Logs a failure that has no caller to go to. */
@@ -39,7 +46,7 @@ export interface Cloud {
 }
 
 /**
- * Lambda, Step Functions, EventBridge and API Gateway, wired as `serverless.yml` says, with no socket or file.
+ * Lambda, Step Functions, EventBridge, SQS and API Gateway, wired as `serverless.yml` says, with no socket or file.
  * Time comes from the global `Date` and `setTimeout`, and retry jitter from `Math.random`: a simulation replaces those.
  */
 export function createCloud(options: CloudOptions): Cloud {
@@ -53,7 +60,11 @@ export function createCloud(options: CloudOptions): Cloud {
   }
 
   function deliver(event: BusEvent): void {
-    bus.deliver(event).catch((thrown) => report("An event could not be matched", thrown));
+    try {
+      bus.deliver(event);
+    } catch (thrown) {
+      report("An event could not be matched", thrown);
+    }
   }
 
   function publish(event: BusEvent): void {
@@ -63,12 +74,20 @@ export function createCloud(options: CloudOptions): Cloud {
   }
 
   const lambdas = createLambdas({ ...options, usage, newId });
-  const bus = createEventBus({
-    manifest,
-    lambdas,
+  const { consumer } = manifest.queue;
+  const queue: Queue = new Queue({
+    declared: manifest.queue,
+    usage,
     newId,
-    onDeadLetter: (letter) => report("An event went to the dead letters", letter.error, { function: letter.function }),
+    onVisible: () => source.poll(),
+    onDeadLetter: ({ receives }) =>
+      report("An event went to the dead letters", new Error(`It failed ${receives} times.`), { function: consumer }),
   });
+  const source = createEventSource(manifest, queue, lambdas, (thrown) => {
+    const fields = { function: consumer, error: String(asError(thrown)) };
+    if (!closed) options.write?.(JSON.stringify({ level: "WARN", message: "A batch of events failed", ...fields }));
+  });
+  const bus = createEventBus(manifest, queue, newId);
   const workflows = createWorkflows({
     manifest,
     lambdas,
@@ -82,10 +101,13 @@ export function createCloud(options: CloudOptions): Cloud {
     lambdas,
     workflows,
     bus,
+    queue,
+    deliver,
+    caughtUp: source.caughtUp,
     usage,
     publishedEvents,
     report,
-    calls: createServiceCalls({ manifest, workflows, bus, newId, publish }),
+    calls: createServiceCalls({ manifest, workflows, bus, queue, newId, publish }),
     gateway: createGateway({
       manifest,
       lambdas,
@@ -107,7 +129,7 @@ export function createCloud(options: CloudOptions): Cloud {
     },
     close: () => {
       closed = true;
-      bus.close();
+      queue.close();
       workflows.close();
       lambdas.close();
     },

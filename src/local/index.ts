@@ -6,7 +6,6 @@ import { type Cloud, createCloud } from "./cloud.ts";
 import { accountConnection, internalConnection, signedConnection } from "./connection.ts";
 import { type DataDirectory, openDataDirectory } from "./data-directory.ts";
 import { asError, ServiceError } from "./errors.ts";
-import type { BusEvent } from "./event-bus.ts";
 import { refusal } from "./gateway.ts";
 import { onPort, send, serve } from "./http.ts";
 import { LOCAL_PLACE, readManifest, withEnvironment } from "./manifest.ts";
@@ -105,7 +104,7 @@ async function assemble(
 
   function connection(service: keyof Services, functionName: string): Connection {
     if (service === "table") return internalConnection(table.url, manifest.region, functionName);
-    if (service === "sfn" || service === "events")
+    if (service === "sfn" || service === "events" || service === "sqs")
       return internalConnection(services.url, manifest.region, functionName);
     if (account) return account.connection;
     return signedConnection(usedEc2Url, manifest.region, functionName);
@@ -146,10 +145,7 @@ async function assemble(
   storage.signal.throwIfAborted();
   storage.signal.addEventListener("abort", stop);
 
-  function deliver(event: BusEvent): void {
-    cloud.bus.deliver(event).catch((thrown) => cloud.report("An event could not be matched", thrown));
-  }
-  if (simulator) defer(simulator.onEvent((event) => relayEvent(event, deliver)));
+  if (simulator) defer(simulator.onEvent((event) => relayEvent(event, cloud.deliver)));
 
   const declaredSeconds = manifest.functions.find(({ scheduleSeconds }) => scheduleSeconds)?.scheduleSeconds ?? 0;
   const { scanIntervalSeconds: seconds = declaredSeconds, scanAtStart: atOnce = true } = options;

@@ -11,7 +11,7 @@ export type HandlerFactories = Readonly<Record<string, (runtime: Runtime) => Han
 
 export interface Invocation {
   function: string;
-  trigger: "http" | "task" | "event" | "schedule";
+  trigger: "http" | "task" | "queue" | "schedule";
   event: unknown;
   /** For a task. */
   state?: string;
@@ -62,7 +62,7 @@ export function createLambdas(options: LambdaOptions): Lambdas {
     const declared = manifest.functions.find(({ name }) => name === invocation.function);
     if (!declared) throw new ServiceError("Lambda.ResourceNotFoundException", `No function ${invocation.function}.`);
     if (closed) throw stopped();
-    const synchronous = invocation.trigger === "http" || invocation.trigger === "task";
+    const synchronous = invocation.trigger !== "schedule";
     const limit = synchronous ? LIMITS.syncInvocationBytes : LIMITS.asyncInvocationBytes;
     const event = overTheWire(invocation.event, limit, "Lambda.RequestTooLargeException");
     const handler = handlerOf(declared);

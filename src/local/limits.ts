@@ -6,6 +6,7 @@ export const LIMITS = {
   asyncInvocationBytes: 1024 * 1024,
   httpBodyBytes: 10 * 1024 * 1024,
   httpHeadBytes: 10_240,
+  messagesPerCall: 10,
   eventsPerPut: 10,
   putEventsBytes: 256 * 1024,
 } as const;

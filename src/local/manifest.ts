@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { StateMachineDefinition } from "aws-local-stepfunctions";
 import { parse } from "yaml";
+import { distinct } from "../lib/collections.ts";
 import { packageRoot } from "../lib/package-root.ts";
 import type { EventPattern } from "./event-pattern.ts";
 
@@ -19,10 +20,20 @@ export interface FunctionManifest {
   memoryMb: number;
   env: Record<string, string>;
   routeKeys: string[];
-  patterns: EventPattern[];
   scheduleSeconds: number | undefined;
-  /** How often a failed asynchronous invocation is tried again. */
-  retries: number;
+}
+
+/** The queue of events: the rules that feed it, and the function that it feeds. */
+export interface QueueManifest {
+  arn: string;
+  url: string;
+  patterns: EventPattern[];
+  visibilitySeconds: number;
+  /** A message that has been received this often, and not deleted, is a dead letter. */
+  maxReceives: number;
+  consumer: string;
+  batchSize: number;
+  maxConcurrency: number;
 }
 
 export interface TableManifest {
@@ -37,6 +48,7 @@ export interface TableManifest {
 export interface Manifest extends Place {
   functions: FunctionManifest[];
   table: TableManifest;
+  queue: QueueManifest;
   stateMachine: {
     arn: string;
     definition: StateMachineDefinition;
@@ -49,9 +61,18 @@ interface FunctionSource {
   handler: string;
   timeout?: number;
   memorySize?: number | string;
-  maximumRetryAttempts?: number;
   environment?: Record<string, string>;
-  events?: { httpApi?: { method: string; path: string }; schedule?: string; eventBridge?: { pattern: EventPattern } }[];
+  events?: { httpApi?: { method: string; path: string }; schedule?: string; sqs?: MappingSource }[];
+}
+
+interface MappingSource {
+  batchSize: number;
+  maximumConcurrency: number;
+}
+
+interface QueueSource {
+  VisibilityTimeout: number;
+  RedrivePolicy: { maxReceiveCount: number };
 }
 
 interface StateMachineSource {
@@ -64,11 +85,17 @@ interface Source {
   params: { default: Record<string, string | number> };
   provider: { timeout: number; memorySize: number; environment: Record<string, string> };
   functions: Record<string, FunctionSource>;
-  resources: { Resources: { Table: { Properties: TableManifest }; StateMachine: { Properties: StateMachineSource } } };
+  resources: {
+    Resources: {
+      Table: { Properties: TableManifest };
+      StateMachine: { Properties: StateMachineSource };
+      EventQueue: { Properties: QueueSource };
+    };
+  };
 }
 
 const UNIT_SECONDS: Readonly<Record<string, number>> = { minute: 60, hour: 3600, day: 86_400 };
-const LAMBDA_DEFAULT_RETRIES = 2;
+const QUEUE_NAME = "spotkeeper-events";
 
 export function readManifest(place: Place = LOCAL_PLACE, root: string = packageRoot()): Manifest {
   const raw: Source = parse(readFileSync(join(root, "serverless.yml"), "utf8"), { merge: true, maxAliasCount: -1 });
@@ -76,6 +103,7 @@ export function readManifest(place: Place = LOCAL_PLACE, root: string = packageR
   const arn = `arn:aws:states:${place.region}:${place.accountId}:stateMachine:${machine.StateMachineName}`;
   const source: Source = JSON.parse(JSON.stringify(raw), (_key, value) => {
     if (value?.Ref === "StateMachine") return arn;
+    if (value?.Ref === "EventQueue") return queueUrl(place);
     if (value?.Ref === "AWS::AccountId") return place.accountId;
     if (typeof value !== "string") return value;
     const [, file, key] = /^\$\{file\((.+)\):(.+)\}$/.exec(value) ?? [];
@@ -91,6 +119,7 @@ export function readManifest(place: Place = LOCAL_PLACE, root: string = packageR
     accountId: place.accountId,
     functions: Object.values(source.functions).map((declared) => readFunction(declared, source.provider, place)),
     table: source.resources.Resources.Table.Properties,
+    queue: readQueue(source, place),
     stateMachine: { arn, definition, tasks: readTasks(definition, machine, source.functions) },
   };
 }
@@ -110,9 +139,30 @@ function readFunction(declared: FunctionSource, provider: Source["provider"], pl
     memoryMb: Number(declared.memorySize ?? provider.memorySize),
     env: { AWS_REGION: place.region, ...provider.environment, ...declared.environment },
     routeKeys: events.flatMap(({ httpApi }) => (httpApi ? [`${httpApi.method} ${httpApi.path}`] : [])),
-    patterns: events.flatMap(({ eventBridge }) => (eventBridge ? [eventBridge.pattern] : [])),
     scheduleSeconds: schedule === undefined ? undefined : rateSeconds(schedule),
-    retries: declared.maximumRetryAttempts ?? LAMBDA_DEFAULT_RETRIES,
+  };
+}
+
+function queueUrl({ region, accountId }: Place): string {
+  return `https://sqs.${region}.amazonaws.com/${accountId}/${QUEUE_NAME}`;
+}
+
+function readQueue({ functions, resources: { Resources } }: Source, place: Place): QueueManifest {
+  const mappings = Object.values(functions).flatMap((declared) =>
+    (declared.events ?? []).flatMap(({ sqs }) => (sqs ? [{ ...sqs, consumer: functionName(declared) }] : [])),
+  );
+  const { consumer, batchSize, maximumConcurrency } = found(mappings[0], "function that reads the queue");
+  const { VisibilityTimeout, RedrivePolicy } = Resources.EventQueue.Properties;
+  const all: { Properties?: object }[] = Object.values(Resources);
+  return {
+    arn: `arn:aws:sqs:${place.region}:${place.accountId}:${QUEUE_NAME}`,
+    url: queueUrl(place),
+    patterns: distinct(all.map(({ Properties = {} }) => (Properties as { EventPattern?: EventPattern }).EventPattern)),
+    visibilitySeconds: VisibilityTimeout,
+    maxReceives: RedrivePolicy.maxReceiveCount,
+    consumer,
+    batchSize,
+    maxConcurrency: maximumConcurrency,
   };
 }
 

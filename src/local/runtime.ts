@@ -34,7 +34,9 @@ const IAM_PREFIX = {
   ssm: "ssm",
   sfn: "states",
   events: "events",
+  sqs: "sqs",
 } as const;
+const IAM_ACTION: Readonly<Record<string, string>> = { DeleteMessageBatch: "DeleteMessage" };
 
 export function localRuntime({ name, env }: FunctionManifest, options: RuntimeOptions): Runtime {
   const { usage, aroundCall } = options;
@@ -45,7 +47,7 @@ export function localRuntime({ name, env }: FunctionManifest, options: RuntimeOp
       return aroundCall({ function: name, service, action: method, input: first ?? {} }, async () => run());
     const { schema, input } = first as { schema: [kind: number, namespace: string, action: string]; input: unknown };
     const [, , action] = schema;
-    usage.countAction(name, `${IAM_PREFIX[service]}:${action}`);
+    usage.countAction(name, `${IAM_PREFIX[service]}:${IAM_ACTION[action] ?? action}`);
     return aroundCall({ function: name, service, action, input }, async () => run());
   }
 

@@ -5,32 +5,55 @@ import type {
   StartExecutionInput,
   StartExecutionOutput,
 } from "@aws-sdk/client-sfn";
+import type {
+  DeleteMessageBatchRequest,
+  DeleteMessageBatchResult,
+  ReceiveMessageRequest,
+  ReceiveMessageResult,
+} from "@aws-sdk/client-sqs";
 import { parseObject } from "../client/errors.ts";
 import { ServiceError } from "./errors.ts";
 import type { BusEvent, EventBus } from "./event-bus.ts";
 import { LIMITS } from "./limits.ts";
 import type { Manifest } from "./manifest.ts";
+import type { Queue } from "./queue.ts";
 import type { Workflows } from "./workflows.ts";
 
-/** The Step Functions and EventBridge actions that handlers use, in the AWS SDK's shapes. */
+/** The Step Functions, EventBridge and SQS actions that handlers use, in the AWS SDK's shapes. */
 export interface ServiceCalls {
   StartExecution(input: StartExecutionInput): StartExecutionOutput;
   ListExecutions(input: ListExecutionsInput): ListExecutionsOutput;
   PutEvents(input: PutEventsRequest): PutEventsResponse;
+  ReceiveMessage(input: ReceiveMessageRequest): ReceiveMessageResult;
+  DeleteMessageBatch(input: DeleteMessageBatchRequest): DeleteMessageBatchResult;
 }
 
 export interface ServiceCallOptions {
   manifest: Manifest;
   workflows: Workflows;
   bus: EventBus;
+  queue: Queue;
   newId(): string;
   publish(event: BusEvent): void;
 }
 
-export function createServiceCalls({ manifest, workflows, bus, newId, publish }: ServiceCallOptions): ServiceCalls {
+export function createServiceCalls({
+  manifest,
+  workflows,
+  bus,
+  queue,
+  newId,
+  publish,
+}: ServiceCallOptions): ServiceCalls {
   function checkMachine(arn: string | undefined): void {
     if (arn === manifest.stateMachine.arn) return;
     throw new ServiceError("StateMachineDoesNotExist", `State Machine Does Not Exist: '${arn}'`);
+  }
+
+  function checkQueueCall(url: string | undefined, messages: number): void {
+    if (url !== manifest.queue.url) throw new ServiceError("QueueDoesNotExist", "The specified queue does not exist.");
+    if (messages < 1 || messages > LIMITS.messagesPerCall)
+      throw new ServiceError("InvalidParameterValue", `A call takes 1 to ${LIMITS.messagesPerCall} messages.`);
   }
 
   function putEvent(entry: PutEventsRequestEntry): NonNullable<PutEventsResponse["Entries"]>[number] {
@@ -86,6 +109,24 @@ export function createServiceCalls({ manifest, workflows, bus, newId, publish }:
       }
       const results = Entries.map(putEvent);
       return { Entries: results, FailedEntryCount: results.filter((result) => result.ErrorCode).length };
+    },
+
+    ReceiveMessage: ({ QueueUrl, MaxNumberOfMessages = 1, MessageSystemAttributeNames = [] }) => {
+      checkQueueCall(QueueUrl, MaxNumberOfMessages);
+      const Messages = queue.receive(MaxNumberOfMessages).map(({ id, receipt, body, md5, sentAt }) => ({
+        MessageId: id,
+        ReceiptHandle: receipt,
+        Body: body,
+        MD5OfBody: md5,
+        Attributes: MessageSystemAttributeNames.includes("SentTimestamp") ? { SentTimestamp: `${sentAt}` } : undefined,
+      }));
+      return Messages.length > 0 ? { Messages } : {};
+    },
+
+    DeleteMessageBatch: ({ QueueUrl, Entries = [] }) => {
+      checkQueueCall(QueueUrl, Entries.length);
+      queue.delete(Entries.map(({ ReceiptHandle = "" }) => ReceiptHandle));
+      return { Successful: Entries.map(({ Id }) => ({ Id })), Failed: [] };
     },
   };
 }

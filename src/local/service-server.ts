@@ -2,7 +2,7 @@ import { ServiceError } from "./errors.ts";
 import { type Listening, send, serve } from "./http.ts";
 import type { ServiceCalls } from "./service-calls.ts";
 
-/** Step Functions and EventBridge over AWS's JSON protocol, on one port. */
+/** Step Functions, EventBridge and SQS over AWS's JSON protocol, on one port. */
 export function serveServices(calls: ServiceCalls): Promise<Listening> {
   function answer(target: string, body: Buffer): { status: number; output: unknown } {
     const action = target.split(".")[1] ?? "";

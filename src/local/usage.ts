@@ -16,6 +16,8 @@ export class Usage {
   readUnits = 0;
   writeUnits = 0;
   publishedEvents = 0;
+  /** Sends, receives and deletes, apart from the polls of an idle queue. */
+  queueRequests = 0;
   logBytes = 0;
 
   countInvocation(name: string, durationMs: number): void {

@@ -8,6 +8,7 @@ import type { EventBridgeClient } from "@aws-sdk/client-eventbridge";
 import type { PricingClient } from "@aws-sdk/client-pricing";
 import type { ServiceQuotasClient } from "@aws-sdk/client-service-quotas";
 import type { SFNClient } from "@aws-sdk/client-sfn";
+import type { SQSClient } from "@aws-sdk/client-sqs";
 import type { SSMClient } from "@aws-sdk/client-ssm";
 import type { Table } from "./table.ts";
 
@@ -23,6 +24,7 @@ export interface Services {
   pricing: Pick<PricingClient, "send">;
   ssm: Pick<SSMClient, "send">;
   sfn: Pick<SFNClient, "send">;
+  sqs: Pick<SQSClient, "send">;
   events: Pick<EventBridgeClient, "send">;
 }
 
@@ -51,7 +53,7 @@ export interface Runtime {
   connect<S extends keyof Services>(service: S, create: (connection: Connection) => Services[S]): Services[S];
 }
 
-export function setting(runtime: Runtime, name: "TABLE_NAME" | "STATE_MACHINE_ARN"): string {
+export function setting(runtime: Runtime, name: "TABLE_NAME" | "STATE_MACHINE_ARN" | "EVENT_QUEUE_URL"): string {
   const value = runtime.env[name];
   if (!value) throw new Error(`The environment variable ${name} is not set. Deploy the stack from serverless.yml.`);
   return value;

@@ -27,6 +27,12 @@ export async function findOwner(table: Table, id: string): Promise<Owner | undef
   return item && contentOf<Owner>(item);
 }
 
+/** By id. One that nobody owns is left out. */
+export async function findOwners(table: Table, ids: readonly string[]): Promise<Map<string, Owner>> {
+  const items = await table.getMany(ids.map(ownerKey));
+  return new Map(items.map((item) => [item.pk.slice(ownerKey("").pk.length), contentOf<Owner>(item)]));
+}
+
 /** False when someone else has claimed the id, unless that claim is `stale`. */
 export function claim(
   table: Table,

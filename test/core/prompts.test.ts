@@ -58,7 +58,18 @@ describe("notices about instances", () => {
     ["each kind has its own", [warning("i-1"), { reason: "RebalanceRecommendation", instanceId: "i-1" }], 2, 2],
     ["only the last twenty are remembered", [...warnings(25), warning("i-24")], 25, 20],
   ])("%s", (_, notices, events, remembered) => {
-    const resource = notices.reduce((current, notice) => noticed(frozen(current), notice), running());
+    const resource = notices.reduce((current, notice) => noticed(frozen(current), [notice]), running());
     expect([resource.outbox.events.length, resource.notices.length]).toEqual([events, remembered]);
+  });
+
+  test("those that come together make one event of each kind, which leaves out the known and the doubled", () => {
+    const known = noticed(running(), [warning("i-0")], NOW);
+    const risk: Notice = { reason: "RebalanceRecommendation", instanceId: "i-0" };
+    const { outbox, notices } = noticed(frozen(known), [...warnings(30), risk, ...warnings(30)], NOW);
+    expect(outbox.events.slice(1).map(({ message }) => message)).toEqual([
+      expect.stringMatching(/^i-1, i-2, .* i-10 and 19 more have their two-minute notice/),
+      "i-0 is at a raised risk of interruption.",
+    ]);
+    expect(notices).toHaveLength(31);
   });
 });

@@ -24,6 +24,7 @@ const CLIENTS = [
   "pricing",
   "service-quotas",
   "sfn",
+  "sqs",
 ];
 
 /** All of a client, bundled as for a Lambda but with every member. */

@@ -26,7 +26,7 @@ const IMPLIED: Record<string, string[]> = {
   "request-with-retry": [...LAUNCHING, "iam:CreateServiceLinkedRole", "ec2:DescribeInstanceStatus"],
   modify: LAUNCHING,
   "sync-scaling": ["ec2:DescribeSpotFleetRequests", "ec2:ModifySpotFleetRequest", "iam:CreateServiceLinkedRole"],
-  "on-event": ["sqs:SendMessage"],
+  "on-event": ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"],
 };
 const CLASSIC = ["ec2:DescribeClassicLinkInstances", "ec2:DescribeInstances"];
 /** What a call needs besides its own action. The load balancers' are from "Elastic Load Balancing API permissions". */

@@ -114,11 +114,30 @@ test("the schedule, the alarm on a stopped scan and the e-mail follow the settin
   expect(all("AWS::SNS::Subscription")).toMatchObject([{ Endpoint: "a@example.com" }]);
 });
 
-test("every event rule may write to the dead-letter queue, and does", () => {
+const arnOf = (name: string) => ({ "Fn::GetAtt": [name, "Arn"] });
+
+test("every event rule sends to the queue, and may write to it and to the dead-letter queue", () => {
   const rules = all("AWS::Events::Rule").filter(({ EventPattern }) => EventPattern);
-  expect(rules).toHaveLength(readManifest().functions.flatMap(({ patterns }) => patterns).length);
-  const Targets = [{ DeadLetterConfig: { Arn: { "Fn::GetAtt": ["DeadLetters", "Arn"] } } }];
+  expect(rules).toHaveLength(readManifest().queue.patterns.length);
+  const Targets = [{ Arn: arnOf("EventQueue"), DeadLetterConfig: { Arn: arnOf("DeadLetters") } }];
   for (const rule of rules) expect(rule).toMatchObject({ Name: expect.stringMatching(/^spotkeeper-/), Targets });
+  const Condition = { ArnLike: { "aws:SourceArn": { "Fn::Sub": expect.stringMatching(/:rule\/spotkeeper-\*$/) } } };
+  expect(all("AWS::SQS::QueuePolicy").flatMap(({ PolicyDocument }) => PolicyDocument.Statement)).toMatchObject(
+    ["EventQueue", "DeadLetters"].map((name) => ({ Action: "sqs:SendMessage", Resource: arnOf(name), Condition })),
+  );
+});
+
+test("the queue feeds on-event at once and two batches at a time, and hides a message for longer than that can run", () => {
+  const [mapping, ...others] = all("AWS::Lambda::EventSourceMapping");
+  expect([mapping.MaximumBatchingWindowInSeconds ?? 0, others]).toEqual([0, []]);
+  expect(mapping).toMatchObject({
+    EventSourceArn: arnOf("EventQueue"),
+    FunctionResponseTypes: ["ReportBatchItemFailures"],
+    ScalingConfig: { MaximumConcurrency: 2 },
+  });
+  const { EventQueue, OnEventLambdaFunction } = template.Resources;
+  expect(EventQueue.Properties.RedrivePolicy.deadLetterTargetArn).toEqual(arnOf("DeadLetters"));
+  expect(EventQueue.Properties.VisibilityTimeout).toBeGreaterThan(OnEventLambdaFunction.Properties.Timeout);
 });
 
 test("hiding user data reaches every function, and the output that the next deployment reads", () => {

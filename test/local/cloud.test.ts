@@ -8,6 +8,7 @@ const manifest = readManifest();
 const stateMachineArn = manifest.stateMachine.arn;
 const never = () => new Promise(() => undefined);
 const failure = (name: string) => Object.assign(new Error("It broke."), { name });
+const eventsIn = ({ Records }) => Records.map(({ body }) => JSON.parse(body));
 let cloud: Cloud;
 
 /** The real state machine and wiring, around handlers that say "Done" unless given. */
@@ -39,7 +40,9 @@ describe("Step Functions", () => {
     expect(execution.states.map(({ name }) => name)).toEqual(["Validate", "AfterValidate", "Decide", "Route", "Done"]);
     expect(execution.states[2]).toMatchObject({ input: { name: "web" }, output: { next: "Done" } });
     expect(execution).toMatchObject({ status: "SUCCEEDED", transitions: 7 });
-    expect(spies["on-event"].mock.calls.map(([event]) => event.detail.status)).toEqual(["SUCCEEDED"]);
+    expect(spies["on-event"].mock.calls.flatMap(([batch]) => eventsIn(batch))).toMatchObject([
+      { detail: { status: "SUCCEEDED" } },
+    ]);
   });
 
   test("a catcher gets the error's name, and a cause shaped as Lambda's", async () => {
@@ -112,7 +115,7 @@ describe("Step Functions", () => {
   });
 });
 
-describe("EventBridge", () => {
+describe("EventBridge and its queue", () => {
   const stateChange = (subType: string) =>
     cloud.bus.envelope({
       source: "aws.ec2spotfleet",
@@ -123,18 +126,54 @@ describe("EventBridge", () => {
 
   test("only events that match a declared pattern are delivered", async () => {
     const spies = start();
-    expect(await cloud.bus.deliver(stateChange("progress"))).toBe(0);
-    expect(await cloud.bus.deliver(stateChange("cancelled"))).toBe(1);
+    expect(cloud.bus.deliver(stateChange("progress"))).toBe(0);
+    expect(cloud.bus.deliver(stateChange("cancelled"))).toBe(1);
+    await cloud.caughtUp();
     expect(spies["on-event"]).toHaveBeenCalledTimes(1);
   });
 
-  test("a delivery that keeps failing is tried three times and then kept", async () => {
-    start({ "on-event": () => Promise.reject(failure("Oops")) });
-    const event = stateChange("cancelled");
-    await cloud.bus.deliver(event);
-    expect(cloud.bus.deadLetters).toEqual([]);
-    await vi.advanceTimersByTimeAsync(180_000);
-    expect(cloud.bus.deadLetters).toEqual([{ function: "on-event", event, error: "Oops: It broke.", attempts: 3 }]);
+  function send(count: number) {
+    const events = Array.from({ length: count }, () => stateChange("cancelled"));
+    for (const event of events) cloud.bus.deliver(event);
+    return events.map(({ id }) => id);
+  }
+  const idsSeenBy = (spy) => spy.mock.calls.flatMap(([batch]) => eventsIn(batch)).map(({ id }) => id);
+
+  test("a backlog comes in two batches of ten at a time, out of order, and some of it twice", async () => {
+    const spies = start({ "on-event": () => new Promise((resolve) => setTimeout(resolve, 1000)) });
+    const sent = send(50);
+    await vi.advanceTimersByTimeAsync(0);
+    expect(spies["on-event"].mock.calls.map(([{ Records }]) => Records.length)).toEqual([10, 10]);
+    await vi.advanceTimersByTimeAsync(5000);
+    const seen = idsSeenBy(spies["on-event"]);
+    expect([seen.length, new Set(seen), cloud.queue.size]).toEqual([52, new Set(sent), 0]);
+    expect([...new Set(seen)]).not.toEqual(sent);
+  });
+
+  test("only what the handler reports as failed comes back, after the visibility timeout, until it is a dead letter", async () => {
+    const fails = ({ body }) => JSON.parse(body).id === bad;
+    const spies = start({
+      "on-event": ({ Records }) => ({
+        batchItemFailures: Records.filter(fails).map(({ messageId }) => ({ itemIdentifier: messageId })),
+      }),
+    });
+    const [bad] = send(3);
+    await vi.advanceTimersByTimeAsync(29_999);
+    expect(idsSeenBy(spies["on-event"])).toHaveLength(3);
+    await vi.advanceTimersByTimeAsync(600_000);
+    expect(idsSeenBy(spies["on-event"]).slice(3)).toEqual(Array(9).fill(bad));
+    expect(eventsIn({ Records: cloud.queue.deadLetters })).toMatchObject([{ id: bad }]);
+  });
+
+  test.each([
+    { when: "throws", handler: () => Promise.reject(failure("Oops")) },
+    { when: "hangs", handler: never },
+    { when: "names a message that it was not given", handler: () => ({ batchItemFailures: [{ itemIdentifier: "" }] }) },
+  ])("the whole batch comes back if the handler $when", async ({ handler }) => {
+    const spies = start({ "on-event": handler });
+    send(2);
+    await vi.advanceTimersByTimeAsync(30_000);
+    expect(idsSeenBy(spies["on-event"])).toHaveLength(4);
   });
 
   test("a pattern with an operator is refused rather than misread", () => {

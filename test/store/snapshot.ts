@@ -176,7 +176,7 @@ export function continueExecutions(code: Code, stack: TestStack, frozen: Frozen,
           const stateMachineArn = manifest.stateMachine.arn;
           const detail = { executionArn: arn, stateMachineArn, name, status, input: startInput, output };
           const type = "Step Functions Execution Status Change";
-          void bus.deliver(bus.envelope({ source: "aws.states", "detail-type": type, resources: [arn], detail }));
+          bus.deliver(bus.envelope({ source: "aws.states", "detail-type": type, resources: [arn], detail }));
         },
       },
     );

@@ -156,7 +156,7 @@ export async function startTestStack(options: TestStackOptions = {}) {
     /** The lines that report an error, whether a handler or the local host wrote them. */
     errors: () => logs.filter(({ level }) => level === "ERROR"),
     publishedEvents: cloud.publishedEvents,
-    deadLetters: cloud.bus.deadLetters,
+    deadLetters: cloud.queue.deadLetters,
     table: rawTable(stack),
     /** Oldest first. Each has `states`, `transitions`, `status` and `abort()`. */
     get executions() {
@@ -187,7 +187,11 @@ export async function startTestStack(options: TestStackOptions = {}) {
     finish: time.finish,
     scan: () => time.finish(stack.scan()),
     /** Passes an event through the stack's patterns. Answers how many rules matched. */
-    deliver: (event: EventContent & Partial<BusEvent>) => time.finish(cloud.bus.deliver(cloud.bus.envelope(event))),
+    async deliver(event: EventContent & Partial<BusEvent>) {
+      const rules = cloud.bus.deliver(cloud.bus.envelope(event));
+      await time.finish(cloud.caughtUp());
+      return rules;
+    },
 
     dropEvents(drop = true) {
       dropping.simulator = drop;
