@@ -112,6 +112,11 @@ api-plan:
       path: /instances/{name}/plan
       authorizer:
         type: aws_iam
+  - httpApi:
+      method: POST
+      path: /specs/plan
+      authorizer:
+        type: aws_iam
 api-report:
   - httpApi:
       method: GET

@@ -8,7 +8,7 @@ const ESCAPED_NAME = `_${LIKE_A_METHOD}`;
 
 /** Whether a reader's grant must not cover it. That includes reading scripts, which changes nothing. */
 export function isWrite({ method, operation }: Pick<Route, "method" | "operation">): boolean {
-  return method !== "GET" && operation !== "plan";
+  return method !== "GET" && operation !== "plan" && operation !== "planMany";
 }
 
 /** Whether a grant of reads and plans on every stage covers this request. */

@@ -47,13 +47,7 @@ export function requestOf(event: APIGatewayProxyEventV2, kind: Kind): ApiRequest
     caller,
     query: event.queryStringParameters ?? {},
     command(): Command {
-      const name = unescapeName(event.pathParameters?.name ?? "");
-      if (!NAME_PATTERN.test(name) || name.includes("\n")) {
-        throw invalidField(
-          "name",
-          "A name is 1 to 63 letters, digits, hyphens and underscores, and starts with a letter or digit.",
-        );
-      }
+      const name = checkedName(unescapeName(event.pathParameters?.name ?? ""));
       const headers = event.headers ?? {};
       return {
         kind,
@@ -65,6 +59,14 @@ export function requestOf(event: APIGatewayProxyEventV2, kind: Kind): ApiRequest
     },
     body: () => parseBody(Buffer.from(event.body ?? "", event.isBase64Encoded ? "base64" : "utf8")),
   };
+}
+
+export function checkedName(name: unknown): string {
+  if (typeof name === "string" && NAME_PATTERN.test(name) && !name.includes("\n")) return name;
+  throw invalidField(
+    "name",
+    "A name is 1 to 63 letters, digits, hyphens and underscores, and starts with a letter or digit.",
+  );
 }
 
 function parseBody(bytes: Buffer): unknown {
@@ -131,7 +133,7 @@ export function requiredBody(request: ApiRequest): unknown {
 }
 
 /** The query's `images`. */
-export function pinnedImages({ query: { images } }: ApiRequest): Images {
+export function pinnedImages({ query: { images } }: Pick<ApiRequest, "query">): Images {
   const pairs = (images ? images.split(",") : []).map((pair): [string, string] => {
     const [parameter = "", ami = "", ...more] = pair.split("=");
     if (parameter !== "" && isImageId(ami) && more.length === 0) return [parameter, ami];

@@ -2,6 +2,8 @@ import type { Kind } from "../spec/kind.ts";
 
 export const MAX_BODY_BYTES: number = 4 * 1024 * 1024;
 export const MAX_BODY_DEPTH: number = 16;
+/** In one request. */
+export const MAX_PLANS: number = 100;
 /** Percent-encoded, it has to fit in API Gateway's 10 kB for the request line and the headers. */
 export const MAX_MESSAGE_LENGTH: number = 500;
 /** So many of the largest fit in one answer. */
@@ -20,7 +22,7 @@ export interface RouteDefinition {
   /** The Lambda that serves it: each has the permissions of its own routes alone. */
   served_by: "api-read" | "api-plan" | "api-write" | "api-import" | "api-health" | "api-report";
   summary: string;
-  body?: "spec" | "import" | "rollback" | "pause" | "scale" | "userData";
+  body?: "spec" | "specs" | "import" | "rollback" | "pause" | "scale" | "userData";
   query?: Readonly<Record<string, string>>;
   headers?: Readonly<Record<string, string>>;
   success: readonly number[];
@@ -28,6 +30,7 @@ export interface RouteDefinition {
     | "Resource"
     | "Resource[]"
     | "Plan"
+    | "Plans"
     | "Health"
     | "Explanation"
     | "DeletePlan"
@@ -130,6 +133,18 @@ export const ROUTES = {
     summary: "Read its launch scripts: `{sha256}`, by default those of the newest spec",
     body: "userData",
     answer: "Script[]",
+  },
+  planMany: {
+    ...read,
+    served_by: "api-plan",
+    method: "POST",
+    global: true,
+    // A reader's grant covers every POST that ends in `/plan`.
+    path: "/specs/plan",
+    summary: "Say what each of many specs would change: `{items: [{kind, name, spec}]}`",
+    query: sets,
+    body: "specs",
+    answer: "Plans",
   },
   status: {
     ...read,

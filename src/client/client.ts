@@ -10,8 +10,9 @@ import type {
 } from "../api/model.ts";
 import { PAUSE_HEADER } from "../api/routes.ts";
 import type { Kind } from "../spec/kind.ts";
-import { Collection, type PageOptions, type ScaleOptions } from "./collection.ts";
+import { Collection, type PageOptions, type ScaleOptions, type SetOptions } from "./collection.ts";
 import { type ConnectOptions, connectLazily } from "./connect.ts";
+import { type PlanRequest, type PlanResult, planMany } from "./plan-many.ts";
 import { createSend, paged, type RetryOptions, type Send } from "./requests.ts";
 import { clearAll, type FleetScaling, scaleAll } from "./scale-all.ts";
 import type { Transport } from "./transport.ts";
@@ -57,6 +58,11 @@ export class Spotkeeper {
 
   of(kind: Kind): Collection {
     return kind === "instance" ? this.instances : this.fleets;
+  }
+
+  /** One result for each, in order, from few requests. A spec that is refused gives its error in place of a plan. */
+  planMany(requests: readonly PlanRequest[], options?: SetOptions): Promise<PlanResult[]> {
+    return planMany(this.#send, (kind) => this.of(kind), requests, options);
   }
 
   async status(): Promise<StackStatus> {

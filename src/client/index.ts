@@ -14,6 +14,7 @@ export type {
 } from "./collection.ts";
 export { type ConnectOptions, connect } from "./connect.ts";
 export { ApiError, ConnectionError, SetupError } from "./errors.ts";
+export type { PlanRequest, PlanResult } from "./plan-many.ts";
 export { collect, type RetryOptions } from "./requests.ts";
 export type { FleetScaling } from "./scale-all.ts";
 export type { Transport, TransportRequest, TransportResponse } from "./transport.ts";

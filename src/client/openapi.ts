@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { version } from "../../package.json";
 import * as model from "../api/model.ts";
-import { allRoutes, MAX_BODY_BYTES, MAX_BODY_DEPTH, MAX_SCRIPTS_ASKED, type Route } from "../api/routes.ts";
+import { allRoutes, MAX_BODY_BYTES, MAX_BODY_DEPTH, MAX_PLANS, MAX_SCRIPTS_ASKED, type Route } from "../api/routes.ts";
 import { NAME_PATTERN } from "../spec/index.ts";
 
 type Json = Record<string, unknown>;
@@ -13,6 +13,18 @@ const BODIES = {
   spec: z
     .record(z.string(), z.unknown())
     .describe("The `spec` of a spec file, without `user_data_file`. The JSON Schema in `schema/` lists its fields."),
+  specs: z.object({
+    items: z
+      .array(
+        z.object({
+          kind: z.enum(["fleet", "instance"]).optional(),
+          name: z.string(),
+          spec: z.record(z.string(), z.unknown()),
+          images: z.string().optional().describe("As in the query of a single plan."),
+        }),
+      )
+      .max(MAX_PLANS),
+  }),
   import: z.object({
     id: z.string().describe("The Spot Fleet's or Spot Instance request's id."),
     ignore_changes: z.array(z.string()).optional().describe("As in a spec. It holds from the moment of the import."),

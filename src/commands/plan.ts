@@ -37,17 +37,32 @@ export interface Plan extends Pick<Decision, "action" | "changes">, Impact {
 
 export type PlanPorts = CorePorts & CostPorts & ScalingClients & { stack: StackState };
 
+/** The half of a plan that needs only the table. */
+export interface Draft {
+  ref: Ref & SetRequest;
+  proposal: Proposal;
+  cause: "submit" | "taint";
+  stored: Resource | undefined;
+  setTo: string | undefined;
+  previewed: Preview;
+}
+
 /** With the cause `taint`, it plans a replacement whatever the changes. */
-export async function plan(
+export async function draftPlan(
   ports: PlanPorts,
-  ref: Ref & SetRequest,
+  ref: Draft["ref"],
   proposal: Proposal,
-  cause: "submit" | "taint",
-): Promise<Plan> {
+  cause: Draft["cause"],
+): Promise<Draft> {
   const record = await readRecord(ports.table, ref);
   const stored = record && followStack(record, ports.stack, ports.now());
   const setTo = setAfter(ref, stored?.set, ref);
-  const previewed = await preview(ports, ref, stored, proposal, cause);
+  return { ref, proposal, cause, stored, setTo, previewed: await preview(ports, ref, stored, proposal, cause) };
+}
+
+/** Adds what has to be asked of AWS: prices, and what stands in the way. */
+export async function finishPlan(ports: PlanPorts, draft: Draft): Promise<Plan> {
+  const { ref, proposal, cause, stored, setTo, previewed } = draft;
   const isRepeat = previewed.isDesired && cause === "submit";
   const underWay = stored !== undefined && isRepeat && !hasSettled(stored) && !isRetry(stored) && !stored.paused;
   // Submitting what is already being applied starts nothing new.

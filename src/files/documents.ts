@@ -14,6 +14,8 @@ export interface SpecDocument {
   /** Empty when the file gives no valid name, which is reported as a fault. */
   name: string;
   spec: Record<string, unknown>;
+  /** The SSM parameters that the spec names, once it has been found valid. */
+  parameters?: string[];
   guards: Guard[];
   file: string;
   line: number;

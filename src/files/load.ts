@@ -29,9 +29,11 @@ async function parseSource(source: Source, stdin: Readable, given: ReadonlyMap<s
   }
 }
 
+/** Also notes the parameters of a valid spec. */
 function specFaults(document: SpecDocument): Fault[] {
   const parsed = parseSpec(document.kind, document.spec);
   if (!parsed.ok) return parsed.faults.map(({ path, message }) => document.faultAt(path, message));
+  if (parsed.parameters.size > 0) document.parameters = [...parsed.parameters.keys()];
   const why = whyTooLarge(parsed.spec);
   return why ? [document.faultAt("", why)] : [];
 }

@@ -44,6 +44,11 @@ export class Documents {
     return new Documents(this.table, this.specs, false);
   }
 
+  /** The same documents, read through another way to the same table. */
+  through(table: Table): Documents {
+    return new Documents(table, this.specs, this.showsScripts);
+  }
+
   /** The first value written under an id stays. */
   async put(
     owner: Identity,

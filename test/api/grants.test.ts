@@ -20,7 +20,7 @@ const DOCUMENTED = ["README.md", ...pages.filter((path) => /\.(md|ya?ml|json)$/.
 const EARLIER = ["*/GET/*", "*/POST/*/plan"];
 const NAMES = ["web", "GET", "_GET", "get", "POST", "PUT", "plan", "events", "%47ET", "GET%2Fa", "POST%2Fa%2Fplan"];
 
-const reads = ({ method, operation }: Route) => method === "GET" || operation === "plan";
+const reads = ({ method, operation }: Route) => method === "GET" || operation === "plan" || operation === "planMany";
 const requests = allRoutes().flatMap((route) =>
   NAMES.map((name) => ({ route, method: route.method, path: route.path.replace("{name}", name) })),
 );

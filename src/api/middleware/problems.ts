@@ -39,7 +39,7 @@ export const problems: Middleware = {
   },
 };
 
-function problemOf(error: unknown): Problem {
+export function problemOf(error: unknown): Problem {
   const problem = (status: number, detail: string, errors: Problem["errors"] = []): Problem => ({
     type: "about:blank",
     title: TITLES[status] ?? "",

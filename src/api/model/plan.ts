@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Change, Cost, Omitted, Place } from "./common.ts";
+import { Change, Cost, Omitted, Place, Problem } from "./common.ts";
 import { Capacity } from "./status.ts";
 
 const PlannedRollout = z
@@ -77,6 +77,15 @@ export const Plan = z.object({
   omitted: Omitted.optional(),
 });
 export type Plan = z.infer<typeof Plan>;
+
+export const Plans = z.object({
+  items: z
+    .array(z.object({ plan: Plan.optional(), problem: Problem.optional() }))
+    .describe(
+      "In the order asked, each with a plan or a problem. If time or room ran out there are fewer: send the rest again.",
+    ),
+});
+export type Plans = z.infer<typeof Plans>;
 
 const Fate = z.object({
   count: z.number(),

@@ -1,19 +1,17 @@
 import type { Ec2 } from "../../aws/ec2.ts";
-import { etagWithImages } from "../../commands/command.ts";
 import { exportResource } from "../../commands/export.ts";
-import { type ImagePorts, imageNotes } from "../../commands/images.ts";
-import { type PlanPorts, plan } from "../../commands/plan.ts";
+import type { ImagePorts } from "../../commands/images.ts";
+import { draftPlan, finishPlan, type PlanPorts } from "../../commands/plan.ts";
 import { readProposal } from "../../commands/proposal.ts";
 import { invalidField, Refusal } from "../../commands/refusal.ts";
 import { bytesInAnswer, MAX_ANSWER_BYTES } from "../../lib/answer-size.ts";
-import { capacityView } from "../capacity-view.ts";
-import { withChangesThatFit } from "../fit.ts";
 import type { Answer, Operations, RequestPorts } from "../http.ts";
-import type { Export, Plan } from "../model.ts";
+import type { Export } from "../model.ts";
+import { planView } from "../plan-view.ts";
 import { type ApiRequest, pinnedImages, requiredBody } from "../request.ts";
 import { setRequestOf } from "../set-request.ts";
-import { placeView } from "../stack-view.ts";
 import { existing, ok } from "./common.ts";
+import { planMany } from "./plan-many.ts";
 
 type PlanningPorts = PlanPorts & ImagePorts & RequestPorts & { ec2: Ec2 };
 
@@ -28,17 +26,10 @@ export const planOperations: Operations<Omit<PlanningPorts, "stack">> = {
       requiredBody(request),
       pinnedImages(request),
     );
-    const { capacity, ...rest } = await plan(ports, ref, proposal, taint === "true" ? "taint" : "submit");
-    const planned: Plan = {
-      ...rest,
-      notes: [...rest.notes, ...imageNotes(images, rest.changes)],
-      capacity: capacityView(capacity),
-      place: placeView(ports),
-      images: images.size > 0 ? [...images].map(([parameter, ami]) => ({ parameter, ami })) : undefined,
-      etag: etagWithImages(rest.etag, images),
-    };
-    return ok(withChangesThatFit(planned));
+    const draft = await draftPlan(ports, ref, proposal, taint === "true" ? "taint" : "submit");
+    return ok(planView(ports, await finishPlan(ports, draft), images));
   },
+  planMany,
   async export(ports: PlanningPorts, request: ApiRequest): Promise<Answer> {
     const exported: Export = await exportResource(ports, await existing(ports, request));
     // A configuration with a part left out would launch something else.

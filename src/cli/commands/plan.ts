@@ -1,17 +1,17 @@
-import pMap from "p-map";
 import type { SetOptions } from "../../client/collection.ts";
 import { ApiError } from "../../client/errors.ts";
+import type { PlanResult } from "../../client/plan-many.ts";
 import type { SpecDocument } from "../../files/documents.ts";
 import type { Fault } from "../../files/fault.ts";
 import { count } from "../../lib/words.ts";
 import { NAME_PATTERN } from "../../spec/index.ts";
-import { type Context, PARALLELISM } from "../context.ts";
+import type { Context } from "../context.ts";
 import { CliError } from "../errors.ts";
 import { failureMarkdown, planMarkdown } from "../format/markdown.ts";
 import { differs, type PlanEntry, planLines } from "../format/plan.ts";
 import type { VariableOptions } from "../options.ts";
 import { membersWithNoFile } from "../sets/members.ts";
-import { plannerSharingImages } from "../shared-images.ts";
+import { planSharingImages } from "../shared-images.ts";
 import { loadForStack } from "./validate.ts";
 
 export interface Planned {
@@ -35,26 +35,23 @@ interface WholePlan {
 /** The API's objections to one spec, placed in its file. Undefined for an error that is not about the spec. */
 export function refusalFaults(document: SpecDocument, error: unknown): Fault[] | undefined {
   if (!(error instanceof ApiError) || ![400, 409, 413, 422].includes(error.status)) return undefined;
-  const { errors, detail } = error.problem;
+  return faultsOf(document, error);
+}
+
+function faultsOf(document: SpecDocument, { problem: { errors, detail } }: ApiError): Fault[] {
   if (errors.length === 0) return [document.faultAt("", detail)];
   return errors.map(({ path, message }) => document.faultAt(path, message));
 }
 
 async function planFiles(context: Context, paths: readonly string[], options: PlanOptions): Promise<Planned[]> {
-  const planOf = plannerSharingImages(context.client, options);
-
-  async function planOne(document: SpecDocument): Promise<Planned | Fault[]> {
+  const documents = await loadForStack(context, paths, options);
+  const results = await planSharingImages(context.client, documents, options);
+  const answers = documents.map((document): Planned | Fault[] => {
     const { kind, name, file } = document;
-    try {
-      return { document, entry: { kind, name, file, ...(await planOf(document)) } };
-    } catch (error) {
-      const faults = refusalFaults(document, error);
-      if (!faults) throw error;
-      return faults;
-    }
-  }
-
-  const answers = await pMap(await loadForStack(context, paths, options), planOne, { concurrency: PARALLELISM });
+    const result = results.get(document) as PlanResult;
+    if (result instanceof ApiError) return faultsOf(document, result);
+    return { document, entry: { kind, name, file, ...result } };
+  });
   const faults = answers.flatMap((answer) => (Array.isArray(answer) ? answer : []));
   if (faults.length > 0) throw new CliError(`Found ${count(faults.length, "problem")}. Nothing was changed.`, faults);
   return answers.flatMap((answer) => (Array.isArray(answer) ? [] : [answer]));
