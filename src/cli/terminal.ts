@@ -1,5 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import { escapeInvisible } from "../files/invisible.ts";
+import { chunks } from "../lib/collections.ts";
 
 export interface Io {
   stdin: Readable & { isTTY?: boolean };
@@ -8,6 +9,7 @@ export interface Io {
   env: Readonly<Record<string, string | undefined>>;
 }
 
+const ITEMS_AT_ONCE = 50;
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 } as const;
 export type Style = keyof typeof STYLES;
 
@@ -26,6 +28,14 @@ function neutralise(text: string): string {
 
 export function textOf(span: Span): string {
   return neutralise(typeof span === "string" ? span : span.text);
+}
+
+/** A long list is written a part at a time, so that all its text is never in memory at once. */
+function* jsonPieces(value: unknown): Generator<string> {
+  if (!Array.isArray(value) || value.length <= ITEMS_AT_ONCE) return yield `${JSON.stringify(value, null, 2)}\n`;
+  for (const [index, some] of chunks(value, ITEMS_AT_ONCE).entries())
+    yield (index === 0 ? "[" : ",") + JSON.stringify(some, null, 2).slice("[".length, -"\n]".length);
+  yield "\n]\n";
 }
 
 /** Results go to stdout. Progress, questions and warnings go to stderr, so a pipe gets the results alone. */
@@ -56,7 +66,7 @@ export class Terminal {
   }
 
   result(value: unknown, lines: readonly Line[]): void {
-    if (this.json) this.io.stdout.write(`${escapeInvisible(JSON.stringify(value, null, 2))}\n`);
+    if (this.json) for (const piece of jsonPieces(value)) this.io.stdout.write(escapeInvisible(piece));
     else this.print(lines);
   }
 

@@ -1,3 +1,4 @@
+import type { Document } from "yaml";
 import { type Kind, NAME_PATTERN } from "../spec/index.ts";
 import { isFields } from "../spec/values.ts";
 import type { Fault } from "./fault.ts";
@@ -86,10 +87,36 @@ function toDocument({ file, reader, variables }: Source, value: unknown, line: n
   return { kind, name, spec, guards, file, line, faultAt };
 }
 
+function documentsIn(source: Source, tree: Document.Parsed): SpecDocument[] {
+  const { reader } = source;
+  const value = reader.read(tree);
+  if (value === null) return [];
+  const lines = Array.isArray(value) ? value.map((_, index) => reader.lines.get(value, index) ?? 1) : [];
+  const items: unknown[] = Array.isArray(value) ? value : [value];
+  return items.flatMap((item, index) => toDocument(source, item, lines[index] ?? reader.lineOf(tree.contents)) ?? []);
+}
+
 /** Reads the documents in a file's text. Their specs are not validated yet. */
 export function parseDocuments(file: string, text: string, given: ReadonlyMap<string, Assignment> = new Map()): Parsed {
+  let withLines: SpecDocument[] | undefined;
+  // The line of every key takes more memory than the specs do. So those are dropped, and read again for a fault.
+  const placeLater =
+    (index: number): SpecDocument["faultAt"] =>
+    (path, message) => {
+      withLines ??= readDocuments(file, text, given).documents;
+      return withLines[index]?.faultAt(path, message) ?? { file, path, message };
+    };
+  return readDocuments(file, text, given, placeLater);
+}
+
+function readDocuments(
+  file: string,
+  text: string,
+  given: ReadonlyMap<string, Assignment>,
+  placeLater?: (index: number) => SpecDocument["faultAt"],
+): Parsed {
   const syntax = parseSyntax(file, text);
-  const [first] = syntax.documents;
+  const { first } = syntax;
   const format = foreignFormat(file, text, first);
   if (format) {
     throw new FileError(file, `this is ${format}, not a spec file; \`spotkeeper convert\` turns it into one`);
@@ -101,17 +128,16 @@ export function parseDocuments(file: string, text: string, given: ReadonlyMap<st
   const reader = new ValueReader(file, text, syntax);
   const variables = new Variables(file, reader, given);
   const source = { file, reader, variables };
-  const documents = syntax.documents.flatMap((document) => {
-    const error = syntaxError(document, text);
-    if (error) {
-      reader.faults.push({ file, line: syntax.lineAt(error.offset), message: error.message });
-      return [];
+  const documents: SpecDocument[] = [];
+  for (const tree of syntax.documents) {
+    const error = syntaxError(tree, text);
+    if (error) reader.faults.push({ file, line: syntax.lineAt(error.offset), message: error.message });
+    for (const document of error ? [] : documentsIn(source, tree)) {
+      if (placeLater) document.faultAt = placeLater(documents.length);
+      documents.push(document);
     }
-    const value = reader.read(document);
-    if (value === null) return [];
-    if (!Array.isArray(value)) return toDocument(source, value, reader.lineOf(document.contents)) ?? [];
-    return value.flatMap((item, index) => toDocument(source, item, reader.lines.get(value, index) ?? 1) ?? []);
-  });
+    if (placeLater) reader.lines.forget();
+  }
   const isEmpty = documents.length + reader.faults.length + variables.missing.size === 0;
   return { documents, faults: isEmpty ? [{ file, message: `it is empty; ${SHAPE}` }] : reader.faults, variables };
 }

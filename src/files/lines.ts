@@ -20,7 +20,7 @@ function nextStep(container: object, path: string): Step | undefined {
 
 /** Remembers the line of each key and list item, so that a fault found in plain data can point into the file. */
 export class Lines {
-  readonly #lines = new WeakMap<object, Map<string | number, number>>();
+  #lines = new WeakMap<object, Map<string | number, number>>();
 
   set(container: object, key: string | number, line: number): void {
     const lines = this.#lines.get(container) ?? new Map();
@@ -29,6 +29,10 @@ export class Lines {
 
   get(container: object, key: string | number): number | undefined {
     return this.#lines.get(container)?.get(key);
+  }
+
+  forget(): void {
+    this.#lines = new WeakMap();
   }
 
   /** The line of the deepest part of `path` that the file has: for a missing field, that of its block. */

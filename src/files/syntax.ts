@@ -31,7 +31,9 @@ const PASTED: readonly (readonly [sign: RegExp, advice: string])[] = [
 ];
 
 export interface Syntax {
-  documents: Document.Parsed[];
+  first: Document.Parsed | undefined;
+  /** Can be gone through once. Each is parsed as it is reached, since a tree is many times the size of its text. */
+  documents: Iterable<Document.Parsed>;
   lineAt(offset: number): number;
 }
 
@@ -63,20 +65,28 @@ function* boundedTokens(file: string, text: string, counter: LineCounter): Gener
   yield* parser.end();
 }
 
+/** Each syntax error is an Error, and a stack trace for each would be most of the time spent on a broken file. */
+function nextDocument(composed: Iterator<Document.Parsed, void>): Document.Parsed | undefined {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return composed.next().value ?? undefined;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
 /** Parses YAML, and JSON as the YAML it also is. */
 export function parseSyntax(file: string, text: string): Syntax {
   const counter = new LineCounter();
   // The core schema even under `%YAML 1.1`, where `no` would be false and a date an object.
   const composer = new Composer({ schema: "core", uniqueKeys: false, merge: false, resolveKnownTags: false });
-  // Each syntax error is an Error, and a stack trace for each would be most of the time spent on a broken file.
-  const { stackTraceLimit } = Error;
-  Error.stackTraceLimit = 0;
-  try {
-    const documents = [...composer.compose(boundedTokens(file, text, counter), true, text.length)];
-    return { documents, lineAt: (offset) => counter.linePos(Math.min(offset, text.length - 1)).line || 1 };
-  } finally {
-    Error.stackTraceLimit = stackTraceLimit;
+  const composed = composer.compose(boundedTokens(file, text, counter), true, text.length);
+  const first = nextDocument(composed);
+  function* documents(): Generator<Document.Parsed> {
+    for (let document = first; document; document = nextDocument(composed)) yield document;
   }
+  return { first, documents: documents(), lineAt: (offset) => counter.linePos(Math.min(offset, text.length - 1)).line || 1 };
 }
 
 /** The first error only, since the ones after it are mostly its echoes. */

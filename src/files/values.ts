@@ -49,7 +49,8 @@ function keyMistake({ type, source = "" }: Scalar, value: unknown): string | und
 
 export function define(record: object, key: string, value: unknown): void {
   // Plain assignment would give `__proto__` its special meaning.
-  Object.defineProperty(record, key, { value, enumerable: true, writable: true, configurable: true });
+  if (key !== "__proto__") (record as Record<string, unknown>)[key] = value;
+  else Object.defineProperty(record, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
 /** Turns one file's documents into plain data, and notes the line of each part. */
@@ -61,19 +62,28 @@ export class ValueReader {
   readonly #syntax: Syntax;
   readonly #targets = new Map<Alias, Node | undefined>();
   readonly #holdsScripts: boolean;
+  readonly #hasAliases: boolean;
   #values = 0;
   #characters = 0;
   #pastUserData = false;
 
   constructor(file: string, text: string, syntax: Syntax, holds: "specs" | "variables" = "specs") {
     this.#holdsScripts = holds === "specs";
+    this.#hasAliases = text.includes("*");
     this.#file = file;
     this.#text = text;
     this.#syntax = syntax;
   }
 
   read(document: Document.Parsed): unknown {
-    // One pass for all aliases: the library searches the whole document for each.
+    if (this.#hasAliases) this.#findTargets(document);
+    this.#pastUserData = false;
+    return this.#value(document.contents, "", 0);
+  }
+
+  /** One pass for all aliases: the library searches the whole document for each. */
+  #findTargets(document: Document.Parsed): void {
+    this.#targets.clear();
     const anchors = new Map<string, Node>();
     visit(document, {
       Node: (_, node) => {
@@ -81,8 +91,6 @@ export class ValueReader {
         else if (node.anchor) anchors.set(node.anchor, node);
       },
     });
-    this.#pastUserData = false;
-    return this.#value(document.contents, "", 0);
   }
 
   lineOf(node: unknown): number {

@@ -42,7 +42,7 @@ function parseVarFile(file: string, text: string): Assigned {
     new FileError(file, HCL_ASSIGNMENT.test(text) ? `\`NAME = value\` is not read here; ${SHAPE}` : reason, { line });
   const syntax = parseSyntax(file, text);
   const reader = new ValueReader(file, text, syntax, "variables");
-  const [first, second] = syntax.documents.flatMap((document) => {
+  const [first, second] = [...syntax.documents].flatMap((document) => {
     const error = syntaxError(document, text);
     if (error) throw refuse(error.message, syntax.lineAt(error.offset));
     const block = reader.read(document);

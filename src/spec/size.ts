@@ -10,8 +10,11 @@ const MAX_BYTES = 4_800_000;
 
 /** Ends the sentence "The spec ...". Undefined if it fits. */
 export function whyTooLarge(spec: Spec): string | undefined {
+  // Escaping and encoding make a character six bytes at most.
+  const json = JSON.stringify(spec);
+  if (json.length * 6 < MAX_PACKED_BYTES) return undefined;
   const passed = [
-    { how: "when compressed", bytes: gzipSync(JSON.stringify(spec)).length, limit: MAX_PACKED_BYTES },
+    { how: "when compressed", bytes: gzipSync(json).length, limit: MAX_PACKED_BYTES },
     { how: "with every pool written out", bytes: bytesInAnswer(spec), limit: MAX_BYTES },
   ].find(({ bytes, limit }) => bytes > limit);
   if (!passed) return undefined;

@@ -36,9 +36,14 @@ export function pack(value: unknown): Buffer {
   return gzipSync(JSON.stringify(value));
 }
 
+/** zlib's own buffer of 16 kB for each call is most of the cost of a small item. */
+function unpack(packed: Uint8Array): string {
+  return gunzipSync(packed, { chunkSize: Math.max(1024, 4 * packed.length) }).toString();
+}
+
 export function contentOf<T>(item: Item): T {
   if (!isReadable(item)) throw new NewerFormat(item);
-  return JSON.parse(typeof item.body === "string" ? item.body : gunzipSync(item.body as Uint8Array).toString()) as T;
+  return JSON.parse(typeof item.body === "string" ? item.body : unpack(item.body as Uint8Array)) as T;
 }
 
 /** The table's TTL attribute. */

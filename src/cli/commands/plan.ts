@@ -95,6 +95,7 @@ export async function plan(
     if (isMarkdown) terminal.print(failureMarkdown(error));
     throw error;
   });
-  terminal.result(entries, isMarkdown ? planMarkdown(entries) : planLines(entries));
+  const describe = isMarkdown ? planMarkdown : planLines;
+  terminal.result(entries, terminal.json ? [] : describe(entries));
   return options.detailedExitcode && entries.some(differs) ? 2 : 0;
 }

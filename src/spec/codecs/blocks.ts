@@ -21,6 +21,7 @@ function reportUnknown(table: Table, input: Fields, path: string, reading: Readi
 }
 
 function parseAttribute(name: string, attribute: Attribute, input: Fields, origin: Origin, reading: Reading): unknown {
+  if (!attribute.spellings && own(input, name) === undefined) return undefined;
   let found: { key: string; value: unknown } | undefined;
   for (const [key, { codec }] of [[name, attribute] as const, ...Object.entries(attribute.spellings ?? {})]) {
     const written = own(input, key);
