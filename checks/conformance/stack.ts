@@ -16,7 +16,14 @@ export async function withStack(
   options: Omit<LocalStackOptions, "aws">,
   work: (session: Session) => Promise<void>,
 ): Promise<void> {
-  const stack = await startLocalStack({ port: 0, ec2Port: 0, scanIntervalSeconds: 0, scanAtStart: false, ...options });
+  const stack = await startLocalStack({
+    port: 0,
+    ec2Port: 0,
+    scanIntervalSeconds: 0,
+    scanAtStart: false,
+    tableOverHttp: true,
+    ...options,
+  });
   try {
     await work({ stack, client: new Spotkeeper({ endpoint: stack.url }) });
   } finally {

@@ -43,7 +43,7 @@ export function connectTable(runtime: Runtime): Table {
   );
 }
 
-export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
+export function dynamoTable(client: Pick<DynamoDBClient, "send">, TableName: string): Table {
   let known: { identity: TableIdentity; at: number } | undefined;
   return {
     async describe(): Promise<TableIdentity> {

@@ -86,7 +86,11 @@ export function parseSyntax(file: string, text: string): Syntax {
   function* documents(): Generator<Document.Parsed> {
     for (let document = first; document; document = nextDocument(composed)) yield document;
   }
-  return { first, documents: documents(), lineAt: (offset) => counter.linePos(Math.min(offset, text.length - 1)).line || 1 };
+  return {
+    first,
+    documents: documents(),
+    lineAt: (offset) => counter.linePos(Math.min(offset, text.length - 1)).line || 1,
+  };
 }
 
 /** The first error only, since the ones after it are mostly its echoes. */

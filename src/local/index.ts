@@ -123,7 +123,14 @@ async function assemble(
     usage,
     write,
     handlers: options.handlers ?? (await import("./handlers.ts")).HANDLERS,
-    runtimeFor: (declared) => localRuntime(declared, { connection, usage, write, aroundCall: whileOpen }),
+    runtimeFor: (declared) =>
+      localRuntime(declared, {
+        connection,
+        standIns: options.tableOverHttp ? {} : { table: table.tableFor(declared.name) },
+        usage,
+        write,
+        aroundCall: whileOpen,
+      }),
   });
   const services = await serveServices(cloud.calls);
   defer(services.close);

@@ -17,6 +17,8 @@ export type CallHook = (call: ServiceCall, run: () => Promise<unknown>) => Promi
 
 export interface RuntimeOptions {
   connection(service: keyof Services, functionName: string): Connection;
+  /** What a function gets in place of the clients that it would make. */
+  standIns: Partial<Services>;
   usage: Usage;
   write(line: string): void;
   aroundCall: CallHook;
@@ -60,7 +62,7 @@ export function localRuntime({ name, env }: FunctionManifest, options: RuntimeOp
       options.write(line);
     },
     connect: (service, create) =>
-      new Proxy(create(options.connection(service, name)), {
+      new Proxy(options.standIns[service] ?? create(options.connection(service, name)), {
         get: (target, key) => {
           const member = Reflect.get(target, key);
           if (typeof member !== "function" || (service !== "table" && key !== "send")) return member;

@@ -1,6 +1,5 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
-import type { IncomingMessage, Server, ServerResponse } from "node:http";
-import { Readable } from "node:stream";
+import type { Server } from "node:http";
 import {
   CreateTableCommand,
   type CreateTableInput,
@@ -10,17 +9,23 @@ import {
   paginateScan,
 } from "@aws-sdk/client-dynamodb";
 import dynalite from "dynalite";
+import { dynamoTable } from "../aws/table.ts";
+import type { Table } from "../runtime/table.ts";
 import type { DataDirectory } from "./data-directory.ts";
-import { type Listening, serve } from "./http.ts";
+import { ServiceError } from "./errors.ts";
+import { type Listening, send, serve } from "./http.ts";
 import type { Manifest, TableManifest } from "./manifest.ts";
 import { type Marker, newTableIdentity } from "./marker.ts";
 import { atPath } from "./storage-error.ts";
+import { callsTo, clientOn, type TableCall, type TableReply } from "./table-calls.ts";
 import { createTableDatabase, openTableDatabase } from "./table-database.ts";
 import type { Usage } from "./usage.ts";
 
 export interface TableServer extends Listening {
   /** A client whose calls count as no function's. */
   client: DynamoDBClient;
+  /** The table as a function uses it, reached without a socket. */
+  tableFor(functionName: string): Table;
   /** Deletes the items whose time to live has passed, which dynalite never does. */
   expire(): Promise<void>;
   /** Gives the table a new `TableId` and leaves its items, as a restore from a backup does. */
@@ -34,6 +39,7 @@ interface TableHome {
   storage?: AbortController;
 }
 
+const JSON_PROTOCOL = { "content-type": "application/x-amz-json-1.0" };
 const READS = new Set(["GetItem", "BatchGetItem", "Query", "Scan"]);
 
 /** Serves the stack's table, from memory or from the data directory. */
@@ -67,24 +73,36 @@ function identityInMemory(): TableHome {
 }
 
 async function serveDynalite(server: Server, manifest: Manifest, usage: Usage, home: TableHome): Promise<TableServer> {
-  const [answer] = server.listeners("request");
+  const answer = callsTo(server);
   const failure = home.storage?.signal;
-  const inFlight = new Map<ServerResponse, Promise<unknown>>();
+  const inFlight = new Map<Promise<TableReply>, (error: Error) => void>();
+  const functions = new Set(manifest.functions.map(({ name }) => name));
   let closing = false;
   // dynalite is never told that its database failed, so it would leave these unanswered.
   failure?.addEventListener("abort", () => {
-    for (const response of inFlight.keys()) response.destroy();
+    for (const reject of inFlight.values()) reject(stopped());
   });
+
+  const call: TableCall = async (action, body) => {
+    if (closing || failure?.aborted) throw stopped();
+    let giveUp: (error: Error) => void = () => undefined;
+    const answered = new Promise<TableReply>((resolve, reject) => {
+      giveUp = reject;
+      answer(action, body).then(resolve, reject);
+    });
+    inFlight.set(answered, giveUp);
+    const reply = await answered.finally(() => inFlight.delete(answered));
+    return action === "DescribeTable" ? withIdentity(reply, home.identity()) : reply;
+  };
+  const callAs = (caller: string): TableCall => (functions.has(caller) ? metered(call, caller, usage) : call);
+
   const { url, close } = await serve(
     0,
-    (request, body, response) => {
-      if (closing || failure?.aborted) return void response.destroy();
-      const answered = new Promise((resolve) => response.once("close", resolve)).then(() => inFlight.delete(response));
-      inFlight.set(response, answered);
-      const { headers, method } = request;
-      if (actionOf(request) === "DescribeTable") replaceIdentity(response, home.identity());
-      const metered = meter(manifest, usage, request, body, response);
-      answer?.(Object.assign(Readable.from([metered]), { headers, method, url: request.url }), response);
+    async ({ headers }, body, response) => {
+      // The access key names the calling function.
+      const caller = /Credential=([^/]+)/.exec(headers.authorization ?? "")?.[1] ?? "";
+      const action = String(headers["x-amz-target"]).split(".")[1] ?? "";
+      send(response, { ...(await callAs(caller)(action, body.toString())), headers: JSON_PROTOCOL });
     },
     server,
   );
@@ -93,58 +111,46 @@ async function serveDynalite(server: Server, manifest: Manifest, usage: Usage, h
   return {
     url,
     client,
+    tableFor: (caller) => dynamoTable(clientOn(callAs(caller)), manifest.table.TableName),
     expire: () => expire(client, manifest.table),
     reidentify: home.reidentify,
     close: async () => {
       // dynalite throws outside any handler if its database closes under a request.
       closing = true;
-      await Promise.all(inFlight.values());
+      await Promise.allSettled(inFlight.keys());
       client.destroy();
       return close();
     },
   };
 }
 
-function actionOf(request: IncomingMessage): string {
-  return String(request.headers["x-amz-target"]).split(".")[1] ?? "";
+function stopped(): Error {
+  return new ServiceError("ServiceUnavailable", "The table has stopped.");
 }
 
-function replaceIdentity(out: ServerResponse, identity: ReturnType<TableHome["identity"]>): void {
-  if (!identity) return;
+function withIdentity(reply: TableReply, identity: ReturnType<TableHome["identity"]>): TableReply {
+  if (!identity) return reply;
   const { tableId: TableId, tableMadeAt = 0 } = identity;
-  const end = out.end.bind(out);
-  Object.assign(out, {
-    end: (reply = "") => {
-      const answer = JSON.parse(reply);
-      const Table = answer.Table && { ...answer.Table, TableId, CreationDateTime: tableMadeAt / 1000 };
-      const changed = JSON.stringify({ ...answer, Table });
-      // Both describe the reply as dynalite wrote it.
-      out.removeHeader("x-amz-crc32");
-      out.setHeader("content-length", Buffer.byteLength(changed));
-      return end(changed);
-    },
-  });
+  const answer = JSON.parse(reply.body);
+  const Table = answer.Table && { ...answer.Table, TableId, CreationDateTime: tableMadeAt / 1000 };
+  return { ...reply, body: JSON.stringify({ ...answer, Table }) };
 }
 
-/** Counts a function's call, known by its access key, and the units dynalite says it used. Answers the body to pass on. */
-function meter(manifest: Manifest, usage: Usage, request: IncomingMessage, body: Buffer, out: ServerResponse): Buffer {
-  const caller = /Credential=([^/]+)/.exec(request.headers.authorization ?? "")?.[1];
-  if (!caller || !manifest.functions.some(({ name }) => name === caller)) return body;
-  const action = actionOf(request);
-  usage.countAction(caller, `dynamodb:${action}`);
-  if (action === "DescribeTable") return body;
-  const end = out.end.bind(out);
-  Object.assign(out, {
-    end: (reply = "") => {
-      const reported = /"CapacityUnits":([\d.]+)/.exec(reply.slice(reply.lastIndexOf('"ConsumedCapacity"')))?.[1];
-      // An empty read and a write whose condition fails are billed too.
-      const units = Number(reported ?? 0) || 1;
-      if (READS.has(action)) usage.readUnits += units;
-      else usage.writeUnits += units;
-      return end(reply);
-    },
-  });
-  return Buffer.concat([Buffer.from('{"ReturnConsumedCapacity":"TOTAL",'), body.subarray(1)]);
+/** Counts a function's calls, and the units that dynalite says they used. */
+function metered(call: TableCall, caller: string, usage: Usage): TableCall {
+  return async (action, body) => {
+    usage.countAction(caller, `dynamodb:${action}`);
+    if (action === "DescribeTable") return call(action, body);
+    const reply = await call(action, `{"ReturnConsumedCapacity":"TOTAL",${body.slice(1)}`);
+    const reported = /"CapacityUnits":([\d.]+)/.exec(
+      reply.body.slice(reply.body.lastIndexOf('"ConsumedCapacity"')),
+    )?.[1];
+    // An empty read and a write whose condition fails are billed too.
+    const units = Number(reported ?? 0) || 1;
+    if (READS.has(action)) usage.readUnits += units;
+    else usage.writeUnits += units;
+    return reply;
+  };
 }
 
 async function createTable(client: DynamoDBClient, table: TableManifest): Promise<void> {

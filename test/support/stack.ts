@@ -57,6 +57,8 @@ export async function startTestStack(options: TestStackOptions = {}) {
       port: 0,
       ec2Port: 0,
       scanIntervalSeconds: 0,
+      // The fake clock waits for requests, and would not see a call that made none.
+      tableOverHttp: true,
       scanAtStart: options.dataDir !== undefined,
       ...options,
       onLog: (line) => logs.push(JSON.parse(line)),
