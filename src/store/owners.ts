@@ -28,7 +28,7 @@ export async function findOwner(table: Table, id: string): Promise<Owner | undef
 }
 
 /** By id. One that nobody owns is left out. */
-export async function findOwners(table: Table, ids: readonly string[]): Promise<Map<string, Owner>> {
+export async function currentOwners(table: Table, ids: readonly string[]): Promise<Map<string, Owner>> {
   const items = await table.getMany(ids.map(ownerKey));
   return new Map(items.map((item) => [item.pk.slice(ownerKey("").pk.length), contentOf<Owner>(item)]));
 }

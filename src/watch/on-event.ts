@@ -8,7 +8,7 @@ import { outageOf } from "../core/status/phase.ts";
 import { distinct, groupBy } from "../lib/collections.ts";
 import type { Prompt } from "../model/backend.ts";
 import type { Notice, Ref, Resource } from "../model/resource.ts";
-import { findOwners, ownedIds } from "../store/owners.ts";
+import { currentOwners, ownedIds } from "../store/owners.ts";
 import { readRecord, saveRecord, untilWritten } from "../store/records.ts";
 import { leased } from "../workflow/lease.ts";
 import { ensureRunning, type StartingPorts } from "../workflow/start.ts";
@@ -84,7 +84,7 @@ async function trace({ ec2, backends }: EventPorts, notices: readonly Noticed[])
 }
 
 async function byOwner({ table }: EventPorts, all: readonly Prompted[]): Promise<[Ref, Prompted[]][]> {
-  const owners = await findOwners(table, distinct(all.map(({ prompt }) => prompt.id)));
+  const owners = await currentOwners(table, distinct(all.map(({ prompt }) => prompt.id)));
   const groups = groupBy(all, ({ prompt }) => owners.get(prompt.id)?.uid ?? "");
   return [...groups.values()].flatMap((group): [Ref, Prompted[]][] => {
     const owner = group[0] && owners.get(group[0].prompt.id);
