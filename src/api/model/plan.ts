@@ -103,6 +103,9 @@ export const DeletePlan = z
     stays: Fate.describe("Those that are left, and that nothing will manage."),
     cost: z.object({ from: Cost, to: Cost.describe("Of the instances that stay.") }),
     notes: z.array(z.string()).describe("What else to know, such as that it is paused, or will not drain."),
+    warnings: Plan.shape.warnings.describe(
+      "`NotDrained`, whose message is in `notes` too, and `InstancesLeftRunning`.",
+    ),
     refusal: z.string().nullable().describe("Why a delete would be refused."),
     etag: z.string().describe("Send as `If-Match`. The delete is then refused after an edit, a pause or a resume."),
   })

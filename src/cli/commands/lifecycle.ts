@@ -1,9 +1,9 @@
-import type { DeletePlan } from "../../api/model.ts";
-import type { Answer, Collection } from "../../client/collection.ts";
-import { ApiError, hasStatus, messageOf } from "../../client/errors.ts";
+import type { Answer } from "../../client/collection.ts";
+import { ApiError, messageOf } from "../../client/errors.ts";
 import { keyOf } from "../../client/waiting.ts";
 import { findRevision } from "../../model/revisions.ts";
 import { type Context, requireConsent, type Target } from "../context.ts";
+import { planDelete } from "../delete-plan.ts";
 import { CliError } from "../errors.ts";
 import { type FollowOptions, follow, markEvents, type Result, resultLine } from "../follow.ts";
 import { deletePlanLines, leftLines } from "../format/delete-plan.ts";
@@ -35,9 +35,7 @@ export async function remove(
   options: Options & { dryRun?: boolean },
 ): Promise<number> {
   const collection = context.client.of(target.kind);
-  const plan = await collection
-    .planDelete(target.name)
-    .catch((error: unknown) => planFromStatus(collection, target, error));
+  const plan = await planDelete(collection, target.name);
   // The API would refuse too, but only after the question had been asked.
   if (plan.refusal) throw new CliError(plan.refusal);
   if (options.dryRun) {
@@ -54,25 +52,6 @@ export async function remove(
   const left_running = left.count > 0 ? left : undefined;
   context.terminal.result({ ...target, ...result, left_running }, [resultLine(target, result), ...after]);
   return result.ok ? 0 : 1;
-}
-
-/** A stack from before a delete had a plan has no such route. Its status says less, but a delete must stay possible. */
-async function planFromStatus(collection: Collection, { name }: Target, error: unknown): Promise<DeletePlan> {
-  if (!hasStatus(error, 404)) throw error;
-  const { resource, etag = "*" } = await collection.get(name);
-  const { fleets, left_on_delete: left, cost = { hourly_usd: null } } = resource.status;
-  const none = { count: 0, stopped: 0, instance_ids: [] };
-  return {
-    action: "delete",
-    summary: `It ${fateOfInstances(resource)}.`,
-    fleet_ids: fleets.map(({ id }) => id),
-    ends: none,
-    stays: { ...none, ...left },
-    cost: { from: cost, to: { hourly_usd: left ? null : 0 } },
-    notes: ["The stack is older than this program, and cannot count the instances. `spotkeeper deploy` upgrades it."],
-    refusal: null,
-    etag,
-  };
 }
 
 /** By default, the newest revision with another spec than today's that is not known to have failed, as in the API. */

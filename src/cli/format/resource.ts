@@ -24,13 +24,6 @@ export function fateOfInstances({ status }: Resource): string {
     : "leaves its instances running and billing";
 }
 
-/** For a delete that would end instances which a load balancer or a cluster still uses. */
-export function whyNotDrained({ kind, spec, status }: Resource): string | undefined {
-  const takesWork = kind === "fleet" && Boolean(spec.target_group_arns ?? spec.load_balancers ?? spec.ecs_cluster);
-  if (!takesWork || !status.terminates_instances_on_delete || spec.draining_timeout !== undefined) return undefined;
-  return "Its instances are ended without being drained. To drain them, first apply it with draining_timeout.";
-}
-
 export function failureOfResource({ status }: Resource): string {
   if (!status.failure) return status.conditions.find(({ type }) => type === "Ready")?.message ?? "no reason was given";
   const { reason, message, retry_at } = status.failure;

@@ -1,13 +1,17 @@
 // The members of a set that have no file, as entries of a plan.
+import pMap from "p-map";
 import { sourceText } from "../../api/capacity-text.ts";
-import type { Plan, Resource } from "../../api/model.ts";
+import type { DeletePlan, Plan, Resource } from "../../api/model.ts";
+import { unlessMissing } from "../../client/errors.ts";
 import { collect } from "../../client/requests.ts";
 import { keyOf } from "../../client/waiting.ts";
-import { count } from "../../lib/words.ts";
+import { distinct } from "../../lib/collections.ts";
 import type { Context } from "../context.ts";
+import { planDelete } from "../delete-plan.ts";
 import { CliError } from "../errors.ts";
 import type { PlanEntry } from "../format/plan.ts";
-import { capacityOf, fateOfInstances, whyNotDrained } from "../format/resource.ts";
+
+const PLANS_AT_ONCE = 8;
 
 type Warnings = NonNullable<Plan["warnings"]>;
 
@@ -33,7 +37,11 @@ export async function membersWithNoFile(
     );
   }
   const created = planned.filter(({ action }) => action === "create");
-  return members.map((member) => deletion(member, set, created));
+  const planOne = async (member: Resource): Promise<PlanEntry[]> => {
+    const plan = await unlessMissing(planDelete(client.of(member.kind), member.name));
+    return plan ? [deletion(member, plan, set, created)] : [];
+  };
+  return (await pMap(members, planOne, { concurrency: PLANS_AT_ONCE })).flat();
 }
 
 function reported({ kind, name, etag, status }: Resource, set: string): PlanEntry {
@@ -55,39 +63,29 @@ function reported({ kind, name, etag, status }: Resource, set: string): PlanEntr
   };
 }
 
-function deletion(member: Resource, set: string, created: readonly PlanEntry[]): PlanEntry {
-  const { status } = member;
-  const entry = reported(member, set);
-  const running = status.id ? ` ${status.id} (capacity ${capacityOf(member)})` : " it";
-  const warnings = warningsOn(member, created);
+function deletion(member: Resource, plan: DeletePlan, set: string, created: readonly PlanEntry[]): PlanEntry {
+  const warnings = [...(plan.warnings ?? []), ...renameWarnings(member, created)];
+  const running = plan.fleet_ids.length > 0 ? ` Deleting it cancels ${plan.fleet_ids.join(", ")}.` : "";
   return {
-    ...entry,
+    ...reported(member, set),
     action: "delete",
     warnings,
-    notes: [
+    notes: distinct([
       ...warnings.map(({ message }) => message),
-      `It is in the set ${set}, and no file defines it. Deleting${running} ${fateOfInstances(member)}.`,
-      status.paused
+      `It is in the set ${set}, and no file defines it.${running} ${plan.summary}`,
+      ...plan.notes,
+      member.status.paused
         ? "It is paused, so it is not pruned until it has been resumed."
         : "It goes only once every resource that has a file is ready.",
-    ],
-    cost: { from: entry.cost.from, to: { hourly_usd: status.left_on_delete ? null : 0 } },
+    ]),
+    cost: plan.cost,
   };
 }
 
-function warningsOn(member: Resource, created: readonly PlanEntry[]): Warnings {
-  const { left_on_delete: left, capacity } = member.status;
-  const startsEmpty = created.every((entry) => entry.capacity?.wanted === 0) && (capacity?.wanted ?? 0) > 0;
-  const isSteered = capacity && capacity.source !== "spec" && capacity.source !== "schedule";
-  const messages = {
-    InstancesLeftRunning:
-      left && `It leaves ${count(left.count, "instance")} running and billed, from ${left.fleet_ids.join(", ")}.`,
-    NotDrained: whyNotDrained(member),
-    CapacityNotCarriedOver:
-      created.length > 0 &&
-      capacity &&
-      (isSteered || startsEmpty) &&
-      `Its capacity of ${capacity.wanted} is ${sourceText(capacity.source)}. If this is a rename, the new fleet starts from its own spec${startsEmpty ? ", which wants 0" : ""}.`,
-  };
-  return Object.entries(messages).flatMap(([reason, message]) => (message ? [{ reason, message }] : []));
+function renameWarnings({ status: { capacity } }: Resource, created: readonly PlanEntry[]): Warnings {
+  if (created.length === 0 || !capacity) return [];
+  const startsEmpty = created.every((entry) => entry.capacity?.wanted === 0) && capacity.wanted > 0;
+  const isSteered = capacity.source !== "spec" && capacity.source !== "schedule";
+  const message = `Its capacity of ${capacity.wanted} is ${sourceText(capacity.source)}. If this is a rename, the new fleet starts from its own spec${startsEmpty ? ", which wants 0" : ""}.`;
+  return isSteered || startsEmpty ? [{ reason: "CapacityNotCarriedOver", message }] : [];
 }

@@ -2,12 +2,16 @@
 import { count } from "../../lib/words.ts";
 import { hasId, isLive } from "../../model/fleet.ts";
 import { type InstanceFacts, isAlive, isStopped } from "../../model/observation.ts";
+import type { Reason } from "../../model/reason.ts";
 import { fleetIdsOf, type Resource } from "../../model/resource.ts";
 import { isFulfilled } from "../fleet/life.ts";
 import { newestPolicy } from "../goal.ts";
 import { attachmentsOf, isAttached } from "../rollout/health.ts";
 import type { Clock } from "../world.ts";
 import { sparedFleets } from "./left-running.ts";
+
+const NOT_DRAINED =
+  "Its instances are ended without being drained. To drain them, first apply it with draining_timeout.";
 
 export interface Fate {
   instances: InstanceFacts[];
@@ -20,6 +24,7 @@ export interface Deletion {
   ends: Fate;
   stays: Fate;
   notes: string[];
+  warnings: Reason[];
 }
 
 /** `instances` are by the id of their fleet. */
@@ -44,7 +49,16 @@ export function deletionOf(
     };
   };
   const fates = { ends: fate(false), stays: fate(true) };
-  return { ...fates, summary: summaryOf(fates.ends, fates.stays), notes: notesOf(resource, fates.ends, clock) };
+  const notes = notesOf(resource, fates.ends, clock);
+  return { ...fates, summary: summaryOf(fates.ends, fates.stays), notes, warnings: warningsOf(fates.stays, notes) };
+}
+
+function warningsOf({ instances, fleetIds }: Fate, notes: readonly string[]): Reason[] {
+  const left = `It leaves ${count(instances.length, "instance")} running and billed, from ${fleetIds.join(", ")}.`;
+  return [
+    ...(instances.length > 0 ? [{ reason: "InstancesLeftRunning", message: left }] : []),
+    ...(notes.includes(NOT_DRAINED) ? [{ reason: "NotDrained", message: NOT_DRAINED }] : []),
+  ];
 }
 
 function summaryOf(ends: Fate, stays: Fate): string {
@@ -75,7 +89,7 @@ function notesOf(resource: Resource, ends: Fate, clock: Clock): string[] {
     paused && "It is paused, so nothing happens until it is resumed.",
     takesWork &&
       (policy.drainMs === undefined
-        ? "Its instances are ended without being drained. To drain them, first apply it with draining_timeout."
+        ? NOT_DRAINED
         : `Its instances are drained first, for up to ${policy.drainMs / 1000} s.`),
     isLaunching && `EC2 may still launch instances for it. Those ${later}.`,
     scaling && "Its scaling policies and their alarms are deleted.",

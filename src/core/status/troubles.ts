@@ -10,7 +10,7 @@ import { TIMING } from "../timing.ts";
 import type { Clock } from "../world.ts";
 import { cleanUpObstacle, pauseOf } from "./conditions.ts";
 import { deleteFailure } from "./failure.ts";
-import { outageOf } from "./phase.ts";
+import { outageOf, phaseOf } from "./phase.ts";
 import { shortfallTroubles, troubleOf } from "./shortfall.ts";
 import { fixFor, hasOwnFix, sentence, type Trouble } from "./trouble.ts";
 
@@ -58,6 +58,8 @@ export function troublesOf(resource: Resource, clock: Clock, news: News = {}): T
     paused && { ...plain(pauseOf(resource), "Resume it when it is safe to."), label: "paused" },
   ];
   const troubles = all.filter((one) => typeof one === "object");
+  if (phaseOf(resource) === "failed" && troubles.every(({ isTentative }) => isTentative))
+    troubles.push(plain({ reason: "Unknown", message: "It has failed, and spotkeeper cannot tell why." }, ""));
   return troubles.toSorted((a, b) => Number(a.isTentative ?? false) - Number(b.isTentative ?? false));
 }
 

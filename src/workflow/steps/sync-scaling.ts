@@ -126,5 +126,6 @@ function describe({ id, written, state }: Registration, { deregister }: ScalingC
       : `The scalable target of ${id} is left, as alarms that are not ours fire its policies.`;
   const { min, max, suspended } = target;
   if (suspended.scaleIn && suspended.scaleOut) return `The scaling of ${id} is suspended.`;
-  return `${id} scales from ${min} to ${max} units${suspended.scaleIn ? ", but not in for now" : ""}.`;
+  if (suspended.scaleIn) return `${id} scales out as far as ${max} units, and not in for now.`;
+  return `${id} scales from ${min} to ${max} units.`;
 }
