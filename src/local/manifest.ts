@@ -65,6 +65,11 @@ interface FunctionSource {
   events?: { httpApi?: { method: string; path: string }; schedule?: string; sqs?: MappingSource }[];
 }
 
+interface RuleSource {
+  EventPattern?: EventPattern;
+  Targets?: { Arn: { "Fn::GetAtt"?: string[] } }[];
+}
+
 interface MappingSource {
   batchSize: number;
   maximumConcurrency: number;
@@ -147,6 +152,10 @@ function queueUrl({ region, accountId }: Place): string {
   return `https://sqs.${region}.amazonaws.com/${accountId}/${QUEUE_NAME}`;
 }
 
+function feedsQueue({ Targets = [] }: RuleSource): boolean {
+  return Targets.some(({ Arn }) => Arn["Fn::GetAtt"]?.[0] === "EventQueue");
+}
+
 function readQueue({ functions, resources: { Resources } }: Source, place: Place): QueueManifest {
   const mappings = Object.values(functions).flatMap((declared) =>
     (declared.events ?? []).flatMap(({ sqs }) => (sqs ? [{ ...sqs, consumer: functionName(declared) }] : [])),
@@ -154,10 +163,11 @@ function readQueue({ functions, resources: { Resources } }: Source, place: Place
   const { consumer, batchSize, maximumConcurrency } = found(mappings[0], "function that reads the queue");
   const { VisibilityTimeout, RedrivePolicy } = Resources.EventQueue.Properties;
   const all: { Properties?: object }[] = Object.values(Resources);
+  const rules = all.map(({ Properties = {} }) => Properties as RuleSource).filter(feedsQueue);
   return {
     arn: `arn:aws:sqs:${place.region}:${place.accountId}:${QUEUE_NAME}`,
     url: queueUrl(place),
-    patterns: distinct(all.map(({ Properties = {} }) => (Properties as { EventPattern?: EventPattern }).EventPattern)),
+    patterns: distinct(rules.map((rule) => rule.EventPattern)),
     visibilitySeconds: VisibilityTimeout,
     maxReceives: RedrivePolicy.maxReceiveCount,
     consumer,

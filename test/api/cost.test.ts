@@ -56,8 +56,9 @@ test("a missing price is unknown, not zero, and blocks nothing", async () => {
 test("On-Demand capacity has the plain Linux price, which is asked for once in twelve hours", async () => {
   pricedAt("m6a.large", 0.05);
   const spec = templateFleet({ on_demand_target_capacity: 1 }, [{ instance_type: "m6a.large" }]);
-  stack.simulator.resetCalls();
   expect((await stack.plan("mixed", spec)).cost).toEqual(usd(0, 0.146));
+  // Plans and reads are served by different Lambdas, each with its own memory.
+  stack.simulator.resetCalls();
   expect(await runningCost("mixed", spec)).toEqual({ hourly_usd: 0.146 });
   for (const [hours, calls] of [
     [11, 1],

@@ -94,6 +94,7 @@ async function changeAndReplace(stack: Stack) {
     { ...box, ami: OTHER_AMI, source_dest_check: false, metadata_options: { http_tokens: "required" } },
     instance,
   );
+  await stack.api("GET", "/instances/box/explain");
   await stack.remove("box", instance);
   await stack.api("GET", "/fleets");
   await stack.api("GET", "/fleets?instance=i-0123456789abcdef0");
@@ -166,6 +167,7 @@ async function spendBudgets(stack: Stack) {
   await stack.apply("capped", templateFleet({ ...budgets, ...capacity }, [TWO_VCPUS]));
   const launch_template_config = [{ launch_template_specification: { id: TEMPLATE, version: "1" } }];
   await stack.apply("templated", templateFleet({ ...budgets, target_capacity: 20, launch_template_config }));
+  for (const name of ["capped", "templated"]) await stack.api("GET", `/fleets/${name}/explain`);
   await stack.idle();
   await stack.scan();
 }
@@ -176,6 +178,7 @@ async function fail(stack: Stack) {
   stack.control.failFleets({ instanceProfile: "broken" });
   await stack.apply("broken", fleet({}, { iam_instance_profile: "broken" }));
   await stack.reconcile("broken");
+  await stack.api("GET", "/fleets/broken/explain");
   undo();
 }
 

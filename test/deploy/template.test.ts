@@ -116,8 +116,16 @@ test("the schedule, the alarm on a stopped scan and the e-mail follow the settin
 
 const arnOf = (name: string) => ({ "Fn::GetAtt": [name, "Arn"] });
 
-test("every event rule sends to the queue, and may write to it and to the dead-letter queue", () => {
-  const rules = all("AWS::Events::Rule").filter(({ EventPattern }) => EventPattern);
+test("an alert goes to the alarms' topic, with the resource and its cause", () => {
+  const { EventPattern, Targets } = template.Resources.AttentionRule.Properties;
+  expect(EventPattern).toEqual({ source: ["spotkeeper"], "detail-type": ["Spotkeeper NeedsAttention"] });
+  expect(Targets).toMatchObject([{ Arn: { Ref: "AlarmTopic" }, RoleArn: arnOf("AttentionRole") }]);
+  const { InputPathsMap, InputTemplate } = Targets[0].InputTransformer;
+  expect([...new Set(InputTemplate.match(/(?<=<)\w+/g))]).toEqual(Object.keys(InputPathsMap));
+});
+
+test("every other event rule sends to the queue, and may write to it and to the dead-letter queue", () => {
+  const rules = all("AWS::Events::Rule").filter(({ EventPattern }) => EventPattern?.source[0].startsWith("aws."));
   expect(rules).toHaveLength(readManifest().queue.patterns.length);
   const Targets = [{ Arn: arnOf("EventQueue"), DeadLetterConfig: { Arn: arnOf("DeadLetters") } }];
   for (const rule of rules) expect(rule).toMatchObject({ Name: expect.stringMatching(/^spotkeeper-/), Targets });
