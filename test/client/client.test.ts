@@ -17,6 +17,9 @@ test("the client reaches every route, over one connection", async () => {
     for (const verb of ["get", "delete", "reconcile", "taint", "pause", "resume", "rollback"] as const)
       await each[verb]("web");
     await each.health("web");
+    await each.explain("web");
+    await each.planDelete("web");
+    await each.userData("web", ["0".repeat(64)]);
     await each.export("web");
     await each.release("web");
     await each.scale("web", 1);
@@ -25,6 +28,8 @@ test("the client reaches every route, over one connection", async () => {
     await each.import("web", "sfr-1");
   }
   await client.status();
+  await client.report();
+  await collect(client.events());
   await client.pauseAll("why");
   await client.pendingWork();
   await client.resumeAll();
