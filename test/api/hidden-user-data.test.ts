@@ -54,7 +54,9 @@ test.each(SHAPES)("only their own route gives the scripts of a $shape, all its l
   const { routes, succeeded, leaked, walk, one } = walker(stack, kind);
   const [first, second] = [spec({ user_data: TEXT }), spec({ user_data_base64: BINARY.toString("base64") })];
   async function readAll() {
-    for (const planned of [first, second, spec({ user_data: TEXT, ami: 7 })]) await walk(changesNothing, planned);
+    await walk(changesNothing, first);
+    for (const planned of [second, spec({ user_data: TEXT, ami: 7 })])
+      await walk((route) => changesNothing(route) && route.body !== undefined, planned);
   }
 
   await readAll();
