@@ -35,6 +35,7 @@ test("among 1,000 fleets the drifted one comes first, and any other can be found
   expect((await world.names()).slice(0, 3)).toEqual(["zebra", "web-1", "web-2"]);
   await world.button("Next").click();
   await world.shows("51–100 of 1,000");
+  await world.hasInView("web-50");
   await page.getByRole("searchbox").fill("shard=s987x");
   await expect.poll(() => world.names()).toEqual(["web-987"]);
   await page.getByRole("button", { name: "needs attention" }).click();
@@ -44,6 +45,30 @@ test("among 1,000 fleets the drifted one comes first, and any other can be found
   await page.reload();
   await expect.poll(() => world.names()).toEqual(["zebra"]);
 }, 300_000);
+
+test("search finds what only the spec names, whole tags and instances, and the counts follow it", async ({ world }) => {
+  const { page, stack } = world;
+  stack.simulator.control.emptyPools({ instanceType: "p3.2xlarge" });
+  await world.apply("web", fleetSpec({}, { tags: { team: "data" } }));
+  await world.apply("db", fleetSpec({ tags: { team: "database" } }));
+  await world.apply("gpu", fleetSpec({}, { instance_type: "p3.2xlarge", availability_zone: "us-east-1c" }));
+  await world.open();
+  const searches = { "p3.2x": ["gpu"], "team=data": ["web"], "us-east-1c": ["gpu"], "team=": ["db", "web"] };
+  for (const [search, names] of Object.entries({ ...searches, [stack.simulator.instances()[0]?.id ?? ""]: ["web"] })) {
+    await page.getByRole("searchbox").fill(search);
+    await expect.poll(() => world.names()).toEqual(names);
+  }
+  await world.shows(/^all 1 needs attention 0 active 1$/, page.getByRole("group", { name: "Filter" }));
+
+  await page.getByRole("searchbox").clear();
+  for (const names of [
+    ["db", "gpu", "web"],
+    ["web", "gpu", "db"],
+  ]) {
+    await page.getByRole("button", { name: /^name/i }).click();
+    await expect.poll(() => world.names()).toEqual(names);
+  }
+});
 
 test("a keyboard alone finds a fleet, pauses it and comes back to the same search", async ({ world }) => {
   const { keyboard } = world.page;

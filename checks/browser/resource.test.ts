@@ -1,27 +1,22 @@
 import { expect, test } from "vitest";
-import { AMI, fleetSpec, useWorlds, type World } from "./world.ts";
+import { AMI, fleetSpec, NEW_AMI, useWorlds } from "./world.ts";
 
 useWorlds();
-
-async function editSpec(world: World, from: string, to: string): Promise<void> {
-  const field = world.page.getByRole("textbox", { name: "Spec" });
-  await field.fill((await field.inputValue()).replace(from, to));
-}
 
 test("a replacement shows its step and both fleets, then its revision, and can be rolled back", async ({ world }) => {
   const { page, stack } = world;
   const first = await world.apply("web", fleetSpec());
   await world.open("/fleets/web");
-  await world.shows("us-east-1a m5.large 2", world.card("Instances by type and zone"));
+  await world.shows("m5.large us-east-1a 2", world.card("Instances by type and zone"));
 
   const refill = stack.simulator.control.emptyPools({ instanceType: "c5.large" });
   await world.client.fleets.put("web", fleetSpec({}, { instance_type: "c5.large" }));
-  await world.shows("WaitForActive", page.locator("[aria-current=step]"));
+  await world.shows("capacity", page.locator("[aria-current=step]"));
   await world.shows(`serving ${first.status.id} active 2 / 2`, world.card("Capacity over time"));
   await world.shows(/candidate sfr-\S+ \w+ 0 \/ 2/, world.card("Capacity over time"));
   expect(await page.locator(".chart polygon").count()).toBe(2);
   refill();
-  await world.shows(/At rest.*us-east-1a c5.large 2/);
+  await world.shows(/At rest.*c5.large us-east-1a 2/);
 
   await page.getByRole("link", { name: "Revisions" }).click();
   await world.shows(/Submitted by \S+.*forces replacement.*m5.large.*c5.large/, world.card("Generation 2"));
@@ -47,13 +42,14 @@ test("an edit is planned with its cost and applied, and user data never reaches 
   await world.open("/fleets/web/edit");
   await world.button("Plan").click();
   await world.shows("No changes.");
-  await editSpec(world, "target_capacity: 2", "target_capacity: 3");
+  await world.edit("target_capacity: 2", "target_capacity: 3");
   expect(await world.button("Apply").isDisabled()).toBe(true);
   await page.keyboard.press("Control+Enter");
   await world.shows("$0.0800/h → $0.1200/h (+$0.0400/h)", world.card("Plan"));
   await world.button("Apply").click();
   await world.shows("Capacity 3 / 3");
   await page.getByRole("link", { name: "Desired and observed" }).click();
+  await page.getByText("The whole spec").click();
   await world.shows(/No differences.*user_data_sha256/);
   await page.unrouteAll({ behavior: "wait" });
 
@@ -67,25 +63,11 @@ test("a plan shows what a replacement takes, and each warning once", async ({ wo
   await world.apply("web", fleetSpec());
   world.stack.simulator.control.setQuotas({ spotVcpus: 6 });
   await world.open("/fleets/web/edit");
-  await editSpec(world, "m5.large", "c5.large");
+  await world.edit("m5.large", "c5.large");
   await world.button("Plan").click();
   await world.shows("Rollout 1 batch, up to 4 instances, at least 2 of 2 units ready", world.card("Plan"));
   await world.shows(/Warning\. It needs 8 Standard Spot vCPUs/, world.card("Plan"));
   expect(await world.page.getByText("max_surge to 50%").count()).toBe(1);
-});
-
-test("a plan that someone else overtook is not applied", async ({ world }) => {
-  await world.apply("web", fleetSpec());
-  await world.open("/fleets/web/edit");
-  await editSpec(world, "target_capacity: 2", "target_capacity: 3");
-  await world.button("Plan").click();
-  await world.shows("Update in place.");
-  await world.apply("web", fleetSpec({ target_capacity: 4 }));
-  await world.button("Apply").click();
-  await world.shows("Someone else changed this resource first.");
-  expect((await world.client.fleets.get("web")).resource.spec.target_capacity).toBe(4);
-  await world.button("Plan").click();
-  await world.shows("web changed while you edited.");
 });
 
 test("the image that a plan showed is applied, though its SSM parameter has moved since", async ({ world }) => {
@@ -93,7 +75,7 @@ test("the image that a plan showed is applied, though its SSM parameter has move
   await world.apply("web", fleetSpec());
   control.setParameter("/golden", "ami-000000000000000b1");
   await world.open("/fleets/web/edit");
-  await editSpec(world, AMI, "resolve:ssm:/golden");
+  await world.edit(AMI, "resolve:ssm:/golden");
   await world.button("Plan").click();
   await world.shows("/golden now gives ami-000000000000000b1", world.card("Plan"));
   expect(await world.page.getByText("changed while you edited").count()).toBe(0);
@@ -109,7 +91,7 @@ test("going back to the running spec clears a failed generation", async ({ world
   world.stack.simulator.control.addFault({ action: "RequestSpotFleet", code: "InvalidSpotFleetRequestConfig" });
   await world.apply("web", fleetSpec({}, { instance_type: "c5.large" }));
   await world.open("/fleets/web/edit");
-  await editSpec(world, "c5.large", "m5.large");
+  await world.edit("c5.large", "m5.large");
   await world.button("Plan").click();
   await world.button("Apply").click();
   await world.shows("web fleet active");
@@ -120,10 +102,10 @@ test("a new name starts from a valid example, shows faults by line, and takes JS
   await world.open("/new");
   await world.button("Plan").click();
   await world.shows("Create.");
-  await editSpec(world, "m6i.large", "m6i.large\n      user_data_file: boot.sh");
+  await world.edit("m6i.large", "m6i.large\n      user_data_file: boot.sh");
   await world.button("Plan").click();
   await world.shows(/Line 10 \S+user_data_file is read by the CLI only/, world.card("Plan"));
-  await editSpec(world, "allocation_strategy", "alocation_strategy");
+  await world.edit("allocation_strategy", "alocation_strategy");
   await world.button("Plan").click();
   await world.shows(/Line 6 spec.alocation_strategy.*allocation_strategy/, world.card("Plan"));
   await world.button("Line 6").click();
@@ -137,29 +119,20 @@ test("a new name starts from a valid example, shows faults by line, and takes JS
   expect(world.stack.simulator.instances()).toMatchObject([{ instanceType: "t3.micro", state: "running" }]);
 });
 
-test("drift is the only difference between desired and observed", async ({ world }) => {
-  const { status } = await world.apply("web", fleetSpec({ drift_policy: "report", spot_price: "0.50" }));
-  await world.open("/fleets/web/spec");
-  await world.shows("No differences.");
-  world.stack.simulator.call("ModifySpotFleetRequest", { SpotFleetRequestId: status.id ?? "", TargetCapacity: 5 });
-  await world.client.fleets.reconcile("web");
-  await world.shows(/^target_capacity 2 5 differs$/, world.page.locator("tr.differs"));
-});
+test("a rollback starts from the revision that worked, and each revision says how it fared", async ({ world }) => {
+  world.stack.simulator.control.registerImage(NEW_AMI, { missing: true });
+  await world.apply("web", fleetSpec());
+  await world.open("/fleets/web/revisions");
+  await world.shows("serving applied", world.card("Generation 1"));
+  await world.apply("web", fleetSpec({}, { ami: NEW_AMI }));
+  await world.apply("web", fleetSpec({ target_capacity: 3 }));
+  await world.shows("serving applied", world.card("Generation 3"));
+  await world.shows(new RegExp(`^Generation 2 failed .*${NEW_AMI}`), world.card("Generation 2"));
 
-for (const { terminate, says, running } of [
-  { terminate: true, says: "will be terminated", running: 0 },
-  { terminate: false, says: "will keep running and billing", running: 2 },
-]) {
-  test(`delete says that the instances ${says}, and needs the name`, async ({ world }) => {
-    const dialog = world.page.getByRole("dialog");
-    await world.apply("web", fleetSpec({ terminate_instances_on_delete: terminate }));
-    await world.open("/fleets/web");
-    await world.button("Delete").click();
-    await world.shows(`${says}. EC2 last reported 2 instances`, dialog);
-    await dialog.getByRole("textbox").fill("we");
-    expect(await world.button("Delete", dialog).isDisabled()).toBe(true);
-    await world.page.keyboard.type("b\n");
-    await world.shows("There is no fleet named web");
-    expect(world.stack.simulator.instances().filter(({ state }) => state === "running")).toHaveLength(running);
-  });
-}
+  await world.button("Roll back").click();
+  const choice = world.dialog.getByRole("combobox");
+  expect(await choice.inputValue()).toBe("1");
+  await world.shows("Update in place.", world.dialog);
+  await choice.selectOption("2");
+  await world.shows(/Generation 2 \(failed\).*Generation 2 failed: /, world.dialog);
+});

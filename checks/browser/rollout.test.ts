@@ -1,16 +1,13 @@
 import { expect, test } from "vitest";
-import { fleetSpec, useWorlds, type World } from "./world.ts";
+import { fleetSpec, HELD, NEW_AMI, TARGET_GROUP, useWorlds, type World } from "./world.ts";
 
 useWorlds();
 
-const NEW_AMI = "ami-0fedcba9876543210";
 const BATCHED = {
   target_capacity: 4,
-  target_group_arns: ["arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/web/0123456789abcdef"],
+  target_group_arns: [TARGET_GROUP],
   rollout: { max_surge: 2, alarms: ["errors"] },
 };
-/** A stage with this timing lasts until the test shortens it. */
-const HELD = 3_600_000;
 
 /** Stops at the first batch, which is booted and not yet healthy. Its drain is held too. */
 async function startRollout(world: World): Promise<void> {
@@ -34,11 +31,14 @@ test("a rollout shows old, new, ready and draining as they change, and what it w
   await world.open("/fleets/web");
   await showsUnits(world, 4, 2, 0);
   await world.shows(/Waiting: 2 of 2 instances are not healthy in \S+targetgroup\/web/, world.card("Rollout"));
+  const lit = world.page.locator("[aria-current=step]");
+  await world.shows(/^health$/, lit);
 
   control.setTargetHealth(null);
   await showsUnits(world, 2, 2, 2);
   await world.shows("No new instance is waiting", world.card("Rollout"));
-  await world.shows("Capacity 4 / 4 ready against wanted");
+  await world.shows(/^drain$/, lit);
+  await world.shows("Capacity 4 / 4 ready against wanted Instances 6 billed");
   await world.open("/");
   await world.shows("web replacing old 2, new 2, draining 2 4 / 4");
 
@@ -60,8 +60,8 @@ test("a rollout that fails says that it is going back, and why", async ({ world 
   await showsUnits(world, 0, 4, 2);
   await world.shows("The alarm errors is in ALARM.", world.page.getByRole("alert"));
   await world.open("/");
-  await world.shows(/web \w+ going back AlarmFiring 4 \/ 4/);
+  await world.shows(/web \w+ going back AlarmFiring: .* 4 \/ 4/);
 
   control.setTimings({ targetDrainMs: 0 });
-  await world.shows("web failed AlarmFiring 4 / 4");
+  await world.shows(/web failed AlarmFiring: .* 4 \/ 4/);
 });

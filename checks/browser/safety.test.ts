@@ -21,7 +21,7 @@ test("markup in tags and in EC2's messages stays text on every page", async ({ w
     code: "InvalidSpotFleetRequestConfig",
     message: MARKUP,
   });
-  await world.apply("web", fleetSpec({ tags }, { instance_type: "c5.large" }));
+  await world.apply("web", fleetSpec({ tags: { [MARKUP]: `${MARKUP}!` } }, { instance_type: "c5.large" }));
 
   for (const [route, card] of [
     ["", "Conditions"],
@@ -34,7 +34,7 @@ test("markup in tags and in EC2's messages stays text on every page", async ({ w
     await world.shows(MARKUP, world.card(card));
     expect(await page.locator("img, .planted").count()).toBe(0);
   }
-  await world.open(`/?search=${encodeURIComponent(MARKUP)}`);
+  await world.open(`/?search=${encodeURIComponent(`${MARKUP}=${MARKUP}!`)}`);
   await expect.poll(() => world.names()).toEqual(["web"]);
   expect(await page.locator("img, .planted").count()).toBe(0);
   expect(requested.filter((url) => !url.startsWith(world.dashboard.url))).toEqual([]);
@@ -85,16 +85,23 @@ for (const host of ["127.0.0.1", "localhost"]) {
   });
 }
 
-test("the stack's pause shows on every page, with its reason as text", async ({ world }) => {
+test("the stack is paused and resumed from any page, and shows its reason as text", async ({ world }) => {
   await world.apply("web", fleetSpec());
-  await world.client.pauseAll("<img src=x> outage");
+  await world.open();
+  await world.button("Pause all").click();
+  await world.page.keyboard.type("<img src=x> outage\n");
   for (const route of ["/", "/fleets/web", "/fleets/web/edit"]) {
     await world.open(route);
     await world.shows(/The whole stack is paused\. By arn:\S+, since .+<img src=x> outage/);
   }
   await world.open("/fleets/web");
   expect(await world.button("Resume").isDisabled()).toBe(true);
-  await world.client.resumeAll();
+  await world.client.fleets.put("web", fleetSpec({ target_capacity: 3 }));
+  await world.button("Resume all").click();
+  await world.shows(/Resuming does this:.*fleet\/web update/, world.dialog);
+  expect(world.running()).toBe(2);
+  await world.button("Resume all", world.dialog).click();
+  await expect.poll(() => world.running()).toBe(3);
   await expect.poll(() => world.page.getByText("The whole stack is paused.").count()).toBe(0);
 });
 

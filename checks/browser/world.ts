@@ -1,16 +1,24 @@
+import { once } from "node:events";
 import type { Browser, Locator, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, beforeEach, expect } from "vitest";
 import type { Resource } from "../../src/api/model.ts";
 import { Spotkeeper } from "../../src/client/client.ts";
 import { httpTransport } from "../../src/client/http.ts";
 import type { Transport, TransportRequest } from "../../src/client/transport.ts";
-import { type SimulatedStack, startLocalStack } from "../../src/local/index.ts";
+import { type LocalStackOptions, type SimulatedStack, startLocalStack } from "../../src/local/index.ts";
 import type { Kind } from "../../src/spec/index.ts";
 import { type Dashboard, startDashboard } from "../../src/ui/server.ts";
 import { launchChromium } from "./chromium.ts";
 
 export const AMI = "ami-0123456789abcdef0";
+export const NEW_AMI = "ami-0fedcba9876543210";
+export const TARGET_GROUP = "arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/web/0123456789abcdef";
+export const PHONE = { width: 375, height: 667 };
+/** A stage with this timing lasts until the test shortens it. */
+export const HELD = 3_600_000;
 const QUICK = { activationMs: 50, launchMs: 50, modifyMs: 50, terminateMs: 50 };
+
+type Options = Pick<LocalStackOptions, "hideUserData">;
 
 export function fleetSpec(edit: object = {}, launch: object = {}): object {
   return {
@@ -19,6 +27,13 @@ export function fleetSpec(edit: object = {}, launch: object = {}): object {
     launch_specification: [{ ami: AMI, instance_type: "m5.large", availability_zone: "us-east-1a", ...launch }],
     ...edit,
   };
+}
+
+/** Holds up whatever waits on it, until it is opened. */
+export function gate(): { passed(): Promise<unknown>; open(): void } {
+  const opened = new AbortController();
+  const passed = once(opened.signal, "abort");
+  return { passed: () => passed, open: () => opened.abort() };
 }
 
 /** The local stack, the dashboard in front of it, and a browser tab. */
@@ -36,8 +51,9 @@ export class World {
   dashboard!: Dashboard;
   page!: Page;
 
-  async start(browser: Browser): Promise<void> {
+  async start(browser: Browser, options: Options): Promise<void> {
     this.stack = await startLocalStack({
+      ...options,
       port: 0,
       ec2Port: 0,
       scanIntervalSeconds: 0,
@@ -63,9 +79,6 @@ export class World {
   async stop(): Promise<void> {
     await this.page.close();
     await this.dashboard.close();
-    // Work that a test left under way ends before its table goes.
-    this.stack.simulator.control.refillPools();
-    await expect.poll(() => this.stack.cloud.workflows.all().some(({ status }) => status === "RUNNING")).toBe(false);
     await this.stack.close();
   }
 
@@ -90,6 +103,36 @@ export class World {
     await expect.poll(async () => (await within.allInnerTexts()).join(" ").replace(/\s+/g, " ")).toMatch(text);
   }
 
+  /** Fails unless the text can be read without scrolling: nothing covers it, and no edge cuts it off. */
+  async hasInView(text: string | RegExp, within: Locator = this.page.locator("body")): Promise<void> {
+    const found = within.getByText(text).first();
+    await found.waitFor();
+    const isOnTop = (element: Element): boolean => {
+      const { left, top, bottom } = element.getBoundingClientRect();
+      const { x } = element.getClientRects()[0] ?? { x: left };
+      const frame = element.closest(".notice, td") ?? element;
+      return [top + 4, bottom - 4].every((y) => frame.contains(document.elementFromPoint(x + 4, y)));
+    };
+    await expect.poll(() => found.evaluate(isOnTop), { timeout: 5000, message: `${text} is in view` }).toBe(true);
+  }
+
+  get dialog(): Locator {
+    return this.page.getByRole("dialog");
+  }
+
+  get editor(): Locator {
+    return this.page.getByRole("textbox", { name: "Spec" });
+  }
+
+  async edit(from: string, to: string): Promise<void> {
+    await this.editor.fill((await this.editor.inputValue()).replace(from, to));
+  }
+
+  /** The simulator's own count. */
+  running(): number {
+    return this.stack.simulator.instances().filter(({ state }) => state === "running").length;
+  }
+
   names(): Promise<string[]> {
     return this.page.locator(".resources tbody a").allInnerTexts();
   }
@@ -102,7 +145,7 @@ declare module "vitest" {
 }
 
 /** Gives each test of a file a fresh world, and fails it if the page complained. */
-export function useWorlds(): void {
+export function useWorlds(options: Options = {}): void {
   let browser: Browser;
   beforeAll(async () => {
     browser = await launchChromium();
@@ -110,7 +153,7 @@ export function useWorlds(): void {
   afterAll(() => browser.close());
   beforeEach(async (context) => {
     context.world = new World();
-    await context.world.start(browser);
+    await context.world.start(browser, options);
   });
   afterEach(async ({ world }) => {
     await world.stop();

@@ -1,23 +1,32 @@
 import { same } from "../spec/values.ts";
 
+interface Revision {
+  generation: number;
+  spec: unknown;
+  outcome?: string;
+}
+
 /**
- * The revision that a rollback returns to: `generation`, or by default the newest with another spec than today's that
- * did not fail. After a failure the default is not newer than `proven`, so that it is not an edit that was never tried.
- * `newestFirst` starts with today's, and is read no further than needed.
+ * By default a rollback returns to the newest revision for which this holds. After a failure that is not newer than
+ * `proven`, so that it is not an edit that was never tried.
  */
-export async function findRevision<Revision extends { generation: number; spec: unknown; outcome?: string }>(
+export function isDefaultRevision(revision: Revision, newest: Revision, proven = Number.POSITIVE_INFINITY): boolean {
+  return revision.generation <= proven && revision.outcome !== "failed" && !same(revision.spec, newest.spec);
+}
+
+/** The revision that a rollback returns to. `newestFirst` starts with today's, and is read no further than needed. */
+export async function findRevision<Found extends Revision>(
   name: string,
-  newestFirst: AsyncIterable<Revision> | Iterable<Revision>,
+  newestFirst: AsyncIterable<Found>,
   generation: number | undefined,
   refuse: (message: string) => Error,
-  proven: number = Number.POSITIVE_INFINITY,
-): Promise<Revision> {
-  let newest: Revision | undefined;
+  proven?: number,
+): Promise<Found> {
+  let newest: Found | undefined;
   for await (const revision of newestFirst) {
     newest ??= revision;
-    const isDefault =
-      revision.generation <= proven && revision.outcome !== "failed" && !same(revision.spec, newest.spec);
-    if (generation === undefined ? isDefault : revision.generation === generation) return revision;
+    if (generation === undefined ? isDefaultRevision(revision, newest, proven) : revision.generation === generation)
+      return revision;
     if (generation !== undefined && revision.generation < generation) break;
   }
   throw refuse(

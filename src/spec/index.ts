@@ -1,4 +1,5 @@
 // The spec layer: pure, and driven throughout by the tables in attributes/.
+export { changesAsWritten } from "./as-written.ts";
 export { MAX_CAPACITY } from "./attributes/common.ts";
 export type { FleetSpec } from "./attributes/fleet.ts";
 export type { InstanceSpec } from "./attributes/instance.ts";

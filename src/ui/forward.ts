@@ -16,7 +16,10 @@ export interface PageRequest {
 }
 
 const NAME = NAME_PATTERN.source.replace(/^\^|\$$/g, "");
-const KNOWN = allRoutes().map((route) => ({ route, pattern: new RegExp(`^${route.path.replace("{name}", NAME)}$`) }));
+/** The page has no use for launch scripts. */
+const KNOWN = allRoutes()
+  .filter(({ operation }) => operation !== "userData")
+  .map((route) => ({ route, pattern: new RegExp(`^${route.path.replace("{name}", NAME)}$`) }));
 
 /** Signs and sends a request on the page's behalf. Only what the route declares goes out, and only JSON comes back. */
 export async function forward(request: PageRequest, transport: Transport): Promise<Reply> {

@@ -26,5 +26,13 @@ export interface SpecText {
   etag: string | null;
 }
 
+export interface Planned {
+  draft: Draft;
+  /** Its changes have the text's own indices. */
+  plan: Plan;
+  /** Present if the resource has moved on since the text was started, and to this very spec. */
+  isStored?: true;
+}
+
 /** What the editor's text would do, or everything that is wrong with it. */
-export type Review = { draft: Draft; plan: Plan } | { faults: Fault[] };
+export type Review = Planned | { faults: Fault[] };

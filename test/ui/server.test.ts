@@ -45,11 +45,11 @@ describe("the guard", () => {
 });
 
 describe("forwarding", () => {
-  test("reaches every route of the API", async () => {
+  test("reaches every route of the API but the one for scripts", async () => {
     const { ask, sent } = await dashboardFor();
     const routes = allRoutes().map(({ method, path }) => ({ method, path: path.replace("{name}", "web-1") }));
     for (const { method, path } of routes) await ask(method, `/api${path}`);
-    expect(sent).toMatchObject(routes);
+    expect(sent).toMatchObject(routes.filter(({ path }) => !path.endsWith("/user-data")));
   });
 
   test.each([

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { FleetCapacity, Resource, ResourceEvent } from "../../src/api/model.ts";
 import { axisTicks, capacityHistory, fleetIds, targetOf } from "../../src/ui/app/detail/capacity-history.ts";
-import { compare } from "../../src/ui/app/detail/comparison.ts";
+import { mentions } from "../../src/ui/app/list/search.ts";
 import { parseSelection, select, selectionLink } from "../../src/ui/app/list/selection.ts";
 import { parseRoute } from "../../src/ui/app/route.ts";
 
@@ -15,68 +15,6 @@ function resource({ name = "web", spec = {}, observed = {}, ...status }) {
   };
   return { kind: "fleet", name, generation: 1, spec, status: { ...base, ...status } } as unknown as Resource;
 }
-
-describe("desired beside observed", () => {
-  const fallback = [{ type: "OnDemandFallback", status: "True" }];
-
-  test.each([
-    { when: "EC2 agrees", spec: { target_capacity: 2 }, observed: { target_capacity: 2 }, want: ["same"] },
-    { when: "capacity went to 0", spec: { target_capacity: 2 }, observed: { target_capacity: 0 }, want: ["differs"] },
-    { when: "EC2 does not read a field back", spec: { timeouts: { create: "1m" } }, want: ["unread"] },
-    { when: "a tag was removed", spec: { tags: { team: "a" } }, observed: { tags_all: {} }, want: ["differs"] },
-    { when: "tags are not read yet", spec: { tags: { team: "a" } }, want: ["unread"] },
-    {
-      when: "someone added a tag",
-      spec: { tags: { team: "a" } },
-      observed: { tags_all: { team: "a", constructor: "b" } },
-      want: ["same", "added"],
-    },
-    { when: "a set is in another order", spec: { ids: ["a", "b"] }, observed: { ids: ["b", "a"] }, want: ["same"] },
-    {
-      when: "blocks come in another order, with defaults",
-      spec: { launch_specification: [{ instance_type: "a" }, { instance_type: "b" }] },
-      observed: { launch_specification: [{ instance_type: "b", monitoring: false }, { instance_type: "a" }] },
-      want: ["same", "same", "added"],
-    },
-    {
-      when: "an autoscaler owns capacity",
-      spec: { target_capacity: 2, ignore_changes: ["target_capacity"] },
-      observed: { target_capacity: 9 },
-      want: ["ignored", "unread"],
-    },
-    {
-      when: "On-Demand covers a shortfall",
-      spec: { on_demand_target_capacity: 0 },
-      observed: { on_demand_target_capacity: 2 },
-      conditions: fallback,
-      want: ["fallback"],
-    },
-    {
-      when: "an override has set the capacity, and cut the On-Demand part",
-      spec: { target_capacity: 4, on_demand_target_capacity: 2 },
-      observed: { target_capacity: 1, on_demand_target_capacity: 1 },
-      capacity: { source: "override", wanted: 1 },
-      want: ["scaled", "scaled"],
-    },
-    {
-      when: "the capacity is neither the spec's nor the schedule's",
-      spec: { target_capacity: 4 },
-      observed: { target_capacity: 9 },
-      capacity: { source: "schedule", wanted: 1 },
-      want: ["differs"],
-    },
-    { when: "EC2 respells a fixed field", spec: { context: "a" }, observed: { context: "A" }, want: ["respelt"] },
-    {
-      when: "a replacement failed",
-      spec: { context: "new" },
-      observed: { context: "old" },
-      phase: "failed",
-      want: ["differs"],
-    },
-  ])("gives $want when $when", ({ want, ...state }) => {
-    expect(compare(resource(state)).map(({ verdict }) => verdict)).toEqual(want);
-  });
-});
 
 describe("capacity over time", () => {
   const old: FleetCapacity = { id: "old", role: "serving", state: "active", target: 4, fulfilled: 4 };
@@ -109,35 +47,44 @@ describe("capacity over time", () => {
 });
 
 describe("the list", () => {
+  const ok = { level: "ok", label: "active" };
   const resources = [
-    resource({ name: "web-10", spec: { tags: { Team: "Data (EU)" } } }),
-    resource({ name: "web-9", id: "sfr-123" }),
-    resource({ name: "short", observed: { target_capacity: 4, fulfilled_capacity: 3 } }),
-    resource({ name: "wrecked", phase: "failed" }),
+    resource({ name: "web-10", verdict: ok, spec: { tags: { Team: "Data (EU)", tier: "database" } } }),
+    resource({
+      name: "web-9",
+      verdict: ok,
+      id: "sfr-123",
+      spec: { launch_specification: [{ tags: { tier: "data" } }] },
+    }),
+    resource({ name: "short", verdict: { level: "attention", label: "short" } }),
+    resource({
+      name: "wrecked",
+      phase: "failed",
+      verdict: { level: "attention", label: "failed" },
+      spec: { launch_template_config: [{ overrides: [{ instance_type: "p3.2xlarge" }] }] },
+    }),
   ];
 
   test.each([
     ["", ["wrecked", "short", "web-9", "web-10"]],
     ["sort=name", ["short", "web-9", "web-10", "wrecked"]],
+    ["sort=name&reverse=true", ["wrecked", "web-10", "web-9", "short"]],
     ["sort=constructor&page=x", ["wrecked", "short", "web-9", "web-10"]],
     ["filter=attention", ["wrecked", "short"]],
-    ["search=team%3Ddata+(eu", ["web-10"]],
+    ["filter=active", ["web-9", "web-10"]],
+    ["search=team%3Ddata+(eu)", ["web-10"]],
+    ["search=tier%3Ddata", ["web-9"]],
+    ["search=tier%3D+web-1", ["web-10"]],
+    ["search=P3.", ["wrecked"]],
     ["search=SFR-123", ["web-9"]],
   ])("shows the right rows for ?%s", (query, names) => {
-    expect(select(resources, parseSelection(new URLSearchParams(query))).map(({ name }) => name)).toEqual(names);
-  });
-
-  test.each([
-    { reason: "FleetInError", fulfilled_capacity: 4, listed: 1 },
-    { reason: "NotStarted", fulfilled_capacity: 0, listed: 0 },
-  ])("flags $listed for an active fleet that is $reason", ({ reason, fulfilled_capacity, listed }) => {
-    const conditions = [{ type: "Ready", status: "False", reason }];
-    const fleet = resource({ conditions, observed: { target_capacity: 4, fulfilled_capacity } });
-    expect(select([fleet], parseSelection(new URLSearchParams("filter=attention")))).toHaveLength(listed);
+    const selection = parseSelection(new URLSearchParams(query));
+    const found = resources.filter((one) => mentions(one, selection.search));
+    expect(select(found, selection).map(({ name }) => name)).toEqual(names);
   });
 
   test("keeps any search in its address", () => {
-    const selection = { search: "a?b&c=#/ %", filter: "failed", sort: "cost", page: 3 } as const;
+    const selection = { search: "a?b&c=#/ %", filter: "failed", sort: "cost", reverse: true, page: 3 } as const;
     const route = parseRoute(selectionLink(selection));
     expect(route.page === "list" && parseSelection(route.query)).toEqual(selection);
   });

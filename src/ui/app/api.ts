@@ -1,5 +1,16 @@
 import { imagesQuery } from "../../api/images.ts";
-import type { List, Plan, Resource, ResourceEvent, Revision, StackStatus } from "../../api/model.ts";
+import type {
+  DeletePlan,
+  Explanation,
+  List,
+  PendingWork,
+  Plan,
+  Report,
+  Resource,
+  ResourceEvent,
+  Revision,
+  StackStatus,
+} from "../../api/model.ts";
 import { COLLECTIONS } from "../../api/routes.ts";
 import { ApiError, unlessMissing } from "../../client/errors.ts";
 import {
@@ -73,8 +84,34 @@ function ifMatch(etag: string | null): Record<string, string> {
   return etag ? { "if-match": etag } : {};
 }
 
-export async function listResources(): Promise<Listing<Resource>> {
-  return merge(await Promise.all(KINDS.map((kind) => collect<Resource>(`/${COLLECTIONS[kind]}`, {}))));
+/** The request may have taken effect: its answer was lost, or was the server's own failure. */
+export function isInDoubt(error: unknown): boolean {
+  return !(error instanceof ApiError) || error.status >= 500;
+}
+
+/** With an `instance`, only the resource that launched it. */
+export async function listResources(query: { instance?: string } = {}): Promise<Listing<Resource>> {
+  return merge(await Promise.all(KINDS.map((kind) => collect<Resource>(`/${COLLECTIONS[kind]}`, query))));
+}
+
+export function readReport(query: { since: string; by: string }): Promise<Report> {
+  return call("GET", `/report?${new URLSearchParams(query)}`);
+}
+
+export function pauseAll(reason: string | undefined): Promise<StackStatus> {
+  return call("POST", "/pause", { body: { reason } });
+}
+
+export function readPendingWork(): Promise<List<PendingWork>> {
+  return call("GET", "/resume");
+}
+
+export function resumeAll(): Promise<StackStatus> {
+  return call("POST", "/resume");
+}
+
+export function explain(target: Target): Promise<Explanation> {
+  return call("GET", `${resourcePath(target)}/explain`);
 }
 
 export function readStackStatus(): Promise<StackStatus> {
@@ -104,20 +141,21 @@ export async function readSource({ kind, name }: Target): Promise<SpecText | nul
   return response ? response.json() : null;
 }
 
-export async function review(text: string, target: Target | null): Promise<Review> {
-  return (await send("POST", REVIEW_PATH, { body: { text, target } })).json();
+export async function review({ text, etag }: SpecText, target: Target | null): Promise<Review> {
+  return (await send("POST", REVIEW_PATH, { body: { text, etag, target } })).json();
 }
 
 export function plan(draft: Draft): Promise<Plan> {
   return call("POST", `${resourcePath(draft)}/plan`, { body: draft.spec });
 }
 
-/** Applies exactly what was planned: 412 if anyone submitted, or took the name, since. */
-export function apply(draft: Draft, { etag, images }: Plan): Promise<Resource> {
+/** Applies exactly what was planned, and gives the new ETag. 412 if anyone submitted, or took the name, since. */
+export async function apply(draft: Draft, { etag, images }: Plan): Promise<string | null> {
   const headers = etag ? ifMatch(etag) : { "if-none-match": "*" };
   const pinned = imagesQuery(images);
   const query = pinned ? `?${new URLSearchParams({ images: pinned })}` : "";
-  return call("PUT", resourcePath(draft) + query, { body: draft.spec, headers });
+  const response = await send("PUT", API_PREFIX + resourcePath(draft) + query, { body: draft.spec, headers });
+  return response.headers.get("etag");
 }
 
 export function command(target: Target, name: "pause" | "resume"): Promise<Resource> {
@@ -136,6 +174,10 @@ export function rollBack(target: Target, generation: number, { etag }: Plan): Pr
   return call("POST", `${resourcePath(target)}/rollback`, { body: { generation }, headers: ifMatch(etag) });
 }
 
-export function remove({ resource, etag }: Versioned): Promise<Resource> {
-  return call("DELETE", resourcePath(resource), { headers: ifMatch(etag) });
+export function planDelete(target: Target): Promise<DeletePlan> {
+  return call("GET", `${resourcePath(target)}/delete-plan`);
+}
+
+export function remove(target: Target, { etag }: DeletePlan): Promise<Resource> {
+  return call("DELETE", resourcePath(target), { headers: ifMatch(etag) });
 }

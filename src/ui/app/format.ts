@@ -1,6 +1,7 @@
 import type { Cost } from "../../api/model.ts";
 
 const NUMBER = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
+const MONEY = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
 const CLOCK = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
 const DAY = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short" });
 const HOURS_PER_MONTH = 730;
@@ -17,6 +18,15 @@ export function plural(count: number, noun: string): string {
 export function dollars(amount: number): string {
   const digits = amount === 0 || amount >= 10 ? 2 : 4;
   return `$${amount.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
+}
+
+/** A sum over time, for which cents are enough. */
+export function money(usd: number | null): string {
+  return usd === null ? "unknown" : MONEY.format(usd);
+}
+
+export function percent(value: number | null): string {
+  return value === null ? "unknown" : `${Math.round(value)}%`;
 }
 
 export function hourly(cost: Cost | undefined): string {

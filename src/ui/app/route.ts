@@ -13,6 +13,7 @@ export type Tab = keyof typeof TABS;
 
 export type Route =
   | { page: "list"; query: URLSearchParams }
+  | { page: "report"; query: URLSearchParams }
   | { page: "detail"; target: Target; tab: Tab }
   | { page: "editor"; target: Target | null }
   | { page: "unknown" };
@@ -22,6 +23,7 @@ export const KINDS: readonly Kind[] = ["fleet", "instance"];
 export function parseRoute(hash: string): Route {
   const [path = "", search] = hash.replace(/^#?\/?/, "").split("?");
   if (path === "") return { page: "list", query: new URLSearchParams(search) };
+  if (path === "report") return { page: "report", query: new URLSearchParams(search) };
   if (path === "new") return { page: "editor", target: null };
 
   const [collection, name = "", view = "overview"] = path.split("/");

@@ -1,4 +1,5 @@
-import type { Condition, Pool, Resource } from "../../api/model.ts";
+// Ways to read the server's status. Nothing is judged here: `status.verdict` does that.
+import type { Condition, Resource } from "../../api/model.ts";
 
 export type Tone = "good" | "busy" | "warn" | "bad" | "idle";
 
@@ -12,47 +13,23 @@ export function holding(resource: Resource, type: Condition["type"]): Condition 
   return found?.status === "True" ? found : undefined;
 }
 
-/** What runs against what is wanted. An older stack tells only of each fleet's own target. */
-export function capacity({ kind, spec, status }: Resource): { fulfilled: number; target: number } {
-  // A rollout shrinks the serving fleet batch by batch, so its own count would look like a loss.
-  if (status.rollout) return { fulfilled: status.rollout.ready, target: status.rollout.wanted };
-  if (status.capacity) return { fulfilled: status.capacity.running, target: status.capacity.wanted };
-  const fleet = status.fleets.find(({ role }) => role === "serving") ?? status.fleets[0];
-  const wanted = kind === "instance" ? 1 : Number(spec.target_capacity ?? 0);
-  return {
-    fulfilled: fleet?.fulfilled ?? status.observed?.fulfilled_capacity ?? 0,
-    target: fleet?.target ?? status.observed?.target_capacity ?? wanted,
-  };
+export function needsAttention({ status }: Resource): boolean {
+  return status.verdict?.level === "attention";
 }
 
-export function instancesIn(pools: readonly Pool[]): number {
-  return pools.reduce((sum, pool) => sum + pool.count, 0);
+export function labelOf({ status }: Resource): string {
+  return status.verdict?.label ?? status.phase;
 }
 
-/** A fleet that waits for its `valid_from` is active, and meant to be empty. */
-function shouldBeServing(resource: Resource): boolean {
-  return resource.status.phase === "active" && condition(resource, "Ready")?.reason !== "NotStarted";
+/** An older stack gives no verdict, and then nothing is green. */
+export function toneOf({ status: { verdict, phase, failure } }: Resource): Tone {
+  if (phase === "failed") return "bad";
+  if (verdict?.level === "attention") return failure ? "bad" : "warn";
+  if (verdict?.level === "busy") return "busy";
+  return verdict?.label === "active" ? "good" : "idle";
 }
 
-export function isShort(resource: Resource): boolean {
-  const { fulfilled, target } = capacity(resource);
-  return shouldBeServing(resource) && fulfilled < target;
-}
-
-/** Why an active resource is not ready, such as an error in its fleet. */
-export function obstacle(resource: Resource): Condition | undefined {
-  const ready = condition(resource, "Ready");
-  return shouldBeServing(resource) && ready?.status === "False" ? ready : undefined;
-}
-
-/** Why an autoscaler is not at work, unless that is meant: it is being set up, or an override suspends it. */
-export function scalingFault(resource: Resource): Condition | undefined {
-  const found = condition(resource, "Autoscaling");
-  return found?.status === "False" && !["Overridden", "Pending"].includes(found.reason) ? found : undefined;
-}
-
-export function needsAttention(resource: Resource): boolean {
-  const trouble =
-    holding(resource, "Drifted") ?? holding(resource, "Contested") ?? obstacle(resource) ?? scalingFault(resource);
-  return resource.status.phase === "failed" || trouble !== undefined || isShort(resource);
+/** During a rollout two fleets run more than is wanted, and only the ready units say whether the service holds. */
+export function unitsOf({ status: { capacity } }: Resource): { have: number; wanted: number } | undefined {
+  return capacity && { have: capacity.ready ?? capacity.running, wanted: capacity.wanted };
 }

@@ -2,7 +2,9 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { linkTo } from "../route.ts";
 import { holding } from "../status.ts";
-import { DeleteDialog, PauseDialog, RollbackDialog, rollbackChoices } from "./dialogs.tsx";
+import { DeleteDialog } from "./delete-dialog.tsx";
+import { PauseDialog } from "./pause-dialog.tsx";
+import { RollbackDialog } from "./rollback-dialog.tsx";
 import { ClearScaleDialog, ScaleDialog } from "./scale-dialogs.tsx";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -15,13 +17,12 @@ const DIALOGS = {
 };
 
 export function Actions({ snapshot, onDone }: { snapshot: Snapshot; onDone(): void }): VNode {
-  // A dialog keeps the snapshot that it opened with: what the user confirms is what they read.
-  const [open, setOpen] = useState<{ action: keyof typeof DIALOGS; snapshot: Snapshot } | null>(null);
+  const [open, setOpen] = useState<keyof typeof DIALOGS | null>(null);
   const { resource } = snapshot;
   const deleting = resource.status.phase === "deleting";
   const { capacity } = resource.status;
   const isResizable = capacity && resource.kind === "fleet" && resource.spec.fleet_type !== "request";
-  const OpenDialog = open && DIALOGS[open.action];
+  const OpenDialog = open && DIALOGS[open];
   const close = (): void => {
     setOpen(null);
     onDone();
@@ -33,33 +34,29 @@ export function Actions({ snapshot, onDone }: { snapshot: Snapshot; onDone(): vo
         Edit
       </a>
       {isResizable && (
-        <button type="button" disabled={deleting} onClick={() => setOpen({ action: "scale", snapshot })}>
+        <button type="button" disabled={deleting} onClick={() => setOpen("scale")}>
           Scale
         </button>
       )}
       {capacity?.override && (
-        <button type="button" onClick={() => setOpen({ action: "clear", snapshot })}>
+        <button type="button" onClick={() => setOpen("clear")}>
           Clear override
         </button>
       )}
       <button
         type="button"
         disabled={holding(resource, "Paused")?.reason === "StackPaused"}
-        onClick={() => setOpen({ action: "pause", snapshot })}
+        onClick={() => setOpen("pause")}
       >
         {resource.status.paused ? "Resume" : "Pause"}
       </button>
-      <button
-        type="button"
-        disabled={deleting || rollbackChoices(snapshot).length === 0}
-        onClick={() => setOpen({ action: "rollback", snapshot })}
-      >
+      <button type="button" disabled={deleting || snapshot.revisions.length < 2} onClick={() => setOpen("rollback")}>
         Roll back
       </button>
-      <button type="button" class="danger" disabled={deleting} onClick={() => setOpen({ action: "delete", snapshot })}>
+      <button type="button" class="danger" disabled={deleting} onClick={() => setOpen("delete")}>
         Delete
       </button>
-      {OpenDialog && <OpenDialog snapshot={open.snapshot} onClose={close} />}
+      {OpenDialog && <OpenDialog snapshot={snapshot} onClose={close} />}
     </div>
   );
 }

@@ -1,30 +1,39 @@
 import type { VNode } from "preact";
 import { isPlain } from "../../../api/capacity-text.ts";
+import type { Explanation, Resource } from "../../../api/model.ts";
 import type { Target } from "../../protocol.ts";
 import { usePoll } from "../hooks/use-poll.ts";
 import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import { listLink } from "../list/list-page.tsx";
 import { linkTo, TABS, type Tab } from "../route.ts";
+import { Badges } from "../shared/badges.tsx";
 import { Heading } from "../shared/heading.tsx";
-import { Badge, Card, PHASE_TONES } from "../shared/parts.tsx";
+import { Card } from "../shared/parts.tsx";
 import { Liveness, Pending, Placeholder, Staleness } from "../shared/states.tsx";
 import { Wanted } from "../shared/wanted.tsx";
+import { needsAttention } from "../status.ts";
 import { Actions } from "./actions.tsx";
 import { CapacityCard } from "./capacity-card.tsx";
-import { ComparisonCard } from "./comparison-card.tsx";
+import { Causes } from "./causes.tsx";
+import { Differences } from "./differences.tsx";
 import { Conditions, Figures, Warnings } from "./health.tsx";
 import { EventsCard, EventTable, Revisions } from "./history.tsx";
 import { Instances, Pools } from "./instances.tsx";
 import { RolloutCard } from "./rollout-card.tsx";
 import { readSnapshot, type Snapshot, snapshotIntervalMs } from "./snapshot.ts";
+import { useExplanation } from "./use-explanation.ts";
 import { Workflow } from "./workflow.tsx";
 
 const TAB_ORDER = Object.keys(TABS) as Tab[];
 
 export function DetailPage({ target, tab }: { target: Target; tab: Tab }): VNode {
-  const poll = usePoll<Snapshot | null>((previous) => readSnapshot(target, previous), snapshotIntervalMs);
+  const poll = usePoll<Snapshot | null>((previous) => readSnapshot(target, previous), snapshotIntervalMs, {
+    remember: linkTo(target),
+  });
   const snapshot = poll.data;
   const status = snapshot?.resource.status;
+  const explained = useExplanation(snapshot);
+  const judged = snapshot && withHealth(snapshot.resource, explained.explanation);
   useShortcuts({
     Escape: () => location.assign(listLink()),
     e: () => location.assign(linkTo(target, "edit")),
@@ -41,10 +50,9 @@ export function DetailPage({ target, tab }: { target: Target; tab: Tab }): VNode
         <span class="chip">{target.kind}</span>
         {snapshot?.resource.set && <span class="chip">set {snapshot.resource.set}</span>}
         <span class="row" role="status">
-          {status && <Badge tone={PHASE_TONES[status.phase]}>{status.phase}</Badge>}
-          {status?.rollout?.going_back && <Badge tone="warn">going back</Badge>}
+          {judged && <Badges resource={judged} />}
         </span>
-        <Liveness poll={poll} />
+        <Liveness poll={poll} observedAt={status?.observed_at} stale={status?.stale ? "Not live" : undefined} />
         {snapshot && <Actions snapshot={snapshot} onDone={poll.refresh} />}
       </div>
       <Staleness poll={poll} />
@@ -54,9 +62,10 @@ export function DetailPage({ target, tab }: { target: Target; tab: Tab }): VNode
           <p>It was deleted, or it never existed.</p>
         </Placeholder>
       )}
-      {snapshot && (
+      {snapshot && judged && (
         <>
-          <Warnings resource={snapshot.resource} />
+          <Causes resource={judged} {...explained} />
+          <Warnings resource={judged} causes={explained.explanation?.causes} />
           <Figures resource={snapshot.resource} />
           <nav class="tabs" aria-label="Views">
             {TAB_ORDER.map((each) => (
@@ -70,6 +79,13 @@ export function DetailPage({ target, tab }: { target: Target; tab: Tab }): VNode
       )}
     </>
   );
+}
+
+/** At rest only `explain` reads the instances' health, so it may find trouble that the status cannot. */
+function withHealth(resource: Resource, explanation: Explanation | undefined): Resource {
+  const verdict = explanation?.verdict;
+  if (verdict?.level !== "attention" || needsAttention(resource)) return resource;
+  return { ...resource, status: { ...resource.status, verdict } };
 }
 
 function View({ snapshot, tab, now }: { snapshot: Snapshot; tab: Tab; now: number }): VNode {
@@ -88,7 +104,7 @@ function View({ snapshot, tab, now }: { snapshot: Snapshot; tab: Tab; now: numbe
           <Workflow resource={resource} />
           <div class="columns">
             <CapacityCard events={events} fleets={resource.status.fleets} now={now} />
-            <Pools pools={resource.status.observed?.pools ?? []} />
+            <Pools totals={resource.status.instances} />
           </div>
           <div class="columns">
             <Card title="Latest events" aside={<a href={linkTo(resource, "events")}>All events</a>}>
@@ -99,9 +115,9 @@ function View({ snapshot, tab, now }: { snapshot: Snapshot; tab: Tab; now: numbe
         </>
       );
     case "instances":
-      return <Instances observed={resource.status.observed} />;
+      return <Instances resource={resource} />;
     case "spec":
-      return <ComparisonCard resource={resource} />;
+      return <Differences resource={resource} />;
     case "events":
       return <EventsCard events={events} />;
     case "revisions":

@@ -1,108 +1,102 @@
 import type { VNode } from "preact";
 import { overrideText, sourceText } from "../../../api/capacity-text.ts";
-import type { Condition, Resource } from "../../../api/model.ts";
+import type { Cause, Condition, Resource } from "../../../api/model.ts";
 import { hourly, moment, monthly, number } from "../format.ts";
-import { Badge, Card, Stat, Time } from "../shared/parts.tsx";
-import { Notice } from "../shared/states.tsx";
-import { capacity, holding, isShort, obstacle, scalingFault, type Tone } from "../status.ts";
+import { Badge, Card, Stat } from "../shared/parts.tsx";
+import { Prose } from "../shared/prose.tsx";
+import { Notice, Omissions } from "../shared/states.tsx";
+import { type Tone, unitsOf } from "../status.ts";
 
-const HEALTHY_WHEN: Readonly<Record<Condition["type"], Condition["status"]>> = {
-  Ready: "True",
-  Fulfilled: "True",
-  TemplateCurrent: "True",
-  CleanedUp: "True",
-  Autoscaling: "True",
-  Drifted: "False",
-  Contested: "False",
-  Paused: "False",
-  OnDemandFallback: "False",
+const HEALTHY_WHEN_FALSE: readonly Condition["type"][] = ["Drifted", "Contested", "Paused", "OnDemandFallback"];
+const TROUBLES: Readonly<Record<Condition["type"], string>> = {
+  Ready: "Not ready",
+  Fulfilled: "Short",
+  TemplateCurrent: "Older template",
+  CleanedUp: "Not cleaned up",
+  Autoscaling: "Not autoscaling",
+  Drifted: "Drifted",
+  Contested: "Contested",
+  Paused: "Paused",
+  OnDemandFallback: "On-Demand fallback",
 };
 
-export function Warnings({ resource }: { resource: Resource }): VNode {
-  const { failure, paused } = resource.status;
-  const unready = obstacle(resource);
-  const drift = holding(resource, "Drifted");
-  const contest = holding(resource, "Contested");
-  const fallback = holding(resource, "OnDemandFallback");
-  const unscaled = scalingFault(resource);
-  const override = resource.status.capacity?.override;
+/** Above the tabs, so that nothing that is wrong is below the fold. The causes come before these. */
+export function Warnings({
+  resource,
+  causes = [],
+}: {
+  resource: Resource;
+  causes: readonly Cause[] | undefined;
+}): VNode {
+  const { conditions, failure, verdict, capacity, stale, observed_at } = resource.status;
+  const said = [verdict?.cause, ...causes].map((cause) => cause?.message).join(" ");
+  // Work under way is not ready, and the shortfall is in the figures.
+  const isRoutine = ({ type }: Condition): boolean =>
+    type === "Fulfilled" || (type === "Ready" && verdict?.level === "busy");
   return (
     <>
-      {failure && (
-        <Notice tone="bad" title={`Generation ${failure.generation} failed: ${failure.reason}.`}>
-          {failure.message}
-          {failure.retry_at && (
-            <div>
-              The next attempt is at <Time at={failure.retry_at} />.
-            </div>
-          )}
+      {stale && (
+        <Notice
+          tone="bad"
+          title={`Not live: EC2 was ${observed_at ? `last read at ${moment(observed_at)}` : "never read"}.`}
+        >
+          The figures below may no longer hold.
         </Notice>
       )}
-      {unready && (
-        <Notice tone="warn" title={`Not ready: ${unready.reason}.`}>
-          {unready.message}
-        </Notice>
+      {conditions
+        .filter((each) => toneOf(each) === "warn" && !isRoutine(each))
+        .map((each) => (
+          <Trouble key={each.type} condition={each} said={said} />
+        ))}
+      {failure?.retry_at && (
+        <Notice tone="idle" title={`Generation ${failure.generation} is tried again at ${moment(failure.retry_at)}.`} />
       )}
-      {paused && (
-        <Notice tone="warn" title="Paused.">
-          Nothing is written to EC2: submissions wait and drift is not healed.
-        </Notice>
-      )}
-      {override && (
+      {capacity?.override && (
         <Notice tone="warn" title="Override.">
-          The capacity is {overrideText(override, moment)}.
+          The capacity is {overrideText(capacity.override, moment)}.
         </Notice>
       )}
-      {unscaled && (
-        <Notice tone="warn" title={`Not autoscaling: ${unscaled.reason}.`}>
-          {unscaled.message}
-        </Notice>
-      )}
-      {drift && (
-        <Notice tone="warn" title={`Drifted: ${drift.reason}.`}>
-          {drift.message}
-        </Notice>
-      )}
-      {contest && (
-        <Notice tone="bad" title="Contested.">
-          {contest.message}
-        </Notice>
-      )}
-      {resource.omitted?.map(({ path, count }) => (
-        <Notice key={path} tone="idle" title="Too large to show whole.">
-          {number(count)} left out of <code>{path}</code>.
-        </Notice>
-      ))}
-      {fallback && (
-        <Notice tone="warn" title="On-Demand fallback.">
-          {fallback.message}
-        </Notice>
-      )}
+      <Omissions omitted={resource.omitted} />
     </>
+  );
+}
+
+/** A condition may repeat a cause and add to it, as that the old fleet keeps serving. */
+function Trouble({ condition: { type, message }, said }: { condition: Condition; said: string }): VNode | null {
+  const rest = message
+    .split(/(?<=\.) /)
+    .filter((sentence) => !said.includes(sentence))
+    .join(" ");
+  if (rest === "") return null;
+  if (rest !== message) return <Notice tone="idle" title={rest} />;
+  return (
+    <Notice tone="warn" title={`${TROUBLES[type]}.`}>
+      {message}
+    </Notice>
   );
 }
 
 export function Figures({ resource }: { resource: Resource }): VNode {
   const { generation, status } = resource;
-  const { cost, observed } = status;
-  const { fulfilled, target } = capacity(resource);
-  const onDemand = observed?.on_demand_fulfilled_capacity;
-  const source = status.capacity && resource.kind === "fleet" && sourceText(status.capacity.source);
+  const { capacity, cost, observed, instances } = status;
+  const units = unitsOf(resource);
   const measure =
-    [source, onDemand && `${number(onDemand)} On-Demand`].filter(Boolean).join(", ") || "fulfilled against target";
+    typeof capacity?.ready === "number" ? "ready against wanted" : capacity && sourceText(capacity.source);
+  const others = Object.entries({ kept: instances?.kept, stopped: instances?.stopped }).filter(([, count]) => count);
   const behind = status.observed_generation !== generation;
   const states = [observed?.spot_request_state, observed?.activity_status].filter(Boolean);
   return (
     <dl class="stats">
-      <Stat label="Capacity" note={status.rollout ? "ready against wanted" : measure}>
-        <span class={isShort(resource) ? "ink warn" : undefined}>
-          {number(fulfilled)} / {number(target)}
-        </span>
+      <Stat label="Capacity" note={measure}>
+        {units ? `${number(units.have)} / ${number(units.wanted)}` : "unknown"}
+      </Stat>
+      <Stat label="Instances" note={["billed", ...others.map(([what, count]) => `${count} ${what}`)].join(", ")}>
+        {instances ? number(instances.billed) : "unknown"}
       </Stat>
       <Stat label="Cost" note={cost?.note ?? (cost?.hourly_usd ? monthly(cost.hourly_usd) : undefined)}>
         {hourly(cost)}
       </Stat>
-      <Stat label="Generation" note={behind ? "not reconciled yet" : "reconciled"}>
+      <Stat label="Generation" note={status.failure ? "failed" : behind ? "not reconciled yet" : "reconciled"}>
         {generation}
       </Stat>
       <Stat label="Serving request" note={states.join(", ")}>
@@ -124,7 +118,11 @@ export function Conditions({ conditions }: { conditions: readonly Condition[] })
               <span class="muted">{each.reason}</span>
               <Badge tone={toneOf(each)}>{each.status}</Badge>
             </div>
-            {each.message && <p class="muted">{each.message}</p>}
+            {each.message && (
+              <p class="muted">
+                <Prose text={each.message} />
+              </p>
+            )}
           </li>
         ))}
       </ul>
@@ -134,5 +132,5 @@ export function Conditions({ conditions }: { conditions: readonly Condition[] })
 
 function toneOf({ type, status }: Condition): Tone {
   if (status === "Unknown") return "idle";
-  return status === HEALTHY_WHEN[type] ? "good" : "warn";
+  return (status === "False") === HEALTHY_WHEN_FALSE.includes(type) ? "good" : "warn";
 }

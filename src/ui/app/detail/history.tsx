@@ -3,7 +3,9 @@ import { useState } from "preact/hooks";
 import type { ResourceEvent, Revision } from "../../../api/model.ts";
 import { number } from "../format.ts";
 import { Changes } from "../shared/changes.tsx";
-import { Card, Table, Time, Toggle } from "../shared/parts.tsx";
+import { Badge, Card, Folded, Table, Time, Toggle } from "../shared/parts.tsx";
+import { Prose } from "../shared/prose.tsx";
+import type { Tone } from "../status.ts";
 import { MAX_EVENTS, MAX_REVISIONS } from "./snapshot.ts";
 
 const CAUSES: Readonly<Record<Revision["cause"], string>> = {
@@ -13,23 +15,34 @@ const CAUSES: Readonly<Record<Revision["cause"], string>> = {
   import: "Imported",
 };
 
+const OUTCOME_TONES: Readonly<Record<NonNullable<Revision["outcome"]>, Tone>> = {
+  pending: "busy",
+  applied: "idle",
+  failed: "bad",
+  superseded: "idle",
+};
+
 export function EventTable({ events }: { events: readonly ResourceEvent[] }): VNode {
   if (events.length === 0) return <p class="empty">No events.</p>;
   return (
-    <Table columns={["Time", "Gen", "Reason", "Message"]}>
-      {events.map((event) => (
-        <tr key={event.sequence}>
-          <td class="muted">
-            <Time at={event.at} />
-          </td>
-          <td class="muted">{event.generation}</td>
-          <td class={event.level === "warning" ? "ink warn flagged" : undefined} title={event.step}>
-            {event.reason}
-          </td>
-          <td class="prose">{event.message}</td>
-        </tr>
-      ))}
-    </Table>
+    <div class="events">
+      <Table columns={["Time", "Gen", "Reason", "Message"]}>
+        {events.map((event) => (
+          <tr key={event.sequence}>
+            <td class="muted">
+              <Time at={event.at} />
+            </td>
+            <td class="muted">{event.generation}</td>
+            <td class={event.level === "warning" ? "ink warn flagged" : undefined} title={event.step}>
+              {event.reason}
+            </td>
+            <td class="prose">
+              <Prose text={event.message} />
+            </td>
+          </tr>
+        ))}
+      </Table>
+    </div>
   );
 }
 
@@ -51,30 +64,38 @@ export function EventsCard({ events }: { events: readonly ResourceEvent[] }): VN
 export function Revisions({ revisions }: { revisions: readonly Revision[] }): VNode {
   return (
     <>
-      {revisions.map(({ generation, cause, message, submitted_by, submitted_at, changes, spec }) => (
-        <Card
-          key={generation}
-          title={`Generation ${generation}`}
-          aside={
-            <span class="muted">
-              {CAUSES[cause]} by <code>{submitted_by}</code> at <Time at={submitted_at} />
-            </span>
-          }
-        >
-          <div class="stack padded">
-            {message && <p class="revision-message">{message}</p>}
-            {changes.length > 0 && generation > 1 ? (
-              <Changes changes={changes} />
-            ) : (
-              <p class="muted">{generation === 1 ? "The first revision." : "The spec did not change."}</p>
-            )}
-            <details>
-              <summary>The whole spec</summary>
-              <pre>{JSON.stringify(spec, null, 2)}</pre>
-            </details>
-          </div>
-        </Card>
-      ))}
+      {revisions.map(
+        ({ generation, cause, message, submitted_by, submitted_at, changes, spec, outcome, failure, serving }) => (
+          <Card
+            key={generation}
+            title={`Generation ${generation}`}
+            aside={
+              <span class="row">
+                {serving && <Badge tone="good">serving</Badge>}
+                {outcome && <Badge tone={OUTCOME_TONES[outcome]}>{outcome}</Badge>}
+                <span class="muted">
+                  {CAUSES[cause]} by <code>{submitted_by}</code> at <Time at={submitted_at} />
+                </span>
+              </span>
+            }
+          >
+            <div class="stack padded">
+              {message && <p class="revision-message">{message}</p>}
+              {failure && (
+                <p class="ink bad">
+                  {failure.reason}: <Prose text={failure.message} />
+                </p>
+              )}
+              {changes.length > 0 && generation > 1 ? (
+                <Changes changes={changes} />
+              ) : (
+                <p class="muted">{generation === 1 ? "The first revision." : "The spec did not change."}</p>
+              )}
+              <Folded summary="The whole spec" text={JSON.stringify(spec, null, 2)} />
+            </div>
+          </Card>
+        ),
+      )}
       {revisions.length >= MAX_REVISIONS && <p class="muted">Only the newest {MAX_REVISIONS} are shown.</p>}
     </>
   );

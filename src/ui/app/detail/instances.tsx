@@ -1,39 +1,35 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Instance, Observed, Pool } from "../../../api/model.ts";
-import { distinct } from "../../../lib/collections.ts";
+import type { FleetStatus, Instance, InstanceTotals, Resource } from "../../../api/model.ts";
 import { number, plural } from "../format.ts";
-import { Badge, Card, Table, Time } from "../shared/parts.tsx";
-import { instancesIn } from "../status.ts";
+import { Badge, Bar, Card, Table, Time } from "../shared/parts.tsx";
 
 const SHOWN_INSTANCES = 200;
 
-export function Pools({ pools }: { pools: readonly Pool[] }): VNode {
-  const zones = distinct(pools.map((pool) => pool.availability_zone)).sort();
-  const types = distinct(pools.map((pool) => pool.instance_type)).sort();
+/** The server's `status.instances`: every fleet in play, and the kept ones. */
+export function Pools({ totals }: { totals: InstanceTotals | undefined }): VNode {
+  const { billed = 0, stopped = 0, pools = [] } = totals ?? {};
+  const most = Math.max(...pools.map(({ count }) => count));
+  const summary = totals && `${plural(billed, "instance")}${stopped > 0 ? `, and ${number(stopped)} stopped` : ""}`;
   return (
-    <Card
-      title="Instances by type and zone"
-      aside={<span class="muted">{plural(instancesIn(pools), "instance")}</span>}
-    >
+    <Card title="Instances by type and zone" aside={<span class="muted">{summary}</span>}>
       {pools.length === 0 ? (
-        <p class="empty">No instances are running.</p>
+        <p class="empty">{totals ? "No instances are running." : "The stack does not say."}</p>
       ) : (
-        <div class="pools">
-          <Table columns={["Type", ...zones]}>
-            {types.map((type) => (
-              <tr key={type}>
-                <th scope="row">{type}</th>
-                {zones.map((zone) => {
-                  const here = pools.filter((pool) => pool.instance_type === type && pool.availability_zone === zone);
-                  const onDemand = instancesIn(here.filter((pool) => pool.lifecycle === "on-demand"));
-                  return (
-                    <td key={zone} style={{ "--share": instancesIn(here) / instancesIn(pools) }}>
-                      {here.length > 0 ? number(instancesIn(here)) : <span class="muted">–</span>}
-                      {onDemand > 0 && <small>{number(onDemand)} On-Demand</small>}
-                    </td>
-                  );
-                })}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+        <div class="pools" tabIndex={0}>
+          <Table compact columns={["Type", "Zone", "Instances"]}>
+            {pools.map(({ instance_type, availability_zone, lifecycle, count }) => (
+              <tr key={instance_type + availability_zone + lifecycle}>
+                <th scope="row">
+                  {instance_type} {lifecycle === "on-demand" && <span class="chip">On-Demand</span>}
+                </th>
+                <td>{availability_zone}</td>
+                <td>
+                  <span class="meter">
+                    <Bar share={count / most} tone="busy" /> {number(count)}
+                  </span>
+                </td>
               </tr>
             ))}
           </Table>
@@ -43,12 +39,23 @@ export function Pools({ pools }: { pools: readonly Pool[] }): VNode {
   );
 }
 
-export function Instances({ observed }: { observed: Observed | null }): VNode {
-  const kept = observed?.kept_instances ?? [];
+const ROLES: Readonly<Record<FleetStatus["role"], string>> = {
+  serving: "Serving",
+  candidate: "New",
+  retiring: "Retiring",
+};
+
+export function Instances({ resource: { status } }: { resource: Resource }): VNode {
+  const groups = [
+    ...status.fleets.map((fleet) => ({ ...fleet, title: `${ROLES[fleet.role]}: ${fleet.id}` })),
+    ...(status.kept ?? []).map((fleet) => ({ ...fleet, title: `Left running by ${fleet.id}` })),
+  ];
+  if (groups.length === 0) return <InstanceCard title="Instances" instances={[]} />;
   return (
     <>
-      <InstanceCard title="Instances" instances={observed?.instances ?? []} />
-      {kept.length > 0 && <InstanceCard title="Left running by replaced fleets" instances={kept} />}
+      {groups.map(({ id, title, instances }) => (
+        <InstanceCard key={id} title={title} instances={instances ?? []} />
+      ))}
     </>
   );
 }
@@ -69,7 +76,7 @@ function InstanceCard({ title, instances }: { title: string; instances: readonly
   return (
     <Card title={title} aside={instances.length > 0 && field}>
       {matches.length === 0 ? (
-        <p class="empty">{instances.length > 0 ? "Nothing matches." : "No instances are running."}</p>
+        <p class="empty">{instances.length > 0 ? "Nothing matches." : "It has no instances."}</p>
       ) : (
         <Table columns={["Id", "State", "Type", "Zone", "Market", "Private IP", "Public IP", "Launched"]}>
           {matches.slice(0, SHOWN_INSTANCES).map((instance) => (

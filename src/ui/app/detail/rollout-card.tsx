@@ -2,6 +2,9 @@ import type { VNode } from "preact";
 import type { Rollout } from "../../../api/model.ts";
 import { number } from "../format.ts";
 import { Badge, Card, Stat } from "../shared/parts.tsx";
+import { Prose } from "../shared/prose.tsx";
+
+const TITLES = { replace: "Rollout", "scale-in": "Scale-in", delete: "Draining" };
 
 /** The server's `status.rollout`, as it is. */
 export function RolloutCard({ rollout }: { rollout: Rollout }): VNode {
@@ -13,7 +16,7 @@ export function RolloutCard({ rollout }: { rollout: Rollout }): VNode {
     </span>
   );
   return (
-    <Card title="Rollout" aside={aside}>
+    <Card title={TITLES[rollout.purpose ?? "replace"]} aside={aside}>
       <dl class="stats rollout">
         <Stat label="Old" note={going_back ? "with the failed edit" : "still in service"}>
           {number(old)}
@@ -34,7 +37,7 @@ export function RolloutCard({ rollout }: { rollout: Rollout }): VNode {
       <footer class="waiting" aria-live="polite">
         {waiting_for ? (
           <span>
-            <strong>Waiting:</strong> {waiting_for}
+            <strong>Waiting:</strong> <Prose text={waiting_for} />
           </span>
         ) : (
           <span class="muted">No new instance is waiting to become ready.</span>

@@ -3,8 +3,9 @@ import { useState } from "preact/hooks";
 import { overrideText, sourceText } from "../../../api/capacity-text.ts";
 import { clearScale, scale } from "../api.ts";
 import { moment, number } from "../format.ts";
+import { Confirm } from "../shared/confirm.tsx";
 import { Notice } from "../shared/states.tsx";
-import { Confirm, type DialogProps } from "./dialogs.tsx";
+import type { DialogProps } from "./snapshot.ts";
 
 const WHILE_PAUSED = "It is paused, so EC2 hears of this only when you resume it.";
 
@@ -43,7 +44,7 @@ export function ScaleDialog({ snapshot: { resource }, onClose }: DialogProps): V
       </label>
       {isBelow && keepsExcess && (
         <Notice tone="warn" title="Its instances will keep running and billing.">
-          Its excess_capacity_termination_policy is NoTermination. Only a scale to 0 ends them.
+          Its `excess_capacity_termination_policy` is NoTermination. Only a scale to 0 ends them.
         </Notice>
       )}
       {isBelow && !keepsExcess && (

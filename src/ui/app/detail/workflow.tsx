@@ -1,14 +1,17 @@
 import type { VNode } from "preact";
-import type { Resource, Step } from "../../../api/model.ts";
+import type { Resource, Step, Waiting } from "../../../api/model.ts";
 import { isSettled } from "../../../api/settled.ts";
+import { groupBy } from "../../../lib/collections.ts";
+import { moment } from "../format.ts";
 import { Card } from "../shared/parts.tsx";
+import { Prose } from "../shared/prose.tsx";
 
-const STEPS: Readonly<Record<Step, { stage: string; doing: string }>> = {
+/** `WaitForActive` is the step of every wait, whatever it is for, so the wait is shown in its place. */
+const STEPS: Readonly<Record<Exclude<Step, "WaitForActive">, { stage: string; doing: string }>> = {
   Validate: { stage: "Check", doing: "Checking the newest submission." },
   Decide: { stage: "Check", doing: "Comparing the spec with what is running." },
   BuildLaunchSpecs: { stage: "Create or replace", doing: "Looking up the AMIs and storing the exact request." },
   RequestWithRetry: { stage: "Create or replace", doing: "Sending the request to EC2." },
-  WaitForActive: { stage: "Create or replace", doing: "Waiting for EC2." },
   Modify: { stage: "Update", doing: "Changing the request in place." },
   SyncScaling: { stage: "Update", doing: "Writing the scalable target, its policies and their alarms." },
   TidyTemplate: { stage: "Update", doing: "Deleting launch template versions that nothing uses." },
@@ -19,28 +22,47 @@ const STEPS: Readonly<Record<Step, { stage: string; doing: string }>> = {
   TagInstances: { stage: "Finish", doing: "Tagging instances and volumes." },
   ReadBack: { stage: "Finish", doing: "Storing what EC2 reports." },
 };
-const STAGES = [...new Set(Object.values(STEPS).map(({ stage }) => stage))];
+const WAITS: readonly Waiting["for"][] = [
+  "start",
+  "capacity",
+  "change",
+  "health",
+  "drain",
+  "cancel",
+  "retry",
+  "resume",
+];
+const UNTIL: Partial<Record<Waiting["for"], string>> = { retry: "Tries again at", start: "That is" };
+const STAGES = [
+  ...[...groupBy(Object.entries(STEPS), ([, { stage }]) => stage)].map(([stage, steps]) => ({
+    stage,
+    names: steps.map(([name]) => name),
+  })),
+  { stage: "Wait for", names: WAITS },
+];
 
 export function Workflow({ resource }: { resource: Resource }): VNode {
+  const { waiting, step } = resource.status;
+  const lit = waiting?.for ?? step;
   return (
-    <Card title="Workflow" aside={<span class="muted">{activity(resource)}</span>}>
+    <Card
+      title="Workflow"
+      aside={
+        <span class="muted">
+          <Prose text={activity(resource)} />
+        </span>
+      }
+    >
       <ol class="workflow">
-        {STAGES.map((stage) => (
+        {STAGES.map(({ stage, names }) => (
           <li key={stage}>
             <span class="muted">{stage}</span>
             <ol>
-              {Object.entries(STEPS)
-                .filter(([, step]) => step.stage === stage)
-                .map(([name, { doing }]) => (
-                  <li
-                    key={name}
-                    class="step"
-                    title={doing}
-                    aria-current={name === resource.status.step ? "step" : undefined}
-                  >
-                    {name}
-                  </li>
-                ))}
+              {names.map((name) => (
+                <li key={name} class="step" aria-current={name === lit ? "step" : undefined}>
+                  {name}
+                </li>
+              ))}
             </ol>
           </li>
         ))}
@@ -50,8 +72,10 @@ export function Workflow({ resource }: { resource: Resource }): VNode {
 }
 
 function activity(resource: Resource): string {
-  const { step, paused } = resource.status;
-  if (step) return STEPS[step].doing;
+  const { step, waiting, paused } = resource.status;
+  if (waiting?.until) return `${waiting.message} ${UNTIL[waiting.for] ?? "Waits until"} ${moment(waiting.until)}.`;
+  if (waiting) return waiting.message;
+  if (step) return step === "WaitForActive" ? "Reading EC2." : STEPS[step].doing;
   if (paused) return "Paused.";
   return isSettled(resource) ? "At rest." : "Waiting to start.";
 }

@@ -1,15 +1,16 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { messageOf } from "../../../client/errors.ts";
 import type { SpecText, Target } from "../../protocol.ts";
-import { readSource } from "../api.ts";
-import { useTask } from "../hooks/use-task.ts";
+import { readSource, readStackStatus } from "../api.ts";
+import { usePoll } from "../hooks/use-poll.ts";
 import { listLink } from "../list/list-page.tsx";
 import { linkTo } from "../route.ts";
 import { Heading } from "../shared/heading.tsx";
-import { Failure, Loading, Placeholder } from "../shared/states.tsx";
+import { Liveness, Notice, Pending, Placeholder } from "../shared/states.tsx";
 import { Editor } from "./editor.tsx";
+import { editorLink, isUnapplied, setEdit, useEdits } from "./edits.ts";
 
+const INTERVAL_MS = 4000;
 const STARTER = `kind: fleet # or instance
 name: my-fleet
 spec:
@@ -23,7 +24,24 @@ spec:
       instance_type: m6a.large
 `;
 
+const NEW: SpecText = { text: STARTER, etag: null };
+
 export function EditorPage({ target }: { target: Target | null }): VNode {
+  // A new name has nothing to read, and asks only so that an outage shows.
+  const poll = usePoll(
+    () => (target ? readSource(target) : readStackStatus().then(() => NEW)),
+    () => INTERVAL_MS,
+  );
+  const current = target ? poll.data : NEW;
+  const stored = useEdits().get(editorLink(target));
+  const edit = stored ?? (current && { target, base: current, text: current.text });
+  useLayoutEffect(() => {
+    if (stored?.attempt?.is === "applied" && !isUnapplied(stored)) setEdit(target, null);
+  }, []);
+  // A read from before our own Apply would look like somebody else's edit.
+  const since = stored?.attempt?.is === "applied" ? stored.attempt.at : 0;
+  const isCurrent = (poll.askedAt ?? 0) >= since && stored?.attempt?.is !== "sending";
+
   return (
     <>
       <a class="back" href={target ? linkTo(target) : listLink()}>
@@ -31,18 +49,16 @@ export function EditorPage({ target }: { target: Target | null }): VNode {
       </a>
       <div class="page-head">
         <Heading text={target ? `Edit ${target.name}` : "New fleet or instance"} />
+        <Liveness poll={poll} />
       </div>
-      {target ? <Existing target={target} /> : <Editor target={null} original={{ text: STARTER, etag: null }} />}
+      {edit && poll.error && (
+        <Notice tone="bad" title="The stack cannot be reached. Your text is kept in this tab.">
+          {poll.error}
+        </Notice>
+      )}
+      {edit === undefined && <Pending poll={poll} what={target?.name ?? "it"} />}
+      {edit === null && <Placeholder title={`There is no ${target?.kind} named ${target?.name}`} />}
+      {edit && <Editor edit={edit} current={isCurrent ? current : undefined} onOvertaken={poll.refresh} />}
     </>
   );
-}
-
-function Existing({ target }: { target: Target }): VNode {
-  const { result, error, run } = useTask<SpecText | null>();
-  const load = (): void => run(() => readSource(target));
-  useLayoutEffect(load, []);
-  if (error) return <Failure title={`Could not load ${target.name}`} error={messageOf(error)} onRetry={load} />;
-  if (result === undefined) return <Loading what={target.name} />;
-  if (result === null) return <Placeholder title={`There is no ${target.kind} named ${target.name}`} />;
-  return <Editor target={target} original={result} />;
 }

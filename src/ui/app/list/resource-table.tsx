@@ -3,11 +3,13 @@ import { overrideText } from "../../../api/capacity-text.ts";
 import type { Resource, Rollout } from "../../../api/model.ts";
 import { hourly, moment, number } from "../format.ts";
 import { linkTo } from "../route.ts";
-import { Badge, Meter, PHASE_TONES } from "../shared/parts.tsx";
-import { capacity, condition, holding, isShort, obstacle, scalingFault } from "../status.ts";
-import type { SortKey } from "./selection.ts";
+import { Badges } from "../shared/badges.tsx";
+import { Badge, Meter } from "../shared/parts.tsx";
+import { Prose } from "../shared/prose.tsx";
+import { condition, holding, toneOf, unitsOf } from "../status.ts";
+import type { Selection, SortKey } from "./selection.ts";
 
-const COLUMNS: readonly SortKey[] = ["name", "phase", "capacity", "drift", "cost"];
+const COLUMNS: readonly SortKey[] = ["name", "status", "capacity", "drift", "cost"];
 
 /** Moves the focus by that many rows, or to the first row if it is outside the table. */
 export function focusRow(by: number): void {
@@ -22,29 +24,33 @@ function onArrow(event: KeyboardEvent): void {
   focusRow(event.key === "ArrowDown" ? 1 : -1);
 }
 
-export function ResourceTable(props: { rows: readonly Resource[]; sort: SortKey; onSort(sort: SortKey): void }): VNode {
-  const order = props.sort === "name" ? "ascending" : "descending";
+interface Props {
+  rows: readonly Resource[];
+  selection: Selection;
+  onSort(order: Pick<Selection, "sort" | "reverse">): void;
+}
+
+export function ResourceTable({ rows, selection: { sort, reverse }, onSort }: Props): VNode {
+  const order = (sort === "name") !== reverse ? "ascending" : "descending";
   return (
-    <div class="scroller">
-      <table class="resources">
-        <thead>
-          <tr>
-            {COLUMNS.map((column) => (
-              <th key={column} scope="col" class={column} aria-sort={column === props.sort ? order : undefined}>
-                <button type="button" onClick={() => props.onSort(column)}>
-                  {column}
-                </button>
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {props.rows.map((resource) => (
-            <Row key={linkTo(resource)} resource={resource} />
+    <table class="resources">
+      <thead>
+        <tr>
+          {COLUMNS.map((column) => (
+            <th key={column} scope="col" class={column} aria-sort={column === sort ? order : undefined}>
+              <button type="button" onClick={() => onSort({ sort: column, reverse: column === sort && !reverse })}>
+                {column}
+              </button>
+            </th>
           ))}
-        </tbody>
-      </table>
-    </div>
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((resource) => (
+          <Row key={linkTo(resource)} resource={resource} />
+        ))}
+      </tbody>
+    </table>
   );
 }
 
@@ -52,13 +58,17 @@ function progressText({ old, new: fresh, draining }: Rollout): string {
   return `old ${number(old)}, new ${number(fresh)}, draining ${number(draining)}`;
 }
 
+function remarkOf({ status: { verdict, rollout, waiting } }: Resource): string | undefined {
+  if (verdict?.cause) return `${verdict.cause.reason}: ${verdict.cause.message}`;
+  return rollout ? progressText(rollout) : waiting?.message;
+}
+
 function Row({ resource }: { resource: Resource }): VNode {
   const { kind, name, status } = resource;
   const drift = condition(resource, "Drifted");
-  const trouble = status.failure ?? obstacle(resource);
-  const { rollout } = status;
   const override = status.capacity?.override;
-  const remark = trouble?.reason ?? (rollout ? progressText(rollout) : status.step);
+  const remark = remarkOf(resource);
+  const units = unitsOf(resource);
   return (
     <tr>
       <th scope="row">
@@ -67,31 +77,26 @@ function Row({ resource }: { resource: Resource }): VNode {
         </a>{" "}
         {kind === "instance" && <span class="chip">instance</span>}
       </th>
-      <td>
+      <td class="status">
         <div class="row">
-          <Badge tone={PHASE_TONES[status.phase]}>{status.phase}</Badge>
-          {rollout?.going_back && <Badge tone="warn">going back</Badge>}
-          {status.paused && <Badge tone="warn">paused</Badge>}
+          <Badges resource={resource} />
           {override && <Badge tone="warn">override</Badge>}
           {holding(resource, "Autoscaling") && <span class="chip">autoscaling</span>}
-          {scalingFault(resource) && <Badge tone="warn">not autoscaling</Badge>}
           {holding(resource, "OnDemandFallback") && <Badge tone="warn">On-Demand fallback</Badge>}
-          {remark && (
-            <span class="muted" title={trouble?.message ?? rollout?.waiting_for ?? undefined}>
-              {remark}
-            </span>
-          )}
         </div>
-        {override && <div class="muted override">{overrideText(override, moment)}</div>}
+        {remark && (
+          <div class="muted remark">
+            <Prose text={remark} />
+          </div>
+        )}
+        {override && <div class="muted remark">Override: {overrideText(override, moment)}</div>}
       </td>
-      <td>
-        <Meter {...capacity(resource)} tone={isShort(resource) ? "warn" : PHASE_TONES[status.phase]} />
-      </td>
-      <td title={drift?.message}>
+      <td>{units ? <Meter {...units} tone={toneOf(resource)} /> : <span class="muted">unknown</span>}</td>
+      <td class={drift?.status === "True" ? undefined : "no-drift"} title={drift?.message}>
         {drift?.status === "True" ? (
           <Badge tone="warn">{drift.reason}</Badge>
         ) : (
-          <span class="muted">{drift?.status === "False" ? "none" : "unknown"}</span>
+          <span class="muted">{drift?.status === "False" && !status.stale ? "none" : "unknown"}</span>
         )}
       </td>
       <td class="cost" title={status.cost?.note}>

@@ -1,12 +1,13 @@
 import type { Resource } from "../../../api/model.ts";
-import { isSettled } from "../../../api/settled.ts";
-import { capacity, holding, needsAttention } from "../status.ts";
+import { holding, labelOf, needsAttention, type Tone, toneOf } from "../status.ts";
+
+const URGENCY: readonly Tone[] = ["idle", "good", "busy", "warn", "bad"];
 
 /** Higher comes first. Ties go by name. */
 const RANKS = {
   name: () => 0,
-  phase: urgency,
-  capacity: (resource) => capacity(resource).target,
+  status: (resource) => URGENCY.indexOf(toneOf(resource)),
+  capacity: (resource) => resource.status.capacity?.wanted ?? 0,
   drift: (resource) => (holding(resource, "Drifted") ? 1 : 0),
   cost: (resource) => resource.status.cost?.hourly_usd ?? -1,
 } satisfies Record<string, (resource: Resource) => number>;
@@ -14,13 +15,14 @@ export type SortKey = keyof typeof RANKS;
 
 export interface Selection {
   search: string;
-  /** A phase, `attention`, `paused`, or empty for all. */
+  /** A verdict's label, `attention`, `paused`, or empty for all. */
   filter: string;
   sort: SortKey;
+  reverse: boolean;
   page: number;
 }
 
-const DEFAULTS: Readonly<Selection> = { search: "", filter: "", sort: "phase", page: 1 };
+const DEFAULTS: Readonly<Selection> = { search: "", filter: "", sort: "status", reverse: false, page: 1 };
 const BY_NAME = new Intl.Collator("en", { numeric: true });
 
 export function parseSelection(query: URLSearchParams): Selection {
@@ -29,6 +31,7 @@ export function parseSelection(query: URLSearchParams): Selection {
     search: query.get("search") ?? DEFAULTS.search,
     filter: query.get("filter") ?? DEFAULTS.filter,
     sort: Object.hasOwn(RANKS, sort) ? (sort as SortKey) : DEFAULTS.sort,
+    reverse: query.get("reverse") === "true",
     page: Math.max(1, Math.floor(Number(query.get("page"))) || DEFAULTS.page),
   };
 }
@@ -42,37 +45,13 @@ export function selectionLink(selection: Selection): string {
 export function passes(resource: Resource, filter: string): boolean {
   if (filter === "attention") return needsAttention(resource);
   if (filter === "paused") return resource.status.paused;
-  return filter === "" || resource.status.phase === filter;
+  return filter === "" || labelOf(resource) === filter;
 }
 
-export function select(resources: readonly Resource[], { search, filter, sort }: Selection): Resource[] {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+export function select(resources: readonly Resource[], { filter, sort, reverse }: Selection): Resource[] {
   const rank: (resource: Resource) => number = RANKS[sort];
-  return resources
-    .filter((resource) => passes(resource, filter) && mentions(resource, words))
+  const sorted = resources
+    .filter((resource) => passes(resource, filter))
     .sort((a, b) => rank(b) - rank(a) || BY_NAME.compare(a.name, b.name));
-}
-
-function mentions({ kind, name, spec, status }: Resource, words: readonly string[]): boolean {
-  if (words.length === 0) return true;
-  const text = [
-    kind,
-    name,
-    status.phase,
-    status.id,
-    status.observed?.instance_id,
-    ...status.fleets.map(({ id }) => id),
-    ...(status.observed?.pools ?? []).map((pool) => `${pool.instance_type} ${pool.availability_zone}`),
-    ...Object.entries(spec.tags ?? {}).map(([key, value]) => `${key}=${value}`),
-  ]
-    .join(" ")
-    .toLowerCase();
-  return words.every((word) => text.includes(word));
-}
-
-function urgency(resource: Resource): number {
-  if (resource.status.phase === "failed") return 4;
-  if (needsAttention(resource)) return 3;
-  if (!isSettled(resource)) return 2;
-  return resource.status.phase === "ended" ? 0 : 1;
+  return reverse ? sorted.reverse() : sorted;
 }

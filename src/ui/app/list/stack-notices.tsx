@@ -10,7 +10,7 @@ const STALLED_AFTER_MS = 10 * 60_000;
 
 /** Trouble that belongs to no one resource. */
 export function StackNotices(): VNode {
-  const { data, error, loadedAt = 0 } = usePoll(readStackStatus, () => INTERVAL_MS);
+  const { data, error, loadedAt = 0 } = usePoll(readStackStatus, () => INTERVAL_MS, { remember: "stack" });
   // Measured when the answer came: a dashboard that is offline says nothing about the scan.
   const silenceMs = data?.last_scan_at ? loadedAt - Date.parse(data.last_scan_at) : 0;
   return (

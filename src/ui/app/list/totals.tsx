@@ -1,24 +1,20 @@
 import type { VNode } from "preact";
 import type { Resource } from "../../../api/model.ts";
-import { sum } from "../../../lib/collections.ts";
+import { groupBy, sum } from "../../../lib/collections.ts";
 import { dollars, monthly, number, plural } from "../format.ts";
 import { Stat } from "../shared/parts.tsx";
-import { capacity, holding, isShort, needsAttention } from "../status.ts";
+import { labelOf, needsAttention } from "../status.ts";
 
+/** Sums of the server's figures for each resource. */
 export function Totals({ resources }: { resources: readonly Resource[] }): VNode {
-  const count = (test: (resource: Resource) => unknown): number => resources.filter(test).length;
-  const fleets = count(({ kind }) => kind === "fleet");
-  const troubled = count(needsAttention);
-  const troubles = [
-    `${number(count(({ status }) => status.phase === "failed"))} failed`,
-    `${number(count((resource) => holding(resource, "Drifted")))} drifted`,
-    `${number(count(isShort))} short`,
-  ];
-  const capacities = resources.filter(({ status }) => status.phase !== "ended").map(capacity);
-  // One fleet's surplus must not hide another's shortfall.
-  const covered = sum(capacities.map(({ fulfilled, target }) => Math.min(fulfilled, target)));
+  const fleets = resources.filter(({ kind }) => kind === "fleet").length;
+  const troubled = resources.filter(needsAttention);
+  const troubles = [...groupBy(troubled, labelOf)].map(([label, some]) => `${number(some.length)} ${label}`);
+  const instances = (state: "billed" | "stopped"): number =>
+    sum(resources.map(({ status }) => status.instances?.[state] ?? 0));
   const prices = resources.flatMap(({ status }) => status.cost?.hourly_usd ?? []);
   const unpriced = resources.length - prices.length;
+  const isJudged = resources.every(({ status }) => status.verdict);
 
   return (
     <dl class="stats">
@@ -28,11 +24,19 @@ export function Totals({ resources }: { resources: readonly Resource[] }): VNode
       >
         {number(resources.length)}
       </Stat>
-      <Stat label="Need attention" note={troubles.join(", ")}>
-        <span class={troubled > 0 ? "ink bad" : undefined}>{number(troubled)}</span>
+      <Stat
+        label="Need attention"
+        note={isJudged ? troubles.sort().join(", ") : "the stack is older: run `spotkeeper deploy`"}
+      >
+        <span class={troubled.length > 0 ? "ink bad" : undefined}>
+          {isJudged ? number(troubled.length) : "unknown"}
+        </span>
       </Stat>
-      <Stat label="Capacity" note="of the target is fulfilled">
-        {number(covered)} / {number(sum(capacities.map(({ target }) => target)))}
+      <Stat
+        label="Instances"
+        note={instances("stopped") > 0 ? `billed, and ${number(instances("stopped"))} stopped` : "billed"}
+      >
+        {isJudged ? number(instances("billed")) : "unknown"}
       </Stat>
       <Stat label="Cost" note={unpriced > 0 ? `leaves out ${number(unpriced)} with no price` : monthly(sum(prices))}>
         {prices.length > 0 ? `${dollars(sum(prices))}/h` : "unknown"}

@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
 import { isPlain } from "../../../api/capacity-text.ts";
 import { mergeRepeats } from "../../../api/change-groups.ts";
-import type { Change, Plan } from "../../../api/model.ts";
+import type { Change, Cost, Plan } from "../../../api/model.ts";
 import { figuresOf, placeText, plainNotesOf, rangeText } from "../../../api/plan-text.ts";
 import { dollars, hourly } from "../format.ts";
 import type { Tone } from "../status.ts";
 import { Badge } from "./parts.tsx";
-import { Notice } from "./states.tsx";
+import { Prose } from "./prose.tsx";
+import { Notice, Omissions } from "./states.tsx";
 import { Wanted } from "./wanted.tsx";
 
 const ACTIONS: Readonly<Record<Plan["action"], { tone: Tone; title: string; effect: string }>> = {
@@ -59,7 +60,7 @@ export function PlanSummary({ plan }: { plan: Plan }): VNode {
         </p>
       ))}
       <p>
-        <span class="muted">Cost</span> {costChange(plan)}
+        <span class="muted">Cost</span> {costChange(plan.cost)}
       </p>
       {range && (
         <p>
@@ -72,14 +73,17 @@ export function PlanSummary({ plan }: { plan: Plan }): VNode {
         </p>
       )}
       {[...notes].map((note) => (
-        <p key={note}>{note}</p>
+        <p key={note}>
+          <Prose text={note} />
+        </p>
       ))}
       {plan.changes.length > 0 && <Changes changes={plan.changes} />}
+      <Omissions omitted={plan.omitted} />
     </div>
   );
 }
 
-function costChange({ cost: { from, to } }: Plan): string {
+export function costChange({ from, to }: { from: Cost; to: Cost }): string {
   if (from.hourly_usd === null || to.hourly_usd === null) return `${hourly(from)} → ${hourly(to)}`;
   const delta = to.hourly_usd - from.hourly_usd;
   if (delta === 0) return `${hourly(to)}, unchanged`;

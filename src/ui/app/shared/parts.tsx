@@ -1,32 +1,26 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Phase } from "../../../api/model.ts";
 import { clock, number } from "../format.ts";
 import type { Tone } from "../status.ts";
-
-export const PHASE_TONES: Readonly<Record<Phase, Tone>> = {
-  pending: "busy",
-  creating: "busy",
-  active: "good",
-  updating: "busy",
-  replacing: "busy",
-  deleting: "busy",
-  ended: "idle",
-  failed: "bad",
-};
+import { Prose } from "./prose.tsx";
 
 export function Badge({ tone, children }: { tone: Tone; children: ComponentChildren }): VNode {
   return <span class={`badge ${tone}`}>{children}</span>;
 }
 
-export function Meter({ fulfilled, target, tone }: { fulfilled: number; target: number; tone: Tone }): VNode {
-  const share = target > 0 ? Math.min(1, fulfilled / target) : Math.sign(fulfilled);
+export function Bar({ share, tone }: { share: number; tone: Tone }): VNode {
   return (
-    <span class={`meter ${tone}`}>
-      <span class="track" aria-hidden="true">
-        <span style={{ width: `${share * 100}%` }} />
-      </span>
+    <span class={`track ${tone}`} aria-hidden="true">
+      <span style={{ width: `${Math.min(1, share) * 100}%` }} />
+    </span>
+  );
+}
+
+export function Meter({ have, wanted, tone }: { have: number; wanted: number; tone: Tone }): VNode {
+  return (
+    <span class="meter">
+      <Bar share={wanted > 0 ? have / wanted : Math.sign(have)} tone={tone} />
       <span>
-        {number(fulfilled)} / {number(target)}
+        {number(have)} / {number(wanted)}
       </span>
     </span>
   );
@@ -57,27 +51,47 @@ export function Stat(props: { label: string; note?: string | undefined; children
     <div class="stat">
       <dt>{props.label}</dt>
       <dd class="figure">{props.children}</dd>
-      {props.note && <dd class="muted">{props.note}</dd>}
+      {props.note && (
+        <dd class="muted">
+          <Prose text={props.note} />
+        </dd>
+      )}
     </div>
   );
 }
 
-export function Table({ columns, children }: { columns: readonly string[]; children: ComponentChildren }): VNode {
+interface TableProps {
+  columns: readonly string[];
+  /** On a narrow screen a row becomes lines that each name their column, unless it is `compact` enough to fit. */
+  compact?: boolean;
+  children: ComponentChildren;
+}
+
+export function Table({ columns, compact, children }: TableProps): VNode {
+  const labels = Object.fromEntries(columns.map((column, index) => [`--column-${index + 1}`, JSON.stringify(column)]));
   return (
-    <div class="scroller">
-      <table>
-        <thead>
-          <tr>
-            {columns.map((column) => (
-              <th key={column} scope="col">
-                {column}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>{children}</tbody>
-      </table>
-    </div>
+    <table class={compact ? "compact" : "stacking"} style={labels}>
+      <thead>
+        <tr>
+          {columns.map((column) => (
+            <th key={column} scope="col">
+              {column}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>{children}</tbody>
+    </table>
+  );
+}
+
+/** Preformatted text that stays folded until it is wanted. */
+export function Folded({ summary, text }: { summary: string; text: string }): VNode {
+  return (
+    <details>
+      <summary>{summary}</summary>
+      <pre>{text}</pre>
+    </details>
   );
 }
 

@@ -16,7 +16,7 @@ const SHORTCUTS = [
 export function ShortcutHelp({ onClose }: { onClose(): void }): VNode {
   return (
     <Dialog title="Keyboard shortcuts" onClose={onClose}>
-      <Table columns={["Keys", "Where", "Action"]}>
+      <Table compact columns={["Keys", "Where", "Action"]}>
         {SHORTCUTS.map(([keys, where, action]) => (
           <tr key={keys}>
             <td>
@@ -29,11 +29,11 @@ export function ShortcutHelp({ onClose }: { onClose(): void }): VNode {
           </tr>
         ))}
       </Table>
-      <footer>
+      <div class="buttons">
         <button type="button" onClick={onClose}>
           Close
         </button>
-      </footer>
+      </div>
     </Dialog>
   );
 }
