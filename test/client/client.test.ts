@@ -10,7 +10,9 @@ async function clientOf(answer: Parameters<typeof mockServer>[0]) {
 }
 
 test("the client reaches every route, over one connection", async () => {
-  const { client, seen } = await clientOf(() => ({ body: { items: [], next: null } }));
+  const { client, seen } = await clientOf(({ url }) => ({
+    body: { items: url === "/specs/plan" ? [{ plan: {} }, { plan: {} }] : [], next: null },
+  }));
   for (const each of [client.fleets, client.instances]) {
     for (const pages of [() => each.list(), () => each.events("web"), () => each.revisions("web")])
       await collect<unknown>(pages());
@@ -28,6 +30,7 @@ test("the client reaches every route, over one connection", async () => {
     await each.import("web", "sfr-1");
   }
   await client.status();
+  await client.planMany(["web", "jobs"].map((name) => ({ kind: "fleet", name, spec: {} })));
   await client.report();
   await collect(client.events());
   await client.pauseAll("why");
