@@ -25,6 +25,7 @@ function overflowing(): string[] {
 /** Holds the page as it stands to axe's rules and the screen's width. SPOTKEEPER_SCREENSHOTS names a folder for pictures. */
 export async function audit(page: Page, name: string): Promise<void> {
   const folder = process.env.SPOTKEEPER_SCREENSHOTS;
+  const before = page.viewportSize();
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
   for (const [size, viewport] of Object.entries(SIZES)) {
     for (const colorScheme of ["light", "dark"] as const) {
@@ -42,4 +43,5 @@ export async function audit(page: Page, name: string): Promise<void> {
       expect.soft([...faults, ...(await page.evaluate(overflowing))], `${name}, ${look}`).toEqual([]);
     }
   }
+  if (before) await page.setViewportSize(before);
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { audit } from "./audit.ts";
 import { fleetSpec, HELD, NEW_AMI, TARGET_GROUP, useWorlds, type World } from "./world.ts";
 
 useWorlds();
@@ -33,11 +34,14 @@ test("a rollout shows old, new, ready and draining as they change, and what it w
   await world.shows(/Waiting: 2 of 2 instances are not healthy in \S+targetgroup\/web/, world.card("Rollout"));
   const lit = world.page.locator("[aria-current=step]");
   await world.shows(/^health$/, lit);
+  await world.shows(/^Unhealthy\. .*2 of 2 instances/, world.card("Causes"));
+  await audit(world.page, "rollout");
 
   control.setTargetHealth(null);
   await showsUnits(world, 2, 2, 2);
   await world.shows("No new instance is waiting", world.card("Rollout"));
   await world.shows(/^drain$/, lit);
+  expect(await world.card("Causes").allInnerTexts()).not.toContainEqual(expect.stringContaining("2 of 2 instances"));
   await world.shows("Capacity 4 / 4 ready against wanted Instances 6 billed");
   await world.open("/");
   await world.shows("web replacing old 2, new 2, draining 2 4 / 4");

@@ -38,7 +38,7 @@ try {
   stack.simulator.control.setTimings({ targetHealthyMs: 6000, targetDrainMs: 3000 });
   await client.fleets.put("web", spec("ami-0fedcba9876543210", 14));
 
-  const page = await browser.newPage({ viewport: { width: 1280, height: 940 } });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 1060 } });
   await page.goto(`${dashboard.url}/#/fleets/web`);
   await page.locator(".card", { hasText: /Old6.*New12.*not healthy/ }).waitFor({ timeout: 120_000 });
   await page.screenshot({ path: join(packageRoot(), "docs", "dashboard.png"), animations: "disabled" });

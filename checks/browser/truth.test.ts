@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { AMI, fleetSpec, gate, NEW_AMI, useWorlds, type World } from "./world.ts";
+import { AMI, fleetSpec, gate, NEW_AMI, TARGET_GROUP, useWorlds, type World } from "./world.ts";
 
 useWorlds();
 
@@ -97,6 +97,16 @@ test("trouble does not look healthy, and the page leads with its cause", async (
   await expect
     .poll(() => page.clock.fastForward(5000).then(asked), { interval: 500, timeout: 10_000 })
     .toBeGreaterThan(1);
+});
+
+test("a fleet at rest whose targets have turned unhealthy is not shown as active", async ({ world }) => {
+  const { simulator } = world.stack;
+  await world.apply("web", fleetSpec({ target_group_arns: [TARGET_GROUP] }));
+  await expect.poll(() => simulator.instances().filter(({ ready }) => ready).length).toBe(2);
+  simulator.control.setTargetHealth("unhealthy");
+  await world.open("/fleets/web");
+  await world.shows(/^Unhealthy\. .*targetgroup\/web/, world.card("Causes"));
+  await world.shows("web fleet unhealthy");
 });
 
 test("a failed edit says at the top why, and that the old fleet keeps serving", async ({ world }) => {

@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
 import type { Cause, Resource } from "../../../api/model.ts";
+import { clock } from "../format.ts";
 import { Prose } from "../shared/prose.tsx";
 import { Notice } from "../shared/states.tsx";
 import { type Tone, toneOf } from "../status.ts";
 import type { Explained } from "./use-explanation.ts";
 
 /** Until `explain` has answered, the status's own cause stands in. */
-export function Causes({ resource, explanation, error }: Explained & { resource: Resource }): VNode | null {
+export function Causes({ resource, explanation, at, error }: Explained & { resource: Resource }): VNode | null {
   const { verdict } = resource.status;
   const causes = explanation?.causes.length ? explanation.causes : verdict?.cause ? [verdict.cause] : [];
   // A cause during work that needs nobody is only what that work waits for.
@@ -15,7 +16,12 @@ export function Causes({ resource, explanation, error }: Explained & { resource:
   return (
     <section class="stack" aria-label="Causes">
       {causes.map((cause, index) => (
-        <CauseNotice key={cause.reason + cause.message} cause={cause} tone={index === 0 ? tone : others} />
+        <CauseNotice
+          key={cause.reason + cause.message}
+          at={explanation?.causes.includes(cause) ? at : undefined}
+          cause={cause}
+          tone={index === 0 ? tone : others}
+        />
       ))}
       {error && (
         <p class="muted">
@@ -34,7 +40,9 @@ export function Causes({ resource, explanation, error }: Explained & { resource:
 function CauseNotice({
   cause: { reason, message, pools = [], ec2_says = [], fix },
   tone,
+  at,
 }: {
+  at: number | undefined;
   cause: Cause;
   tone: Tone;
 }): VNode {
@@ -43,7 +51,7 @@ function CauseNotice({
   );
   return (
     <Notice tone={tone} title={`${reason}.`}>
-      <Prose text={message} />
+      <Prose text={message} /> {at && <span class="muted">As of {clock(at)}.</span>}
       <dl class="facts">
         {places.length > 0 && (
           <div>

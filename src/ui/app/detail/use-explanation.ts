@@ -9,8 +9,9 @@ const INTERVAL_MS = 15_000;
 const PATIENCE_MS = 15_000;
 
 export interface Explained {
-  /** Absent if the last try failed, or the verdict has changed since. */
+  /** Absent if the last try failed, or the status has moved on since. */
   explanation?: Explanation;
+  at?: number;
   error?: string;
 }
 
@@ -18,8 +19,10 @@ export interface Explained {
 export function useExplanation(current: Versioned | null | undefined): Explained {
   const { level, label, cause } = current?.resource.status.verdict ?? {};
   const about = JSON.stringify([current?.etag, level, label, cause?.reason]);
-  const { data, error, refresh } = usePoll(
-    async () => ({ about, explanation: current ? await explain(current.resource) : undefined }),
+  // Work under way moves on too often to ask again each time. While it is stuck, this stays the same.
+  const progress = level === "busy" ? current?.resource.status.waiting?.message : undefined;
+  const { data, loadedAt, error, refresh } = usePoll(
+    async () => ({ about, progress, explanation: current ? await explain(current.resource) : undefined }),
     () => INTERVAL_MS,
     { patienceMs: PATIENCE_MS },
   );
@@ -28,5 +31,6 @@ export function useExplanation(current: Versioned | null | undefined): Explained
     if (asked.current !== about) refresh();
     asked.current = about;
   }, [about]);
-  return { explanation: !error && data?.about === about ? data.explanation : undefined, error };
+  const holds = !error && data?.about === about && data.progress === progress;
+  return holds ? { explanation: data.explanation, at: loadedAt } : { error };
 }
