@@ -19,6 +19,7 @@ const PRICES = {
   "Table write units": 0.625 / 1e6,
   "Table read units": 0.125 / 1e6,
   "Events published": 1 / 1e6,
+  "Queue requests": 0.4 / 1e6,
   "Megabytes of logs": 0.5 / 1024,
 } as const;
 
@@ -29,6 +30,8 @@ const STEP_CPU_MS = 25;
 const PLATFORM_LOG_BYTES = 400;
 
 const SECONDS_A_MONTH = 730 * 3600;
+/** Lambda keeps five long polls of 20 seconds open on a queue whose concurrency is bounded, and each is billed. */
+const IDLE_POLLS = (5 * SECONDS_A_MONTH) / 20;
 const WATCHED = 100;
 
 type Quantities = Record<keyof typeof PRICES, number>;
@@ -56,6 +59,7 @@ function used(stack: Stack, cpuMs: number, times: number): Quantities {
     "Table write units": times * usage.writeUnits,
     "Table read units": times * usage.readUnits,
     "Events published": times * usage.publishedEvents,
+    "Queue requests": times * usage.queueRequests,
     "Megabytes of logs": (times * (usage.logBytes + invocations * PLATFORM_LOG_BYTES)) / 2 ** 20,
   };
 }
@@ -97,7 +101,9 @@ export async function bill({ scratch }: Context): Promise<Result> {
     const scans = SECONDS_A_MONTH / scheduleSeconds;
     stack.resetCounts();
     await stack.scan();
-    return { month: used(stack, cpuMs, scans), scans, cpuMs, gigabytes: memoryMb / 1024 };
+    const month = used(stack, cpuMs, scans);
+    month["Queue requests"] += IDLE_POLLS;
+    return { month, scans, cpuMs, gigabytes: memoryMb / 1024 };
   });
 
   const scanMs = (1000 * month["Lambda GB-seconds"]) / scans / gigabytes;
@@ -120,7 +126,7 @@ export async function bill({ scratch }: Context): Promise<Result> {
     ],
     tables: [itemise(create, month)],
     notes: [
-      `Counts are measured; prices are us-east-1's, with no free tier. A create is one PUT and all that follows from it, events included. A month is ${count(scans)} warm scans.`,
+      `Counts are measured; prices are us-east-1's, with no free tier. A create is one PUT and all that follows from it, events included. A month is ${count(scans)} warm scans, and Lambda's ${count(IDLE_POLLS)} polls of the empty queue, a number that follows from AWS's guide.`,
       `Lambda time is assumed: ${EC2_CALL_MS} ms for an EC2 call, ${OTHER_CALL_MS} ms for any other, and CPU time stretched to the function's share of a processor. That CPU time is ${STEP_CPU_MS} ms for each invocation of a create, and the measured ${duration(cpuMs)} for a scan. Lambda's own log lines are taken as ${PLATFORM_LOG_BYTES} bytes an invocation.`,
       `A scan then lasts ${duration(scanMs)}. The month costs $1 if it lasts ${duration(Math.max(0, breakEvenMs))}.`,
       `Not in these figures: the ${await alarmCount()} CloudWatch alarms; custom metrics, of which a quiet stack writes only \`ScanCompleted\`; the storage of the table, its backups and the logs; and the instances themselves.`,

@@ -72,6 +72,19 @@ function withinLambda(stack: Stack, { records, scan }: Step): Verdict {
   };
 }
 
+function planBesideList({ records, plan, list }: Step): Verdict[] {
+  const compare = (what: string, key: "ms" | "peakBytes", format: (value: number) => string, most: number): Verdict => {
+    const [planning, listing] = [median(pluck(plan, key)), median(pluck(list, key))];
+    return {
+      work: `\`plan\` of ${count(records)} fleets beside \`list\`: ${what}`,
+      ours: `${format(planning)} against ${format(listing)}, ${(planning / listing).toFixed(2)}×`,
+      target: `at most ${most}×`,
+      met: planning <= most * listing,
+    };
+  };
+  return [compare("time", "ms", duration, 4), compare("peak memory", "peakBytes", megabytes, 1)];
+}
+
 function details(steps: readonly Step[]): Table {
   return WORKS.flatMap((work) =>
     steps.map(({ records, [work]: samples }) => ({
@@ -99,7 +112,7 @@ export function growth(context: Context): Promise<Result> {
     return {
       verdicts: [
         ...WORKS.map((work) => growthOf(steps, work)),
-        ...steps.slice(-1).map((step) => withinLambda(stack, step)),
+        ...steps.slice(-1).flatMap((step) => [withinLambda(stack, step), ...planBesideList(step)]),
       ],
       tables: [details(steps)],
       notes: [

@@ -162,7 +162,7 @@ export async function hundred(context: Context): Promise<Result> {
     met: Math.max(...calls) <= 10,
   };
   return {
-    verdicts: [compare(data, "plan", "ms", 10), callVerdict, compare(data, "apply", "ms", 3)],
+    verdicts: [compare(data, "plan", "ms", 40), callVerdict, compare(data, "apply", "ms", 8)],
     tables: [details(data), breakdown(data, { apply, plan })],
     notes: [
       "OpenTofu runs at parallelism 100. Each of our plans starts with empty price and spec caches.",

@@ -2,14 +2,13 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
 import { mustRun, offlineEnvironment } from "../../checks/tools/process.ts";
-import { createHandler as createApiPlan } from "../../functions/api-plan.ts";
 import type { Resource } from "../../src/api/model.ts";
 import { Spotkeeper } from "../../src/client/client.ts";
 import { sum } from "../../src/lib/collections.ts";
 import { packageRoot } from "../../src/lib/package-root.ts";
 import { HANDLERS } from "../../src/local/handlers.ts";
 import { type LocalStackOptions, type SimulatedStack, startLocalStack } from "../../src/local/index.ts";
-import type { Handler } from "../../src/local/lambdas.ts";
+import type { Handler, HandlerFactories } from "../../src/local/lambdas.ts";
 import type { Simulator, SimulatorOptions } from "../../src/simulator/index.ts";
 import { ensure } from "../section.ts";
 import type { Fleet } from "./workload.ts";
@@ -26,7 +25,7 @@ export interface Stack extends SimulatedStack {
   client: Spotkeeper;
   /** While true, no event reaches the bus. */
   losesEvents: boolean;
-  /** Makes the API that plans forget the prices and specs it has cached. */
+  /** Makes the functions that list and plan forget the prices and specs they have cached. */
   emptyCaches(): void;
   resetCounts(): void;
   /** Waits until no Lambda and no execution has run for a moment. */
@@ -39,7 +38,17 @@ type Settings = Pick<LocalStackOptions, "scanIntervalSeconds" | "aroundCall" | "
 
 /** Runs `work` on a new stack, which scans only when asked unless `settings` says otherwise. */
 export async function withStack<T>(settings: Settings, work: (stack: Stack) => Promise<T>): Promise<T> {
-  let apiPlan: Handler | undefined;
+  const warm = new Map<string, Handler>();
+  const restartable = Object.entries(HANDLERS)
+    .filter(([name]) => name === "api-read" || name === "api-plan")
+    .map(([name, create]): [string, HandlerFactories[string]] => [
+      name,
+      (runtime) => (event, context) => {
+        const handler = warm.get(name) ?? create(runtime);
+        warm.set(name, handler);
+        return handler(event, context);
+      },
+    ]);
   let [inFlight, activeAt] = [0, 0];
   const local = await startLocalStack({
     port: 0,
@@ -48,13 +57,7 @@ export async function withStack<T>(settings: Settings, work: (stack: Stack) => P
     scanIntervalSeconds: 0,
     ...settings,
     simulator: { ...SIMULATOR, ...settings.simulator },
-    handlers: {
-      ...HANDLERS,
-      "api-plan": (runtime) => (event, context) => {
-        apiPlan ??= createApiPlan(runtime);
-        return apiPlan(event, context);
-      },
-    },
+    handlers: { ...HANDLERS, ...Object.fromEntries(restartable) },
     relayEvent: (event, deliver) => {
       if (!stack.losesEvents) deliver(event);
     },
@@ -75,9 +78,7 @@ export async function withStack<T>(settings: Settings, work: (stack: Stack) => P
     ...local,
     client: new Spotkeeper({ endpoint: local.url }),
     losesEvents: false,
-    emptyCaches: () => {
-      apiPlan = undefined;
-    },
+    emptyCaches: () => warm.clear(),
     resetCounts: () => {
       local.simulator.resetCalls();
       local.cloud.usage.reset();

@@ -45,7 +45,7 @@ export async function withVirtualStack<T>(
         port: 0,
         ec2Port: 0,
         scanAtStart: false,
-        tableOverHttp: true,
+        overHttp: true,
         simulator,
         aroundCall: delayed(ec2CallMs, listInProcess(simulator)),
         aroundInvocation,

@@ -21,7 +21,7 @@ export async function withStack(
     ec2Port: 0,
     scanIntervalSeconds: 0,
     scanAtStart: false,
-    tableOverHttp: true,
+    overHttp: true,
     ...options,
   });
   try {

@@ -12,7 +12,7 @@ import { LOCAL_PLACE, readManifest, withEnvironment } from "./manifest.ts";
 import { checkOptions, type LocalStackOptions } from "./options.ts";
 import { type CallHook, localRuntime } from "./runtime.ts";
 import { startSchedule } from "./schedule.ts";
-import { serveServices } from "./service-server.ts";
+import { clientsOn, serveServices } from "./service-server.ts";
 import { SIMULATOR_HEADER } from "./simulator-header.ts";
 import { newStackName } from "./stack-name.ts";
 import { isSystemError, storageError } from "./storage-error.ts";
@@ -117,7 +117,7 @@ async function assemble(
   const whileOpen: CallHook = (call, run) =>
     stopped ? Promise.reject(new ServiceError("AbortError", "The local stack has stopped.")) : aroundCall(call, run);
 
-  const cloud = createCloud({
+  const cloud: Cloud = createCloud({
     ...options,
     manifest,
     usage,
@@ -126,7 +126,7 @@ async function assemble(
     runtimeFor: (declared) =>
       localRuntime(declared, {
         connection,
-        standIns: options.tableOverHttp ? {} : { table: table.tableFor(declared.name) },
+        standIns: options.overHttp ? {} : { table: table.tableFor(declared.name), ...clientsOn(cloud.calls) },
         usage,
         write,
         aroundCall: whileOpen,

@@ -29,8 +29,8 @@ export interface LocalStackOptions extends AwsChoice, Pick<CloudOptions, "around
   /** Carries each event from the simulator or Step Functions to the bus. It may drop, delay or double it. */
   relayEvent?: CloudOptions["relayEvent"];
   aroundCall?: CallHook;
-  /** Has the handlers reach the table through their own SDK clients, as on AWS. That takes about twice the time. */
-  tableOverHttp?: boolean;
+  /** Has the handlers reach the table, the workflow, the bus and the queue through the SDK, at twice the work. */
+  overHttp?: boolean;
   /** Default: those in `functions/`. */
   handlers?: HandlerFactories;
 }

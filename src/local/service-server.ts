@@ -1,3 +1,4 @@
+import type { Services } from "../runtime/runtime.ts";
 import { ServiceError } from "./errors.ts";
 import { type Listening, send, serve } from "./http.ts";
 import type { ServiceCalls } from "./service-calls.ts";
@@ -20,6 +21,13 @@ export function serveServices(calls: ServiceCalls): Promise<Listening> {
     const headers = { "content-type": request.headers["content-type"] ?? "application/x-amz-json-1.0" };
     send(response, { status, headers, body: JSON.stringify(output, datesAsSeconds) });
   });
+}
+
+/** The same calls without a socket, in place of the SDK's clients. */
+export function clientsOn(calls: ServiceCalls): Pick<Services, "sfn" | "events" | "sqs"> {
+  type Command = { schema: [kind: number, namespace: string, action: keyof ServiceCalls]; input: never };
+  const send = async ({ schema: [, , action], input }: Command): Promise<unknown> => calls[action](input);
+  return { sfn: { send }, events: { send }, sqs: { send } } as Pick<Services, "sfn" | "events" | "sqs">;
 }
 
 function datesAsSeconds(this: Record<string, unknown>, key: string, value: unknown): unknown {

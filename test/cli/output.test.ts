@@ -2,11 +2,13 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { Command } from "commander";
 import { expect, test } from "vitest";
 import type { Plan } from "../../src/api/model.ts";
 import { declareCommands } from "../../src/cli/program.ts";
+import { Terminal } from "../../src/cli/terminal.ts";
 import { mockServer, problem, resource } from "../client/mock-server.ts";
 import { fleetYaml, workspace } from "../files/workspace.ts";
 import { cli } from "./cli.ts";
@@ -174,4 +176,11 @@ test("convert writes nothing when there is a problem, and overwrites only when f
     0,
     expect.stringContaining("target_capacity: 2"),
   ]);
+});
+
+test.each([0, 50, 51, 100])("a list of %i is the same JSON however many writes it takes", (length) => {
+  const stdout = new PassThrough();
+  const list = Array.from({ length }, (_, index) => ({ index, nested: [index] }));
+  new Terminal({ stdin: stdout, stdout, stderr: stdout, env: {} }, true).result(list, []);
+  expect(String(stdout.read())).toBe(`${JSON.stringify(list, null, 2)}\n`);
 });

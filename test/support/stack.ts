@@ -58,7 +58,7 @@ export async function startTestStack(options: TestStackOptions = {}) {
       ec2Port: 0,
       scanIntervalSeconds: 0,
       // The fake clock waits for requests, and would not see a call that made none.
-      tableOverHttp: true,
+      overHttp: true,
       scanAtStart: options.dataDir !== undefined,
       ...options,
       onLog: (line) => logs.push(JSON.parse(line)),
