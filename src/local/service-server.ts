@@ -25,8 +25,8 @@ export function serveServices(calls: ServiceCalls): Promise<Listening> {
 
 /** The same calls without a socket, in place of the SDK's clients. */
 export function clientsOn(calls: ServiceCalls): Pick<Services, "sfn" | "events" | "sqs"> {
-  type Command = { schema: [kind: number, namespace: string, action: keyof ServiceCalls]; input: never };
-  const send = async ({ schema: [, , action], input }: Command): Promise<unknown> => calls[action](input);
+  type Command = { schema: [kind: number, namespace: string, action: keyof ServiceCalls]; input: object };
+  const send = async ({ schema: [, , action], input }: Command): Promise<unknown> => calls[action](input as never);
   return { sfn: { send }, events: { send }, sqs: { send } } as Pick<Services, "sfn" | "events" | "sqs">;
 }
 
