@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { BuildOptions, Plugin, PluginBuild } from "esbuild";
 import { packageRoot } from "../src/lib/package-root.ts";
 import { compactSdk } from "./sdk/compact.ts";
@@ -116,7 +117,12 @@ export function forLambda(keeps: MemberFilter = membersInUse()): BuildOptions {
   const noS3 = substitute(/getEndpointFromInstructions\.js$/, {
     "../service-customizations": "export let resolveParamsForS3",
   });
+  // These only tell AWS, in the user agent, which of the SDK's features a call used.
+  const noFeatureCodes = substitute(/user-agent-middleware\.js$/, {
+    "./check-features": "export const checkFeatures = () => {}",
+  });
   const unused = [
+    noFeatureCodes,
     noLogsOrTraces,
     noS3,
     noEventStreams,
@@ -155,6 +161,8 @@ export function forLocalStack(): BuildOptions {
       localTasksOnly,
     ),
     target: "node20.19",
+    // The same parser, which can be pruned. Its build for Node also reads the environment for every token.
+    alias: { yaml: join(packageRoot(), "node_modules/yaml/browser/index.js") },
     // These load native code or files of their own, and are installed as dependencies.
     external: ["dynalite", "level"],
   };

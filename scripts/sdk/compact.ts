@@ -24,8 +24,10 @@ export const compactSdk = (keeps: MemberFilter): Plugin => ({
     );
     rewrite(/@aws-sdk[\\/].*[\\/]schemas_\d+\.js$/, (source) => compactSchemas(source, keeps));
     rewrite(/@aws-sdk[\\/].*[\\/]models[\\/]errors\.js$/, compactErrors);
-    // No endpoint rule reads a region's description.
-    rewrite(/@aws-sdk[\\/].*[\\/]aws[\\/]partitions\.js$/, (source) => source.replace(/^ *"description": ".*"$/gm, ""));
+    // No endpoint rule reads a region's description, and a partition's pattern matches the names of its regions.
+    rewrite(/@aws-sdk[\\/].*[\\/]aws[\\/]partitions\.js$/, (source) =>
+      source.replace(/^ *"[a-z-]+-\d+": \{\n *"description": ".*"\n *\},?$|^ *"description": ".*"$/gm, ""),
+    );
     // A client imports its whole manifest, for the version in its user agent.
     build.onLoad({ filter: /@aws-sdk[\\/]client-[\w-]+[\\/]package\.json$/ }, async ({ path }) => {
       const { version }: { version: string } = JSON.parse(await readFile(path, "utf8"));
