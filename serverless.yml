@@ -442,7 +442,9 @@ resources:
           detail-type: [Step Functions Execution Status Change]
           detail:
             stateMachineArn: [{ Ref: StateMachine }]
-            status: [SUCCEEDED, FAILED, TIMED_OUT, ABORTED]
+            $or:
+              - status: [FAILED, TIMED_OUT, ABORTED]
+              - output: [{ wildcard: "*unfinished*" }]
 
     DeadLetters:
       Type: AWS::SQS::Queue

@@ -24,7 +24,7 @@ export async function pendingWork(ports: CorePorts & Ec2Readers): Promise<Pendin
 }
 
 async function pendingOf(ports: CorePorts & Ec2Readers, kind: Kind): Promise<PendingWork[]> {
-  const survey = await takeSurvey(ports, kind);
+  const survey = await takeSurvey(ports, kind, false);
   const tagged = survey.listed.filter(({ tags }) => ownerNameIn(tags));
   const byName = groupBy(tagged, ({ tags }) => ownerNameIn(tags) ?? "");
   const census = new Census(undefined);

@@ -1,4 +1,4 @@
-/** The part of EventBridge's pattern language that `serverless.yml` uses: nested fields and lists of exact values. */
+/** The part of EventBridge's pattern language that `serverless.yml` uses: nested fields, `$or`, exact values and wildcards. */
 export interface EventPattern {
   [field: string]: EventPattern | unknown[];
 }
@@ -8,9 +8,17 @@ export function matchesPattern(pattern: EventPattern, event: unknown): boolean {
   return Object.entries(pattern).every(([field, wanted]) => {
     const value: unknown = Reflect.get(event, field);
     if (!Array.isArray(wanted)) return matchesPattern(wanted, value);
-    if (wanted.some((option) => typeof option === "object" && option !== null)) {
-      throw new Error(`The local event bus matches exact values only, but the pattern for "${field}" has an operator.`);
-    }
-    return [value].flat().some((one) => wanted.includes(one));
+    if (field === "$or") return wanted.some((branch) => matchesPattern(branch as EventPattern, event));
+    return wanted.map((option) => testFor(field, option)).some((test) => [value].flat().some(test));
   });
+}
+
+function testFor(field: string, option: unknown): (value: unknown) => boolean {
+  if (typeof option !== "object" || option === null) return (value) => value === option;
+  const [, inner] = /^\*(\w+)\*$/.exec(String(Reflect.get(option, "wildcard"))) ?? [];
+  if (inner === undefined)
+    throw new Error(
+      `The local event bus matches only exact values and *word*, but the pattern for "${field}" has another operator.`,
+    );
+  return (value) => typeof value === "string" && value.includes(inner);
 }

@@ -23,6 +23,8 @@ export interface ScanState extends Coverage {
   resumeAfter?: Ref;
   /** When the first of the scans that have got that far began. */
   begunAt?: number;
+  /** The kinds that had records, whose instances the next scan can ask for without waiting to see them. */
+  occupied?: Ref["kind"][];
 }
 
 export async function readScanState(table: Table): Promise<ScanState> {

@@ -40,11 +40,12 @@ export function withWarnings({ since, warned }: Unjudged, records: readonly Reso
 }
 
 /** Never fails: EC2 lists them for an hour, so the next scan can make up for this one. */
-export async function countInterruptions(ports: InterruptionPorts, unjudged: Unjudged): Promise<void> {
+export async function countInterruptions(ports: InterruptionPorts, unjudged: Promise<Unjudged>): Promise<void> {
   const { table } = ports;
   try {
+    const [reclaimed, known] = await Promise.all([describeReclaimed(ports.ec2), unjudged]);
     const judged = await readJudged(table);
-    const { found, instances } = await findInterruptions(ports, judged, unjudged);
+    const { found, instances } = await findInterruptions(ports, judged, known, reclaimed);
     // In this order a crash files some twice, under the same keys, and loses none.
     await fileInterruptions(table, found, ports.now());
     if (!same(instances, judged.instances)) await saveJudged(table, judged, instances);
@@ -58,10 +59,11 @@ export async function findInterruptions(
   ports: InterruptionPorts,
   judged: Judged,
   { since, warned }: Unjudged,
+  listed: readonly Instance[],
 ): Promise<{ found: Interruption[]; instances: Judged["instances"] }> {
   const { ec2 } = ports;
   const isNew = (id: string): boolean => !Object.hasOwn(judged.instances, id);
-  const reclaimed = new Map((await describeReclaimed(ec2)).map((instance) => [instance.facts.id, instance]));
+  const reclaimed = new Map(listed.map((instance) => [instance.facts.id, instance]));
   const onlyWarned = distinct(warned).filter((id) => isNew(id) && !reclaimed.has(id));
   const fresh = [...reclaimed.values()].filter(({ facts }) => isNew(facts.id));
   const suspects = await withOwners(

@@ -12,7 +12,7 @@ import type { Kind } from "../spec/index.ts";
 import type { SpecLookup } from "../store/documents.ts";
 import { finishPurges } from "../store/purge.ts";
 import { listRecords } from "../store/records.ts";
-import { type Orphan, readScanState, saveScanState } from "../store/scan-state.ts";
+import { type Orphan, readScanState, type ScanState, saveScanState } from "../store/scan-state.ts";
 import { openStack } from "../store/stack.ts";
 import type { AnnouncingPorts } from "../workflow/commit.ts";
 import { explained, unexplained } from "../workflow/history.ts";
@@ -54,7 +54,7 @@ interface Run {
   contested: number;
   orphans: Orphan[];
   unjudged: Unjudged;
-  stoppedAt?: Ref;
+  occupied: Set<Kind>;
 }
 
 export async function scan(ports: ScanPorts): Promise<void> {
@@ -63,20 +63,27 @@ export async function scan(ports: ScanPorts): Promise<void> {
   const previous = await readScanState(table);
   const counts = { errors: 0, shortfalls: 0, contested: 0, historyReads: 0 };
   const carried = { orphans: previous.orphans, unjudged: unjudgedAfter(previous) };
-  const run: Run = { ports, startedAt, ...counts, isBlind: false, missed: [], ...carried };
+  const run: Run = { ports, startedAt, ...counts, isBlind: false, missed: [], occupied: new Set(), ...carried };
   const { resumeAfter } = previous;
   const kinds: Kind[] = resumeAfter?.kind === "instance" ? ["instance"] : ["fleet", "instance"];
-  for (const kind of kinds) {
-    if (!run.stoppedAt) await scanKind(run, kind, resumeAfter?.kind === kind ? resumeAfter.name : undefined);
-  }
-  await countInterruptions(ports, run.unjudged);
+  // A Lambda is billed while it waits for EC2, so whatever can be asked at once is.
+  const scanned = Promise.all(kinds.map((kind) => scanKind(run, kind, previous)));
+  await countInterruptions(
+    ports,
+    scanned.then(() => run.unjudged),
+  );
+  const stoppedAt = (await scanned).find(Boolean);
   await guarded(run, {}, () => finishPurges(table, ports.now()));
 
   const orphans = run.orphans.slice(0, MAX_ORPHANS_STORED);
   const omitted = run.orphans.length - orphans.length || undefined;
   const finishedAt = run.errors === 0 ? ports.now() : previous.finishedAt;
-  const coverage = coverageAfter(previous, { ...run, isCutShort: run.stoppedAt !== undefined });
-  await saveScanState(table, { ...coverage, finishedAt, orphans, omitted, resumeAfter: run.stoppedAt }, run.startedAt);
+  const coverage = coverageAfter(previous, { ...run, isCutShort: stoppedAt !== undefined });
+  await saveScanState(
+    table,
+    { ...coverage, finishedAt, orphans, omitted, resumeAfter: stoppedAt, occupied: [...run.occupied].sort() },
+    run.startedAt,
+  );
 
   for (const orphan of orphans.filter(({ id }) => !previous.orphans.some((known) => known.id === id))) {
     log.warn("A fleet has our ownership tags but no record", { id: orphan.id, name: orphan.name });
@@ -104,10 +111,14 @@ function report(run: Run, { kind, name }: Partial<Ref>, error: unknown): void {
   run.ports.log.error("Part of the scan failed", { kind, name, error: describeError(error) });
 }
 
-async function scanKind(run: Run, kind: Kind, resumeAfter: string | undefined): Promise<void> {
+/** Answers the last record that it reached, if its time ran out. */
+async function scanKind(run: Run, kind: Kind, previous: ScanState): Promise<Ref | undefined> {
   const { ports } = run;
+  const resumeAfter = previous.resumeAfter?.kind === kind ? previous.resumeAfter.name : undefined;
   // EC2 is read before the table: a fleet made in between is then in a record and not in the survey, never the reverse.
-  const survey = await guarded(run, { kind }, () => takeSurvey(ports, kind));
+  const survey = await guarded(run, { kind }, () =>
+    takeSurvey(ports, kind, previous.occupied?.includes(kind) === true),
+  );
   const census = new Census(resumeAfter);
   let after = resumeAfter;
   do {
@@ -117,13 +128,14 @@ async function scanKind(run: Run, kind: Kind, resumeAfter: string | undefined): 
     census.add(page);
     run.unjudged = withWarnings(run.unjudged, page.items);
     await scanPage(run, page.items, survey);
+    if (page.items.length > 0) run.occupied.add(kind);
     after = page.next;
-    if (after !== undefined && ports.now() > run.startedAt + TIME_BUDGET_MS) run.stoppedAt = { kind, name: after };
-  } while (after !== undefined && !run.stoppedAt);
+  } while (after !== undefined && ports.now() <= run.startedAt + TIME_BUDGET_MS);
 
   const found = survey && (await guarded(run, { kind }, () => sweepOrphans(ports, kind, survey.listed, census)));
   const isJudgedAgain = (orphan: Orphan): boolean => (orphan.kind ?? kind) === kind && census.covers(orphan.name);
   if (found) run.orphans = [...run.orphans.filter((orphan) => !isJudgedAgain(orphan)), ...found];
+  return after === undefined ? undefined : { kind, name: after };
 }
 
 async function scanPage(run: Run, records: readonly Resource[], survey: Survey | undefined): Promise<void> {

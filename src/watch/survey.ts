@@ -28,13 +28,16 @@ export async function listAll({ backends, readers }: CorePorts & Ec2Readers, kin
   return (await Promise.all(lists)).flat();
 }
 
-export async function takeSurvey(ports: CorePorts & Ec2Readers, kind: Kind): Promise<Survey> {
+/** With `hasRecords` the instances are sure to be wanted, so they are listed beside the fleets. */
+export async function takeSurvey(ports: CorePorts & Ec2Readers, kind: Kind, hasRecords: boolean): Promise<Survey> {
   const { ec2, readers } = ports;
   const at = ports.now();
-  const listed = await listAll(ports, kind);
+  const listingFleets = listAll(ports, kind);
+  let instances = hasRecords ? allInstances(ports, kind) : undefined;
+  // If the instances cannot be listed, `inventoryFor` reports it, and the fleets are still of use.
+  const [listed] = await Promise.all([listingFleets, Promise.allSettled([instances])]);
   const byId = new Map<string, Observation>(listed.map((one) => [one.id, one]));
   const listing = byClientToken(listed);
-  let instances: InstancesByFleet | undefined;
   let templates: TemplateVersions[] | undefined;
   return {
     at,
@@ -47,12 +50,13 @@ export async function takeSurvey(ports: CorePorts & Ec2Readers, kind: Kind): Pro
     },
     readingFor: ({ fleets }) => ({ observedAt: at, observations: observationsOf(fleets, byId, listing), listing }),
     async inventoryFor(resources: readonly Resource[], spec: SpecLookup): Promise<Inventory> {
-      instances ??= await allInstances(ports, kind);
+      instances ??= allInstances(ports, kind);
+      const byFleet = await instances;
       if (resources.some((resource) => needsTemplates(resource, spec)))
         templates ??= await describeTemplateVersions(ec2);
       return {
-        instances,
-        volumeTags: await volumeTagsFor(ec2, resources, spec, instances),
+        instances: byFleet,
+        volumeTags: await volumeTagsFor(ec2, resources, spec, byFleet),
         templates,
       };
     },

@@ -27,6 +27,8 @@ export interface StepState extends Ref, Omit<StepResult, "next"> {
   steps?: number;
   /** Always present in a step's output, since a Choice fails on a field that is missing. */
   next?: Destination | "Continue" | "WaitFirst";
+  /** It ends with its lease still held. A rule looks for this word, so that no other success costs an event. */
+  unfinished?: true;
   /** A Catch puts the error here, under the name of the step that failed. */
   failed?: Partial<Record<Step, { Error?: string; Cause?: string }>>;
 }

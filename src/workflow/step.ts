@@ -48,8 +48,9 @@ export function stepHandler<P extends Ports>(
     const { kind, name, execution, version, steps = 0 } = state;
     const reference = { kind, name, execution, version, steps: steps + 1 };
     // The lease is kept: the event for this execution's end, or the scan, hands it to a fresh one.
-    const isOver = version !== STATE_VERSION || state.next === "Done" || (steps >= MAX_STEPS && !state.failed);
-    if (isOver) return { ...reference, next: "Done" };
+    const unfinished =
+      state.unfinished ?? (version !== STATE_VERSION || (steps >= MAX_STEPS && !state.failed) || undefined);
+    if (unfinished || state.next === "Done") return { ...reference, next: "Done", unfinished };
     const routed = (result: StepResult): StepState => {
       const isDeferred = result.next === "Wait" && UNBRANCHED.includes(step);
       return { ...reference, next: "Continue", ...result, ...(isDeferred && { next: "WaitFirst" }) };

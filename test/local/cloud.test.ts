@@ -34,12 +34,18 @@ afterEach(() => {
 });
 
 describe("Step Functions", () => {
-  test("an execution records its states, payloads and transitions, and announces its end", async () => {
+  test("an execution records its states, payloads and transitions, and its success needs no answer", async () => {
     const spies = start({ validate: (input: object) => ({ ...input, next: "Continue" }) });
     const execution = await run();
     expect(execution.states.map(({ name }) => name)).toEqual(["Validate", "AfterValidate", "Decide", "Route", "Done"]);
     expect(execution.states[2]).toMatchObject({ input: { name: "web" }, output: { next: "Done" } });
     expect(execution).toMatchObject({ status: "SUCCEEDED", transitions: 7 });
+    expect(spies["on-event"]).not.toHaveBeenCalled();
+  });
+
+  test("the end of one that leaves its work unfinished is announced", async () => {
+    const spies = start({ decide: (input: object) => ({ ...input, next: "Done", unfinished: true }) });
+    await run();
     expect(spies["on-event"].mock.calls.flatMap(([batch]) => eventsIn(batch))).toMatchObject([
       { detail: { status: "SUCCEEDED" } },
     ]);

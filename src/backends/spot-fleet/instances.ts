@@ -9,9 +9,9 @@ import type { Instance, InstancesByFleet } from "../../model/observation.ts";
 import { FLEET_TAG } from "./traits.ts";
 
 /** Of the whole region. `withOnDemand` names the fleets that count On-Demand units. */
-export async function allInstances(ec2: Ec2, withOnDemand: readonly string[]): Promise<InstancesByFleet> {
+export async function allInstances(ec2: Ec2, withOnDemand: Promise<readonly string[]>): Promise<InstancesByFleet> {
   const tagged = byFleet(await describeInstances(ec2, [{ Name: "tag-key", Values: [FLEET_TAG] }, NOT_TERMINATED]));
-  return withUntagged(ec2, tagged, withOnDemand);
+  return withUntagged(ec2, tagged, await withOnDemand);
 }
 
 export async function instancesOfFleets(ec2: Ec2, ids: readonly string[]): Promise<InstancesByFleet> {

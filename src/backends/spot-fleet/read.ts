@@ -21,15 +21,16 @@ const PAGE_SIZE = 200;
 const MAX_ROUNDS_BY_ID = 3;
 
 export function spotFleetReader(ec2: Ec2): Reader {
-  // The scan lists fleets before it lists instances, which tells it the few that may have instances with no tag.
-  let withOnDemand: readonly string[] = [];
+  // The scan asks for fleets before it asks for instances, which tells it the few that may have instances with no tag.
+  // A listing that fails is reported to whoever asked for it.
+  let withOnDemand: Promise<string[]> = Promise.resolve([]);
   return {
     // Half of EC2's refill and well under half of its burst: the rest is for the scan and the account's other tools.
     budget: { perSecond: 1.5, burst: 20 },
     describe: (ids) => describe(ec2, ids),
-    async list(): Promise<Observation[]> {
-      const listed = await observe(ec2, "all");
-      withOnDemand = listed.filter(({ observed }) => observed.onDemandFulfilled > 0).map(({ id }) => id);
+    list(): Promise<Observation[]> {
+      const listed = observe(ec2, "all");
+      withOnDemand = listed.then(idsWithOnDemand, () => []);
       return listed;
     },
     // A listing has every fleet in the region.
@@ -42,6 +43,10 @@ export function spotFleetReader(ec2: Ec2): Reader {
     instances: (ids) => (ids === "all" ? allInstances(ec2, withOnDemand) : instancesOfFleets(ec2, ids)),
     adopt: (id) => adopt(ec2, id),
   };
+}
+
+function idsWithOnDemand(listed: readonly Observation[]): string[] {
+  return listed.filter(({ observed }) => observed.onDemandFulfilled > 0).map(({ id }) => id);
 }
 
 function readFleets<T>(

@@ -1,4 +1,5 @@
 // Gathers what a report is made from. It stores nothing.
+import { describeReclaimed } from "../../aws/interruptions.ts";
 import { distinct } from "../../lib/collections.ts";
 import type { Resource } from "../../model/resource.ts";
 import { type Interruption, type Judged, poolNamed, type UsageEntry } from "../../model/usage.ts";
@@ -99,7 +100,7 @@ async function latestInterruptions(
   unjudged: Unjudged,
 ): Promise<Interruption[] | undefined> {
   try {
-    return (await findInterruptions(ports, judged, unjudged)).found;
+    return (await findInterruptions(ports, judged, unjudged, await describeReclaimed(ports.ec2))).found;
   } catch (error) {
     ports.log.warn("Could not read the latest interruptions", { error: describeError(error) });
     return undefined;
