@@ -1,7 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { sum } from "../../src/lib/collections.ts";
 import { packageRoot } from "../../src/lib/package-root.ts";
+import type { CallHook } from "../../src/local/runtime.ts";
 import type { FunctionUsage } from "../../src/local/usage.ts";
 import type { Context, Result } from "../section.ts";
 import { cpuTimeOnLambda, declared, hostQuietScans } from "../support/lambda.ts";
@@ -23,6 +25,9 @@ const PRICES = {
   "Megabytes of logs": 0.5 / 1024,
 } as const;
 
+const ALARM_A_MONTH = 0.1;
+const METRIC_A_MONTH = 0.3;
+
 // The local stack cannot tell how long AWS takes, so these are assumed.
 const EC2_CALL_MS = 300;
 const OTHER_CALL_MS = 10;
@@ -36,21 +41,39 @@ const WATCHED = 100;
 
 type Quantities = Record<keyof typeof PRICES, number>;
 
-function lambdaMs(stack: Stack, name: string, { invocations, actions }: FunctionUsage, cpuMs: number): number {
-  const waits = Object.entries(actions).map(
-    ([action, calls]) => calls * (action.startsWith("ec2:") ? EC2_CALL_MS : OTHER_CALL_MS),
+/** As if each call waited for the one before. */
+function waitedMs({ actions }: FunctionUsage): number {
+  return sum(
+    Object.entries(actions).map(([action, calls]) => calls * (action.startsWith("ec2:") ? EC2_CALL_MS : OTHER_CALL_MS)),
   );
-  return invocations * cpuTimeOnLambda(cpuMs, declared(stack, name)) + sum(waits);
+}
+
+/** While `isOn`, holds each call up for its assumed time, and adds up how long at least one was held. */
+class Latency {
+  isOn = false;
+  waitedMs = 0;
+  private busyUntil = 0;
+
+  readonly hook: CallHook = async ({ service }, run) => {
+    if (this.isOn) {
+      const [now, ms] = [Date.now(), service === "ec2" ? EC2_CALL_MS : OTHER_CALL_MS];
+      this.waitedMs += Math.max(0, now + ms - Math.max(now, this.busyUntil));
+      this.busyUntil = Math.max(this.busyUntil, now + ms);
+      await setTimeout(ms);
+    }
+    return run();
+  };
 }
 
 /** What has been used since the counts were reset, `times` over, if an invocation takes `cpuMs` of a whole processor. */
-function used(stack: Stack, cpuMs: number, times: number): Quantities {
+function used(stack: Stack, cpuMs: number, times: number, waited: (usage: FunctionUsage) => number): Quantities {
   const { usage } = stack.cloud;
   const functions = Object.entries(usage.functions);
   const invocations = sum(functions.map(([, each]) => each.invocations));
-  const gbSeconds = functions.map(
-    ([name, each]) => (lambdaMs(stack, name, each, cpuMs) / 1000) * (declared(stack, name).memoryMb / 1024),
-  );
+  const gbSeconds = functions.map(([name, each]) => {
+    const lambda = declared(stack, name);
+    return ((each.invocations * cpuTimeOnLambda(cpuMs, lambda) + waited(each)) / 1000) * (lambda.memoryMb / 1024);
+  });
   return {
     "State transitions": times * usage.transitions,
     "Lambda requests": times * invocations,
@@ -91,23 +114,27 @@ async function alarmCount(): Promise<number> {
 export async function bill({ scratch }: Context): Promise<Result> {
   const create = await withStack({ simulator: { timings: AT_ONCE } }, async (stack) => {
     await settle(stack, fleets(1));
-    return used(stack, STEP_CPU_MS, 1);
+    return used(stack, STEP_CPU_MS, 1, waitedMs);
   });
-  const { month, scans, cpuMs, gigabytes } = await withStack({}, async (stack) => {
+  const latency = new Latency();
+  const { month, scans, cpuMs, gigabytes } = await withStack({ aroundCall: latency.hook }, async (stack) => {
     const growTo = await startPopulation(stack);
     await growTo(WATCHED);
     const cpuMs = median(pluck((await hostQuietScans(stack, scratch, 9)).warm, "cpuMs"));
     const { scheduleSeconds = Number.NaN, memoryMb } = declared(stack, "scan");
     const scans = SECONDS_A_MONTH / scheduleSeconds;
     stack.resetCounts();
+    latency.isOn = true;
     await stack.scan();
-    const month = used(stack, cpuMs, scans);
+    const month = used(stack, cpuMs, scans, () => latency.waitedMs);
     month["Queue requests"] += IDLE_POLLS;
     return { month, scans, cpuMs, gigabytes: memoryMb / 1024 };
   });
 
   const scanMs = (1000 * month["Lambda GB-seconds"]) / scans / gigabytes;
-  const breakEvenMs = scanMs + (1000 * (1 - total(month))) / (PRICES["Lambda GB-seconds"] * scans * gigabytes);
+  const alarms = await alarmCount();
+  const bare = total({ ...month, "Megabytes of logs": 0 });
+  const whole = total(month) + alarms * ALARM_A_MONTH + METRIC_A_MONTH;
   const transitions = create["State transitions"];
   return {
     verdicts: [
@@ -123,14 +150,20 @@ export async function bill({ scratch }: Context): Promise<Result> {
         target: "under $1",
         met: total(month) < 1,
       },
+      {
+        work: "The same without its logs",
+        ours: `$${bare.toFixed(2)} a month`,
+        target: "$0.40",
+        met: bare <= 0.4,
+      },
     ],
     tables: [itemise(create, month)],
     notes: [
       `Counts are measured; prices are us-east-1's, with no free tier. A create is one PUT and all that follows from it, events included. A month is ${count(scans)} warm scans, and Lambda's ${count(IDLE_POLLS)} polls of the empty queue, a number that follows from AWS's guide.`,
       `Lambda time is assumed: ${EC2_CALL_MS} ms for an EC2 call, ${OTHER_CALL_MS} ms for any other, and CPU time stretched to the function's share of a processor. That CPU time is ${STEP_CPU_MS} ms for each invocation of a create, and the measured ${duration(cpuMs)} for a scan. Lambda's own log lines are taken as ${PLATFORM_LOG_BYTES} bytes an invocation.`,
-      `A scan then lasts ${duration(scanMs)}. The month costs $1 if it lasts ${duration(Math.max(0, breakEvenMs))}.`,
-      `Not in these figures: the ${await alarmCount()} CloudWatch alarms; custom metrics, of which a quiet stack writes only \`ScanCompleted\`; the storage of the table, its backups and the logs; and the instances themselves.`,
+      `A scan then lasts ${duration(scanMs)}, of which ${duration(latency.waitedMs)} is waiting: calls that it makes at once count once.`,
+      `With the ${alarms} CloudWatch alarms and the one metric that a quiet stack writes, the whole bill is $${whole.toFixed(2)}. That leaves out the instances, and the storage of a few megabytes.`,
     ],
-    data: { create, month, scans, scanCpuMs: cpuMs, scanMs, breakEvenMs, prices: PRICES },
+    data: { create, month, scans, scanCpuMs: cpuMs, scanMs, bare, whole, prices: PRICES },
   };
 }

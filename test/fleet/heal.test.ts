@@ -192,7 +192,8 @@ describe("the scan", () => {
     await stack.idle();
     await stack.advance(MINUTE);
     stack.control.setMaxPageSize(50);
-    stack.control.addFault({ code: "RequestLimitExceeded", every: 3 });
+    for (const action of ["DescribeSpotFleetRequests", "DescribeInstances"] as const)
+      stack.control.addFault({ action, code: "RequestLimitExceeded", every: 3 });
     stack.simulator.resetCalls();
     stack.usage.reset();
     await stack.scan();
