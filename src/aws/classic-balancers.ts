@@ -35,7 +35,8 @@ export async function describeClassicHealth(
 /** A draining instance still reads `InService`. Only the description tells. */
 function registrationOf({ State, Description = "" }: InstanceState): Registration {
   if (/deregistration/i.test(Description)) return { state: "draining" };
-  return State === "InService" ? { state: "healthy" } : { state: "unhealthy", reason: Description || State };
+  if (State === "InService") return { state: "healthy" };
+  return { state: "unhealthy", reason: Description || State, isInitial: /in progress/i.test(Description) || undefined };
 }
 
 export async function deregisterFromClassic(

@@ -32,6 +32,7 @@ export async function describeTargets(elb: Elb, TargetGroupArn: string): Promise
       port: Target?.Port,
       state: stateOf(TargetHealth),
       reason: TargetHealth?.Description ?? TargetHealth?.Reason ?? TargetHealth?.State,
+      isInitial: TargetHealth?.State === "initial" || undefined,
     }));
   } catch (error) {
     if (error instanceof Error && error.name.startsWith("TargetGroupNotFound")) return [];
@@ -49,7 +50,7 @@ function stateOf({ State, Reason }: Described = {}): Registration["state"] {
 export function registrationsIn(targets: readonly TargetHealth[]): Map<string, Registration> {
   const worstFirst = ["draining", "unhealthy", "unused", "healthy"];
   const ordered = targets.toSorted((a, b) => worstFirst.indexOf(a.state) - worstFirst.indexOf(b.state));
-  return new Map(ordered.map(({ id, state, reason }) => [id, { state, reason }]));
+  return new Map(ordered.map(({ id, state, reason, isInitial }) => [id, { state, reason, isInitial }]));
 }
 
 export async function registerTargets(elb: Elb, TargetGroupArn: string, ids: readonly string[]): Promise<void> {

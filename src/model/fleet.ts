@@ -151,7 +151,7 @@ export interface Launches {
 /** What one read says of a fleet's health. */
 export interface Checkup {
   healthy: number;
-  /** Instances that are young, and have not had their status checks yet. */
+  /** Instances that are young, and have neither passed all their checks nor failed one. */
   starting: number;
   /** What is wrong with the others, the commonest first, and where they run. */
   problems: string[];

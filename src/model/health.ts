@@ -8,6 +8,8 @@ export interface Registration {
   state: "healthy" | "unhealthy" | "unused" | "draining";
   /** The load balancer's own words. */
   reason?: string;
+  /** It is unhealthy only because its first checks are not over. */
+  isInitial?: boolean;
 }
 
 export interface ContainerInstance {

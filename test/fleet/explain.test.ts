@@ -209,6 +209,17 @@ describe("health", () => {
     expect(stack.sent("DescribeTargetHealth")).toHaveLength(asked);
   });
 
+  test("one that is only starting needs nobody", async () => {
+    const stack = await scanning();
+    stack.control.setTimings({ bootMs: 20 * SECOND, targetHealthyMs: 20 * SECOND });
+    await stack.apply("web", web());
+    for (const _ of ["booting", "in its first health checks"]) {
+      expect(await explain(stack)).toMatchObject({ verdict: { level: "busy", label: "starting" }, causes: [] });
+      await stack.advance(30 * SECOND);
+    }
+    expect((await stack.get("web")).status.verdict).toMatchObject({ level: "ok" });
+  });
+
   test("an instance that fails later is found on request", async () => {
     const stack = await serving(web());
     stack.control.setTargetHealth("unhealthy", stack.first[0]);

@@ -8,7 +8,7 @@ import { type Resource, servingOf, withBackoff, withFleet } from "../../model/re
 import { heldUntil } from "../backoff.ts";
 import { newestPolicy } from "../goal.ts";
 import type { Need } from "../need.ts";
-import { attachmentsOf, isAttached, problemOf, problemsAmong } from "../rollout/health.ts";
+import { attachmentsOf, hasFailedACheck, isAttached, problemOf, problemsAmong } from "../rollout/health.ts";
 import { instancesIn } from "../rollout/survey.ts";
 import { nextPoll, TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
@@ -30,7 +30,7 @@ export function followProbation(resource: Resource, world: World): Resource {
   if (attempts >= (isWatched(fleet) ? TRIES_TO_READ : 1)) return withBackoff(ended, "health", undefined);
   if (!health || !isWatched(fleet)) return resource;
   const last = { ...checkupOf(resource, fleet, world, health), at: now };
-  const isProven = last.healthy > 0 && last.problems.length === 0;
+  const isProven = last.healthy > last.starting && last.problems.length === 0;
   const since = fleet.probation.last ? fleet.probation.since : now;
   return isProven ? ended : withFleet(resource, { ...fleet, probation: { since, last } });
 }
@@ -62,7 +62,7 @@ export function checkupOf(resource: Resource, fleet: LiveFleet, world: World, he
   const staying = instancesIn(fleet, world).filter((one) => isBilled(one) && !leaving.has(one.facts.id));
   const problem = (instance: Instance): string | undefined => problemOf(instance, attachments, health);
   const isStarting = (instance: Instance): boolean =>
-    (health.statusChecks.get(instance.facts.id) ?? "initializing") === "initializing" &&
+    !hasFailedACheck(instance.facts.id, attachments, health) &&
     world.now < launchTime(instance) + policy.rollout.readyTimeoutMs;
   const by = groupBy(staying, (one) => (!problem(one) ? "healthy" : isStarting(one) ? "starting" : "ailing"));
   const ailing = by.get("ailing") ?? [];

@@ -58,6 +58,16 @@ export function problemOf(
   return cluster && !hasJoined ? `are not active in the ECS cluster ${cluster}` : undefined;
 }
 
+/** Some check has found it wanting. Otherwise one that is not healthy is still waiting for its first verdicts. */
+export function hasFailedACheck(id: string, { balancers }: Attachments, health: Health): boolean {
+  const checks = health.statusChecks.get(id);
+  const registrations = balancers.map((balancer) => health.registrations.get(nameOf(balancer))?.get(id));
+  return (
+    checks === "impaired" ||
+    (checks === "ok" && registrations.some((one) => one?.state === "unhealthy" && !one.isInitial))
+  );
+}
+
 /** A sentence for each problem, the commonest first. `problems` has one entry for each of the instances that has one. */
 export function problemsAmong(problems: readonly string[], instances: number): string[] {
   return [...groupBy(problems, (problem) => problem)]
