@@ -46,7 +46,11 @@ test("a fleet is created, left alone, replaced, rolled back, tainted and deleted
   expect(events[0].reason).toBe("Submitted");
 
   const deleted = await spotkeeper(["delete", "web"]);
-  expect([deleted.code, deleted.stdout, live()]).toEqual([0, expect.stringContaining("terminates its instances"), []]);
+  expect([deleted.code, deleted.stdout, live()]).toEqual([
+    0,
+    expect.stringMatching(/It terminates \d+ instances\./),
+    [],
+  ]);
   expect((await spotkeeper(["get", "web", "--json"])).json().status).toBe(404);
 });
 
