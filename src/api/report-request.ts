@@ -16,7 +16,7 @@ function sinceOf(written: string, now: number): number {
   if (since === undefined)
     throw invalidField(
       "since",
-      "Give a duration with its unit, a date or a time: 36h, 7d, 2040-01-31 or 2040-01-31T10:00Z.",
+      "Give a duration with its unit, a date or a time: 36h, 7d, YYYY-MM-DD or YYYY-MM-DDThh:mmZ.",
     );
   if (since >= now) throw invalidField("since", "Give a time in the past, such as 7d.");
   if (since < now - REPORT_DAYS * DAY_MS)

@@ -26,7 +26,7 @@ interface Remark {
 }
 
 const MAX_QUOTED = 3;
-const MAX_POOLS = 20;
+export const MAX_POOLS: number = 20;
 
 /** How EC2 words the three things that pass by themselves. */
 export const SHORTAGE_WORDS = {
@@ -78,7 +78,7 @@ export function namesOf(pools: readonly PoolName[]): PoolName[] {
 }
 
 /** EC2 names a launch specification as `m5.large, ami-123, Linux/UNIX, us-east-1a`, at times without the zone. */
-function poolIn(message: string): PoolName[] {
+export function poolIn(message: string): PoolName[] {
   const named = /\b([a-z][a-z0-9-]*\.[a-z0-9-]+), ami-\w+, [^,:"]+(?:, ([a-z]{2}(?:-[a-z0-9]+)+))?/.exec(message);
   return named?.[1] ? [{ instance_type: named[1], availability_zone: named[2] }] : [];
 }

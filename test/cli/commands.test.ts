@@ -62,7 +62,7 @@ test("delete lists the instances that it leaves running, those of replaced fleet
   const running = simulator.instances().filter(({ state }) => state === "running");
   const [, last = ""] = stdout.split("It left 4 instances running and billed");
   expect([code, last.match(/i-\w+/g)?.sort()]).toEqual([0, running.map(({ id }) => id).sort()]);
-  expect(stdout).toContain("It will leave 4 instances");
+  expect(stdout).toContain("It leaves 4 instances");
 });
 
 test("plan and taint say what a replacement takes, and a warning changes no exit code", async () => {

@@ -132,6 +132,48 @@ describe("a shortfall", () => {
     });
   });
 
+  test.each(["error", "pending"] as const)(
+    "has a cause for each pool, where an empty one shows as %s",
+    async (shortageShowsAs) => {
+      const stack = await scanning();
+      stack.control.setBehaviour({ shortageShowsAs });
+      stack.control.setPrice("r5.large", 0.5);
+      stack.control.setPrice("c5.large", 0.04);
+      stack.control.emptyPools({ instanceType: "c5.large" });
+      await stack.apply(
+        "web",
+        fleet({ spot_price: "0.05" }, { instance_type: undefined, instance_types: ["c5.large", "r5.large"] }),
+      );
+      await stack.advance(4 * MINUTE);
+      expect((await explain(stack)).causes).toMatchObject([
+        { reason: "PriceTooLow", pools: [{ instance_type: "r5.large" }] },
+        { reason: "NoSpotCapacity", pools: [{ instance_type: "c5.large" }] },
+      ]);
+    },
+  );
+
+  test("is not put down to an error that is over", async () => {
+    const stack = await scanning();
+    stack.control.emptyPools();
+    stack.control.failFleets({});
+    await stack.apply("web", fleet());
+    await stack.advance(MINUTE);
+    stack.control.clearFleetErrors();
+    await stack.advance(3 * MINUTE);
+    expect((await explain(stack)).causes).toMatchObject([{ reason: "NoSpotCapacity" }]);
+  });
+
+  test("shows while a failed edit waits for its retry", async () => {
+    const stack = await scanning();
+    await stack.apply("web", fleet());
+    stack.control.emptyPools();
+    await stack.apply("web", fleet({ timeouts: { create: "10s" } }, { ami: OTHER_AMI }));
+    expect((await leadCause(stack)).message).toContain("It is tried again at");
+    interruptAll(stack);
+    await stack.advance(25 * SECOND);
+    expect((await stack.get("web")).status).toMatchObject({ capacity: { running: 0 }, instances: { billed: 0 } });
+  });
+
   test("an earlier shortage's cause is not given for a later one", async () => {
     const stack = await scanning();
     stack.control.setBehaviour({ shortageShowsAs: "pending" });
@@ -181,7 +223,11 @@ describe("a shortfall", () => {
     stack.control.emptyPools();
     interruptAll(stack);
     await stack.advance(5 * MINUTE);
-    expect(await leadCause(stack, "instance")).toMatchObject({ reason: "NoSpotCapacity", label: "stopped" });
+    expect(await leadCause(stack, "instance")).toMatchObject({
+      reason: "NoSpotCapacity",
+      label: "stopped",
+      fix: expect.not.stringContaining("on_demand_fallback"),
+    });
     expect((await stack.get("web")).status.instances).toMatchObject({ billed: 0, stopped: 1 });
   });
 });
@@ -368,6 +414,17 @@ describe("a delete's plan", () => {
     expect((await stack.api("DELETE", "/fleets/web", undefined, { "if-match": (await plan(stack)).etag })).status).toBe(
       202,
     );
+  });
+
+  test("a pause does not hide a delete", async () => {
+    const stack = await newStack();
+    await stack.apply("web", fleet());
+    await stack.api("POST", "/fleets/web/pause");
+    await stack.api("DELETE", "/fleets/web");
+    expect(await leadCause(stack)).toMatchObject({
+      label: "deleting",
+      fix: expect.stringContaining("carries out the delete"),
+    });
   });
 
   test("falls back on the last read, and says so, while EC2 cannot be read", async () => {

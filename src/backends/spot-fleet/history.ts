@@ -3,12 +3,13 @@ import { DescribeSpotFleetRequestHistoryCommand, type HistoryRecord } from "@aws
 import { type Complaint, causeAmong, newestSpell } from "../../aws/causes.ts";
 import { type Ec2, readPages } from "../../aws/ec2.ts";
 import { meaningOf, safeText } from "../../aws/errors.ts";
-import { findingsIn } from "../../model/finding.ts";
+import { findingsIn, poolIn } from "../../model/finding.ts";
 import { isAlive, type Observation, type Run } from "../../model/observation.ts";
 
 // EC2 may have complained well before we saw the fleet short, though an event or a scan mostly shows that soon.
 const LOOK_BACK_MS = 3_600_000;
 const NOTICED_WITHIN_MS = 120_000;
+const TOGETHER_MS = 10_000;
 
 /** Why it is not getting its capacity. There is no cause while its history, which lags, says nothing. */
 export async function explainFleet(
@@ -21,7 +22,11 @@ export async function explainFleet(
   const cause = causeAmong(complaints);
   // A launch since then shows that what EC2 complained of in an earlier shortage has passed.
   const launchedAt = latestOf(records.filter((record) => subTypeOf(record) === "launched"));
-  const standing = newestSpell(complaints).filter(({ at }) => at >= Math.min(since - NOTICED_WITHIN_MS, launchedAt));
+  // What names no pool is about the whole fleet, so it is over once EC2 has gone on to say something else.
+  const newest = latestOf(records.filter(explainsSomething));
+  const standing = newestSpell(complaints)
+    .filter(({ at, message }) => poolIn(message).length > 0 || at >= newest - TOGETHER_MS)
+    .filter(({ at }) => at >= Math.min(since - NOTICED_WITHIN_MS, launchedAt));
   return {
     cause: cause && { ...cause, message: safeText(cause.message) },
     findings: findingsIn(standing.map(({ reason, message }) => ({ reason, message: safeText(message) }))),

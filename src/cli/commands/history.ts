@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import type { Revision, StackEvent } from "../../api/model.ts";
-import { unlessMissing } from "../../client/errors.ts";
+import { hasStatus, unlessMissing } from "../../client/errors.ts";
 import { collect } from "../../client/requests.ts";
 import { keyOf } from "../../client/waiting.ts";
 import { groupBy } from "../../lib/collections.ts";
@@ -19,7 +19,14 @@ interface Options {
 }
 
 export function history(context: Context, name: string | undefined, options: Options): Promise<number> {
-  if (name !== undefined) return withTarget(context, name, options, (target) => historyOfOne(context, target, options));
+  if (name !== undefined)
+    return withTarget(context, name, options, (target) => historyOfOne(context, target, options)).catch(
+      (error: unknown) => {
+        if (hasStatus(error, 404))
+          context.terminal.tell(["`spotkeeper history` with no name shows deleted resources too."]);
+        throw error;
+      },
+    );
   if (options.revisions || options.kind) throw new CliError("--revisions and --kind go with a name.");
   return historyOfAll(context, options.limit);
 }
@@ -63,5 +70,5 @@ async function revisionsBehind({ client }: Context, events: readonly StackEvent[
 }
 
 function moreAdvice(limit: number): string {
-  return `These are the newest ${limit}; --limit shows more.`;
+  return `These are the newest ${limit}; a higher --limit shows any earlier ones.`;
 }

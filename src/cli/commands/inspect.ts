@@ -16,6 +16,8 @@ export async function get(context: Context, target: Target, options: { spec?: bo
   } else {
     // Health at rest is read only on request, so the fresh read can know of a cause that the status does not.
     const fresh = terminal.json ? undefined : await client.of(target.kind).explain(target.name).catch(notExplained);
+    if (fresh?.verdict && fresh.verdict.label !== resource.status.verdict?.label)
+      terminal.tell(["The first lines are from a look at EC2 just now. The rest is as last stored."]);
     terminal.result(
       resource,
       resourceLines({

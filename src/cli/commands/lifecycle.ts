@@ -1,6 +1,7 @@
 import type { Answer } from "../../client/collection.ts";
 import { ApiError, messageOf } from "../../client/errors.ts";
 import { keyOf } from "../../client/waiting.ts";
+import { count } from "../../lib/words.ts";
 import { findRevision } from "../../model/revisions.ts";
 import { type Context, requireConsent, type Target } from "../context.ts";
 import { planDelete } from "../delete-plan.ts";
@@ -48,7 +49,10 @@ export async function remove(
   const send = (): Promise<Answer> => collection.delete(target.name, { ifMatch: plan.etag });
   const result = await sendAndFollow(context, target, options, send);
   const { stopped: _, ...left } = plan.stays;
-  const after = result.outcome === "deleted" ? leftLines(plan.stays, "It left") : [];
+  const after =
+    result.outcome === "deleted"
+      ? leftLines(plan.stays, `It left ${count(left.count, "instance")} running and billed`)
+      : [];
   const left_running = left.count > 0 ? left : undefined;
   context.terminal.result({ ...target, ...result, left_running }, [resultLine(target, result), ...after]);
   return result.ok ? 0 : 1;

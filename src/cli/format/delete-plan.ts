@@ -2,7 +2,6 @@
 import type { DeletePlan } from "../../api/model.ts";
 import { keyOf } from "../../client/waiting.ts";
 import { chunks } from "../../lib/collections.ts";
-import { count } from "../../lib/words.ts";
 import type { Target } from "../context.ts";
 import type { Line } from "../terminal.ts";
 import { hourly } from "./text.ts";
@@ -14,7 +13,7 @@ export function deletePlanLines(target: Target, { fleet_ids, summary, stays, cos
     `Deleting ${keyOf(target)}${fleet_ids.length > 0 ? ` cancels ${fleet_ids.join(", ")}` : ""}. ${summary}`,
     `  cost: ${hourly(cost.from)} -> ${hourly(cost.to)}`,
     ...notes.map((note) => `  note: ${note}`),
-    ...leftLines(stays, "It will leave"),
+    ...leftLines(stays, "Those that stay"),
   ];
 }
 
@@ -22,7 +21,7 @@ export function leftLines({ count: all, instance_ids, fleet_ids = [] }: DeletePl
   if (all === 0) return [];
   const unlisted = all - instance_ids.length;
   return [
-    `${lead} ${count(all, "instance")} running and billed, from ${fleet_ids.join(", ")}:`,
+    `${lead}, from ${fleet_ids.join(", ")}:`,
     ...chunks(instance_ids, IDS_PER_LINE).map((ids) => `  ${ids.join(" ")}`),
     ...(unlisted > 0 ? [`  and ${unlisted} more`] : []),
   ];

@@ -118,7 +118,7 @@ function differenceLines({ differences = [] }: Resource["status"]): Line[] {
   const show = (value: unknown): string => (value === null ? "unset" : brief(value).slice(0, 60));
   const rows = differences.map(({ path, observed, desired, remark }) => [
     path,
-    `is ${show(observed)}, declared ${show(desired)}`,
+    `${show(observed)} (wanted: ${show(desired)})`,
     remark,
   ]);
   return table(rows, "  ");

@@ -33,7 +33,8 @@ export async function readRates(
   const typesOf = (some: readonly PoolName[]): string[] => distinct(some.map((pool) => pool.instance_type));
   const unread = new Map<string, string>();
   const read = async (types: string[]): Promise<SpotPrice[]> => {
-    let why = "There was no time to read its Spot prices. Ask for a shorter period.";
+    let why =
+      "There was no time to read its Spot prices. EC2 may be throttling: try again, or ask for a shorter period.";
     try {
       if (ports.now() < deadline) return await describeSpotPriceHistory(ports.ec2, types, since);
     } catch (error) {

@@ -9,7 +9,12 @@ import { lacksCapacity } from "./life.ts";
 export function shortageOf(fleet: LiveFleet): Finding[] {
   const budget: Finding[] = budgetShortfall(fleet) ? [{ reason: "BudgetReached", pools: [], says: [] }] : [];
   if (!lacksCapacity(fleet) || !fleet.observed) return budget;
-  const { findings: read, error } = fleet.timeline;
+  const { findings: all, error } = fleet.timeline;
+  // What keeps every pool from launching is an error of the fleet's, so it is over when that is.
+  const read =
+    error || !isAlive(fleet.observed)
+      ? all
+      : all?.filter(({ reason, pools }) => reason !== "LaunchFailing" || pools.length > 0);
   const findings = read?.length || !error?.cause ? (read ?? []) : findingsIn([error.cause]);
   if (findings.length > 0 || !isAlive(fleet.observed)) return [...findings, ...budget];
   const buysNone = budget.length > 0 && fleet.observed.fulfilled === 0;

@@ -61,7 +61,7 @@ function lateCause(resource: Resource, fleet: Successor | Serving, world: World)
   const crashes = world.observations.get(fleet.id)?.crashes?.filter(({ launchedAt }) => launchedAt >= since) ?? [];
   if (crashes.length >= MAX_CRASHES) {
     const why = distinct(crashes.map((crash) => crash.why)).join("; ");
-    const message = `${crashes.length} new instances of ${fleet.id} ended by themselves (${why}). Check the image, the user data and any KMS key's grants.`;
+    const message = `${crashes.length} new instances of ${fleet.id} ended by themselves (${why}). Check the image, the user data, the roles and any KMS key's grants.`;
     return { reason: "LaunchFailing", message, canPass: false };
   }
 

@@ -26,7 +26,7 @@ const SUBJECTS: Readonly<Record<string, string>> = {
   InstanceSettingsNotSet: "instance settings",
   ScalingChanged: "autoscaling",
   TemplateDeleted: "launch template",
-  FleetInError: "fleet",
+  FleetInError: "fleet's activity",
 };
 
 const THEIRS = "Someone else sets it, so it is left as it is.";

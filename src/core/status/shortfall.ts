@@ -1,5 +1,5 @@
 // Why a fleet is short, in words.
-import { type Finding, type FindingReason, namesOf, type PoolName } from "../../model/finding.ts";
+import { type Finding, type FindingReason, MAX_POOLS, namesOf, type PoolName } from "../../model/finding.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
 import type { Resource } from "../../model/resource.ts";
@@ -22,7 +22,7 @@ const MEANINGS: Readonly<Record<FindingReason, string>> = {
 };
 
 const SILENCES: Partial<Record<FindingReason, string>> = {
-  NoSpotCapacity: "EC2 names no error, price or quota, which is how a lack of Spot capacity shows.",
+  NoSpotCapacity: "EC2 names no error, price or quota for these pools, which is how a lack of Spot capacity shows.",
   Unknown: "spotkeeper cannot tell why: EC2 has given no reason.",
 };
 
@@ -39,18 +39,22 @@ export function shortfallTroubles(resource: Resource, fleet: LiveFleet, { now, s
   const { problem, crashes } = fleet.role === "serving" ? fleet : { problem: undefined, crashes: undefined };
   const isEarly = !isCovered && !isStopped && !problem && (state !== "ready" || shortFor < TIMING.refill);
 
-  return shortageOf(fleet).map((finding): Trouble => {
+  return byPool(shortageOf(fleet), spec(applied.spec)).map((finding): Trouble => {
     const isGuess = finding.says.length === 0 && finding.reason !== "BudgetReached";
     const common = {
       label: isCovered ? "covered" : isStopped ? "stopped" : "short",
       alarms: problem !== undefined || shortFor >= TIMING.lastingShortfall,
     } as const;
-    const told = (known: Finding): Trouble => ({ ...troubleOf(lead, known, spec(applied.spec)), ...common });
+    const told = (known: Finding): Trouble => ({ ...troubleOf(lead, known), ...common });
     if (isGuess && crashes) return told({ reason: "LaunchFailing", pools: [], says: [crashes.why] });
     if (isGuess && isEarly) {
       const reason = shortFor < TIMING.staleRead ? "Unknown" : finding.reason;
       const message = `${lead} EC2 names no error, and may still be launching, so it is too soon to be sure.`;
-      return { ...told({ ...finding, reason }), message, isTentative: true };
+      return {
+        ...told({ ...finding, reason, pools: reason === "Unknown" ? [] : finding.pools }),
+        message,
+        isTentative: true,
+      };
     }
     if (finding.reason === "Unknown" && isStopped)
       return { ...told(finding), reason: "InstanceStopped", message: "It is stopped.", fix: fixFor("InstanceStopped") };
@@ -59,23 +63,27 @@ export function shortfallTroubles(resource: Resource, fleet: LiveFleet, { now, s
   });
 }
 
-/** Where EC2 names no pool, a fleet that cannot grow has tried every pool of its spec. */
-export function troubleOf(lead: string, { reason, pools, says }: Finding, spec: Spec): Trouble {
+export function troubleOf(lead: string, { reason, pools, says }: Finding): Trouble {
   const meaning = (says.length === 0 && SILENCES[reason]) || MEANINGS[reason];
-  const isAboutPools = reason !== "Unknown" && reason !== "BudgetReached";
-  return {
-    reason,
-    message: `${lead} ${meaning}`,
-    fix: fixFor(reason),
-    pools: pools.length === 0 && isAboutPools ? poolNamesOf(spec) : pools,
-    says,
-  };
+  return { reason, message: `${lead} ${meaning}`, fix: fixFor(reason), pools, says };
 }
 
-function poolNamesOf(spec: Spec): PoolName[] {
-  return namesOf(
-    poolsOf(spec).flatMap(({ instance_type, availability_zone, subnet_id }) =>
-      instance_type ? { instance_type, availability_zone, subnet_id } : [],
-    ),
+/** A fleet that cannot grow has tried every pool of its spec, so those that EC2 does not name have a cause too. */
+export function byPool(findings: readonly Finding[], spec: Spec): Finding[] {
+  const named = findings.flatMap(({ pools }) => pools);
+  const isNamed = ({ instance_type: type, availability_zone: zone }: PoolName): boolean =>
+    named.some((one) => one.instance_type === type && (!zone || (one.availability_zone ?? zone) === zone));
+  const ofSpec = poolsOf(spec).flatMap(({ instance_type, availability_zone, subnet_id }) =>
+    instance_type ? { instance_type, availability_zone, subnet_id } : [],
   );
+  const others = namesOf(ofSpec.filter((pool) => !isNamed(pool)));
+  const areAllNamed =
+    findings.length > 0 && findings.every(({ pools }) => pools.length > 0 && pools.length < MAX_POOLS);
+  const silent: Finding[] =
+    areAllNamed && others.length > 0 ? [{ reason: "NoSpotCapacity", pools: others, says: [] }] : [];
+  const isAboutPools = ({ reason }: Finding): boolean => reason !== "Unknown" && reason !== "BudgetReached";
+  return [
+    ...findings.map((one) => (one.pools.length === 0 && isAboutPools(one) ? { ...one, pools: others } : one)),
+    ...silent,
+  ];
 }

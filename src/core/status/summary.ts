@@ -10,9 +10,10 @@ import { waitingOf } from "./waiting.ts";
 
 /** `isPartial` says that some of what could show a trouble was not read. */
 export function summaryOf(resource: Resource, troubles: readonly Trouble[], isPartial: boolean, clock: Clock): string {
-  const { running, wanted } = capacityStatus(resource, clock);
+  const { running, ready = running, wanted } = capacityStatus(resource, clock);
   const { level, label } = verdictOf(resource, troubles);
-  const state = `It is ${label === "covered" ? "covered by On-Demand" : label}, with ${running} of ${wanted} units.`;
+  const units = resource.deleting ? `${running} units left` : `${ready} of ${wanted} units`;
+  const state = `It is ${label === "covered" ? "covered by On-Demand" : label}, with ${units}.`;
   if (phaseOf(resource) === "ended" && level === "ok") return "It has expired or finished, and is not recreated.";
   if (level === "attention") return `${state} ${count(troubles.length, "cause")} found.`;
   if (isPartial) return `${state} spotkeeper cannot tell whether anything is wrong, as not all could be read.`;

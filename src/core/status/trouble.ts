@@ -1,6 +1,7 @@
 // One thing that is wrong with a resource, with what to do about it.
 import type { PoolName } from "../../model/finding.ts";
 import type { Reason } from "../../model/reason.ts";
+import type { Resource } from "../../model/resource.ts";
 
 export interface Trouble extends Reason {
   fix: string;
@@ -22,11 +23,12 @@ const FIXES: Readonly<Record<string, string>> = {
   BudgetReached: "Raise the budget, or lower `target_capacity` to what it buys.",
   QuotaReached:
     "Raise the quota in Service Quotas, or free some of it. A rollout needs less with a lower `rollout.max_surge`.",
-  LaunchFailing: "Check the image, the user data, the roles and any KMS key's grants, or roll back.",
+  LaunchFailing: "Check the image, the user data, the roles and any KMS key's grants.",
   Unhealthy:
-    "Check that the service starts and answers its health check, and that the security groups let the check in. Or roll back.",
+    "Check that the service starts and answers its health check, and that the security groups let the check in.",
   InstanceStopped: "Start it again in EC2, or taint it to get another.",
-  AlarmFiring: "Find out why the alarm fires. Apply again once it is OK, or roll back.",
+  AlarmFiring: "Find out why the alarm fires. Apply again once it is OK.",
+  FleetInError: "Mend what EC2 names. Until then it may not be able to replace an instance.",
   Contested: "Stop whatever else sets it, or leave it to them with `ignore_changes`.",
   Unknown: "Ask again in a minute. The request's history and status in EC2's console may say more.",
 };
@@ -37,6 +39,22 @@ export function hasOwnFix(reason: string): boolean {
 
 export function fixFor(reason: string, otherwise: string = ""): string {
   return (hasOwnFix(reason) && FIXES[reason]) || otherwise;
+}
+
+const FOR_ONE_INSTANCE: Readonly<Record<string, string>> = {
+  NoSpotCapacity: "Wait, as the request stays open, or choose another instance type or zone.",
+  QuotaReached: "Raise the quota in Service Quotas, or free some of it.",
+};
+const CURED_BY_GOING_BACK = ["LaunchFailing", "Unhealthy", "AlarmFiring"];
+
+/** Only advice that this resource can follow. */
+export function fitted(trouble: Trouble, { kind, desired }: Resource): Trouble {
+  const { reason, fix } = trouble;
+  if (kind === "instance" && Object.hasOwn(FOR_ONE_INSTANCE, reason))
+    return { ...trouble, fix: FOR_ONE_INSTANCE[reason] ?? fix };
+  return desired.generation > 1 && CURED_BY_GOING_BACK.includes(reason)
+    ? { ...trouble, fix: `${fix} Or roll back.` }
+    : trouble;
 }
 
 export function sentence(text: string): string {

@@ -11,8 +11,8 @@ import type { Clock } from "../world.ts";
 import { cleanUpObstacle, pauseOf } from "./conditions.ts";
 import { deleteFailure } from "./failure.ts";
 import { outageOf, phaseOf } from "./phase.ts";
-import { shortfallTroubles, troubleOf } from "./shortfall.ts";
-import { fixFor, hasOwnFix, sentence, type Trouble } from "./trouble.ts";
+import { byPool, shortfallTroubles, troubleOf } from "./shortfall.ts";
+import { fitted, fixFor, hasOwnFix, sentence, type Trouble } from "./trouble.ts";
 
 /** What a caller knows that the record does not. */
 export interface News {
@@ -28,6 +28,8 @@ const UPKEEP: Partial<Record<Upkeep, string>> = {
   templates: "A launch template could not be tidied.",
 };
 
+const CRASH_LOOP =
+  "Its instances have been ending within minutes of their launch, with no interruption notice. This clears once they have lasted ten minutes.";
 const RETRIED = "It is tried again by itself. If it goes on failing, fix what the message names.";
 
 export function troublesOf(resource: Resource, clock: Clock, news: News = {}): Trouble[] {
@@ -55,16 +57,28 @@ export function troublesOf(resource: Resource, clock: Clock, news: News = {}): T
       const backoff = backoffs[upkeep as Upkeep];
       return backoff && plain({ ...backoff, message: `${lead} ${backoff.message}` }, retryAdvice(backoff));
     }),
-    paused && { ...plain(pauseOf(resource), "Resume it when it is safe to."), label: "paused" },
+    paused && pauseTrouble(resource),
   ];
-  const troubles = all.filter((one) => typeof one === "object");
+  const troubles = all.filter((one) => typeof one === "object").map((one) => fitted(one, resource));
   if (phaseOf(resource) === "failed" && troubles.every(({ isTentative }) => isTentative))
     troubles.push(plain({ reason: "Unknown", message: "It has failed, and spotkeeper cannot tell why." }, ""));
   return troubles.toSorted((a, b) => Number(a.isTentative ?? false) - Number(b.isTentative ?? false));
 }
 
 function plain({ reason, message }: Reason, otherwise: string): Trouble {
-  return { reason, message: sentence(message), fix: fixFor(reason, otherwise) };
+  const fix = fixFor(reason, otherwise);
+  return { reason, message: sentence(message.replace(fix, "")), fix };
+}
+
+/** Whoever resumes it must know what that sets off. */
+function pauseTrouble(resource: Resource): Trouble {
+  const { reason, message } = pauseOf(resource);
+  if (resource.deleting) {
+    const fix = "Resuming it carries out the delete. To keep it, apply its spec first.";
+    return { reason, message: `A delete waits for it to be resumed. ${message}`, fix };
+  }
+  const waiting = phaseOf(resource) === "pending" ? " Work waits for it to be resumed." : "";
+  return { reason, message: `${message}${waiting}`, fix: "Resume it when it is safe to.", label: "paused" };
 }
 
 function retryAdvice({ retryAt }: Backoff): string {
@@ -91,8 +105,10 @@ function servingTroubles(resource: Resource, fleet: Serving, clock: Clock): Trou
   const short = shortfallTroubles(resource, fleet, clock);
   const explained = short.filter(({ reason }) => reason !== "Unknown");
   // A timeout, or an error code of EC2's, says less than the shortfall's own causes do.
-  const isTold = !problem || (explained.length > 0 && !hasOwnFix(problem.reason));
-  const own = problem && { ...plain(problem, fixFor("Unknown")), says: crashes && [crashes.why], alarms: true };
+  const isTold = !problem || (explained.length > 0 && !isSpecific(problem));
+  const isCrashLoop = problem?.reason === "LaunchFailing";
+  const told = isCrashLoop ? { ...problem, message: CRASH_LOOP } : problem;
+  const own = told && { ...plain(told, fixFor("Unknown")), says: crashes && [crashes.why], alarms: true };
   return isTold || !own ? short : [own, ...explained.filter(({ reason }) => reason !== own.reason)];
 }
 
@@ -123,6 +139,10 @@ function failedHeal({ backoffs: { recreate }, drift }: Resource): Backoff | unde
   return drift && !repeats ? recreate : undefined;
 }
 
+function isSpecific({ reason }: Reason): boolean {
+  return hasOwnFix(reason) && reason !== "FleetInError";
+}
+
 function failed(lead: string, backoff: Backoff, resource: Resource, clock: Clock): Trouble[] {
   const spec = clock.spec(resource.desired.spec);
   const kind = kindOf(backoff);
@@ -130,10 +150,12 @@ function failed(lead: string, backoff: Backoff, resource: Resource, clock: Clock
   const findings =
     stored.length > 0 || kind === "Unknown" ? stored : [{ reason: kind, pools: [], says: [backoff.message] }];
   const troubles =
-    hasOwnFix(backoff.reason) || findings.length === 0
+    isSpecific(backoff) || findings.length === 0
       ? [plain({ ...backoff, message: `${lead} ${backoff.message}` }, retryAdvice(backoff))]
-      : findings.map((finding) => troubleOf(lead, finding, spec));
-  return troubles.map((trouble) => ({ ...trouble, alarms: true }));
+      : byPool(findings, spec).map((finding) => troubleOf(lead, finding));
+  const { retryAt = 0 } = backoff;
+  const retry = retryAt > clock.now ? ` It is tried again at ${new Date(retryAt).toISOString().slice(0, 19)}Z.` : "";
+  return troubles.map((trouble) => ({ ...trouble, message: `${trouble.message}${retry}`, alarms: true }));
 }
 
 function driftTroubles(resource: Resource, clock: Clock): Trouble[] {

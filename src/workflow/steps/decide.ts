@@ -18,6 +18,9 @@ import { type CloseUp, type CorePorts, type Reading, worldOf } from "../world.ts
 
 export type DecidingPorts = AnnouncingPorts & CorePorts & { readers: Readers };
 
+// Events and the scan leave a resource to its waiting execution, so the status is only as fresh as its polls.
+const LONGEST_POLL_SECONDS = 20;
+
 type InstanceReader = (resource: Resource, spec: SpecLookup, reading: Reading) => Promise<CloseUp>;
 
 /** Serves Decide, WaitForActive, CheckHealth and ReadBack: one look at EC2, one pass of the core, one write. */
@@ -38,7 +41,7 @@ export async function decide(ports: DecidingPorts, work: Work, readInstances?: I
     return decideOnce(ports, resource, worldOf(ports, await ports.documents.specsOf(resource), reading, closeUp));
   });
 
-  if (next.do === "wait") return { next: "Wait", seconds: next.seconds };
+  if (next.do === "wait") return { next: "Wait", seconds: Math.min(next.seconds, LONGEST_POLL_SECONDS) };
   if (next.do !== "task") return { next: "Done" };
   const { step } = next.task;
   if (step !== "ReadBack" && step !== "CheckHealth") return { next: step };
