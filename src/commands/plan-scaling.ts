@@ -13,6 +13,7 @@ import type { FoundScaling } from "../model/scaling.ts";
 import { describeError } from "../runtime/log.ts";
 import { endsExcess, policyOf } from "../spec/index.ts";
 import type { Ports } from "../store/ports.ts";
+import { inTime } from "./impact/lookup.ts";
 import type { Preview } from "./preview.ts";
 
 export interface ScalingPlan {
@@ -42,7 +43,7 @@ async function lookUp(
   const id = scalableFleets(resource, world).find((fleet) => fleet === servingOf(resource))?.id;
   if (!id || !needsNewFleet(decision)) return { found: resource.foundScaling };
   try {
-    const live = (await describeScaling(ports, id)).get(id);
+    const live = (await inTime(() => describeScaling(ports, id))).get(id);
     const patienceMs = decision.action === "replace" ? 0 : TIMING.longestLag;
     return { found: withFoundScaling(resource, id, live, patienceMs, world).foundScaling };
   } catch (error) {

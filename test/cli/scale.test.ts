@@ -145,7 +145,7 @@ test("get and list show an autoscaler's bounds, its next change, and running aga
   }));
   const flat = async (...argv: string[]) => (await cli([...argv, "--endpoint", url])).stdout.replace(/\s+/g, " ");
   expect(await flat("get", "web")).toContain(
-    `capacity 4/6, set by the autoscaler bounds 2 to 9 next 0 to 1, set by the autoscaler, from ${override.at}`,
+    `capacity 4/6, set by the autoscaler bounds 2 to 9 next 0 to 1, set by the autoscaler, from ${override.at.slice(0, 19)}Z`,
   );
   expect(await flat("list", "--kind", "fleet")).toContain("web fleet active 4/6 2 sfr-1 NotAutoscaling");
 });

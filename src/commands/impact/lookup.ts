@@ -72,21 +72,27 @@ export class Lookup<T> {
     return found;
   }
 
-  /** The SDK's own limit is for one attempt at one page. This one is for the whole answer. */
   private async ask(keys: string[]): Promise<Outcome<T>> {
-    const controller = new AbortController();
-    const tooLate = Object.assign(new Error(`No answer within ${LOOKUP_TIMEOUT_MS} ms.`), { name: "TimeoutError" });
-    const timer = setTimeout(() => controller.abort(tooLate), LOOKUP_TIMEOUT_MS);
-    const timeout = new Promise<never>((_, reject) => {
-      controller.signal.addEventListener("abort", () => reject(tooLate));
-    });
     try {
-      return { found: await Promise.race([this.fetch(keys, controller.signal), timeout]) };
+      return { found: await inTime((signal) => this.fetch(keys, signal)) };
     } catch (error) {
       this.ports.log.warn("A plan's lookup failed", { subject: this.subject, error: describeError(error) });
       return { failure: wordsOf(error).reason };
-    } finally {
-      clearTimeout(timer);
     }
+  }
+}
+
+/** The SDK's own limit is for one attempt at one page. This one is for the whole answer. */
+export async function inTime<T>(read: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const tooLate = Object.assign(new Error(`No answer within ${LOOKUP_TIMEOUT_MS} ms.`), { name: "TimeoutError" });
+  const timer = setTimeout(() => controller.abort(tooLate), LOOKUP_TIMEOUT_MS);
+  const timeout = new Promise<never>((_, reject) => {
+    controller.signal.addEventListener("abort", () => reject(tooLate));
+  });
+  try {
+    return await Promise.race([read(controller.signal), timeout]);
+  } finally {
+    clearTimeout(timer);
   }
 }
