@@ -76,6 +76,7 @@ test("rollouts show too when so many resources are applied that the list is foll
   const lists = [names.map((name, old) => rolling({ old }, { name })), names.map((name) => resource({}, { name }))];
   const { url } = await mockServer(({ method, url }) => {
     if (method === "GET") return { body: { items: lists.shift(), next: null } };
+    if (url === "/specs/plan") return problem(404);
     return method === "POST" ? { body: PLAN } : { status: 202, body: rolling({}, { name: url.split("/").at(-1) }) };
   });
   const stdin = names.map((name) => fleetYaml({ name })).join("\n---\n");

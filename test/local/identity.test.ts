@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { DescribeTableCommand, DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { connectTable } from "../../src/aws/table.ts";
 import { markerAtOpening } from "../../src/local/marker.ts";
 import type { Runtime } from "../../src/runtime/runtime.ts";
 import { directory, during, identityOf, keysOf, open, openTicking, put } from "./data-support.ts";
@@ -36,9 +36,8 @@ test.each([
 
 test("every function gets the stack's name, and DescribeTable costs no units", async () => {
   const scan = (runtime: Runtime) => async () => {
-    const client = runtime.connect("table", (to) => new DynamoDBClient(to) as never) as DynamoDBClient;
-    const { Table } = await client.send(new DescribeTableCommand({ TableName: runtime.env.TABLE_NAME }));
-    return { name: runtime.env.STACK_NAME, id: Table?.TableId };
+    const { id } = await connectTable(runtime).describe();
+    return { name: runtime.env.STACK_NAME, id };
   };
   const stack = await open(directory(), { handlers: { scan } });
   onTestFinished(stack.close);
