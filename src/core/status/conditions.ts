@@ -6,7 +6,7 @@ import type { Reason } from "../../model/reason.ts";
 import { candidateOf, isOverridden, type Resource, registrationOf, servingOf } from "../../model/resource.ts";
 import { budgetShortfall, excusedUnits } from "../budget/allowance.ts";
 import { contestOf } from "../drift/contest.ts";
-import { faultOf, hasWholeTarget, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
+import { faultOf, hasCapacity, hasWholeTarget, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
 import { releaseAdvice } from "../pause.ts";
 import { hasLasted, isBeyondLag } from "../rollout/cancel.ts";
 import { deleteObstacle, type Failure } from "./failure.ts";
@@ -111,7 +111,8 @@ function waitingFor(candidate: Candidate | undefined): Reason | undefined {
 
 function fulfilled(fleet: Serving | undefined): Condition {
   if (!fleet?.observed) return condition("Fulfilled", undefined, { reason: "NotObserved", message: "" });
-  if (isDead(fleet.observed) && fleet.state !== "ended")
+  // Instances that a cancel left running are still counted, which would read as "2 of 2 units".
+  if (isDead(fleet.observed) && hasCapacity(fleet) && fleet.state !== "ended")
     return condition("Fulfilled", false, {
       reason: "Shortfall",
       message: `${fleet.id} is ${fleet.observed.reportedState}, and launches nothing.`,
