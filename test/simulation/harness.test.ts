@@ -22,7 +22,7 @@ test.each([
   { sabotage: "no-ceiling", invariant: "within-surge", from: 39 },
   { sabotage: "no-table-id", invariant: "restore", from: 41 },
   { sabotage: "no-history", invariant: "runs-once", from: 191 },
-  { sabotage: "no-repair-count", invariant: "no-fight", from: 93 },
+  { sabotage: "no-repair-count", invariant: "no-fight", from: 322 },
   { sabotage: "no-version-in-use", invariant: "templates-in-use", from: 21 },
   { sabotage: "no-pruning", invariant: "templates-tidy", from: 27 },
   { sabotage: "no-alarm-action", invariant: "scaling-follows", from: 5 },
