@@ -78,6 +78,11 @@ async function liveOneLife(report: Report, { stack, client }: Session): Promise<
     // It is published after the write that a client sees.
     await eventually("an event is published", () => stack.cloud.publishedEvents.length > 0);
   });
+  await report.check("the zips plan it, explain it and plan its delete", async () => {
+    assert.equal((await client.fleets.plan("web", SPEC)).action, "none");
+    assert.deepEqual((await client.fleets.explain("web")).unchecked, []);
+    assert.equal((await client.fleets.planDelete("web")).ends.count, 2);
+  });
   await report.check("the zips report its usage", () =>
     eventually("its hours have a price", async () => Boolean((await client.report()).total.spend_usd)),
   );

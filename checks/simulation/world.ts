@@ -2,12 +2,14 @@
 
 import { hasBeenReady } from "../../src/model/fleet.ts";
 import { servingOf } from "../../src/model/resource.ts";
+import type { FoundScaling } from "../../src/model/scaling.ts";
 import { type Call, type Effect, isEc2Write, isTableWrite } from "./call.ts";
 import { type Climate, chooseClimate } from "./climate.ts";
 import type { Dice } from "./dice.ts";
 import { Faults } from "./faults.ts";
 import { checkKnown, checkRequest } from "./invariants/fleets.ts";
 import { checkOutput } from "./invariants/output.ts";
+import { hasAlarms } from "./invariants/scaling.ts";
 import { Service } from "./invariants/service.ts";
 import { Submissions } from "./invariants/submissions.ts";
 import { askedOf, checkSurge } from "./invariants/surge.ts";
@@ -33,8 +35,8 @@ export interface World {
   submissions: Submissions;
   service: Service;
   templates: Templates;
-  /** The lives, by uid, whose record has held scaling that someone else attached. */
-  foundScaling: Set<string>;
+  /** The lives, by uid, whose record has held scaling that someone else attached, and the fullest copy. */
+  foundScaling: Map<string, FoundScaling>;
   /** From now on, any work is a fault. */
   mustBeQuiet: boolean;
   /** Sees every call in the place of the invariants, which cannot follow a table that has been restored. */
@@ -63,7 +65,7 @@ export function createWorld(dice: Dice, timeline: Timeline, sabotage: Sabotage |
     submissions: new Submissions(timeline),
     service: new Service(() => world),
     templates: new Templates(() => world),
-    foundScaling: new Set(),
+    foundScaling: new Map(),
     mustBeQuiet: false,
   };
   platform.simulator.onChange(({ instanceIds }) => world.watcher || world.service.follow(instanceIds));
@@ -144,13 +146,17 @@ function checkRecords(world: World, call: Call, answer: unknown): void {
   }
   const holding = serving && world.ledger.behind(serving.id);
   if (holding) Object.assign(holding, { hasServed: true, wasReady: holding.wasReady || hasBeenReady(serving) });
-  if (rewrite.after?.foundScaling) world.foundScaling.add(rewrite.after.uid);
+  const { uid = "", foundScaling } = rewrite.after ?? {};
+  if (foundScaling && !hasAlarms(world.foundScaling.get(uid))) world.foundScaling.set(uid, foundScaling);
   world.submissions.follow(call.run, rewrite);
   checkKnown(world, rewrite.resource);
 }
 
+// One item each, for the whole stack. The second forgets a reclaimed instance an hour after its end.
+const SHARED = ["scan", "interruptions"];
+
 function checkQuiet({ timeline }: World, call: Call): void {
   const partition = isTableWrite(call) ? (call.args[0] as { pk: string }).pk : undefined;
-  if (isEc2Write(call) || call.action === "StartExecution" || (partition !== undefined && partition !== "scan"))
+  if (isEc2Write(call) || call.action === "StartExecution" || (partition !== undefined && !SHARED.includes(partition)))
     timeline.fail("quiet", `With nothing to do, ${call.run.function} made the call ${call.action} ${partition ?? ""}`);
 }

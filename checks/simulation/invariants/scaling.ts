@@ -1,6 +1,8 @@
 // Whether a steered fleet has come to the capacity of the source in force, and its scaling to where it belongs.
+
 import { isDeepStrictEqual } from "node:util";
 import type { Resource } from "../../../src/api/model.ts";
+import type { FoundScaling } from "../../../src/model/scaling.ts";
 import { type Holding, hasTheirs } from "../ledger.ts";
 import type { Shape } from "../specs.ts";
 import { lastBounds, POLICIES } from "../steering.ts";
@@ -41,7 +43,7 @@ export function findUnscaled(
       message: `${source} wants ${asked}, and the status says ${JSON.stringify(capacity)}.`,
     };
 
-  const isOwed = scaler === "declared" || hasTheirs(serving) || world.foundScaling.has(uid);
+  const isOwed = scaler === "declared" || hasTheirs(serving) || couldBeCopied(world, uid);
   const bounds = shape.steering && lastBounds(shape.steering);
   if (!isOwed || !bounds || (isDrifted && meddled.has("scaling"))) return undefined;
   const target = world.platform.simulator.control.scaling().targets.find(({ fleetId }) => fleetId === id);
@@ -58,6 +60,16 @@ export function findUnscaled(
   if (isDeepStrictEqual(actual, wanted)) return undefined;
   const [is, should] = [actual, wanted].map((one) => JSON.stringify(one));
   return { invariant: "scaling-follows", message: `The scaling of ${id} is ${is}, and should be ${should}.` };
+}
+
+export function hasAlarms(found: FoundScaling | undefined): boolean {
+  return found?.policies.some(({ alarms }) => alarms.length > 0) === true;
+}
+
+/** Not if its fleet was cancelled outside while part of it was still too new for any read to show. */
+function couldBeCopied({ foundScaling, ledger }: World, uid: string): boolean {
+  const found = foundScaling.get(uid);
+  return found !== undefined && (hasAlarms(found) || !ledger.behind(found.id)?.meddled.has("life"));
 }
 
 /** A target that someone else attached is theirs, on whichever fleet. */
