@@ -35,7 +35,7 @@ export interface World {
   submissions: Submissions;
   service: Service;
   templates: Templates;
-  /** The lives, by uid, whose record has held scaling that someone else attached, and the fullest copy. */
+  /** The lives, by uid, whose record has held scaling that someone else attached, and its first copy or a whole one. */
   foundScaling: Map<string, FoundScaling>;
   /** From now on, any work is a fault. */
   mustBeQuiet: boolean;
@@ -147,7 +147,8 @@ function checkRecords(world: World, call: Call, answer: unknown): void {
   const holding = serving && world.ledger.behind(serving.id);
   if (holding) Object.assign(holding, { hasServed: true, wasReady: holding.wasReady || hasBeenReady(serving) });
   const { uid = "", foundScaling } = rewrite.after ?? {};
-  if (foundScaling && !hasAlarms(world.foundScaling.get(uid))) world.foundScaling.set(uid, foundScaling);
+  if (foundScaling && (hasAlarms(foundScaling) || !world.foundScaling.has(uid)))
+    world.foundScaling.set(uid, foundScaling);
   world.submissions.follow(call.run, rewrite);
   checkKnown(world, rewrite.resource);
 }
