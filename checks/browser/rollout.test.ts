@@ -10,12 +10,12 @@ const BATCHED = {
   rollout: { max_surge: 2, alarms: ["errors"] },
 };
 
-/** Stops at the first batch, which is booted and not yet healthy. Its drain is held too. */
+/** Stops at the first batch, which is booted and fails its health checks for now. Its drain is held too. */
 async function startRollout(world: World): Promise<void> {
   const { simulator } = world.stack;
   await world.apply("web", fleetSpec(BATCHED));
   await expect.poll(() => simulator.instances().filter(({ ready }) => ready).length).toBe(4);
-  simulator.control.setTargetHealth("initial");
+  simulator.control.setTargetHealth("unhealthy");
   for (const { id } of simulator.instances()) simulator.control.setTargetHealth("healthy", id);
   simulator.control.setTimings({ targetDrainMs: HELD });
   await world.client.fleets.put("web", fleetSpec(BATCHED, { ami: NEW_AMI }));
