@@ -50,15 +50,19 @@ test("the tutorial's commands print what it shows, and do what it says", { timeo
     return { output, code };
   }
 
+  const countReady = () => simulator.instances().filter(({ ready }) => ready).length;
   const readyDuringImages: number[] = [];
   let isShippingImage = false;
   simulator.onChange(() => {
-    if (isShippingImage) readyDuringImages.push(simulator.instances().filter(({ ready }) => ready).length);
+    if (isShippingImage) readyDuringImages.push(countReady());
   });
 
   expect(STEPS.flatMap(({ shown }) => shown.slice(0, 1))).toHaveLength(PAGE.split("```text").length - 1);
   for (const { script, shown } of STEPS) {
-    isShippingImage = script.includes("s/ami:");
+    const shipsImage = script.includes("s/ami:");
+    // EC2 counts the autoscaler's two instances a moment before they are ready.
+    if (shipsImage) await expect.poll(countReady, { timeout: 90_000 }).toBe(6);
+    isShippingImage = shipsImage;
     const check = async () => {
       const { output, code } = await run(script);
       const want = { code: script.includes("# exits 1") ? 1 : 0, missing: [] };
