@@ -9,6 +9,7 @@ import { count, duration, median, spread } from "../support/tables.ts";
 
 const MAX_BYTES = 500_000;
 const IAM_PREFIXES: Readonly<Record<string, string>> = {
+  "Application Auto Scaling": "application-autoscaling",
   CloudWatch: "cloudwatch",
   DynamoDB: "dynamodb",
   EC2: "ec2",
@@ -16,8 +17,11 @@ const IAM_PREFIXES: Readonly<Record<string, string>> = {
   "Elastic Load Balancing": "elasticloadbalancing",
   "Elastic Load Balancing v2": "elasticloadbalancing",
   EventBridge: "events",
+  Pricing: "pricing",
   "Service Quotas": "servicequotas",
   SFN: "states",
+  SQS: "sqs",
+  SSM: "ssm",
 };
 
 interface Template {
