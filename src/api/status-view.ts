@@ -8,9 +8,8 @@ import type { Trouble } from "../core/status/trouble.ts";
 import { troublesOf } from "../core/status/troubles.ts";
 import { type Verdict, verdictOf } from "../core/status/verdict.ts";
 import { waitingOf } from "../core/status/waiting.ts";
-import { sum } from "../lib/collections.ts";
 import { hasId } from "../model/fleet.ts";
-import { listedInstances, type Pool, type ReadBack } from "../model/observation.ts";
+import { countIn, listedInstances, type ReadBack } from "../model/observation.ts";
 import { billedPools, type Resource as Stored } from "../model/resource.ts";
 import type { Coverage } from "../model/stack.ts";
 import type { SpecLookup } from "../store/documents.ts";
@@ -41,7 +40,6 @@ export function statusView(
   const waiting = waitingOf(record, world);
   const listed = whole?.readBack && listedInstances(whole.readBack);
   const generations = new Map(record.fleets.filter(hasId).map(({ id, generation }) => [id, generation]));
-  const countOf = (pools: readonly Pool[] = []): number => sum(pools.map(({ count }) => count));
   const pools = mergedPools(billedPools(record));
   return {
     verdict: verdictView(verdictOf(record, troublesOf(record, world, { isStale }))),
@@ -55,7 +53,7 @@ export function statusView(
       instances: whole && (listed?.get(fleet.id) ?? []),
     })),
     kept: record.kept.map(({ id }) => ({ id, instances: whole && (listed?.get(id) ?? []) })),
-    instances: { billed: countOf(pools), stopped: record.stopped ?? 0, kept: countOf(record.keptPools), pools },
+    instances: { billed: countIn(pools), stopped: record.stopped ?? 0, kept: countIn(record.keptPools), pools },
   };
 }
 

@@ -1,4 +1,5 @@
 // What EC2 says about fleets and instances. A single instance's Spot request is told as a fleet of one.
+import { sum } from "../lib/collections.ts";
 import type { InstanceSettings, Spec } from "../spec/index.ts";
 import type { Finding } from "./finding.ts";
 import type { Cause } from "./reason.ts";
@@ -115,6 +116,10 @@ export interface Pool {
   availability_zone: string;
   lifecycle: Lifecycle;
   count: number;
+}
+
+export function countIn(pools: readonly Pool[] = []): number {
+  return sum(pools.map(({ count }) => count));
 }
 
 export interface TemplateVersions {

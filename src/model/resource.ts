@@ -236,6 +236,11 @@ export function isReleaseFinal({ releasing, templates }: Resource): boolean {
   return releasing === true && templates !== undefined;
 }
 
+/** The instances that have had their two-minute notice. */
+export function warnedIds({ notices }: Resource): string[] {
+  return notices.filter(({ reason }) => reason === "InterruptionWarning").map(({ instanceId }) => instanceId);
+}
+
 export function isBlocked({ failure }: Resource): boolean {
   return failure?.state === "blocked";
 }

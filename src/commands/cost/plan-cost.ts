@@ -1,11 +1,11 @@
 // A plan's cost: from all that is billed now, to all that is billed once it is applied.
+
 import type { PriceBook } from "../../aws/price-book.ts";
 import { unitsByMarket } from "../../core/budget/allowance.ts";
 import { needsNewFleet } from "../../core/decide.ts";
 import { launchOverlay } from "../../core/rollout/candidate.ts";
-import { sum } from "../../lib/collections.ts";
 import { count } from "../../lib/words.ts";
-import type { Pool } from "../../model/observation.ts";
+import { countIn } from "../../model/observation.ts";
 import { budgetOf, hasBudget, MARKETS, type Market, type Prices } from "../../model/prices.ts";
 import { billedPools, servingOf } from "../../model/resource.ts";
 import { endsExcess, poolsOf, type Spec, same, withSettings } from "../../spec/index.ts";
@@ -104,7 +104,7 @@ function holdingOf({ resource }: Preview, market: Market, prices: Prices): Holdi
   const pools = resource.pools.filter(({ lifecycle }) => lifecycle === market);
   const { fulfilled = 0, onDemandFulfilled = 0 } = servingOf(resource)?.observed ?? {};
   const units = market === "spot" ? fulfilled - onDemandFulfilled : onDemandFulfilled;
-  return { amounts: amountsOf(pools, prices), instances: instancesIn(pools), units };
+  return { amounts: amountsOf(pools, prices), instances: countIn(pools), units };
 }
 
 /** The instances that no fleet will look after: those kept already, and those that this replacement keeps. */
@@ -128,8 +128,4 @@ function remarksOn(left: readonly Amount[], course: Course): string[] {
     left.some((amount) => amount !== 0) ? "It counts the instances that replaced fleets leave running." : [],
     cover > 0 ? `It counts ${count(cover, "On-Demand unit")} of cover, until Spot is back.` : [],
   ].flat();
-}
-
-function instancesIn(pools: readonly Pool[]): number {
-  return sum(pools.map((pool) => pool.count));
 }

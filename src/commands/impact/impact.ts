@@ -1,10 +1,12 @@
 // What a change takes and what it costs in data. Only one that launches instances in place of others, or for the
 // first time, asks AWS anything.
+
 import { needsNewFleet } from "../../core/decide.ts";
 import { forecast, instancesIn, type Machine, type Takeover } from "../../core/rollout/forecast.ts";
 import { isUnderWay } from "../../core/rollout/roll.ts";
-import { groupBy, sum } from "../../lib/collections.ts";
+import { groupBy } from "../../lib/collections.ts";
 import { capacityOf, SLACK } from "../../model/capacity.ts";
+import { countIn } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
 import { endsExcess } from "../../spec/index.ts";
 import type { Preview } from "../preview.ts";
@@ -114,7 +116,7 @@ function ofScaleIn({ resource, desired, decision }: Preview, serving: Running): 
   if (!isLowered || desired.capacity.total >= Math.min(fulfilled, fleet.observed?.target ?? capacityOf(spec).total))
     return NO_IMPACT;
   const share = (fulfilled - desired.capacity.total) / fulfilled;
-  const count = Math.floor(sum(resource.pools.map((pool) => pool.count)) * share + SLACK);
+  const count = Math.floor(countIn(resource.pools) * share + SLACK);
   const { volumes, warnings } = dataLossOf({ count, instances, spec, rootDevices: fleet.applied.rootDevices });
   return { ...NO_IMPACT, lost_volumes: volumes, warnings };
 }

@@ -1,6 +1,6 @@
 // The record's count of its instances: those of every fleet in play, and those that earlier fleets left running.
-import { groupBy, sum } from "../../lib/collections.ts";
-import { type Instance, instancesOf, isBilled, isStopped, type Pool } from "../../model/observation.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { countIn, type Instance, instancesOf, isBilled, isStopped, type Pool } from "../../model/observation.ts";
 import { type FleetId, fleetIdsOf, type Resource, servingOf } from "../../model/resource.ts";
 import type { World } from "../world.ts";
 
@@ -39,6 +39,6 @@ export function mergedPools(pools: readonly Pool[]): Pool[] {
   const byName = groupBy(pools, (pool) => `${pool.instance_type} ${pool.availability_zone} ${pool.lifecycle}`);
   return [...byName.keys()].sort().flatMap((name) => {
     const same = byName.get(name) ?? [];
-    return same[0] ? { ...same[0], count: sum(same.map(({ count }) => count)) } : [];
+    return same[0] ? { ...same[0], count: countIn(same) } : [];
   });
 }

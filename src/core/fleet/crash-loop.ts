@@ -3,7 +3,7 @@ import { distinct } from "../../lib/collections.ts";
 import type { Launches, Serving } from "../../model/fleet.ts";
 import { type Instance, instancesOf, isAlive, launchTime } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
-import { type Resource, servingOf, withFleet } from "../../model/resource.ts";
+import { type Resource, servingOf, warnedIds, withFleet } from "../../model/resource.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { isOneTime } from "./one-time.ts";
@@ -17,10 +17,7 @@ export function watchLaunches(stored: Resource, world: World): Resource {
   const resource = noteCrashes(stored, world);
   const fleet = servingOf(resource);
   if (!inventory || !fleet?.observed || !isAlive(fleet.observed) || isOneTime(fleet, world)) return resource;
-  const accountedFor = new Set([
-    ...resource.departures.flatMap(({ ids }) => ids),
-    ...resource.notices.filter(({ reason }) => reason === "InterruptionWarning").map(({ instanceId }) => instanceId),
-  ]);
+  const accountedFor = new Set([...resource.departures.flatMap(({ ids }) => ids), ...warnedIds(resource)]);
   const read = { instances: instancesOf(inventory, fleet.id), target: fleet.observed.target, accountedFor };
   const { launches: known, applied } = fleet;
   // An edit may be the cure, so what died before it does not count against it.

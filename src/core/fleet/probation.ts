@@ -4,7 +4,7 @@ import { namesOf } from "../../model/finding.ts";
 import type { Checkup, LiveFleet, Probation, Serving } from "../../model/fleet.ts";
 import type { Health } from "../../model/health.ts";
 import { type Instance, isAlive, isBilled, launchTime } from "../../model/observation.ts";
-import { type Resource, servingOf, withBackoff, withFleet } from "../../model/resource.ts";
+import { type Resource, servingOf, warnedIds, withBackoff, withFleet } from "../../model/resource.ts";
 import { heldUntil } from "../backoff.ts";
 import { newestPolicy } from "../goal.ts";
 import type { Need } from "../need.ts";
@@ -57,7 +57,7 @@ export function checkupOf(resource: Resource, fleet: LiveFleet, world: World, he
   const attachments = attachmentsOf(fleet, policy, world);
   const leaving = new Set([
     ...resource.departures.filter(({ state }) => state !== "restored").flatMap(({ ids }) => ids),
-    ...resource.notices.filter(({ reason }) => reason === "InterruptionWarning").map((one) => one.instanceId),
+    ...warnedIds(resource),
   ]);
   const staying = instancesIn(fleet, world).filter((one) => isBilled(one) && !leaving.has(one.facts.id));
   const problem = (instance: Instance): string | undefined => problemOf(instance, attachments, health);

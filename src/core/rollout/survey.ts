@@ -4,7 +4,7 @@ import { CAPACITY_FIELDS, type Capacity, SLACK } from "../../model/capacity.ts";
 import { type Candidate, isLive, type LiveFleet } from "../../model/fleet.ts";
 import type { Health } from "../../model/health.ts";
 import { type Instance, isDead, launchTime } from "../../model/observation.ts";
-import { candidateOf, type Resource, servingOf } from "../../model/resource.ts";
+import { candidateOf, type Resource, servingOf, warnedIds } from "../../model/resource.ts";
 import type { Departure, Warming } from "../../model/rollout.ts";
 import { currentVersions } from "../../model/templates.ts";
 import { endsExcess, same } from "../../spec/index.ts";
@@ -195,9 +195,7 @@ function membersOf(resource: Resource, fleet: LiveFleet, goal: Goal, world: Worl
     resource.departures.flatMap((departure) => departure.ids.map((id) => [id, departure] as const)),
   );
   const cold = new Set(resource.rollout?.warming?.cohorts.flatMap(({ ids }) => ids));
-  const noticed = new Set(
-    resource.notices.filter(({ reason }) => reason === "InterruptionWarning").map((one) => one.instanceId),
-  );
+  const noticed = new Set(warnedIds(resource));
   const current = currentVersions(goal.spec, resource.templates);
   const { at: editedAt = -1 } = (fleet.role === "serving" && fleet.refresh) || {};
   // Instances are judged by the goal, so that the sides swap as soon as it does, and not only once EC2 has heard.

@@ -1,7 +1,7 @@
 // What a delete leaves running, and billed.
 import { sum } from "../../lib/collections.ts";
 import { hasId } from "../../model/fleet.ts";
-import { listedInstances, type Pool, type ReadBack } from "../../model/observation.ts";
+import { countIn, isBilled, listedInstances, type ReadBack } from "../../model/observation.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Policy } from "../../spec/index.ts";
 import { terminates } from "../rollout/retire.ts";
@@ -26,11 +26,10 @@ export function leftRunning(
   readBack: ReadBack | undefined,
 ): LeftRunning | undefined {
   const { pools, keptPools = [], otherCounts, kept } = resource;
-  const countOf = (some: readonly Pool[]): number => sum(some.map(({ count }) => count));
   const staying = [...kept.map(({ id }) => id), ...sparedFleets(resource, policy)];
   // The fleet that served at that read has no count of its own. Nor has a kept one in what an earlier release stored.
-  const served = policy.terminatesInstances ? 0 : countOf(pools);
-  const others = otherCounts ? sum(staying.map((id) => otherCounts[id] ?? 0)) : countOf(keptPools);
+  const served = policy.terminatesInstances ? 0 : countIn(pools);
+  const others = otherCounts ? sum(staying.map((id) => otherCounts[id] ?? 0)) : countIn(keptPools);
   if (served + others === 0) return undefined;
   const fleet_ids = staying.filter((id) => (otherCounts?.[id] ?? (otherCounts ? served : 1)) > 0);
   const listed = readBack && listedInstances(readBack);
@@ -41,6 +40,6 @@ export function leftRunning(
   return {
     count: served + others,
     fleet_ids,
-    instance_ids: instances.filter(({ state }) => state === "pending" || state === "running").map(({ id }) => id),
+    instance_ids: instances.filter((facts) => isBilled({ facts })).map(({ id }) => id),
   };
 }

@@ -1,7 +1,9 @@
 // One thing that is wrong with a resource, with what to do about it.
+
 import type { PoolName } from "../../model/finding.ts";
 import type { Reason } from "../../model/reason.ts";
 import type { Resource } from "../../model/resource.ts";
+import { own } from "../../spec/index.ts";
 
 export interface Trouble extends Reason {
   fix: string;
@@ -38,7 +40,7 @@ export function hasOwnFix(reason: string): boolean {
 }
 
 export function fixFor(reason: string, otherwise: string = ""): string {
-  return (hasOwnFix(reason) && FIXES[reason]) || otherwise;
+  return own(FIXES, reason) ?? otherwise;
 }
 
 const FOR_ONE_INSTANCE: Readonly<Record<string, string>> = {
@@ -50,8 +52,8 @@ const CURED_BY_GOING_BACK = ["LaunchFailing", "Unhealthy", "AlarmFiring"];
 /** Only advice that this resource can follow. */
 export function fitted(trouble: Trouble, { kind, desired }: Resource): Trouble {
   const { reason, fix } = trouble;
-  if (kind === "instance" && Object.hasOwn(FOR_ONE_INSTANCE, reason))
-    return { ...trouble, fix: FOR_ONE_INSTANCE[reason] ?? fix };
+  const alone = kind === "instance" && own(FOR_ONE_INSTANCE, reason);
+  if (alone) return { ...trouble, fix: alone };
   return desired.generation > 1 && CURED_BY_GOING_BACK.includes(reason)
     ? { ...trouble, fix: `${fix} Or roll back.` }
     : trouble;

@@ -1,13 +1,14 @@
 // What the workflow is waiting for.
 import { isLive, isOutgoing, type LiveFleet } from "../../model/fleet.ts";
-import { isAlive } from "../../model/observation.ts";
+import { isAlive, isDead } from "../../model/observation.ts";
 import { isAtRest } from "../../model/phase.ts";
 import type { Backoff } from "../../model/reason.ts";
-import { candidateOf, isBlocked, type Resource, servingOf } from "../../model/resource.ts";
+import { isBlocked, type Resource } from "../../model/resource.ts";
 import { unconfirmedWrite } from "../../model/writes.ts";
 import { startsAt } from "../../spec/index.ts";
 import { deadlineOf } from "../fleet/deadline.ts";
 import { isFulfilled, uncoveredTarget } from "../fleet/life.ts";
+import { headOf } from "../rollout/survey.ts";
 import type { Clock } from "../world.ts";
 import { deleteObstacle } from "./failure.ts";
 import { outageOf, phaseOf } from "./phase.ts";
@@ -31,7 +32,7 @@ export function waitingOf(resource: Resource, clock: Clock): Waiting | undefined
     return undefined;
 
   const { draining = 0, problem } = rollout?.progress ?? {};
-  const head = candidateOf(resource) ?? servingOf(resource);
+  const head = headOf(resource);
   const retry = Object.values(backoffs)
     .map((backoff) =>
       backoff === backoffs.recreate && head?.state === "ready" && isAlive(head.observed)
@@ -62,7 +63,7 @@ function headWaiting(
   const { id, state, observed } = fleet;
   if (state === "scheduled")
     return { for: "start", message: `${id} starts at valid_from.`, until: startsAt(clock.spec(fleet.applied.spec)) };
-  if (observed && !isAlive(observed)) return undefined;
+  if (isDead(observed)) return undefined;
   const deadline = deadlineOf(resource, fleet, clock);
   const until = deadline !== undefined && deadline > clock.now ? deadline : undefined;
   const isAwaited = state === "launching" || state === "updating" || resource.rollout !== undefined;
