@@ -63,7 +63,11 @@ export function inputsFor(resource: Resource, fleet: LiveFleet | undefined, goal
   const isImposed = resource.external !== undefined || source === "override" || source === "autoscaler";
   return {
     desired: {
-      ...goal,
+      from: goal.from,
+      hash: goal.hash,
+      spec: goal.spec,
+      generation: goal.generation,
+      policy: goal.policy,
       capacity: wanted,
       cover,
       steered,

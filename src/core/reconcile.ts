@@ -1,6 +1,7 @@
 // From a record and a read of EC2 to the next record and the next thing to do. The workflow and the scan both call
 // this, and every write to EC2 is one that it asked for.
 import type { Resource } from "../model/resource.ts";
+import { same } from "../spec/index.ts";
 import { failUnaffordableSuccessor, stopRefreshWithoutRoom } from "./budget/dead-ends.ts";
 import { judgeBudgets } from "./budget/judge.ts";
 import { followAutoscaler } from "./capacity/autoscaler.ts";
@@ -96,7 +97,11 @@ const DELETE: readonly Stage[] = [
 export function reconcile(stored: Resource, world: World): Outcome {
   if (needsValidation(stored)) return { resource: stored, next: { do: "task", task: { step: "Validate" } } };
   const stages = stored.deleting ? DELETE : CONVERGE;
-  const resource = stages.reduce((current, stage) => stage(current, world), stored);
+  const resource = stages.reduce((current, stage) => {
+    const next = stage(current, world);
+    // A record that has not changed stays the same object, so that what was worked out about it can be reused.
+    return same(current, next) ? current : next;
+  }, stored);
   return { resource: narrate(stored, resource), next: nextMove(resource, world) };
 }
 

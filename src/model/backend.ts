@@ -1,4 +1,5 @@
 // What one way of asking EC2 for capacity must provide. Nothing outside a back end knows which one it deals with.
+import { memoize } from "../lib/memoize.ts";
 import type {
   InstanceSettings,
   Kind,
@@ -124,10 +125,10 @@ export interface Writer {
 export type Readers = (backend: string) => Reader;
 export type Writers = (backend: string) => Writer;
 
-export function traitsAmong(backends: readonly Backend[]): (spec: Spec) => Traits {
-  return (spec) => {
+export const traitsAmong: (backends: readonly Backend[]) => (spec: Spec) => Traits = memoize((backends) =>
+  memoize((spec) => {
     const [traits] = backends.flatMap((backend) => backend.traitsOf(spec) ?? []);
     if (!traits) throw new Error("No back end takes this spec.");
     return traits;
-  };
-}
+  }),
+);

@@ -1,5 +1,6 @@
 // The launch templates that a resource owns. A spec says what a version holds, and the record which version that is.
 import { digest } from "../lib/digest.ts";
+import { memoize } from "../lib/memoize.ts";
 import {
   type OwnedTemplate,
   ownedTemplatesOf,
@@ -51,13 +52,7 @@ interface Pin extends Version {
   id: string;
 }
 
-const digests = new WeakMap<OwnedTemplate, string>();
-
-export function templateDigest(template: OwnedTemplate): string {
-  const known = digests.get(template) ?? digest(template);
-  digests.set(template, known);
-  return known;
-}
+export const templateDigest: (template: OwnedTemplate) => string = memoize(digest);
 
 export function templateDigestsOf(spec: Spec): string[] {
   return ownedTemplatesOf(spec).map(templateDigest);

@@ -97,7 +97,7 @@ function diffBlock(table: Table, from: Fields | undefined, to: Fields | undefine
   const [before, after] = from && to ? alignRootDevices(from, to, walk.rootDevices) : [from, to];
   for (const [name, attribute] of table.entries) {
     const [old, next] = [before?.[name], after?.[name]];
-    if (old === next) continue;
+    if (same(old, next)) continue;
     // A new block lists only what it sets beyond the defaults, unless the value is all there is to it.
     const isImplied =
       !(before && after) && same(old ?? next, attribute.default) && Object.keys(before ?? after ?? {}).length > 1;

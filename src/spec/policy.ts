@@ -1,3 +1,4 @@
+import { memoize } from "../lib/memoize.ts";
 import { type FleetSpec, refreshesByDefault } from "./attributes/fleet.ts";
 import { durationMs } from "./codecs/time.ts";
 import { scalingPoliciesOf } from "./scaling/policies.ts";
@@ -36,13 +37,7 @@ type FleetOnly = Pick<
 >;
 
 // One pass of the core asks for a policy dozens of times.
-const policies = new WeakMap<Spec, Policy>();
-
-export function policyOf(spec: Spec): Policy {
-  const policy = policies.get(spec) ?? readPolicy(spec);
-  policies.set(spec, policy);
-  return policy;
-}
+export const policyOf: (spec: Spec) => Policy = memoize(readPolicy);
 
 function readPolicy(spec: Spec & Partial<FleetOnly>): Policy {
   const { timeouts, draining_timeout: draining, on_demand_fallback: fallback, rollout, autoscaling } = spec;

@@ -1,4 +1,5 @@
 // The fields of a spec that can change on a running fleet, by our hand or behind our back.
+import { memoize } from "../lib/memoize.ts";
 import { type Change, diffSpecs } from "./diff.ts";
 import { type Spec, tableOf } from "./spec.ts";
 import type { Mutable } from "./table.ts";
@@ -11,25 +12,20 @@ export interface MutableSetting extends Mutable {
   name: string;
 }
 
-const mutableSettings = new WeakMap<Spec, readonly MutableSetting[]>();
-
 /** Those that this spec has: a fleet without launch templates cannot be given any. */
-export function mutableSettingsOf(spec: Spec): readonly MutableSetting[] {
-  const settings =
-    mutableSettings.get(spec) ??
-    tableOf(spec).entries.flatMap(([name, { mutable }]) =>
-      mutable && (spec as Settings)[name] !== undefined ? { name, ...mutable } : [],
-    );
-  mutableSettings.set(spec, settings);
-  return settings;
-}
+export const mutableSettingsOf: (spec: Spec) => readonly MutableSetting[] = memoize((spec) =>
+  tableOf(spec).entries.flatMap(([name, { mutable }]) =>
+    mutable && (spec as Settings)[name] !== undefined ? { name, ...mutable } : [],
+  ),
+);
 
 /** `spec` with other values for some of its fields. It gains and loses none. */
 export function withSettings(spec: Spec, settings: Settings): Spec {
-  const taken = Object.entries(settings).filter(
-    ([name, value]) => value !== undefined && (spec as Settings)[name] !== undefined,
-  );
-  return { ...spec, ...Object.fromEntries(taken) };
+  const taken = Object.entries(settings).filter(([name, value]) => {
+    const old = (spec as Settings)[name];
+    return value !== undefined && old !== undefined && value !== old;
+  });
+  return taken.length === 0 ? spec : { ...spec, ...Object.fromEntries(taken) };
 }
 
 /** The top-level field that a change's path lies in. */

@@ -52,10 +52,9 @@ export function same(left: unknown, right: unknown): boolean {
     return left.length === right.length && left.every((item, index) => same(item, right[index]));
   }
   if (isFields(left) && isFields(right)) {
-    return (
-      Object.keys(left).every((key) => same(left[key], own(right, key))) &&
-      Object.keys(right).every((key) => right[key] === undefined || Object.hasOwn(left, key))
-    );
+    for (const key in left) if (left[key] !== right[key] && !same(left[key], own(right, key))) return false;
+    for (const key in right) if (right[key] !== undefined && !Object.hasOwn(left, key)) return false;
+    return true;
   }
   return left instanceof Date && right instanceof Date && left.getTime() === right.getTime();
 }

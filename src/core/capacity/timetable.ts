@@ -17,7 +17,7 @@ export function timetableOf({ autoscaling, schedules }: Policy, now: number): Ti
       ? { bounds: { min: entry?.min ?? autoscaling.min, max: entry?.max ?? autoscaling.max } }
       : { total: entry?.total };
   const { current, next } = scheduleAt(schedules, now) ?? {};
-  return { ...under(current), next: next && { ...under(next.entry), at: next.at } };
+  return next ? { ...under(current), next: { ...under(next.entry), at: next.at } } : under(current);
 }
 
 export function within({ min, max }: Bounds, total: number): number {

@@ -7,10 +7,10 @@ import { type Change, type Policy, type Settings, type Spec, same, settingChange
 import type { Rules } from "../goal.ts";
 import type { Current } from "../inputs.ts";
 
-export function driftOf({ conceded = [], ...rules }: Rules, current: Current): Change[] {
+export function driftOf(rules: Rules, current: Current): Change[] {
   const { live, expected, mutable, life, hold, awaitsOverride } = current;
   if (!live || life === "ended") return [];
-  const policy = { ...rules, ignored: rules.ignored.filter((name) => !conceded.includes(name)) };
+  const policy = withoutTruces(rules);
   const ofSettings = mutable
     .filter(({ name }) => !policy.ignored.includes(name) && !isScalersChoice(name, current, policy))
     .filter(({ name }) => !(awaitsOverride && name === CAPACITY_FIELDS.total))
@@ -22,6 +22,11 @@ export function driftOf({ conceded = [], ...rules }: Rules, current: Current): C
       return { path: `tags.${key}`, from: tagValue(live.tags, key), to, forces_replacement: false, class: "in-place" };
     });
   return [...ofSettings, ...ofTags];
+}
+
+function withoutTruces(rules: Rules): Rules {
+  const { ignored, conceded } = rules;
+  return conceded?.length ? { ...rules, ignored: ignored.filter((name) => !conceded.includes(name)), conceded: [] } : rules;
 }
 
 /** Our ownership tags are kept on a fleet whoever owns the others, unless they too are being fought over. */

@@ -28,10 +28,9 @@ interface Comparison extends Assessment {
   live: Observation;
 }
 
-export function alignmentOf(fleet: LiveFleet, assessment: Assessment): Alignment {
-  const { desired, current } = assessment;
+export function alignmentOf(fleet: LiveFleet, { desired, current, decision }: Assessment): Alignment {
   if (!current?.live) return { is: "unknown" };
-  const comparison = { ...assessment, fleet, current, live: current.live };
+  const comparison = { desired, decision, fleet, current, live: current.live };
   const { hash, hold, capacity, cover, steered } = desired;
   const target = hold
     ? { spec: hash, cover: hold.cover, overlay: holdSettings(hold, steered?.unasked), hold, capacity: steered }
