@@ -430,7 +430,8 @@ resources:
           source: [aws.ec2]
           detail-type: [EC2 Instance State-change Notification]
           detail:
-            state: [running, stopped, terminated]
+            # Every launch in the account would cost an invocation. A request that waits for an instance is polled.
+            state: [stopped, terminated]
 
     ExecutionEndRule:
       <<: *rule

@@ -1,5 +1,4 @@
 // The state machine and its page in the docs, both from the step table.
-import { UNBRANCHED } from "../src/workflow/state.ts";
 import { RECORD_FAILURE, type Retrier, STEP_TABLE, type StepRow } from "../src/workflow/table.ts";
 
 type Row = Omit<StepRow, "failure">;
@@ -21,7 +20,7 @@ export function stateMachine(): object {
     TimeoutSeconds: 86_400,
     States: {
       ...Object.fromEntries(steps),
-      Wait: { Type: "Wait", SecondsPath: "$.seconds", Next: "WaitForActive" },
+      Wait: { Type: "Wait", SecondsPath: "$.seconds", OutputPath: "$.afterWait", Next: "WaitForActive" },
       ...Object.fromEntries(statesOf("RecordFailure", RECORD_FAILURE, { Next: "Unrecorded" })),
       Unrecorded: {
         Type: "Fail",
@@ -42,9 +41,9 @@ function statesOf(name: string, row: Row, onError: object): [string, object][] {
     TimeoutSeconds: 300,
     Retry: [NEVER_RETRIED, ...(row.retries ?? []), ...EVERY_STEP_RETRIES],
     Catch: [{ ErrorEquals: ["States.ALL"], ...onError }],
-    Next: UNBRANCHED.includes(name) ? row.otherwise : choiceAfter(name),
+    Next: row.branches.length === 0 ? row.otherwise : choiceAfter(name),
   };
-  if (UNBRANCHED.includes(name)) return [[name, task]];
+  if (row.branches.length === 0) return [[name, task]];
   const Choices = row.branches.map((Next) => ({ Variable: "$.next", StringEquals: Next, Next }));
   return [
     [name, task],

@@ -91,8 +91,10 @@ function damage({ platform: { simulator } }: World, dice: Dice, { id, meddled }:
   return `${id} ${how}`;
 }
 
-function attach({ platform: { simulator } }: World, { id, meddled }: Holding): string {
+function attach({ platform: { simulator }, climate }: World, { id, meddled }: Holding): string {
   simulator.call("RegisterScalableTarget", { ...targetOf(id), MinCapacity: BOUNDS.min, MaxCapacity: BOUNDS.max });
+  // Their tool waits for the target to show, and so never stops half-way.
+  simulator.control.setBehaviour({ lagHidesFromWrites: false });
   const { PolicyARN = "" } = simulator.call("PutScalingPolicy", {
     ...targetOf(id),
     PolicyName: "up",
@@ -113,6 +115,7 @@ function attach({ platform: { simulator } }: World, { id, meddled }: Holding): s
     ComparisonOperator: "GreaterThanThreshold",
     AlarmActions: [PolicyARN],
   });
+  simulator.control.setBehaviour({ lagHidesFromWrites: climate.behaviour.lagHidesFromWrites });
   meddled.add("scaling attached");
   return id;
 }

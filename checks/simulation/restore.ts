@@ -18,7 +18,8 @@ export async function restore(world: World, backup: readonly Item[], followsRunb
   const fail = (message: string): void => timeline.fail("restore", message);
   const running = (): string[] =>
     [...serving.values()].flatMap((one) => (one ? world.ledger.running(one) : [])).map(({ id }) => id);
-  const before = running();
+  const known = backup.map(({ body }) => String(body)).join();
+  const before = running().filter((id) => isOfKnownVersion(world, id, known));
 
   timeline.fault("table restored", followsRunbook ? "and the runbook is followed" : "and resumed blindly");
   world.watcher = (call) => isEc2Write(call) && fail(`${nameOf(call.run)} sent ${call.action} before anyone resumed.`);
@@ -26,7 +27,6 @@ export async function restore(world: World, backup: readonly Item[], followsRunb
   await scanFor(world, 2);
   if (followsRunbook) for (const [shape, holding] of serving) await putRight(world, shape, holding);
 
-  const known = backup.map(({ body }) => String(body)).join();
   world.watcher = (call: Call) => {
     if (!isEc2Write(call)) return;
     timeline.add("ec2", `${call.action} by ${nameOf(call.run)}`);
@@ -45,6 +45,16 @@ export async function restore(world: World, backup: readonly Item[], followsRunb
     if (id !== holding?.id || (holding && phase !== "active"))
       fail(`${shape.resource} is ${phase} as ${id}, and ${holding?.id} should serve.`);
   }
+}
+
+/** An instance of a deleted template version that the backup never heard of cannot be told from an outdated one. */
+function isOfKnownVersion({ platform: { simulator } }: World, id: string, known: string): boolean {
+  const { tags = {} } = simulator.instance(id) ?? {};
+  const [template, number] = [tags["aws:ec2launchtemplate:id"], Number(tags["aws:ec2launchtemplate:version"])];
+  const exists = simulator
+    .templates()
+    .some((one) => one.id === template && one.versions.some((each) => each.number === number));
+  return !template || exists || new RegExp(`"id":"${template}","versions":\\[[^\\]]*"number":${number}\\b`).test(known);
 }
 
 /** What runs is imported under its own name, its file is applied, and what does not run is deleted again. */

@@ -156,7 +156,13 @@ function checkRecords(world: World, call: Call, answer: unknown): void {
 // One item each, for the whole stack. The second forgets a reclaimed instance an hour after its end.
 const SHARED = ["scan", "interruptions"];
 
-function checkQuiet({ timeline }: World, call: Call): void {
+function checkQuiet({ timeline, shapes, records }: World, call: Call): void {
+  // A first fleet that has never been healthy is looked at again every five minutes.
+  const isAiling = shapes.some(({ resource }) => {
+    const record = records.current(resource)?.record;
+    return record && servingOf(record)?.probation?.last?.problems.length;
+  });
+  if (isAiling && !isEc2Write(call)) return;
   const partition = isTableWrite(call) ? (call.args[0] as { pk: string }).pk : undefined;
   if (isEc2Write(call) || call.action === "StartExecution" || (partition !== undefined && !SHARED.includes(partition)))
     timeline.fail("quiet", `With nothing to do, ${call.run.function} made the call ${call.action} ${partition ?? ""}`);

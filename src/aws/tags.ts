@@ -1,16 +1,14 @@
 import { CreateTagsCommand, DeleteTagsCommand, DescribeTagsCommand, type ResourceType } from "@aws-sdk/client-ec2";
 import { chunks } from "../lib/collections.ts";
-import type { TagChanges } from "../model/tags.ts";
+import { IDS_PER_TAG_CALL, type TagChanges } from "../model/tags.ts";
 import { type Ec2, readPages } from "./ec2.ts";
-
-const IDS_PER_CALL = 500;
 
 /** Removing first keeps a resource that is near EC2's tag limit under it. */
 export async function changeTags(ec2: Ec2, ids: readonly string[], changes: TagChanges): Promise<void> {
   const entries = Object.entries(changes);
   const removed = entries.flatMap(([Key, Value]) => (Value === null ? { Key } : []));
   const set = entries.flatMap(([Key, Value]) => (Value === null ? [] : { Key, Value }));
-  for (const Resources of chunks(ids, IDS_PER_CALL)) {
+  for (const Resources of chunks(ids, IDS_PER_TAG_CALL)) {
     // With no keys, EC2 would delete every tag.
     if (removed.length > 0) await ec2.send(new DeleteTagsCommand({ Resources, Tags: removed }));
     if (set.length > 0) await ec2.send(new CreateTagsCommand({ Resources, Tags: set }));

@@ -14,10 +14,8 @@ import {
 } from "../model/resource.ts";
 import type { TaskFor } from "../model/task.ts";
 import { backoffAfter, backoffOrStop, type Pace } from "./backoff.ts";
-import { contestOpenRepairs } from "./drift/contest.ts";
 import { inState, isRepair } from "./fleet/readiness.ts";
 import { shortageOf } from "./fleet/shortage.ts";
-import { MAX_TRIES } from "./fleet/writes.ts";
 import { discard } from "./rollout/retire.ts";
 import { failsEdit } from "./scaling/needs.ts";
 import { canDoWithoutInstances, cannotObserve } from "./status/phase.ts";
@@ -121,9 +119,7 @@ export function failModify(
   const stopped = fleet.state === "updating" ? inState(fleet, { state: "ready" }) : fleet;
   const rest = withFleet(suspectAfter(resource, cause), { ...stopped, writes: { ...fleet.writes, tries: 0 } });
   if (!isRepair(resource, fleet, patch)) return failGeneration(rest, retriedIfOurs(resource, cause), now);
-  // EC2 took every call and no read showed one, so something undoes them faster than we look.
-  const isOutrun = fleet.writes.tries >= MAX_TRIES && !fleet.writes.lastError;
-  return failHeal(isOutrun ? contestOpenRepairs(rest, now) : rest, "repair", withSomeTries(cause), now, "quick");
+  return failHeal(rest, "repair", withSomeTries(cause), now, "quick");
 }
 
 /** Nothing can be decided. After a few tries the resource is `failed`, and is left to the scan. */

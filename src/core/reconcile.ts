@@ -9,7 +9,7 @@ import { adjustCover } from "./capacity/cover.ts";
 import { followExternalCapacity, inheritLateResize } from "./capacity/external.ts";
 import { forgetExternal, rememberExternal } from "./capacity/hand-back.ts";
 import { expireOverride } from "./capacity/override.ts";
-import { holdForScaleIn } from "./capacity/scale-in.ts";
+import { holdBeforeResize } from "./capacity/scale-in.ts";
 import { countRepairs, endTruces } from "./drift/contest.ts";
 import { clearDrift, detectDrift } from "./drift/track.ts";
 import { retryWhenDue } from "./failures.ts";
@@ -57,7 +57,7 @@ const CONVERGE: readonly Stage[] = [
   confirmChanges,
   forgetExternal,
   // Which instances go, and each fleet's target.
-  unlessPaused(holdForScaleIn),
+  unlessPaused(holdBeforeResize),
   unlessPaused(roll),
   // Who serves. A successor that proves itself at its deadline is promoted, not failed.
   unlessPaused(promoteCandidate),

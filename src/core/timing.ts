@@ -22,6 +22,8 @@ export const TIMING = {
   /** EC2 has had its chance to end the instances above a lowered target: their notice lasts two minutes. */
   scaleIn: 3 * MINUTE,
   healthPoll: 5 * SECOND,
+  /** Events and the scan leave a resource to its waiting execution, so the status is only as fresh as its polls. */
+  longestPoll: 20 * SECOND,
   /** A new fleet that is still unhealthy after its time to become ready is looked at this often. */
   probation: 5 * MINUTE,
   /** EC2 usually replaces an instance in less. A shortfall that it does not explain needs nobody until then. */
@@ -49,7 +51,16 @@ export const TIMING = {
 
 /** Soon at first, then less often: a quarter of the time already waited, from 1 to 20 seconds. */
 export function nextPoll(now: number, since: number): number {
-  return now + Math.min(20 * SECOND, Math.max(SECOND, Math.floor((now - since) / (4 * SECOND)) * SECOND));
+  return now + Math.min(TIMING.longestPoll, Math.max(SECOND, Math.floor((now - since) / (4 * SECOND)) * SECOND));
+}
+
+/**
+ * Sooner than other polls, since each batch of a rollout waits on it twice. But the account's load balancers answer only ten
+ * calls a second, so a long boot or drain is looked at less often: an eighth of the time waited, up to 15 seconds.
+ */
+export function nextHealthPoll(now: number, since: number): number {
+  const gap = Math.min(3 * TIMING.healthPoll, Math.max(TIMING.healthPoll, (now - since) / 8));
+  return Math.min(nextPoll(now, since), now + gap);
 }
 
 /** The next poll of something that holds nothing up, until it is left to the scan. */

@@ -110,6 +110,13 @@ export interface Tagging {
   /** What edits have asked of the instances' settings. Until `until`, a late call or a stale read could hide it. */
   edited?: { settings: InstanceSettings; until: number };
   last?: { digest: string; at: number };
+  /**
+   * Present while its volumes have been read only as far as the instance `after`. That began at `since`, and covers the
+   * instances launched up to `through`.
+   */
+  sweep?: { after: string; since: number; through: number };
+  /** How many sweeps must end with no drift before it is known that there is none. */
+  sweepsInDoubt?: number;
 }
 
 interface Running extends Wanted {

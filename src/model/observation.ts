@@ -141,7 +141,7 @@ export interface Inventory {
   scaling?: ScalingByFleet;
 }
 
-export function instancesOf(inventory: Inventory, id: string | undefined): Instance[] {
+export function instancesOf(inventory: Pick<Inventory, "instances">, id: string | undefined): Instance[] {
   return (inventory.instances.get(id ?? "") ?? []).filter(({ facts }) => facts.state !== "shutting-down");
 }
 

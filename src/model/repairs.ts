@@ -11,6 +11,8 @@ export interface Repairs {
   isOpen?: true;
   /** When it was last put back, the latest last. */
   times: number[];
+  /** How many calls in a row have put it back, whether or not a read showed that, and when the last did. */
+  calls?: { count: number; at: number };
   /** Present while someone else keeps undoing the repairs. Until `until`, they are left to have their way. */
   contest?: { rounds: number; until?: number };
 }

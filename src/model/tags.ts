@@ -4,6 +4,9 @@ export type Tags = Readonly<Record<string, string>>;
 /** Null removes a tag. */
 export type TagChanges = Readonly<Record<string, string | null>>;
 
+/** EC2 takes a thousand, and advises fewer. */
+export const IDS_PER_TAG_CALL: number = 500;
+
 export const NAME_TAG = "spotkeeper:name";
 const UID_TAG = "spotkeeper:uid";
 export const TOKEN_TAG = "spotkeeper:token";

@@ -1,12 +1,12 @@
 // Reads the instances of a resource's fleets, and as much about them as its specs make worth a call.
 import type { Ec2 } from "../aws/ec2.ts";
 import { describeTemplateVersions, describeVolumeTags } from "../aws/instances.ts";
-import { tagsVolumes } from "../core/fleet/instance-tags.ts";
+import { sliceOf } from "../core/fleet/sweep.ts";
 import { followsTemplateVersions } from "../core/fleet/templates.ts";
 import { groupBy } from "../lib/collections.ts";
 import type { Readers } from "../model/backend.ts";
 import { isLive } from "../model/fleet.ts";
-import type { InstancesByFleet, Inventory } from "../model/observation.ts";
+import { type InstancesByFleet, type Inventory, instancesOf } from "../model/observation.ts";
 import { type FleetId, fleetIdsOf, type Resource } from "../model/resource.ts";
 import type { SpecLookup } from "../store/documents.ts";
 
@@ -40,19 +40,19 @@ export async function readInstances({ readers }: Ec2Readers, fleets: readonly Fl
   return new Map(found.flatMap((byFleet) => [...byFleet]));
 }
 
-/** Volumes are read only for fleets that tag them. */
+/** Volumes are read only for fleets that tag them, and of each no more than a step has time for. */
 export function volumeTagsFor(
   ec2: Ec2,
   resources: readonly Resource[],
   spec: SpecLookup,
   instances: InstancesByFleet,
 ): Promise<Inventory["volumeTags"]> {
-  const fleets = resources
+  const slices = resources
     .flatMap(({ fleets }) => fleets.filter(isLive))
-    .filter((fleet) => tagsVolumes(fleet, { spec }));
+    .flatMap((fleet) => sliceOf(fleet, instancesOf({ instances }, fleet.id), { spec }).slice);
   return describeVolumeTags(
     ec2,
-    fleets.flatMap(({ id }) => instances.get(id) ?? []).map(({ facts }) => facts.id),
+    slices.map(({ facts }) => facts.id),
   );
 }
 

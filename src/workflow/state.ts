@@ -3,15 +3,9 @@ import type { Ref } from "../model/resource.ts";
 import type { Step } from "../model/step.ts";
 
 /** An execution with another version was started by another release, for another state machine, and just ends. */
-export const STATE_VERSION: number = 5;
+export const STATE_VERSION: number = 6;
 
 export type Destination = Step | "Wait" | "Done";
-
-/**
- * No Choice follows these, which spares every create two transitions. So when one must wait, it says `WaitFirst`, and the
- * next step passes that on and does nothing else.
- */
-export const UNBRANCHED: readonly string[] = ["BuildLaunchSpecs", "RequestWithRetry"] satisfies Step[];
 
 export interface StepResult {
   /** Left out to go on to the step's usual successor. */
@@ -26,7 +20,9 @@ export interface StepState extends Ref, Omit<StepResult, "next"> {
   version?: number;
   steps?: number;
   /** Always present in a step's output, since a Choice fails on a field that is missing. */
-  next?: Destination | "Continue" | "WaitFirst";
+  next?: Destination | "Continue";
+  /** With `Wait`: the state that follows the wait. */
+  afterWait?: StepState;
   /** It ends with its lease still held. A rule looks for this word, so that no other success costs an event. */
   unfinished?: true;
   /** A Catch puts the error here, under the name of the step that failed. */

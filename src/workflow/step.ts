@@ -10,7 +10,7 @@ import { type Edit, editRecord, readRecord } from "../store/records.ts";
 import { openStack } from "../store/stack.ts";
 import { failureIn, StepFailed, TooEarly } from "./errors.ts";
 import { resting, withdrawn } from "./lease.ts";
-import { STATE_VERSION, type StepResult, type StepState, UNBRANCHED } from "./state.ts";
+import { STATE_VERSION, type StepResult, type StepState } from "./state.ts";
 
 export type StepHandler = Handler<StepState, StepState>;
 
@@ -51,22 +51,24 @@ export function stepHandler<P extends Ports>(
     const unfinished =
       state.unfinished ?? (version !== STATE_VERSION || (steps >= MAX_STEPS && !state.failed) || undefined);
     if (unfinished || state.next === "Done") return { ...reference, next: "Done", unfinished };
-    const routed = (result: StepResult): StepState => {
-      const isDeferred = result.next === "Wait" && UNBRANCHED.includes(step);
-      return { ...reference, next: "Continue", ...result, ...(isDeferred && { next: "WaitFirst" }) };
-    };
-    if (state.next === "WaitFirst" && !state.failed) return routed({ next: "Wait", seconds: state.seconds });
+    // The step before has no Choice after it, so its wish to wait is passed on.
+    if (state.next === "Wait" && !state.failed) return state;
     try {
       const logged = { ...ports, log };
       const work = await beginWork(logged, state);
       const result = await run(logged, work).catch((error: unknown) => recover(logged, step, work, error));
-      return routed(result);
+      return stateAfter(reference, result);
     } catch (error) {
       if (error instanceof LeaseLost) return { ...reference, next: "Done" };
       log.warn("Step failed", { error: describeError(error) });
       throw error;
     }
   });
+}
+
+function stateAfter(reference: StepState, { next, seconds, readSince }: StepResult): StepState {
+  if (next === "Wait") return { ...reference, next, seconds, afterWait: { ...reference, readSince } };
+  return { ...reference, next: next ?? "Continue", readSince };
 }
 
 async function beginWork(ports: Ports, state: StepState): Promise<Work> {

@@ -29,7 +29,7 @@ export interface StepRow {
   /** The Lambda that runs it. */
   lambda: string;
   does: string;
-  /** Where it goes when it names that state as the next. */
+  /** Where it goes when it names that state as the next. With none it needs no Choice, which spares a transition. */
   branches: readonly Destination[];
   /** Where it goes otherwise. `Route` is Decide's own choice, for a step that has just decided as Decide does. */
   otherwise: Destination | "Route";
@@ -72,14 +72,14 @@ export const STEP_TABLE: Readonly<Record<Step, StepRow>> = {
   BuildLaunchSpecs: {
     lambda: "BuildLaunchSpecs",
     does: "Looks up the AMIs and the old fleet's scaling, makes any template of ours, and stores the exact request with its client token.",
-    branches: ["Wait"],
+    branches: [],
     otherwise: "RequestWithRetry",
     failure: { means: CANDIDATE_FAILS, blame: ofTask("BuildLaunchSpecs", failCandidate) },
   },
   RequestWithRetry: {
     lambda: "RequestWithRetry",
     does: "Sends the stored request. It gives IAM two minutes to propagate a new role.",
-    branches: ["Wait"],
+    branches: [],
     otherwise: "WaitForActive",
     retries: [
       {

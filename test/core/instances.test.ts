@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { repairsOf } from "../../src/core/fleet/instances.ts";
+import { repairsOf } from "../../src/core/fleet/instance-faults.ts";
 import { digest } from "../../src/lib/digest.ts";
 import type { TagChanges, Tags } from "../../src/model/tags.ts";
 import { after, check, pass, type Row } from "./outcome.ts";
@@ -101,7 +101,8 @@ describe("tags on instances and volumes", () => {
   ])("%s", (...[, given, read, expected, drift]) => {
     const outcome = pass(running(given), read);
     const { inventory, ...specs } = world(outcome.record, read);
-    const repairs = outcome.serving && inventory ? repairsOf(outcome.record, outcome.serving, inventory, specs) : [];
+    const repairs =
+      outcome.serving && inventory ? repairsOf(outcome.record, outcome.serving, { ...specs, inventory }) : [];
     expect(Object.fromEntries(repairs.map(({ ids, changes }) => [ids.join(), changes]))).toEqual(expected);
     expect(outcome).toMatchObject({ drift, next: repairs.length > 0 ? "TagInstances old" : "rest" });
   });

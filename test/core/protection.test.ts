@@ -166,7 +166,25 @@ describe("nothing is lost sight of", () => {
       "volumes that were not read do not count as tagged",
       running({ spec: launching({ volume_tags: { a: "b" } }) }),
       { instances: { old: [instance("i-1", { volumeIds: ["vol-1"] })] } },
-      { serving: { tagging: { taggedThrough: undefined } } },
+      { serving: { tagging: { taggedThrough: ago(HOUR) - 1 } } },
+    ],
+    [
+      "instances that a cancel left running are not forgotten when a describe comes back empty",
+      running({ spec: REPORT, fleet: { observed: observed({ state: "cancelled_running" }) } }),
+      { old: null, instances: true },
+      { serving: { observed: { state: "cancelled_running", fulfilled: 4 } } },
+    ],
+    [
+      "nor before their list has been read",
+      running({ spec: REPORT, fleet: { observed: observed({ state: "cancelled_running" }) } }),
+      { old: null },
+      { serving: { observed: { state: "cancelled_running" } } },
+    ],
+    [
+      "but they are once it is empty",
+      running({ spec: REPORT, fleet: { observed: observed({ state: "cancelled_running" }) } }),
+      { old: null, instances: {} },
+      { serving: { observed: { state: "cancelled", fulfilled: 0 } } },
     ],
   ])("%s", check);
 });

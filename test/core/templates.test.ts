@@ -194,8 +194,15 @@ describe("suspecting a loss", () => {
 
 test.each<[string, TemplateRecord, TemplateRecord[]]>([
   ["the same template", recorded({ versions: [B] }), []],
-  ["the same content", recorded({ name: "later" }), [recorded({ versions: [] })]],
+  ["the same content", recorded({ name: "later" }), [recorded({ versions: [{ ...A, lost: true }] })]],
   ["nothing else", recorded({ name: "later", versions: [B] }), [recorded()]],
 ])("an adopted template takes the place of %s", (_, found, rest) => {
   expect(adoptTemplates(owner(), [found]).templates).toEqual([found, ...rest]);
+});
+
+test("an adopted version that was made again leaves the instances of the first one current", () => {
+  const again = { ...A, number: 7 };
+  expect(adoptTemplates(owner(), [recorded({ versions: [again] })]).templates).toEqual([
+    recorded({ versions: [{ ...A, lost: true }, again] }),
+  ]);
 });

@@ -53,6 +53,7 @@ async function findUnapplied(world: World, shape: Shape): Promise<Violation | un
   }
 
   const wasTakenBack = wish.sick && holding !== undefined && !isSick(world, holding);
+  if (wasTakenBack && status.failure?.retry_at) return unsettled(`${summary}, and is to be tried again.`);
   if (wish.broken || wasTakenBack || (reports && holding && !holding.live && holding.meddled.has("life")))
     return status.phase === "failed" ? findLeak(world, name, holding) : unsettled(`${summary}, and should be failed.`);
   if (status.phase !== "active") return unsettled(`${summary}: ${JSON.stringify(status.conditions)}`);
@@ -76,11 +77,14 @@ async function findUnapplied(world: World, shape: Shape): Promise<Violation | un
 /** Its time comes, or its jobs end. An edit may have failed on the way, but none is still being tried. */
 function findUnended(
   world: World,
-  { resource }: Shape,
+  { resource, jobMs }: Shape,
   status: Resource["status"],
   holding?: Holding,
 ): Violation | undefined {
-  const hasStopped = status.phase === "failed" && status.failure?.retry_at === null;
+  // EC2 cannot give a one-time fleet another template, so the most that can be done is to say so.
+  const hasNoTemplate = holding?.live && world.templates.launchOf(holding) && !world.templates.canLaunch(holding);
+  const isStranded = jobMs && hasNoTemplate && status.conditions.some(({ reason }) => reason === "TemplateDeleted");
+  const hasStopped = isStranded || (status.phase === "failed" && status.failure?.retry_at === null);
   if (status.phase !== "ended" && !hasStopped)
     return unsettled(`${resource} is ${status.phase}, and should have ended.`);
   if (holding?.hasInstances && holding.live) return unsettled(`${holding.id} still has instances.`);

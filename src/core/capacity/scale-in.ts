@@ -1,17 +1,18 @@
 // EC2 ends the instances above a lowered target at once, and picks them itself. So the fleet is held, to keep its
-// excess, until the rollout has seen which of its instances can go.
+// excess, until the rollout has seen which of its instances can go. A rise beside a successor is held to the rollout's ceiling.
 import { EXCESS_POLICY, isCapacityField } from "../../model/capacity.ts";
 import { isLive, type LiveFleet } from "../../model/fleet.ts";
 import { type Resource, withFleet } from "../../model/resource.ts";
 import { endsExcess, withSettings } from "../../spec/index.ts";
 import { type Assessment, assessFleet } from "../assess.ts";
 import { alignmentOf } from "../fleet/patch.ts";
+import { cappedRise } from "../rollout/first-batch.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { withExternal } from "./external.ts";
 import { isStopped } from "./wanted.ts";
 
-export function holdForScaleIn(resource: Resource, world: World): Resource {
+export function holdBeforeResize(resource: Resource, world: World): Resource {
   return resource.fleets.filter(isLive).reduce((current, fleet) => held(current, fleet, world), resource);
 }
 
@@ -23,6 +24,10 @@ function held(resource: Resource, fleet: LiveFleet, world: World): Resource {
   if (isLeftRunning(assessment)) return withHold(resource, fleet, assessment, world.now);
   if (alignment.is === "in-line") return heldForOnDemand(resource, fleet, assessment, world.now);
   if (alignment.is !== "off") return resource;
+  const capped =
+    alignment.patch.settings.some(isCapacityField) && cappedRise(resource, fleet, assessment.desired, world);
+  if (capped)
+    return withFleet(withExternal(resource, assessment.desired.capacity, world.now), { ...fleet, hold: capped });
 
   const { spec, policy, capacity, cover, steered } = assessment.desired;
   const { total, onDemand } = capacity;

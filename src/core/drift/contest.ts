@@ -4,14 +4,17 @@ import type { Serving } from "../../model/fleet.ts";
 import type { Reason } from "../../model/reason.ts";
 import { contestedIn, FLEET_ITSELF, FLEET_TAGS, INSTANCE_TAGS, type Repairs, SCALING } from "../../model/repairs.ts";
 import { note, type Resource, registrationOf, servingOf, warn } from "../../model/resource.ts";
+import type { Patch } from "../../model/writes.ts";
 import { INSTANCE_SETTING_FIELDS, settingAt } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
-import { settingFaults } from "../fleet/instance-settings.ts";
-import { tagFaults } from "../fleet/instance-tags.ts";
+import { instanceFaults } from "../fleet/instance-faults.ts";
+import { MAX_TRIES } from "../fleet/writes.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 
 const MAX_REPAIRS = 5;
+// Longer than we ever wait for a read to show a write.
+const LONGEST_GAP_MS = 3 * 60_000;
 const FIRST_TRUCE_MS = 5 * 60_000;
 const LONGEST_TRUCE_MS = 60 * 60_000;
 
@@ -45,9 +48,16 @@ export function countRepairs(resource: Resource, world: World): Resource {
   });
 }
 
-/** For a rival so quick that no read shows a repair. */
-export function contestOpenRepairs(resource: Resource, now: number): Resource {
-  return mapRepairs(resource, (repairs, subject) => (repairs.isOpen ? contested(repairs, subject, now) : repairs));
+/** EC2 has taken a repair. A rival can be so quick that few reads show one, so the calls are counted too. */
+export function countCall(resource: Resource, { settings, tags }: Patch, now: number): Resource {
+  const written = Object.keys(tags).length > 0 ? [...settings, FLEET_TAGS] : settings;
+  return mapRepairs(resource, (repairs, subject) => {
+    const { isOpen, calls, contest } = repairs;
+    if (!isOpen || !written.includes(subject) || contest?.until !== undefined) return repairs;
+    const count = calls && now < calls.at + LONGEST_GAP_MS ? calls.count + 1 : 1;
+    const counted = { ...repairs, calls: { count, at: now } };
+    return contest || count >= MAX_TRIES ? contested(counted, subject, now) : counted;
+  });
 }
 
 export function contestOf({ repairs }: Pick<Resource, "repairs">): Reason | undefined {
@@ -79,22 +89,21 @@ function findingsOf(resource: Resource, fleet: Serving, world: World): Map<strin
   const findings = new Map(fields.map((field) => [field, drifted.includes(field)]));
   findings.set(SCALING, registrationOf(resource, fleet.id)?.drift !== undefined);
   if (!world.inventory) return findings;
-  const changed = settingFaults(fleet, desired.policy, world.inventory, world).filter(({ isDrift }) => isDrift);
+  const { tags, settings } = instanceFaults(resource, fleet, world);
+  const changed = settings.filter(({ isDrift }) => isDrift);
   for (const field of INSTANCE_SETTING_FIELDS)
     findings.set(
       field,
       changed.some(({ path }) => settingAt(path) === field),
     );
-  return findings.set(
-    INSTANCE_TAGS,
-    tagFaults(fleet, desired.policy, world.inventory, world).some(({ isDrift }) => isDrift),
-  );
+  const hasLostTags = tags.some(({ isDrift }) => isDrift);
+  return hasLostTags || !fleet.tagging.sweepsInDoubt ? findings.set(INSTANCE_TAGS, hasLostTags) : findings;
 }
 
-function repaired({ times: before, contest }: Repairs, subject: string, now: number): Repairs {
+function repaired({ times: before, calls, contest }: Repairs, subject: string, now: number): Repairs {
   const times = [...before.filter((at) => at > now - TIMING.contest), now].slice(-MAX_REPAIRS);
   const isAnotherRound = contest ? contest.until === undefined : times.length >= MAX_REPAIRS;
-  return isAnotherRound ? contested({ times, contest }, subject, now) : { times, contest };
+  return isAnotherRound ? contested({ times, calls, contest }, subject, now) : { times, calls, contest };
 }
 
 /** A fleet that keeps being cancelled gets no truce: its recreation has a backoff of its own. */

@@ -26,7 +26,9 @@ export function driftOf(rules: Rules, current: Current): Change[] {
 
 function withoutTruces(rules: Rules): Rules {
   const { ignored, conceded } = rules;
-  return conceded?.length ? { ...rules, ignored: ignored.filter((name) => !conceded.includes(name)), conceded: [] } : rules;
+  return conceded?.length
+    ? { ...rules, ignored: ignored.filter((name) => !conceded.includes(name)), conceded: [] }
+    : rules;
 }
 
 /** Our ownership tags are kept on a fleet whoever owns the others, unless they too are being fought over. */

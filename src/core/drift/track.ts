@@ -6,10 +6,9 @@ import { note, type Resource, registrationOf, servingOf, warn } from "../../mode
 import { type Change, type MutableSetting, settingAt } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
 import { hasStopped } from "../backoff.ts";
-import { tagFaults } from "../fleet/instance-tags.ts";
+import { instanceFaults } from "../fleet/instance-faults.ts";
 import { faultOf } from "../fleet/life.ts";
 import { steadyObservation } from "../fleet/writes.ts";
-import { newestPolicy } from "../goal.ts";
 import { nextToMake } from "../templates/make.ts";
 import type { World } from "../world.ts";
 import { instanceSettingDrift, SETTING_DRIFTS } from "./instance-settings.ts";
@@ -34,7 +33,8 @@ export function clearDrift(resource: Resource, world: World): Resource {
   const cleared = { ...resource, drift: undefined };
   if (!serving || serving.state === "ended") return cleared;
   const isOnInstances = [INSTANCE_TAGS, ...SETTING_DRIFTS].includes(drift.reason);
-  const couldShow = steadyObservation(resource, serving, world) && (!isOnInstances || world.inventory);
+  const hasSeenAll = world.inventory && !serving.tagging.sweepsInDoubt;
+  const couldShow = steadyObservation(resource, serving, world) && (!isOnInstances || hasSeenAll);
   if (!couldShow || serving.state !== "ready" || driftIn(resource, world)) return resource;
   return note(cleared, "Healed", `${drift.reason} is resolved: ${serving.id} matches its spec again.`);
 }
@@ -71,9 +71,8 @@ function describe(drift: readonly Change[], mutable: readonly MutableSetting[]):
 }
 
 function instanceTagDrift(resource: Resource, fleet: Serving, world: World): Reason | undefined {
-  if (!world.inventory || !isAlive(fleet.observed)) return undefined;
-  const faults = tagFaults(fleet, newestPolicy(resource, world), world.inventory, world);
-  const [first, ...others] = faults.filter(({ isDrift }) => isDrift);
+  if (!isAlive(fleet.observed)) return undefined;
+  const [first, ...others] = instanceFaults(resource, fleet, world).tags.filter(({ isDrift }) => isDrift);
   if (!first) return undefined;
   const keys = Object.keys(first.changes).slice(0, MAX_LISTED).join(", ");
   const more = others.length > 0 ? ` and ${others.length} more` : "";

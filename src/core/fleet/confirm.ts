@@ -119,6 +119,7 @@ function retagging({ applied, tagging }: LiveFleet, next: Spec, world: World): T
   if (same(ourTags(world.spec(applied.spec)), ourTags(next))) return tagging;
   return {
     ...tagging,
+    sweep: tagging.sweep && { ...tagging.sweep, after: "", since: world.now },
     adoptedThrough: tagsInstances ? tagging.adoptedThrough : undefined,
     earlier: { specs: distinct([...(tagging.earlier?.specs ?? []), applied.spec]), until: world.now + TIMING.lostCall },
   };

@@ -2,7 +2,7 @@
 import { chunks, distinct, groupBy } from "../../lib/collections.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import { type Instance, type Inventory, instancesOf, launchTime } from "../../model/observation.ts";
-import { missingTags, type TagChanges, type Tags, tagValue } from "../../model/tags.ts";
+import { IDS_PER_TAG_CALL, missingTags, type TagChanges, type Tags, tagValue } from "../../model/tags.ts";
 import {
   blueprintsOf,
   type LaunchSpecification,
@@ -19,7 +19,6 @@ type Specs = Pick<World, "spec" | "traits">;
 type TagField = "tags" | "volume_tags";
 
 // A repair is one call, or two if it also removes tags.
-const IDS_PER_REPAIR = 500;
 const REPAIRS_PER_STEP = 10;
 
 export interface TagFault {
@@ -68,7 +67,7 @@ export function tagFaults(fleet: LiveFleet, policy: Policy, inventory: Inventory
 }
 
 /** The faults that we may mend, grouped so that one call serves all that need the same. */
-export function repairsFor(faults: readonly TagFault[], { heals }: Policy): TagRepair[] {
+export function repairsFor(faults: readonly TagFault[], heals: boolean): TagRepair[] {
   const allowed = faults.filter(({ isDrift }) => heals || !isDrift);
   return [...groupBy(allowed, ({ changes }) => JSON.stringify(changes)).values()].map((group) => ({
     ids: group.map(({ id }) => id).sort(),
@@ -79,7 +78,7 @@ export function repairsFor(faults: readonly TagFault[], { heals }: Policy): TagR
 /** As many as one step can make in its time. The next read shows the rest, so a large job goes on where it stopped. */
 export function firstTagRepairs(repairs: readonly TagRepair[]): TagRepair[] {
   return repairs
-    .flatMap(({ ids, changes }) => chunks(ids, IDS_PER_REPAIR).map((some) => ({ ids: some, changes })))
+    .flatMap(({ ids, changes }) => chunks(ids, IDS_PER_TAG_CALL).map((some) => ({ ids: some, changes })))
     .slice(0, REPAIRS_PER_STEP);
 }
 

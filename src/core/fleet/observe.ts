@@ -137,13 +137,14 @@ function missing(resource: Resource, fleet: LiveFleet, world: World): LiveFleet 
     fulfilled: 0,
     onDemandFulfilled: 0,
   };
-  if (observed?.state === "vanished") return fleet;
+  const hasNoInstances = world.inventory !== undefined && instancesOf(world.inventory, fleet.id).length === 0;
+  // Only their own list shows that the instances which a cancel left running are gone.
+  if (observed?.state === "vanished" || (observed?.state === "cancelled_running" && !hasNoInstances)) return fleet;
   // EC2 forgets a cancelled fleet two days after its last instance.
   if (isDead(observed)) return { ...fleet, observed: { ...empty, state: "cancelled", reportedState: "cancelled" } };
 
   // Calling a fleet gone too early means paying for two.
   const { missingSince = world.now, shortSince = world.now } = timeline;
-  const hasNoInstances = world.inventory !== undefined && instancesOf(world.inventory, fleet.id).length === 0;
   if (!hasNoInstances || world.remembered?.has(fleet.id) || !mayHaveVanished(resource, fleet, world))
     return { ...fleet, timeline: { ...timeline, missingSince } };
   return {

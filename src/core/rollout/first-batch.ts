@@ -1,8 +1,10 @@
+// The room that a rollout's ceiling leaves a fleet, before any read of the instances' health.
 import { sum } from "../../lib/collections.ts";
-import { CAPACITY_FIELDS, type Hold } from "../../model/capacity.ts";
-import { type Applied, isLive } from "../../model/fleet.ts";
+import { isResizable } from "../../model/backend.ts";
+import { capacityOf, type Hold } from "../../model/capacity.ts";
+import { type Applied, isLive, type LiveFleet } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
-import type { Resource } from "../../model/resource.ts";
+import { candidateOf, type Resource } from "../../model/resource.ts";
 import type { Desired } from "../inputs.ts";
 import type { World } from "../world.ts";
 import { askedOf } from "./asked.ts";
@@ -23,8 +25,7 @@ export function firstHold(
 ): Hold | undefined {
   const running = resource.fleets.filter(isLive).filter(({ observed }) => isAlive(observed));
   const serving = running.find(({ role }) => role === "serving");
-  if (running.length === 0 || !world.traits(spec).mutable.some(({ name }) => name === CAPACITY_FIELDS.total))
-    return undefined;
+  if (running.length === 0 || !isResizable(world.traits(spec))) return undefined;
   const { surge } = limitsFor(capacity.total, policy.rollout.surge, policy.rollout.unavailable);
   const ceiling = Math.max(capacity.total, serving && !serving.hold ? askedOf(resource, serving) : 0) + surge;
   const taken = running.map((fleet) =>
@@ -32,4 +33,22 @@ export function firstHold(
   );
   const room = Math.max(0, Math.floor(ceiling - sum(taken)));
   return room < capacity.total ? partOf(capacity, room, cover) : undefined;
+}
+
+/** An override or a schedule can raise the serving fleet when its successor has already been asked for the same units. */
+export function cappedRise(
+  resource: Resource,
+  fleet: LiveFleet,
+  { policy, capacity, cover }: Desired,
+  world: World,
+): Hold | undefined {
+  const successor = candidateOf(resource);
+  const asked = askedOf(resource, fleet);
+  // One that has not been requested yet is planned again, to fit.
+  if (fleet.role !== "serving" || !successor || !("calledAt" in successor) || capacity.total <= asked) return undefined;
+  const { hold, capacity: steered, spec } = successor.applied;
+  const taken = (successor.hold ?? hold ?? steered ?? capacityOf(world.spec(spec))).total;
+  const wanted = Math.max(capacity.total, taken);
+  const room = wanted + limitsFor(wanted, policy.rollout.surge, policy.rollout.unavailable).surge - taken;
+  return room < capacity.total ? { ...partOf(capacity, Math.max(asked, room), cover), keepsExcess: true } : undefined;
 }

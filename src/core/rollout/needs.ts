@@ -13,7 +13,7 @@ import { hasCapacity, isFulfilled } from "../fleet/life.ts";
 import { alignmentOf } from "../fleet/patch.ts";
 import { newestPolicy } from "../goal.ts";
 import type { Need } from "../need.ts";
-import { earliest, nextPoll, TIMING } from "../timing.ts";
+import { earliest, follow, nextHealthPoll, TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { drainedFrom, drainedIn, idsIn } from "./departures.ts";
 import { isAttached } from "./health.ts";
@@ -101,14 +101,14 @@ function pollTime(resource: Resource, isHoldingUp: boolean, world: World): numbe
   const { rollout, departures } = resource;
   const { drainMs, rollout: limits } = newestPolicy(resource, world);
   const began = Math.max(rollout?.since ?? now, rollout?.batch?.waitingSince ?? 0, ...departures.map(({ at }) => at));
-  if (!isHoldingUp) return now < began + TIMING.follow ? nextPoll(now, began) : undefined;
+  if (!isHoldingUp) return follow(now, began);
   const drained = departures.map(({ state, at }) =>
     state === "draining" && drainMs !== undefined ? at + drainMs : undefined,
   );
   const due = [...drained, ...warmAt(rollout?.warming, limits.warmupMs)].filter(
     (time) => time !== undefined && time > now,
   );
-  return earliest(nextPoll(now, began), now + TIMING.healthPoll, ...due);
+  return earliest(nextHealthPoll(now, began), ...due);
 }
 
 function fleetNeed(resource: Resource, fleet: LiveFleet, situation: Situation, world: World, health: Health): Need {

@@ -1,6 +1,7 @@
 // Turns the record and a read of the instances' health into the situation that a rollout is worked out from.
 
-import { CAPACITY_FIELDS, type Capacity, SLACK } from "../../model/capacity.ts";
+import { isResizable } from "../../model/backend.ts";
+import { type Capacity, SLACK } from "../../model/capacity.ts";
 import { type Candidate, isLive, type LiveFleet } from "../../model/fleet.ts";
 import type { Health } from "../../model/health.ts";
 import { type Instance, isDead, launchTime } from "../../model/observation.ts";
@@ -150,7 +151,7 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
   const { token, hold, observed } = fleet;
   const { desired, current } = assessFleet(resource, fleet, world);
   const side = sideOf(resource, fleet);
-  const isResizable = !isDead(observed) && current?.mutable.some(({ name }) => name === CAPACITY_FIELDS.total) === true;
+  const canResize = !isDead(observed) && current !== undefined && isResizable(current);
   const keepsInstances = !desired.policy.terminatesInstances && (side === "serving" || side === "former");
   const members = membersOf(resource, fleet, desired, world, health);
   const drains = isAttached(attachmentsOf(fleet, desired.policy, world));
@@ -167,7 +168,7 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
     cover: fleet.role === "retiring" ? fleet.applied.cover : desired.cover,
     hold,
     hasStarted: hasStarted(fleet),
-    divisible: isResizable && !keepsInstances && !(fleet.state === "yielding" && fleet.targetGroups),
+    divisible: canResize && !keepsInstances && !(fleet.state === "yielding" && fleet.targetGroups),
     endsExcess: endsExcess(desired.spec) || isStopped(desired.capacity),
     isStopped: isStopped(desired.capacity),
     drains,

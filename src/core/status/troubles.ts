@@ -5,6 +5,7 @@ import { isDead } from "../../model/observation.ts";
 import type { Backoff, Reason } from "../../model/reason.ts";
 import { candidateOf, type Resource, servingOf, type Upkeep } from "../../model/resource.ts";
 import { contestOf } from "../drift/contest.ts";
+import { isOneTime } from "../fleet/one-time.ts";
 import { newestPolicy } from "../goal.ts";
 import { TIMING } from "../timing.ts";
 import type { Clock } from "../world.ts";
@@ -26,6 +27,12 @@ const UPKEEP: Partial<Record<Upkeep, string>> = {
   scaling: "Its autoscaling could not be set up.",
   tag: "Its instances could not be read or tagged.",
   templates: "A launch template could not be tidied.",
+};
+
+const DRIFT_FIXES = {
+  heal: "spotkeeper puts it back. To keep the change, write it into the spec.",
+  report: "`drift_policy` is `report`, so it stays. Put it back, write it into the spec, or set `drift_policy: heal`.",
+  forGood: "EC2 cannot give a one-time fleet another template. If it has not run, taint it to request it again.",
 };
 
 const CRASH_LOOP =
@@ -162,10 +169,9 @@ function driftTroubles(resource: Resource, clock: Clock): Trouble[] {
   const { drift } = resource;
   const contest = contestOf(resource);
   const { heals } = newestPolicy(resource, clock);
-  const fix = heals
-    ? "spotkeeper puts it back. To keep the change, write it into the spec."
-    : "`drift_policy` is `report`, so it stays. Put it back, write it into the spec, or set `drift_policy: heal`.";
   const serving = servingOf(resource);
+  const isForGood = drift?.reason === "TemplateDeleted" && serving && isOneTime(serving, clock);
+  const fix = DRIFT_FIXES[isForGood ? "forGood" : heals ? "heal" : "report"];
   // A lost fleet, and EC2's error for one that is short, are told with the fleet.
   const isTold = isDead(serving?.observed) || (drift?.reason === "FleetInError" && serving?.timeline.findings?.length);
   return [

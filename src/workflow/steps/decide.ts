@@ -1,6 +1,7 @@
 import type { Next } from "../../core/next.ts";
 import { reconcile } from "../../core/reconcile.ts";
 import { isTimeWorthStoring } from "../../core/status/freshness.ts";
+import { TIMING } from "../../core/timing.ts";
 import type { World } from "../../core/world.ts";
 import type { Readers } from "../../model/backend.ts";
 import { fleetIdsOf, type Resource } from "../../model/resource.ts";
@@ -17,9 +18,6 @@ import type { Work } from "../step.ts";
 import { type CloseUp, type CorePorts, type Reading, worldOf } from "../world.ts";
 
 export type DecidingPorts = AnnouncingPorts & CorePorts & { readers: Readers };
-
-// Events and the scan leave a resource to its waiting execution, so the status is only as fresh as its polls.
-const LONGEST_POLL_SECONDS = 20;
 
 type InstanceReader = (resource: Resource, spec: SpecLookup, reading: Reading) => Promise<CloseUp>;
 
@@ -41,7 +39,7 @@ export async function decide(ports: DecidingPorts, work: Work, readInstances?: I
     return decideOnce(ports, resource, worldOf(ports, await ports.documents.specsOf(resource), reading, closeUp));
   });
 
-  if (next.do === "wait") return { next: "Wait", seconds: Math.min(next.seconds, LONGEST_POLL_SECONDS) };
+  if (next.do === "wait") return { next: "Wait", seconds: Math.min(next.seconds, TIMING.longestPoll / 1000) };
   if (next.do !== "task") return { next: "Done" };
   const { step } = next.task;
   if (step !== "ReadBack" && step !== "CheckHealth") return { next: step };

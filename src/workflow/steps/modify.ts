@@ -1,5 +1,7 @@
 import { answerTo } from "../../aws/errors.ts";
 import { changeTags } from "../../aws/tags.ts";
+import { countCall } from "../../core/drift/contest.ts";
+import { isRepair } from "../../core/fleet/readiness.ts";
 import { answered, callsOf, MAX_TRIES, sending, specAt } from "../../core/fleet/writes.ts";
 import { isTooNew, isUnknownTemplate } from "../../core/templates/make.ts";
 import type { Answer, Writers } from "../../model/backend.ts";
@@ -47,7 +49,9 @@ export async function modify(ports: ModifyingPorts, work: Work): Promise<StepRes
     const latest = current?.writes.latest;
     if (!current || latest?.state !== "sent" || !same(latest.patch, patch)) return resource;
     const recorded = withFleet(resource, { ...current, writes: answered(fleet.writes, patch, done, counted, now) });
-    if (answer.is !== "refused") return movedOn(recorded, "WaitForActive");
+    const hasRepaired = answer.is === "done" && current.role === "serving" && isRepair(resource, current, patch);
+    if (answer.is !== "refused")
+      return movedOn(hasRepaired ? countCall(recorded, patch, now) : recorded, "WaitForActive");
     // A refused task is unsent again, so that a retry may send it and a failure is blamed on it.
     return resting(taskFor(resource, "Modify") ? assigned(recorded, task) : recorded);
   });

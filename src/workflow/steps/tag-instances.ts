@@ -1,8 +1,8 @@
 import { meaningOf } from "../../aws/errors.ts";
 import { changeTags } from "../../aws/tags.ts";
+import { repairsOf } from "../../core/fleet/instance-faults.ts";
 import type { SettingRepair } from "../../core/fleet/instance-settings.ts";
 import { firstTagRepairs } from "../../core/fleet/instance-tags.ts";
-import { repairsOf } from "../../core/fleet/instances.ts";
 import { TIMING } from "../../core/timing.ts";
 import { digest } from "../../lib/digest.ts";
 import { type Answer, traitsAmong, type Writer, type Writers } from "../../model/backend.ts";
@@ -23,7 +23,7 @@ export async function tagInstances(
   if (!fleet) return CONTINUE;
   const spec = await ports.documents.specsOf(work.resource);
   const inventory = await instancesAndVolumes(ports, work.resource, [fleet], spec);
-  const repairs = repairsOf(work.resource, fleet, inventory, { spec, traits: traitsAmong(ports.backends) });
+  const repairs = repairsOf(work.resource, fleet, { inventory, spec, traits: traitsAmong(ports.backends) });
   // Reading many instances takes long enough for a pause to have come.
   if (!taskFor(await work.reread(), "TagInstances")) return CONTINUE;
   // Our read and the decision's disagree, so one of them was stale.

@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { countCall } from "../../src/core/drift/contest.ts";
+import { concededIn, type Repairs } from "../../src/model/repairs.ts";
+import { after } from "./outcome.ts";
+import { MINUTE, NOW, patchTo, running, SECOND } from "./support.ts";
+
+const OPEN: Repairs = { isOpen: true, times: [] };
+
+test.each<[title: string, repairs: Repairs, calls: number, gapMs: number, isConceded: boolean]>([
+  ["nine calls that no read has shown", OPEN, 9, MINUTE, false],
+  ["ten", OPEN, 10, MINUTE, true],
+  ["ten that are far apart", OPEN, 10, 4 * MINUTE, false],
+  ["ten with no drift to undo", { times: [] }, 10, MINUTE, false],
+  ["the one call after a truce", { ...OPEN, contest: { rounds: 1 } }, 1, MINUTE, true],
+])("a field is conceded, or not, after %s", (_, repairs, calls, gapMs, isConceded) => {
+  let resource = running({ repairs: { target_capacity: repairs, tags: OPEN } });
+  for (let call = 0; call < calls; call++) resource = countCall(resource, patchTo({}), NOW + call * gapMs);
+  expect(concededIn(resource.repairs)).toEqual(isConceded ? ["target_capacity"] : []);
+});
+
+test("a repair that a read happens to show does not start the count of calls again", () => {
+  const calls = { count: 9, at: NOW - SECOND };
+  const seen = after(running({ repairs: { target_capacity: { ...OPEN, calls } } }), {});
+  const undone = after(seen, { old: { settings: { target_capacity: 9 } } });
+  expect(concededIn(countCall(undone, patchTo({}), NOW).repairs)).toEqual(["target_capacity"]);
+});
