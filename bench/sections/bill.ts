@@ -9,7 +9,7 @@ import type { Context, Result } from "../section.ts";
 import { cpuTimeOnLambda, declared, hostQuietScans } from "../support/lambda.ts";
 import { startPopulation } from "../support/population.ts";
 import { AT_ONCE, type Stack, settle, withStack } from "../support/stack.ts";
-import { count, duration, median, pluck, type Table } from "../support/tables.ts";
+import { count, duration, pluck, type Table } from "../support/tables.ts";
 import { fleets } from "../support/workload.ts";
 
 /** Dollars a unit in us-east-1, with no free tier. The functions run on arm64. */
@@ -38,6 +38,8 @@ const SECONDS_A_MONTH = 730 * 3600;
 /** Lambda keeps five long polls of 20 seconds open on a queue whose concurrency is bounded, and each is billed. */
 const IDLE_POLLS = (5 * SECONDS_A_MONTH) / 20;
 const WATCHED = 100;
+/** An hour of them. A sandbox that is used each minute stays warm for longer, and its first few are the slowest. */
+const WARM_SCANS = 60;
 
 type Quantities = Record<keyof typeof PRICES, number>;
 
@@ -107,6 +109,10 @@ function itemise(create: Quantities, month: Quantities): Table {
   ];
 }
 
+function mean(values: readonly number[]): number {
+  return sum(values) / values.length;
+}
+
 async function alarmCount(): Promise<number> {
   return (await readFile(join(packageRoot(), "serverless.yml"), "utf8")).split("AWS::CloudWatch::Alarm\n").length - 1;
 }
@@ -120,7 +126,7 @@ export async function bill({ scratch }: Context): Promise<Result> {
   const { month, scans, cpuMs, gigabytes } = await withStack({ aroundCall: latency.hook }, async (stack) => {
     const growTo = await startPopulation(stack);
     await growTo(WATCHED);
-    const cpuMs = median(pluck((await hostQuietScans(stack, scratch, 9)).warm, "cpuMs"));
+    const cpuMs = mean(pluck((await hostQuietScans(stack, scratch, WARM_SCANS)).warm, "cpuMs"));
     const { scheduleSeconds = Number.NaN, memoryMb } = declared(stack, "scan");
     const scans = SECONDS_A_MONTH / scheduleSeconds;
     stack.resetCounts();
@@ -160,7 +166,7 @@ export async function bill({ scratch }: Context): Promise<Result> {
     tables: [itemise(create, month)],
     notes: [
       `Counts are measured; prices are us-east-1's, with no free tier. A create is one PUT and all that follows from it, events included. A month is ${count(scans)} warm scans, and Lambda's ${count(IDLE_POLLS)} polls of the empty queue, a number that follows from AWS's guide.`,
-      `Lambda time is assumed: ${EC2_CALL_MS} ms for an EC2 call, ${OTHER_CALL_MS} ms for any other, and CPU time stretched to the function's share of a processor. That CPU time is ${STEP_CPU_MS} ms for each invocation of a create, and the measured ${duration(cpuMs)} for a scan. Lambda's own log lines are taken as ${PLATFORM_LOG_BYTES} bytes an invocation.`,
+      `Lambda time is assumed: ${EC2_CALL_MS} ms for an EC2 call, ${OTHER_CALL_MS} ms for any other, and CPU time stretched to the function's share of a processor. That CPU time is ${STEP_CPU_MS} ms for each invocation of a create, and ${duration(cpuMs)} for a scan, the mean of ${WARM_SCANS} in one process. Lambda's own log lines are taken as ${PLATFORM_LOG_BYTES} bytes an invocation.`,
       `A scan then lasts ${duration(scanMs)}, of which ${duration(latency.waitedMs)} is waiting: calls that it makes at once count once.`,
       `With the ${alarms} CloudWatch alarms and the one metric that a quiet stack writes, the whole bill is $${whole.toFixed(2)}. That leaves out the instances, and the storage of a few megabytes.`,
     ],

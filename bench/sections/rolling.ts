@@ -45,13 +45,15 @@ export function rolling({ quick }: Context): Promise<Result> {
     cloud.usage.reset();
     const startedAt = Date.now();
     await Promise.all(tiers(size, NEW_IMAGE).map(put));
-    const oldLeft = (): number =>
-      simulator.instances().filter(({ imageId, state }) => imageId === OLD_IMAGE && state === "running").length;
+    const instances = new Map(simulator.instances().map((one) => [one.id, one]));
     let leastReady = EACH.size;
-    while (oldLeft() > 0 && Date.now() < startedAt + 4 * LEAST_MS) {
-      await time.advance(SECOND);
-      leastReady = Math.min(leastReady, serving(simulator.instances(), size));
-    }
+    simulator.onChange(({ instanceIds }) => {
+      for (const one of instanceIds.flatMap((id) => simulator.instance(id) ?? [])) instances.set(one.id, one);
+      if (instanceIds.length > 0) leastReady = Math.min(leastReady, serving([...instances.values()], size));
+    });
+    const oldLeft = (): number =>
+      [...instances.values()].filter(({ imageId, state }) => imageId === OLD_IMAGE && state === "running").length;
+    while (oldLeft() > 0 && Date.now() < startedAt + 4 * LEAST_MS) await time.advance(SECOND);
     const ms = Date.now() - startedAt;
     const failures = cloud.publishedEvents.filter((event) => event["detail-type"] === "Spotkeeper Failed").length;
     const calls = [...groupBy(simulator.calls, ({ action }) => action)].map(([action, some]) => ({
@@ -72,7 +74,7 @@ export function rolling({ quick }: Context): Promise<Result> {
       ],
       tables: [calls],
       notes: [
-        `One run on a virtual clock, until the last old instance shuts down. Each fleet has ${EACH.size} instances behind a target group of its own, and rolls in ${BATCHES} batches, with the delays of the image change. Readiness is sampled each second.`,
+        `One run on a virtual clock, until the last old instance shuts down. Each fleet has ${EACH.size} instances behind a target group of its own, and rolls in ${BATCHES} batches, with the delays of the image change. Readiness is judged at every change of an instance.`,
         `It took ${count(transitions / size)} transitions a fleet.`,
       ],
       data: { size, ms, leastMs: LEAST_MS, failures, leastReady, calls, transitions },

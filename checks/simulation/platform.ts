@@ -35,7 +35,7 @@ export class Platform {
   constructor({ climate, dice, faults, timeline, intercept, onLog }: PlatformOptions) {
     const { timings, behaviour, pageSize } = climate;
     this.timeline = timeline;
-    this.table = new MemoryTable(pageSize);
+    this.table = new MemoryTable(pageSize, dice.pick([0, 1_000, 20_000]));
     this.simulator = createSimulator({ seed: dice.between(0, 2 ** 31), timings, behaviour, callLogLimit: 0 });
     this.simulator.control.setMaxPageSize(pageSize);
     const effect: Effect = (call) => intercept(call, (sent) => this.perform(sent));

@@ -1,6 +1,8 @@
 // Follows the records through the table, and what each Lambda knew when it acted.
 
 import { isPausedByItself } from "../../src/core/pause.ts";
+import { CAPACITY_FIELDS } from "../../src/model/capacity.ts";
+import { concededIn } from "../../src/model/repairs.ts";
 import type { Abandoned, Resource } from "../../src/model/resource.ts";
 import type { StackState } from "../../src/model/stack.ts";
 import type { Item } from "../../src/runtime/table.ts";
@@ -34,6 +36,8 @@ export class Records {
   private readonly timeline: Timeline;
   /** Tokens that the table lists as given up, for the scan to cancel. */
   readonly abandoned = new Set<string>();
+  /** Resources whose capacity has been left to a rival, at some time. */
+  readonly conceded = new Set<string>();
   stackPausedSince: number | undefined;
 
   constructor(timeline: Timeline) {
@@ -82,6 +86,7 @@ export class Records {
       pausedSince: isPausedByItself(record) ? (old?.pausedSince ?? Date.now()) : undefined,
       basis: readAt === undefined ? old?.basis : { readAt, deleting: record.deleting !== undefined },
     };
+    if (concededIn(record.repairs).includes(CAPACITY_FIELDS.total)) this.conceded.add(resource);
     this.versions.set(resource, version);
     known.versions.set(resource, version);
     this.narrate(resource, old?.record, record);

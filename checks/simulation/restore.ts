@@ -60,7 +60,10 @@ function isOfKnownVersion({ platform: { simulator } }: World, id: string, known:
 /** What runs is imported under its own name, its file is applied, and what does not run is deleted again. */
 async function putRight(world: World, shape: Shape, holding: Holding | undefined): Promise<void> {
   const wish = world.submissions.intent(shape.resource)?.revisions.at(-1);
-  if (!holding || !wish) return void (await send(world, "DELETE", pathOf(shape)));
+  if (!holding || !wish) {
+    await send(world, "DELETE", pathOf(shape));
+    return void (await send(world, "POST", `${pathOf(shape)}/resume`));
+  }
   const answers = [
     await send(world, "POST", `${pathOf(shape)}/import`, { id: holding.id }),
     await send(world, "PUT", pathOf(shape), specOf(shape, wish)),

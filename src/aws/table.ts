@@ -76,7 +76,7 @@ export function dynamoTable(client: Pick<DynamoDBClient, "send">, TableName: str
       return items;
     },
 
-    async query({ pk, prefix, after, limit, descending }: Query): Promise<Page<Item>> {
+    async query({ pk, prefix, after, limit, descending, mayLag }: Query): Promise<Page<Item>> {
       const answer = await client
         .send(
           new QueryCommand({
@@ -86,7 +86,7 @@ export function dynamoTable(client: Pick<DynamoDBClient, "send">, TableName: str
             ExclusiveStartKey: after === undefined ? undefined : marshall({ pk, sk: after }),
             Limit: limit,
             ScanIndexForward: !descending,
-            ConsistentRead: true,
+            ConsistentRead: !mayLag,
           }),
         )
         .catch(rethrow);

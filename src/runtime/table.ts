@@ -19,6 +19,8 @@ export interface Query {
   after?: string;
   limit?: number;
   descending?: boolean;
+  /** Half the price, and the answer may lack the last moments' writes. */
+  mayLag?: boolean;
 }
 
 export interface Range {
@@ -44,7 +46,7 @@ export interface TableIdentity {
   isRestored: boolean;
 }
 
-/** The few things we ask of DynamoDB. Reads are strongly consistent; a write whose condition fails answers false. */
+/** The few things we ask of DynamoDB. Reads are strongly consistent unless they say so; a write whose condition fails answers false. */
 export interface Table {
   describe(): Promise<TableIdentity>;
   get(key: Key): Promise<Item | undefined>;

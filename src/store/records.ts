@@ -1,6 +1,6 @@
 import type { StoredEvent } from "../model/events.ts";
 import { EMPTY_OUTBOX, type Ref, type Resource } from "../model/resource.ts";
-import type { Item, Key, Page, Table } from "../runtime/table.ts";
+import type { Item, Key, Page, Query, Table } from "../runtime/table.ts";
 import { type Kind, same } from "../spec/index.ts";
 import { contentOf, FORMAT, isReadable, plainItem } from "./format.ts";
 import { archive, readRevisions } from "./history.ts";
@@ -43,8 +43,12 @@ export async function readRecords(table: Table, refs: readonly Ref[]): Promise<R
   return (await table.getMany([...keys.values()])).flatMap((item) => readableIn(item) ?? []);
 }
 
-export async function listRecords(table: Table, kind: Kind, after?: string, limit?: number): Promise<RecordPage> {
-  const { items, next } = await table.query({ pk: kind, after, limit });
+export async function listRecords(
+  table: Table,
+  kind: Kind,
+  page: Pick<Query, "after" | "limit" | "mayLag"> = {},
+): Promise<RecordPage> {
+  const { items, next } = await table.query({ pk: kind, ...page });
   const records = items.map(readableIn);
   return {
     items: records.filter((record) => record !== undefined),
@@ -56,7 +60,7 @@ export async function listRecords(table: Table, kind: Kind, after?: string, limi
 export async function* recordPages(table: Table, kind: Kind): AsyncGenerator<RecordPage> {
   let after: string | undefined;
   do {
-    const page = await listRecords(table, kind, after);
+    const page = await listRecords(table, kind, { after });
     yield page;
     after = page.next;
   } while (after !== undefined);

@@ -80,8 +80,11 @@ export async function sweepOrphans(
     // A cancel can miss an instance that was too new to see. Any other was left running on purpose.
     if (!isAlive(suspect.observed) && !proof?.terminate) continue;
     if (await isOwnedElsewhere(ports, id, census)) continue;
+    // The census may be of an old copy of the record.
+    const resource = await readRecord(ports.table, { kind, name });
+    if (resource && isKnown(suspect, new Set(marksOf(resource)))) continue;
+    const isUnclaimed = proof && !resource?.paused && !(await readStack(ports.table)).pause;
     // The proof of a release is stored before the record goes, so it must be read after the record.
-    const isUnclaimed = proof && (await mayCancel(ports, kind, name, suspect));
     const release = await findRelease(ports.table, id);
     if (explainsTags(release, ports.now())) continue;
     if (isUnclaimed && !release) {
@@ -103,9 +106,4 @@ export async function sweepOrphans(
 async function isOwnedElsewhere({ table }: Ports, id: string, census: Census): Promise<boolean> {
   const owner = await findOwner(table, id);
   return owner !== undefined && !census.covers(owner.name);
-}
-
-async function mayCancel({ table }: Ports, kind: Kind, name: string, suspect: Observation): Promise<boolean> {
-  const [resource, { pause }] = await Promise.all([readRecord(table, { kind, name }), readStack(table)]);
-  return !pause && (!resource || (!resource.paused && !isKnown(suspect, new Set(marksOf(resource)))));
 }

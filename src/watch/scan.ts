@@ -122,7 +122,8 @@ async function scanKind(run: Run, kind: Kind, previous: ScanState): Promise<Ref 
   const census = new Census(resumeAfter);
   let after = resumeAfter;
   do {
-    const page = await listRecords(ports.table, kind, after, RECORDS_PER_PAGE);
+    // An old copy of a record does no harm: whatever is written from it is refused, and the next scan reads the new one.
+    const page = await listRecords(ports.table, kind, { after, limit: RECORDS_PER_PAGE, mayLag: true });
     for (const name of page.unreadable)
       ports.log.error("Skipping a record that is damaged or of a newer format", { kind, name });
     census.add(page);

@@ -241,6 +241,11 @@ describe("no instance goes for one that is worse off", () => {
     ["a warming one stays while the others boot", { serving: { is: "uuuu" }, discarded: { is: "w" } }, { leave: "" }],
     ["and goes once they are healthy", { head: { is: "rrrr" }, discarded: { is: "w" } }, { leave: "bad-1" }],
     [
+      "a scale-in takes one that boots, not one that was called back",
+      { total: 1, head: { is: "bu", hold: { total: 1, onDemand: 0, cover: 0, keepsExcess: true } } },
+      { leave: "head-2" },
+    ],
+    [
       "a fleet that can only go whole comes back whole",
       { head: { is: "rrr" }, discarded: { is: "llll", divisible: false } },
       { recall: "bad-1 bad-2 bad-3 bad-4" },

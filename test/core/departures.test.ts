@@ -42,6 +42,12 @@ describe("draining", () => {
       { departures: all("chosen"), serving: { token: "old" } },
     ],
     [
+      "one that becomes ready between being chosen and being taken out counts as ready",
+      after(replacing({ spec: BALANCED }), showing({ unhealthy: ["old"] })),
+      {},
+      { record: { departures: [{ state: "chosen", wereReady: true, ids: OLD }] } },
+    ],
+    [
       "they stay while the load balancer drains them",
       draining(BALANCED),
       showing({ draining: ["old"] }, 20 * MINUTE),

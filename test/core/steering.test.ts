@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { followAutoscaler } from "../../src/core/capacity/autoscaler.ts";
 import { wantedCapacity } from "../../src/core/capacity/wanted.ts";
 import { newestGoal } from "../../src/core/goal.ts";
 import { scalingCalls, sendingScaling, sentScaling } from "../../src/core/scaling/calls.ts";
+import { dueForScaling } from "../../src/core/scaling/needs.ts";
 import { NOT_SUSPENDED, wantedScaling } from "../../src/core/scaling/wanted.ts";
 import type { Resource } from "../../src/model/resource.ts";
 import type { ScalingSetup } from "../../src/model/scaling.ts";
@@ -10,12 +12,14 @@ import { check, type Row } from "./outcome.ts";
 import {
   AUTOSCALED,
   ago,
+  applied,
   fresh,
   HOUR,
   MINUTE,
   NOW,
   observed,
   REPORT,
+  REPRICED,
   replacing,
   running,
   sized,
@@ -104,6 +108,29 @@ describe("a fleet's scalable target", () => {
     const { min, max, suspended = {} } = wantedScaling(resource, "sfr-old", world(resource))?.target ?? {};
     const stopped = Object.entries(suspended).flatMap(([what, is]) => (is ? what : []));
     expect([`${min}-${max}`, ...stopped].join(" ")).toBe(expected);
+  });
+});
+
+describe("someone else's bounds", () => {
+  const found = { spec: AUTOSCALED, foundScaling: THEIRS };
+
+  test("cap what their rises add up to in a rollout", () => {
+    const hold = { total: 2, onDemand: 0, cover: 0, keepsExcess: false };
+    const successor = { hold, applied: { ...applied({ ...AUTOSCALED, ...REPRICED }), hold }, ...live(2) };
+    const resource = replacing({ ...found, external: { total: 8, onDemand: 0 }, successor });
+    const raised = (to: number) => followAutoscaler(resource, world(resource, { new: sized(to) })).external?.total;
+    expect([raised(2), raised(3), raised(6)]).toEqual([8, 9, 9]);
+  });
+
+  test("are closed in again once the fleet is back within them", () => {
+    const widened = registered({
+      ...registered(replacing(found)),
+      fleets: running({ ...found, fleet: live(12) }).fleets,
+    });
+    expect(widened.scaling?.[0]?.written.at(-1)).toMatchObject({ min: 1, max: 12 });
+    expect(dueForScaling(widened, world(widened))).toEqual([]);
+    const back = { ...widened, fleets: running(found).fleets };
+    expect(dueForScaling(back, world(back))).toEqual(["sfr-old"]);
   });
 });
 

@@ -110,8 +110,8 @@ describe("a record", () => {
 
   test("is listed by name, a page at a time", async () => {
     for (const name of ["c", "a", "b"]) await create(name, "instance");
-    const first = await listRecords(table, "instance", undefined, 2);
-    const second = await listRecords(table, "instance", first.next, 2);
+    const first = await listRecords(table, "instance", { limit: 2 });
+    const second = await listRecords(table, "instance", { after: first.next, limit: 2 });
     expect([...first.items, ...second.items].map(({ name }) => name)).toEqual(["a", "b", "c"]);
   });
 

@@ -3,7 +3,7 @@ import type { Shape } from "../specs.ts";
 import { imposable } from "../steering.ts";
 import type { World } from "../world.ts";
 
-export function wantedRange({ ledger, submissions }: World, shape: Shape): { least: number; most: number } {
+export function wantedRange({ ledger, submissions, records }: World, shape: Shape): { least: number; most: number } {
   const family = ledger.of(shape.resource);
   const revisions = submissions.intent(shape.resource)?.revisions ?? [];
   // A fleet that someone else has ended may be healed from its own spec.
@@ -14,7 +14,7 @@ export function wantedRange({ ledger, submissions }: World, shape: Shape): { lea
   const from = isScaled ? 1 : Math.min(revisions.length, ...inPlay);
   const capacities = [
     ...revisions.slice(from - 1).map(({ capacity }) => capacity),
-    ...(isScaled ? family.flatMap(({ outsideTargets }) => outsideTargets) : []),
+    ...(isScaled || records.conceded.has(shape.resource) ? family.flatMap(({ outsideTargets }) => outsideTargets) : []),
     ...(shape.steering ? imposable(shape.steering) : []),
     ...(submissions.intent(shape.resource)?.scaledTo ?? []),
   ];

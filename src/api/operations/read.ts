@@ -71,7 +71,7 @@ async function list(ports: ReadPorts, request: ApiRequest): Promise<Answer> {
     next,
     unreadable,
   } = await (instance === undefined
-    ? listRecords(ports.table, request.kind, after, limitOf(request))
+    ? listRecords(ports.table, request.kind, { after, limit: limitOf(request) })
     : recordsWithInstance(ports, request.kind, instance));
   const [specs, prices, scan] = await Promise.all([
     ports.documents.specsOf(...records),

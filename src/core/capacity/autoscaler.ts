@@ -4,6 +4,7 @@ import { capacityOf, doubledUnits, type External } from "../../model/capacity.ts
 import { isLive, type LiveFleet } from "../../model/fleet.ts";
 import { isMovingInstances, isOverridden, type Resource } from "../../model/resource.ts";
 import { assessFleet } from "../assess.ts";
+import { newestPolicy } from "../goal.ts";
 import type { Current } from "../inputs.ts";
 import type { World } from "../world.ts";
 import { isAutoscaled } from "./hand-back.ts";
@@ -20,7 +21,10 @@ export function followAutoscaler(resource: Resource, world: World): Resource {
       const after = followed(noted, fleet, current);
       return waits && after.total < before.total ? noted : after;
     }, resource.external);
-  return { ...resource, external };
+  // It sees only a part, so its rises can add up to more than it would ever give the whole.
+  const most = newestPolicy(resource, world).autoscaling ? undefined : resource.foundScaling?.max;
+  const total = Math.min(external.total, Math.max(most ?? external.total, resource.external.total));
+  return { ...resource, external: { ...external, total } };
 }
 
 /** A rise may first be believed some reads after it was made, when the fleet has already launched for it. */

@@ -104,7 +104,7 @@ function outdatedLots({ head, old, isBatchReady }: Situation): Member[][] {
 /** On-Demand instances go last, so that the dependable part of the capacity is never short. */
 function inOrder(members: readonly Member[]): Member[] {
   const rank = ({ standing, warming, onDemand }: Member): number =>
-    (standing === "ready" ? 4 : warming ? 2 : 0) + (onDemand ? 1 : 0);
+    (standing === "ready" ? 4 : warming || standing === "returning" ? 2 : 0) + (onDemand ? 1 : 0);
   return members.toSorted((a, b) => rank(a) - rank(b));
 }
 
@@ -127,7 +127,8 @@ function excessOf(
     const limits = [
       onDemand ? "onDemand" : "spot",
       "all",
-      ...(standing === "ready" ? (["ready"] as const) : []),
+      // One that was called back is needed, and may never have stopped serving.
+      ...(standing === "unready" ? [] : (["ready"] as const)),
     ] as const;
     if (limits.some((limit) => spare[limit] < units - SLACK)) return false;
     for (const limit of limits) spare[limit] -= units;

@@ -9,7 +9,16 @@ import type { Policy } from "../../spec/index.ts";
 import { newestPolicy } from "../goal.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
-import { type Attachments, attachmentsOf, hasTasks, isAttached, isRegistered, isWorking, takesWork } from "./health.ts";
+import {
+  type Attachments,
+  attachmentsOf,
+  hasTasks,
+  isAttached,
+  isRegistered,
+  isWorking,
+  problemOf,
+  takesWork,
+} from "./health.ts";
 import type { Member } from "./situation.ts";
 import { instancesIn } from "./survey.ts";
 
@@ -51,11 +60,14 @@ export function reviewDepartures(resource: Resource, world: World, health: Healt
   const noticed = new Set(resource.notices.filter((notice) => notice.toDrain).map(({ instanceId }) => instanceId));
   const entries = resource.fleets.filter(isLive).flatMap((fleet) => {
     const attachments = drainedFrom(fleet, policy, world);
-    const present = new Set(instancesIn(fleet, world).map(({ facts }) => facts.id));
+    const instances = instancesIn(fleet, world);
+    const present = new Set(instances.map(({ facts }) => facts.id));
+    const served = attachmentsOf(fleet, policy, world);
+    const healthy = new Set(instances.flatMap((one) => (problemOf(one, served, health) ? [] : one.facts.id)));
     const fresh = [...present].filter((id) => noticed.has(id) && isAttached(attachments));
     return [
       ...drainingAlready(fleet, present),
-      ...known.filter(({ id, token }) => token === fleet.token && !noticed.has(id)),
+      ...known.filter(({ id, token }) => token === fleet.token && !noticed.has(id)).map((one) => grown(one, healthy)),
       ...fresh.map(
         (id): Entry => ({ id, token: fleet.token, why: "notice", wereReady: false, state: "chosen", at: now }),
       ),
@@ -63,6 +75,13 @@ export function reviewDepartures(resource: Resource, world: World, health: Healt
   });
   const notices = resource.notices.map(({ toDrain: _, ...notice }) => notice);
   return withEntries({ ...resource, notices, departures: [] }, entries);
+}
+
+/** One that was chosen while it booted can become ready before it is out, and is then worth calling back. */
+function grown(entry: Entry, healthy: ReadonlySet<string>): Entry {
+  return entry.state === "chosen" && entry.why === "rollout" && healthy.has(entry.id)
+    ? { ...entry, wereReady: true }
+    : entry;
 }
 
 function drainingAlready(fleet: LiveFleet, present: ReadonlySet<string>): Entry[] {

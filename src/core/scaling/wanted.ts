@@ -3,9 +3,9 @@ import { digest } from "../../lib/digest.ts";
 import { isResizable } from "../../model/backend.ts";
 import { doubledUnits } from "../../model/capacity.ts";
 import { isLive, type LiveFleet } from "../../model/fleet.ts";
-import { isMovingInstances, isOverridden, type Resource } from "../../model/resource.ts";
+import { isMovingInstances, isOverridden, type Resource, registrationOf } from "../../model/resource.ts";
 import type { TargetSettings } from "../../model/scaling.ts";
-import { hasExpired, type ScalingPolicy, type ScheduledAction } from "../../spec/index.ts";
+import { hasExpired, type ScalingPolicy, type ScheduledAction, same } from "../../spec/index.ts";
 import { timetableOf } from "../capacity/timetable.ts";
 import { newestPolicy } from "../goal.ts";
 import type { Clock } from "../world.ts";
@@ -45,15 +45,16 @@ export function wantedScaling(resource: Resource, id: string, world: Clock): Wan
 
   const declared = policy.autoscaling?.policies;
   const { policies = [], actions = [] } = found?.id === id ? {} : (found ?? {});
-  const isAdjusted = isOverridden(resource) || isMovingInstances(resource);
+  const makesWay = isOverridden(resource) || isMovingInstances(resource);
+  const isPlain = bounds && !makesWay && areEntrusted(bounds, resource, policy);
+  const target = isPlain ? settingsOf(own) : adjusted(own, resource, fleet);
+  // Someone else's bounds that we have widened are ours to close in again, however long that takes.
+  const isStillWide = !bounds && registrationOf(resource, id)?.isAdjusted === true && !same(target, settingsOf(own));
   return {
-    target:
-      bounds && !isAdjusted && areEntrusted(bounds, resource, policy)
-        ? settingsOf(own)
-        : adjusted(own, resource, fleet),
+    target,
     declared,
     copies: { policies: policies.filter(({ name }) => !declared?.some((one) => one.name === name)), actions },
-    isAdjusted,
+    isAdjusted: makesWay || isStillWide,
   };
 }
 

@@ -3,7 +3,14 @@ import { SLACK } from "../../model/capacity.ts";
 import { type Candidate, hasBeenReady, isOutgoing, type Serving } from "../../model/fleet.ts";
 import { isAlive, isDead } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
-import { candidateOf, isOverridden, type Resource, registrationOf, servingOf } from "../../model/resource.ts";
+import {
+  candidateOf,
+  isMovingInstances,
+  isOverridden,
+  type Resource,
+  registrationOf,
+  servingOf,
+} from "../../model/resource.ts";
 import { budgetShortfall, excusedUnits } from "../budget/allowance.ts";
 import { contestOf } from "../drift/contest.ts";
 import { faultOf, hasCapacity, hasWholeTarget, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
@@ -155,7 +162,8 @@ function autoscaling(resource: Resource): Condition | undefined {
   const { cover = 0 } = servingOf(resource)?.applied ?? {};
   if (cover > 0 && !candidateOf(resource))
     return says(true, "Covered", "It scales out, but cannot scale in below the On-Demand cover until Spot is back.");
-  if (last?.isAdjusted) return says(true, "ScaleInWaits", "It scales out. Scale-in waits until the rollout is over.");
+  if (last?.isAdjusted && (last.isDeclared || isMovingInstances(resource)))
+    return says(true, "ScaleInWaits", "It scales out. Scale-in waits until the rollout is over.");
   if (!last?.isDeclared) return says(true, "Undeclared", "The spec does not declare it. Each new fleet gets a copy.");
   return says(true, "Active", `Application Auto Scaling sets the capacity of ${id}.`);
 }
