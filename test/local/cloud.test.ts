@@ -92,7 +92,7 @@ describe("Step Functions", () => {
   });
 
   test("an execution times out after a day", async () => {
-    start({ decide: () => ({ next: "Wait", seconds: 7000 }) });
+    start({ decide: () => ({ next: "Wait", seconds: 7000, afterWait: {} }) });
     expect((await run(86_400_000)).status).toBe("TIMED_OUT");
   });
 
