@@ -99,11 +99,11 @@ function isHoldingUp(resource: Resource, world: World): boolean {
 function pollTime(resource: Resource, isHoldingUp: boolean, world: World): number | undefined {
   const { now } = world;
   const { rollout, departures } = resource;
-  const { drainMs, rollout: limits } = newestPolicy(resource, world);
+  const { drainMs, timeoutsMs, rollout: limits } = newestPolicy(resource, world);
   const began = Math.max(rollout?.since ?? now, rollout?.batch?.waitingSince ?? 0, ...departures.map(({ at }) => at));
   if (!isHoldingUp) return follow(now, began);
   const drained = departures.map(({ state, at }) =>
-    state === "draining" && drainMs !== undefined ? at + drainMs : undefined,
+    state === "draining" ? at + (drainMs ?? timeoutsMs.delete) : undefined,
   );
   const due = [...drained, ...warmAt(rollout?.warming, limits.warmupMs)].filter(
     (time) => time !== undefined && time > now,
