@@ -189,6 +189,18 @@ describe("refresh_instances", () => {
     expect([stack.seen.leastReady, stack.sent("DeregisterTargets")]).toEqual([10, []]);
   });
 
+  test("rolls what an edit launched, though it was taken back before any read showed it", async () => {
+    const stack = await serving(versioned("1"));
+    await stack.advance(MINUTE);
+    stack.control.setTimings({ staleReadMs: 40 * SECOND });
+    await stack.put("web", { ...versioned("2"), target_capacity: 11 });
+    await stack.until(() => stack.simulator.instances().length === 11);
+    await stack.put("web", { ...versioned("1"), target_capacity: 11 });
+    await stack.until(() => versions(stack).includes("2"));
+    await stack.advance(15 * MINUTE);
+    expect([versions(stack), stack.seen.leastReady]).toEqual([all("1", 11), 10]);
+  });
+
   test("goes back to the old version in the same way", async () => {
     const stack = await serving(versioned("1", { alarms: ["errors"] }));
     await stack.put("web", versioned("2", { alarms: ["errors"] }));

@@ -38,12 +38,13 @@ function confirmWrite(resource: Resource, fleet: LiveFleet, world: World): Resou
     capacity: fleet.applied.capacity,
     overlay: {},
   };
-  return recordApplied(
-    resource,
-    { ...fleet, writes: seen(fleet.writes, write, before, world.now) },
-    write.patch.target,
-    world,
-  );
+  // A template edit that was taken back before any read showed it has launched instances all the same.
+  const takesEditBack =
+    write.patch.settings.includes("launch_template_config") &&
+    fleet.writes.inDoubt.some(({ spec }) => isTemplateEdit(before.spec, spec, world));
+  const confirmed = { ...fleet, writes: seen(fleet.writes, write, before, world.now) };
+  const refreshed = takesEditBack ? withRefresh(resource, confirmed, before.spec, world) : confirmed;
+  return recordApplied(resource, refreshed, write.patch.target, world);
 }
 
 /** With nothing to send to EC2, the goal becomes the applied spec at once. */
@@ -73,10 +74,9 @@ function recordApplied(
   { spec, cover, capacity, hold }: Omit<Target, "overlay">,
   world: World,
 ): Resource {
-  const respecified =
-    spec === fleet.applied.spec
-      ? fleet
-      : withRefresh(resource, withSpec(fleet, spec, world), fleet.applied.spec, world);
+  const before = fleet.applied.spec;
+  const refreshed = isTemplateEdit(before, spec, world) ? withRefresh(resource, fleet, before, world) : fleet;
+  const respecified = spec === before ? fleet : withSpec(refreshed, spec, world);
   const applied = withFleet(resource, { ...respecified, applied: { ...respecified.applied, cover, capacity, hold } });
   if (cover === fleet.applied.cover || fleet.role === "retiring") return applied;
   const message =
@@ -97,14 +97,13 @@ function withSpec(fleet: LiveFleet, spec: string, world: World): LiveFleet {
   };
 }
 
+function isTemplateEdit(from: string, to: string, world: World): boolean {
+  return from !== to && !same(templateConfigsOf(world.spec(from)), templateConfigsOf(world.spec(to)));
+}
+
 /** A refresh that is under way goes on whatever the newest spec says, so that no half-rolled fleet is left behind. */
 function withRefresh(resource: Resource, fleet: LiveFleet, before: string, world: World): LiveFleet {
   if (fleet.role !== "serving" || isDead(fleet.observed)) return fleet;
-  const isTemplateEdit = !same(
-    templateConfigsOf(world.spec(before)),
-    templateConfigsOf(world.spec(fleet.applied.spec)),
-  );
-  if (!isTemplateEdit) return fleet;
   const refreshes = fleet.refresh || newestPolicy(resource, world).rollout.refreshes;
   const refresh = refreshes ? { from: fleet.refresh?.from ?? before, at: world.now } : undefined;
   // How the old template's instances fared says nothing about the new one's.
