@@ -91,7 +91,8 @@ function damage({ platform: { simulator } }: World, dice: Dice, { id, meddled }:
   return `${id} ${how}`;
 }
 
-function attach({ platform: { simulator }, climate }: World, { id, meddled }: Holding): string {
+function attach({ platform: { simulator }, climate }: World, holding: Holding): string {
+  const { id } = holding;
   simulator.call("RegisterScalableTarget", { ...targetOf(id), MinCapacity: BOUNDS.min, MaxCapacity: BOUNDS.max });
   // Their tool waits for the target to show, and so never stops half-way.
   simulator.control.setBehaviour({ lagHidesFromWrites: false });
@@ -116,6 +117,6 @@ function attach({ platform: { simulator }, climate }: World, { id, meddled }: Ho
     AlarmActions: [PolicyARN],
   });
   simulator.control.setBehaviour({ lagHidesFromWrites: climate.behaviour.lagHidesFromWrites });
-  meddled.add("scaling attached");
+  holding.scalingAttachedAt = Date.now();
   return id;
 }

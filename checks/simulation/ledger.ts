@@ -49,7 +49,9 @@ export interface Holding extends Facts {
   /** As of the last change, to tell an autoscaler's moves by. */
   target?: number;
   /** What others have changed. */
-  meddled: Set<"life" | "capacity" | "tags" | "foreign tag" | "instance tags" | "scaling" | "scaling attached">;
+  meddled: Set<"life" | "capacity" | "tags" | "foreign tag" | "instance tags" | "scaling">;
+  /** When someone else gave it scaling. */
+  scalingAttachedAt?: number;
 }
 
 export type Origin = Pick<Holding, "id" | "shape" | "uid" | "token" | "generation">;
@@ -151,6 +153,6 @@ export class Ledger {
   }
 }
 
-export function hasTheirs({ meddled }: Holding): boolean {
-  return meddled.has("scaling attached");
+export function hasTheirs({ scalingAttachedAt }: Holding): boolean {
+  return scalingAttachedAt !== undefined;
 }

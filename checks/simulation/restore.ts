@@ -83,7 +83,9 @@ export async function suitsTheRunbook(world: World): Promise<boolean> {
     // With no instance to show them, an import may miss the instances' tags, and the empty fleet is then replaced.
     status.observed?.fulfilled_capacity !== 0 &&
     status.conditions.every(({ type, status }) => type !== "Drifted" || status === "False");
-  return resources.every((resource) => !resource || isClean(resource));
+  // Applying the file after an import may refresh the instances, which sick ones never pass.
+  const isSick = ({ resource }: Shape): boolean => world.submissions.intent(resource)?.revisions.at(-1)?.sick === true;
+  return !world.shapes.some(isSick) && resources.every((resource) => !resource || isClean(resource));
 }
 
 async function scanFor({ platform }: World, minutes: number): Promise<void> {

@@ -1,4 +1,5 @@
 // Another controller that wants its own capacity or tag on a fleet, and puts it back every ten seconds.
+import { type Resource, servingOf } from "../../src/model/resource.ts";
 import { Ec2Error } from "../../src/simulator/errors.ts";
 import type { Undo } from "../../src/simulator/index.ts";
 import { SECOND } from "./clock.ts";
@@ -7,6 +8,11 @@ import type { World } from "./world.ts";
 
 // Five repairs that we see land and ten that we do not, and a few for whatever was under way.
 const MAX_ROUNDS = 20;
+
+/** A value that we have just sent ourselves cannot be told from a late sight of our own write. */
+function mayBeOurs(record: Resource, capacity: number): boolean {
+  return servingOf(record)?.writes.inDoubt.some(({ overlay }) => overlay.target_capacity === capacity) === true;
+}
 
 export function startRival(world: World, shape: Shape, wish: { capacity: number } | { team: string }): Undo {
   const { simulator } = world.platform;
@@ -19,7 +25,7 @@ export function startRival(world: World, shape: Shape, wish: { capacity: number 
     const fleet = holding && simulator.fleet(holding.id);
     if (!record || !holding || fleet?.state !== "active") return;
     // Two rivals can keep each other busy with no help from us.
-    const wasUndoneByUs = "team" in wish || holding.lastResize !== undefined;
+    const wasUndoneByUs = "team" in wish || (holding.lastResize !== undefined && !mayBeOurs(record, wish.capacity));
     if ("team" in wish) {
       if ((fleet.tags.team ?? wish.team) === wish.team) return;
       simulator.call("CreateTags", { Resources: [fleet.id], Tags: [{ Key: "team", Value: wish.team }] });
@@ -30,8 +36,9 @@ export function startRival(world: World, shape: Shape, wish: { capacity: number 
       Object.assign(holding, { lastResize: undefined, outsideTargets: [...holding.outsideTargets, wish.capacity] });
       holding.meddled.add("capacity");
     }
-    // A submission asks for a fresh fight, and a replacement must resize the old fleet whoever objects.
-    const wishes = JSON.stringify([record.desired.generation, world.submissions.intent(shape.resource)?.override]);
+    // A submission asks for a fresh fight, its edit has tries of its own, and a replacement resizes whoever objects.
+    const { override } = world.submissions.intent(shape.resource) ?? {};
+    const wishes = JSON.stringify([record.desired.generation, servingOf(record)?.applied.spec, override]);
     const isAsked = asked !== wishes || record.fleets.length > 1;
     [rounds, asked] = [isAsked ? 1 : rounds + Number(wasUndoneByUs), wishes];
     world.timeline.add("fault", `The rival puts ${JSON.stringify(wish)} on ${fleet.id}, round ${rounds}`);

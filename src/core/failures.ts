@@ -71,9 +71,9 @@ function withSomeTries(cause: Cause): Cause {
 
 /** The fleet goes with its instances, as soon as whatever served before can do without them. */
 export function failNewFleet(resource: Resource, fleet: Candidate | Serving, why: Cause, now: number): Resource {
-  const rest = discard(resource, fleet, now);
+  const rest = discard(suspectAfter(resource, why), fleet, now);
   const findings = hasId(fleet) ? shortageOf(fleet) : [];
-  const cause = findings.length > 0 ? { ...why, findings } : why;
+  const cause = retriedIfOurs(resource, findings.length > 0 ? { ...why, findings } : why);
   if (fleet.purpose !== "heal") return failGeneration(rest, cause, now);
   const pace = isAlive(servingOf(rest)?.observed) ? "slow" : "quick";
   return failHeal(rest, "recreate", hasId(fleet) ? cause : withSomeTries(cause), now, pace);
@@ -83,7 +83,7 @@ export function failNewFleet(resource: Resource, fleet: Candidate | Serving, why
 export function failCandidate(resource: Resource, { token }: { token: string }, cause: Cause, now: number): Resource {
   const candidate = candidateOf(resource);
   if (candidate?.token !== token) return resource;
-  return failNewFleet(suspectAfter(resource, cause), candidate, retriedIfOurs(resource, cause), now);
+  return failNewFleet(resource, candidate, cause, now);
 }
 
 /** The fleet goes last, so that one which EC2 will not cancel does not keep the others from their turn. */

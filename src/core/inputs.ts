@@ -8,6 +8,7 @@ import type { Templates } from "../model/templates.ts";
 import { unconfirmedWrite } from "../model/writes.ts";
 import { type MutableSetting, policyOf, type RootDevices, type Spec, type Unread } from "../spec/index.ts";
 import { coverFor } from "./capacity/shortfall.ts";
+import { concededTotal } from "./capacity/truce.ts";
 import { type WantedCapacity, wantedCapacity } from "./capacity/wanted.ts";
 import { type Life, lifeOf } from "./fleet/life.ts";
 import { specAt, steadyObservation } from "./fleet/writes.ts";
@@ -28,6 +29,8 @@ export interface Desired extends Goal {
   steered?: Steered;
   /** The fleet must have this capacity, whoever owns the field and whatever the drift policy. */
   isImposed: boolean;
+  /** The fleet has a rival's capacity, and is left with it for now. */
+  isConceded: boolean;
   hold?: Hold;
   tainted: boolean;
   templates: Templates;
@@ -61,6 +64,7 @@ export function inputsFor(resource: Resource, fleet: LiveFleet | undefined, goal
   const unasked = wanted.isLull && fleet?.role === "serving" ? (fleet.hold?.cover ?? cover) : 0;
   const steered = isSteered ? { total, onDemand, source, ...(unasked > 0 && { unasked }) } : undefined;
   const isImposed = resource.external !== undefined || source === "override" || source === "autoscaler";
+  const conceded = fleet && concededTotal(resource, fleet, goal.policy, world);
   return {
     desired: {
       from: goal.from,
@@ -68,10 +72,11 @@ export function inputsFor(resource: Resource, fleet: LiveFleet | undefined, goal
       spec: goal.spec,
       generation: goal.generation,
       policy: goal.policy,
-      capacity: wanted,
+      capacity: conceded !== undefined && fleet?.hold ? { ...wanted, total: Math.max(total, conceded) } : wanted,
       cover,
       steered,
       isImposed,
+      isConceded: conceded !== undefined,
       hold: fleet?.hold,
       tainted,
       templates: resource.templates,

@@ -57,6 +57,11 @@ export interface FleetId {
   backend: string;
 }
 
+interface KeptFleet extends FleetId {
+  /** No read has listed an instance of it. Until this time, one may be too new to show. */
+  unlistedUntil?: number;
+}
+
 export interface Notice {
   reason: "InterruptionWarning" | "RebalanceRecommendation";
   instanceId: string;
@@ -98,7 +103,7 @@ export interface Resource extends Identity {
   /** At most one serves, and at most one is a candidate. */
   fleets: Fleet[];
   /** Cancelled fleets whose instances were left running, for as long as any of those runs. */
-  kept: FleetId[];
+  kept: KeptFleet[];
   override?: Override;
   /** Someone has set or cleared the override, and the fleet has not been read back since. */
   resizing?: true;

@@ -1,5 +1,6 @@
 // The rollout's function, on plain numbers. A fleet is written as its instances' standings, one letter each:
-// r ready, u unready, w warming, l leaving, b on its way back, e ending. A capital is On-Demand, and a digit a weight.
+// r ready, u unready, w warming, l leaving, b on its way back, e ending, o outdated, s outdated and sick.
+// A capital is On-Demand, and a digit a weight.
 import { describe, expect, test } from "vitest";
 import { allot } from "../../src/core/rollout/allot.ts";
 import { type Group, limitsFor, type Member, type Situation, unitsOf } from "../../src/core/rollout/situation.ts";
@@ -13,6 +14,7 @@ const STANDINGS: Record<string, Partial<Member>> = {
   b: { standing: "returning" },
   e: { standing: "ending" },
   o: { standing: "ready", outdated: true },
+  s: { standing: "unready", outdated: true },
 };
 
 type Given = Partial<Group> & { is: string; held?: number };
@@ -249,6 +251,11 @@ describe("no instance goes for one that is worse off", () => {
       "a fleet that can only go whole comes back whole",
       { head: { is: "rrr" }, discarded: { is: "llll", divisible: false } },
       { recall: "bad-1 bad-2 bad-3 bad-4" },
+    ],
+    [
+      "sick instances of an earlier template do not wait for a fleet that waits for them",
+      { ...READY, surge: 0, unavailable: 2, head: { is: "ssso" }, discarded: { is: "rrrr", divisible: false } },
+      { leave: "head-1 head-2 head-3" },
     ],
     [
       "a head that someone has raised above its share keeps those instances",

@@ -9,7 +9,7 @@ const OPEN: Repairs = { isOpen: true, times: [] };
 test.each<[title: string, repairs: Repairs, calls: number, gapMs: number, isConceded: boolean]>([
   ["nine calls that no read has shown", OPEN, 9, MINUTE, false],
   ["ten", OPEN, 10, MINUTE, true],
-  ["ten that are far apart", OPEN, 10, 4 * MINUTE, false],
+  ["ten that are far apart", OPEN, 10, 6 * MINUTE, false],
   ["ten with no drift to undo", { times: [] }, 10, MINUTE, false],
   ["the one call after a truce", { ...OPEN, contest: { rounds: 1 } }, 1, MINUTE, true],
 ])("a field is conceded, or not, after %s", (_, repairs, calls, gapMs, isConceded) => {

@@ -97,6 +97,12 @@ describe("a capacity that someone else owns", () => {
       { candidate: { overlay: { target_capacity: 4 } } },
     ],
     [
+      "is what a fleet that EC2 has yet to show was asked for, whatever a later spec says",
+      starting({ spec: AUTOSCALED, edit: { target_capacity: 0 }, override: { total: 6, at: NOW, by: "user" } }),
+      { old: null },
+      { record: { external: { total: 4 } } },
+    ],
+    [
       "outlasts a delete that is taken back",
       fresh({ spec: AUTOSCALED, edit: {}, beside: [retiring("retired", { observed: observed({ target: 30 }) })] }),
       { old: sized(30) },

@@ -11,6 +11,8 @@ import {
   resizeOutside,
   type Stack,
 } from "../support/fleets.ts";
+import { web as balanced, serving } from "../support/rollouts.ts";
+import { scale } from "../support/scaling.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
 async function scanFor(stack: Stack, minutes: number, every = 5) {
@@ -114,6 +116,29 @@ describe("someone else has a say", () => {
 
     const later = await scanFor(stack, 20);
     expect([condition(later, "Contested"), stack.live()[0]?.targetCapacity]).toEqual([undefined, 2]);
+  });
+
+  test.each([
+    { against: "a schedule", fields: { schedules: [{ cron: "0 0 1 1 *", target_capacity: 2 }] } },
+    { against: "an override, under report", fields: { drift_policy: "report" }, override: 2 },
+  ])("a rival is given way to against $against, and no more of its instances are ended", async (row) => {
+    const stack = await serving(balanced({ target_capacity: 2, ...row.fields }));
+    const id = idOf(await stack.get("web"));
+    if (row.override) await scale(stack, { target_capacity: row.override });
+    stack.control.setTimings({ pendingMs: 0, bootMs: 0, targetHealthyMs: 0, targetDrainMs: 2 * MINUTE });
+    async function fight(rounds: number) {
+      for (let round = 0; round < rounds; round++) {
+        const live = stack.simulator.fleet(id);
+        if (live?.state === "active" && live.targetCapacity !== 5) resizeOutside(stack, id, 5);
+        await stack.advance(12 * SECOND);
+      }
+    }
+    await fight(15);
+    expect(condition(await stack.get("web"), "Contested")?.message).toContain("target_capacity");
+    stack.simulator.resetCalls();
+    await fight(12);
+    const { ModifySpotFleetRequest: resizes, TerminateInstances: ended } = stack.simulator.counts;
+    expect([resizes, ended, stack.ready().length, stack.cutOff()]).toEqual([undefined, undefined, 5, []]);
   });
 
   test("a scaler that lowers the target to choose the instance itself loses none to us", async () => {

@@ -58,6 +58,17 @@ test("a scale-in that is edited back puts its instances back", async () => {
   ]);
 });
 
+test("a rise that is edited back before any read shows it is drained too", async () => {
+  const stack = await serving(web({ target_capacity: 2 }));
+  await stack.advance(2 * MINUTE);
+  stack.control.setTimings({ staleReadMs: 100 * SECOND });
+  await stack.put("web", web({ target_capacity: 3 }));
+  await stack.until(() => stack.ready().length === 3);
+  await stack.put("web", web({ target_capacity: 2 }));
+  await stack.advance(10 * MINUTE);
+  expect([stack.running().length, stack.cutOff()]).toEqual([2, []]);
+});
+
 test.each([BALANCED, {}])(
   "with %j, the fallback's cover goes only once the Spot instances are ready",
   async (fields) => {

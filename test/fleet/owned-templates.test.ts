@@ -225,6 +225,18 @@ describe("someone else deletes", () => {
     expect([images(stack), running(stack)]).toEqual([[[AMI]], [AMI, AMI]]);
   });
 
+  test("the template under a replacement that has launched nothing yet, which is tried again by itself", async () => {
+    const stack = await serving(owningFleet());
+    await stack.advance(6 * MINUTE);
+    stack.control.setTimings({ launchMs: 20 * SECOND });
+    await stack.put("web", owningFleet({ allocation_strategy: "diversified" }));
+    await stack.until(() => stack.live().length === 2);
+    theTemplate(stack);
+    await stack.advance(20 * MINUTE);
+    expect((await stack.get("web")).status).toMatchObject({ phase: "active", observed_generation: 2 });
+    expect(stack.live().map(({ config }) => config.AllocationStrategy)).toEqual(["diversified"]);
+  });
+
   test("the version that a bad image must go back to, which is made again", async () => {
     const fields = { ...BALANCED, rollout: { ready_timeout: "6m" } };
     const stack = await serving(owningFleet(fields));

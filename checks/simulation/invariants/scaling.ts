@@ -3,6 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Resource } from "../../../src/api/model.ts";
 import type { FoundScaling } from "../../../src/model/scaling.ts";
+import { MINUTE } from "../clock.ts";
 import { type Holding, hasTheirs } from "../ledger.ts";
 import type { Shape } from "../specs.ts";
 import { lastBounds, POLICIES } from "../steering.ts";
@@ -66,10 +67,12 @@ export function hasAlarms(found: FoundScaling | undefined): boolean {
   return found?.policies.some(({ alarms }) => alarms.length > 0) === true;
 }
 
-/** Not if its fleet was cancelled outside while part of it was still too new for any read to show. */
+/** Not if its fleet was cancelled outside within a scan of its coming, or while part of it was too new to show. */
 function couldBeCopied({ foundScaling, ledger }: World, uid: string): boolean {
   const found = foundScaling.get(uid);
-  return found !== undefined && (hasAlarms(found) || !ledger.behind(found.id)?.meddled.has("life"));
+  if (!found) return false;
+  const { meddled, scalingAttachedAt = 0, endedAt = Number.POSITIVE_INFINITY } = ledger.behind(found.id) ?? {};
+  return !meddled?.has("life") || (hasAlarms(found) && endedAt > scalingAttachedAt + MINUTE);
 }
 
 /** A target that someone else attached is theirs, on whichever fleet. */

@@ -1,4 +1,4 @@
-// We never ask EC2 for more than the wanted capacity and the surge. Judged from the simulator's fleets alone.
+// We never ask EC2 for more than the wanted capacity and the surge. Judged from the simulator's fleets.
 import { SECOND } from "../clock.ts";
 import type { Act, Holding } from "../ledger.ts";
 import type { World } from "../world.ts";
@@ -24,6 +24,14 @@ export function checkSurge(world: World, raised: Holding, act: Act): void {
 
   // While EC2 refuses cancels, the service's capacity comes before the ceiling.
   if (ledger.of(shape.resource).some(({ live, cancelSent }) => live && cancelSent)) return;
+
+  // A delete that is taken back cannot take room back from a fleet that EC2 does not describe.
+  const { fleets = [] } = world.records.current(shape.resource)?.record ?? {};
+  if (world.faults.blackouts > 0 && fleets.some((one) => one.state === "retired" && one.inService)) return;
+
+  // One-time fleets come and go whole, so one that was given up stays while the serving one is too small for the floor.
+  const serving = family.findLast(({ hasServed }) => hasServed);
+  if (shape.jobMs && serving && ledger.running(serving).length < askedOf(world, raised)) return;
 
   // A resize that hung, and landed after this call's read, was decided on long before.
   const isLate = ({ lastResize: other }: Holding): boolean =>

@@ -34,7 +34,7 @@ export function checkWrite(world: World, call: Call): Holding[] {
 
 export function actOf({ records, climate }: World, { run, action }: Call, resource: string): Act {
   const known = records.knownTo(run, resource);
-  const shownAt = (known?.basis?.readAt ?? Date.now()) - climate.timings.staleReadMs;
+  const shownAt = (known?.basis?.readAt ?? run.startedAt) - climate.timings.staleReadMs;
   return {
     action,
     resource,

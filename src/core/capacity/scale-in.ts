@@ -1,8 +1,9 @@
 // EC2 ends the instances above a lowered target at once, and picks them itself. So the fleet is held, to keep its
 // excess, until the rollout has seen which of its instances can go. A rise beside a successor is held to the rollout's ceiling.
-import { EXCESS_POLICY, isCapacityField } from "../../model/capacity.ts";
+import { capacityOf, EXCESS_POLICY, isCapacityField } from "../../model/capacity.ts";
 import { isLive, type LiveFleet } from "../../model/fleet.ts";
 import { type Resource, withFleet } from "../../model/resource.ts";
+import { unconfirmedWrite } from "../../model/writes.ts";
 import { endsExcess, withSettings } from "../../spec/index.ts";
 import { type Assessment, assessFleet } from "../assess.ts";
 import { alignmentOf } from "../fleet/patch.ts";
@@ -32,9 +33,15 @@ function held(resource: Resource, fleet: LiveFleet, world: World): Resource {
   const { spec, policy, capacity, cover, steered } = assessment.desired;
   const { total, onDemand } = capacity;
   const spot = total - onDemand - (steered?.unasked ?? 0);
+  // A rise that no read shows yet may have launched instances all the same.
+  const sent = unconfirmedWrite(fleet.writes)?.patch.target;
+  const asked = [
+    { total: observed.target, onDemand: observed.onDemandTarget },
+    ...(sent && !sent.hold ? [capacityOf(sent.overlay)] : []),
+  ];
   const lowers =
     alignment.patch.settings.some(isCapacityField) &&
-    (onDemand + cover < observed.onDemandTarget || spot < observed.target - observed.onDemandTarget);
+    asked.some((one) => onDemand + cover < one.onDemand || spot < one.total - one.onDemand);
   // An edit or a repair that stops keeping the excess is a scale-in too.
   const isRepair = assessment.decision.drift.some(({ path }) => path === EXCESS_POLICY) && !fleet.applied.hold;
   const hadKeptExcess = observed.fulfilled > total + cover && (isRepair || !endsExcess(world.spec(fleet.applied.spec)));

@@ -67,7 +67,9 @@ function strongestSource(
     if (total !== undefined) return { total, source: "schedule", until: next?.at };
   }
   if (!theirs || !policy.ignored.includes(CAPACITY_FIELDS.total)) return { total: declared, source: "spec" };
-  return { total: theirs.total, source: servingOf(resource)?.applied.cover ? "spec" : "external" };
+  const serving = servingOf(resource);
+  const isOurs = serving !== undefined && (serving.applied.cover > 0 || !serving.observed);
+  return { total: theirs.total, source: isOurs ? "spec" : "external" };
 }
 
 /** What someone else has given the fleet, or it had before we set numbers of our own. */
@@ -80,14 +82,12 @@ function ownersCapacity(resource: Resource, world: Clock): Capacity | undefined 
 }
 
 /** The live numbers are not believed while they are our own, or these would pass for someone else's wish. */
-function runningCapacity(
-  { applied, hold, observed }: Serving,
-  rollout: Rollout | undefined,
-  world: Clock,
-): Capacity | undefined {
+function runningCapacity({ applied, hold, observed }: Serving, rollout: Rollout | undefined, world: Clock): Capacity {
   if (applied.cover > 0) return applied.capacity ?? capacityOf(world.spec(applied.spec));
   if ((hold || applied.hold) && rollout?.external) return rollout.external;
-  return observed && { total: observed.target, onDemand: observed.onDemandTarget };
+  return observed
+    ? { total: observed.target, onDemand: observed.onDemandTarget }
+    : capacityOf(world.spec(applied.spec));
 }
 
 /** A delete that is taken back leaves no serving fleet, but the one that served is still known. */

@@ -1,5 +1,6 @@
 // Something else that wants another value undoes each repair, and every round costs instances. So repairs are counted,
 // and a field that needs too many is left alone for a while, as `ignore_changes` would leave it.
+import { CAPACITY_FIELDS } from "../../model/capacity.ts";
 import type { Serving } from "../../model/fleet.ts";
 import type { Reason } from "../../model/reason.ts";
 import { contestedIn, FLEET_ITSELF, FLEET_TAGS, INSTANCE_TAGS, type Repairs, SCALING } from "../../model/repairs.ts";
@@ -8,13 +9,11 @@ import type { Patch } from "../../model/writes.ts";
 import { INSTANCE_SETTING_FIELDS, settingAt } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
 import { instanceFaults } from "../fleet/instance-faults.ts";
-import { MAX_TRIES } from "../fleet/writes.ts";
+import { isHeld, MAX_TRIES } from "../fleet/writes.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 
 const MAX_REPAIRS = 5;
-// Longer than we ever wait for a read to show a write.
-const LONGEST_GAP_MS = 3 * 60_000;
 const FIRST_TRUCE_MS = 5 * 60_000;
 const LONGEST_TRUCE_MS = 60 * 60_000;
 
@@ -54,7 +53,7 @@ export function countCall(resource: Resource, { settings, tags }: Patch, now: nu
   return mapRepairs(resource, (repairs, subject) => {
     const { isOpen, calls, contest } = repairs;
     if (!isOpen || !written.includes(subject) || contest?.until !== undefined) return repairs;
-    const count = calls && now < calls.at + LONGEST_GAP_MS ? calls.count + 1 : 1;
+    const count = calls && now < calls.at + TIMING.longestLag ? calls.count + 1 : 1;
     const counted = { ...repairs, calls: { count, at: now } };
     return contest || count >= MAX_TRIES ? contested(counted, subject, now) : counted;
   });
@@ -77,14 +76,18 @@ export function contestOf({ repairs }: Pick<Resource, "repairs">): Reason | unde
   return { reason: "RepairsUndone", message: sentences.filter(Boolean).join(" ") };
 }
 
-/** For each subject that this read can judge, whether it has drifted. Under `report` there are no repairs to count. */
+/** For each subject that this read can judge, whether it has drifted. Under `report`, only a capacity of our own is put back. */
 function findingsOf(resource: Resource, fleet: Serving, world: World): Map<string, boolean> {
   const { current, decision, desired } = assessFleet(resource, fleet, world);
-  if (!desired.policy.heals) return new Map();
+  const drifted = decision.drift.map(({ path }) => settingAt(path));
+  if (!desired.policy.heals) {
+    const { total } = CAPACITY_FIELDS;
+    const isPutBack = desired.isImposed || isHeld(fleet);
+    return new Map(current?.live ? [[total, isPutBack && drifted.includes(total)]] : []);
+  }
   if (current?.life === "ended") return new Map(Object.keys(resource.repairs ?? {}).map((subject) => [subject, false]));
   if (current?.life === "gone") return new Map([[FLEET_ITSELF, true]]);
   if (!current?.live) return new Map();
-  const drifted = decision.drift.map(({ path }) => settingAt(path));
   const fields = [FLEET_ITSELF, FLEET_TAGS, ...current.mutable.map(({ name }) => name)];
   const findings = new Map(fields.map((field) => [field, drifted.includes(field)]));
   findings.set(SCALING, registrationOf(resource, fleet.id)?.drift !== undefined);

@@ -4,14 +4,18 @@ import { countIn, type Instance, instancesOf, isBilled, isStopped, type Pool } f
 import { type FleetId, fleetIdsOf, type Resource, servingOf } from "../../model/resource.ts";
 import type { World } from "../world.ts";
 
-export function countInstances(resource: Resource, { inventory }: World): Resource {
+export function countInstances(resource: Resource, { inventory, observedAt }: World): Resource {
   if (!inventory) return resource;
   const instancesIn = (fleets: readonly FleetId[]): Instance[] =>
     fleets.flatMap(({ id }) => instancesOf(inventory, id));
   const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
   const servingId = servingOf(resource)?.id;
   const others = fleetIdsOf(resource).filter(({ id }) => id !== servingId);
-  const kept = resource.kept.filter((fleet) => instancesIn([fleet]).length > 0);
+  const kept = resource.kept.flatMap((fleet) => {
+    const { unlistedUntil = 0, ...listed } = fleet;
+    if (instancesIn([fleet]).length > 0) return listed;
+    return observedAt < unlistedUntil ? fleet : [];
+  });
   const counts = unlessEmpty([...others, ...kept].map((one) => [one.id, instancesIn([one]).filter(isBilled).length]));
   return {
     ...resource,

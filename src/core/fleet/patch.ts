@@ -57,6 +57,7 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
     if (unconfirmed.includes(name) && !differs && same(lastWritten[name], (wanted as Settings)[name])) return false;
     // Our own cover, and a rollout's hold, are put on and taken off whoever owns the field.
     if (isCapacityField(name) && cover !== fleet.applied.cover) return true;
+    if (isCapacityField(name) && desired.isConceded && hasBeenSteered(comparison)) return false;
     if (isHeldField(name) && isHeld(fleet))
       return (
         differs || unconfirmed.includes(name) || !same((current.expected as Settings)[name], (wanted as Settings)[name])
@@ -75,6 +76,12 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
   const names = current.mutable.map(({ name }) => name);
   const due = names.filter((name) => !isSentUnseen(name, hold) && mustWrite(name));
   return due.length === 0 ? [] : names.filter((name) => due.includes(name) || isSentUnseen(name, hold));
+}
+
+/** EC2 has taken what the override or the schedule now asks for, whether or not a read has shown it. */
+function hasBeenSteered({ fleet, desired }: Comparison): boolean {
+  const write = unconfirmedWrite(fleet.writes);
+  return same(desired.steered, write?.state === "accepted" ? write.patch.target.capacity : fleet.applied.capacity);
 }
 
 /** What an override or a schedule asks for is an edit of the capacity, and so is going back from it. */

@@ -96,9 +96,11 @@ function lotsOf({ members, divisible }: Group): Member[][] {
   return divisible ? staying.map((member) => [member]) : [staying];
 }
 
+/** Other fleets go first. But they wait for ready instances, so one that is outdated and unready does not wait for them. */
 function outdatedLots({ head, old, isBatchReady }: Situation): Member[][] {
-  if (!head || old.length > 0 || !isBatchReady) return [];
-  return inOrder(head.members.filter((one) => one.outdated && isStaying(one))).map((member) => [member]);
+  if (!head || !isBatchReady) return [];
+  const isDue = (one: Member): boolean => (old.length > 0 ? one.standing === "unready" : isStaying(one));
+  return inOrder(head.members.filter((one) => one.outdated && isDue(one))).map((member) => [member]);
 }
 
 /** On-Demand instances go last, so that the dependable part of the capacity is never short. */

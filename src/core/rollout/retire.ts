@@ -211,7 +211,7 @@ function forget(resource: Resource, fleet: Retiring, world: World): Resource {
   const isUnseen = !abandoned.terminate && world.observations.get(id) === null;
   if (isUnseen) return { ...rest, kept: [...rest.kept, { id, backend }] };
   if (keepsInstances(resource, fleet, world)) {
-    const kept = [...rest.kept, { id, backend }];
+    const kept = [...rest.kept, { id, backend, unlistedUntil: world.now + TIMING.longestLag }];
     const message = `${id} is cancelled. Its instances keep running, as terminate_instances_on_delete asks.`;
     return warn({ ...rest, kept }, "InstancesKept", message);
   }

@@ -1,7 +1,7 @@
 // Turns the record and a read of the instances' health into the situation that a rollout is worked out from.
 
 import { isResizable } from "../../model/backend.ts";
-import { type Capacity, SLACK } from "../../model/capacity.ts";
+import { CAPACITY_FIELDS, type Capacity, SLACK } from "../../model/capacity.ts";
 import { type Candidate, isLive, type LiveFleet } from "../../model/fleet.ts";
 import type { Health } from "../../model/health.ts";
 import { type Instance, isDead, launchTime } from "../../model/observation.ts";
@@ -83,7 +83,9 @@ export function situationOf(resource: Resource, world: World, health: Health): S
   const isInLine = fleet && isLive(fleet) && alignmentOf(fleet, assessFleet(resource, fleet, world)).is === "in-line";
   return {
     ...situation,
-    isBatchReady: Boolean(head && isInLine && (hasReadyBatch(head) || mustDo(resource, head, situation))),
+    isBatchReady: Boolean(
+      head && isInLine && (hasReadyBatch(head, old.length === 0) || mustDo(resource, head, situation)),
+    ),
   };
 }
 
@@ -103,7 +105,9 @@ function wantedOf(resource: Resource, world: World): Capacity {
 }
 
 /** The places that old or leaving instances still fill are not the batch's to fill. */
-function hasReadyBatch({ members, target, unaffordable = 0 }: Group): boolean {
+function hasReadyBatch({ members, hold, asked, unaffordable = 0, ...group }: Group, isAlone: boolean): boolean {
+  // Under `report`, a fleet that someone has shrunk is left so.
+  const target = isAlone && !hold ? Math.min(group.target, asked ?? group.target) : group.target;
   const others = members.filter((one) => (one.outdated && isStaying(one)) || one.standing === "leaving");
   const ready = members.filter(({ outdated, standing }) => !outdated && standing === "ready");
   return unitsOf(ready) + SLACK >= target - unaffordable - unitsOf(others);
@@ -181,6 +185,11 @@ function mayHaveUnlisted(fleet: LiveFleet, members: readonly Member[], drains: b
   const age = same(hold, applied.hold) ? now - (writes.latest?.at ?? 0) : 0;
   const countsMore = (observed?.fulfilled ?? 0) > unitsOf(members) + SLACK;
   const isLaunching = now < (fleet.timeline.shortSince ?? 0) + TIMING.staleRead;
+  // A rise that was taken back before a read showed it.
+  const mayHaveRisen = writes.inDoubt.some(
+    (one) => !one.hold && now < one.until && Number(one.overlay[CAPACITY_FIELDS.total]) > (observed?.target ?? 0),
+  );
+  if (drains && mayHaveRisen) return true;
   return (countsMore && age < TIMING.longestLag) || ((drains || isLaunching) && age < TIMING.staleRead);
 }
 
