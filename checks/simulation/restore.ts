@@ -69,6 +69,8 @@ async function putRight(world: World, shape: Shape, holding: Holding | undefined
     await send(world, "PUT", pathOf(shape), specOf(shape, wish)),
     await send(world, "POST", `${pathOf(shape)}/resume`),
   ];
+  if ((await read(world, shape))?.status.capacity?.override)
+    answers.push(await send(world, "POST", `${pathOf(shape)}/scale`, { clear: true }));
   const refused = answers.find(({ status }) => status >= 300);
   if (refused) world.timeline.fail("restore", `A step of the runbook was refused: ${refused.body}`);
 }

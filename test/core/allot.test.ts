@@ -258,6 +258,14 @@ describe("no instance goes for one that is worse off", () => {
       { leave: "head-1 head-2 head-3" },
     ],
     [
+      "an old fleet gives up the room of a raised target that it cannot fill",
+      {
+        ...{ ...READY, total: 2, head: { is: "r", held: 1 } },
+        serving: { is: "r", target: 5, own: { total: 1, onDemand: 0 } },
+      },
+      { leave: "", targets: { old: 1 } },
+    ],
+    [
       "a head that someone has raised above its share keeps those instances",
       { head: { is: "rrr", held: 1 }, serving: { is: "rrrr" } },
       { holds: { head: { total: 1, keepsExcess: true } } },

@@ -43,7 +43,8 @@ async function findUnapplied(world: World, shape: Shape): Promise<Violation | un
   const reports = wish.policy === "report" && drifted;
 
   if (status.conditions.some(({ type }) => type === "Contested")) return unsettled(`${summary}, and still contested.`);
-  if (status.failure?.reason === "AlreadyRunning") return unsettled(`${summary}, and waits for a copy to go.`);
+  if (status.failure?.reason === "AlreadyRunning" && status.failure.retry_at !== null)
+    return unsettled(`${summary}, and waits for a copy to go.`);
   if (shape.jobMs || shape.expiresAt) return findUnended(world, shape, status, holding);
 
   if (holding?.live && world.templates.launchOf(holding) && !world.templates.canLaunch(holding)) {

@@ -18,6 +18,8 @@ export type Command =
 export interface Intent {
   /** By generation, from the first. */
   revisions: Wish[];
+  /** What each was stored as. */
+  hashes: string[];
   taintedAt: number;
   deleting: boolean;
   paused: boolean;
@@ -95,9 +97,9 @@ export class Submissions {
 
   private apply(request: Request, before: Resource | undefined, after: Resource): void {
     const { resource, command } = request;
-    const intent = this.intent(resource) ?? { revisions: [], taintedAt: 0, deleting: false, paused: false };
+    const intent = this.intent(resource) ?? { revisions: [], hashes: [], taintedAt: 0, deleting: false, paused: false };
     this.intents.set(resource, intent);
-    const wish = wishOf(command, intent.revisions);
+    const wish = wishOf(command, intent, after.desired.spec);
     if (wish && !isDeepStrictEqual(before?.desired, after.desired)) {
       if (request.submitted && !isDeepStrictEqual(request.submitted, wish) && command.verb === "rollback")
         this.lost(`One rollback of ${resource} was stored twice, and the second undid the first.`);
@@ -106,6 +108,7 @@ export class Submissions {
       const movesOn = command.verb === "rollback" || !isDeepStrictEqual(wish, intent.revisions.at(-1));
       if (before?.failure && movesOn) intent.taintedAt = 0;
       intent.revisions.push(wish);
+      intent.hashes.push(after.desired.spec);
       intent.deleting = false;
       if (command.verb === "taint") intent.taintedAt = intent.revisions.length;
     }
@@ -129,11 +132,12 @@ export class Submissions {
   }
 }
 
-function wishOf(command: Command, revisions: readonly Wish[]): Wish | undefined {
+function wishOf(command: Command, { revisions, hashes }: Intent, stored: string): Wish | undefined {
   const current = revisions.at(-1);
   if (command.verb === "put" || command.verb === "import") return command.wish;
   if (command.verb === "taint") return current;
   if (command.verb !== "rollback") return undefined;
   if (command.generation !== undefined) return revisions[command.generation - 1];
-  return revisions.findLast((wish) => !isDeepStrictEqual(wish, current));
+  // It skips revisions that failed, so any earlier one will do.
+  return revisions.findLast((wish, index) => hashes[index] === stored && !isDeepStrictEqual(wish, current));
 }

@@ -15,8 +15,11 @@ export function oldHold(group: Group, situation: Situation): Hold | undefined {
   const isGivingWay =
     group.members.some(isLeaving) || (situation.isBatchReady && group.side === "serving" && total < group.target);
   if (!group.hold && !isGivingWay) return undefined;
-  if (group.side === "serving" && total >= group.own.total)
-    return isShedding(group, situation) ? { ...group.own, cover: group.cover, keepsExcess: true } : undefined;
+  if (group.side === "serving" && total >= group.own.total) {
+    // Under `report`, nothing else takes back the room of a target that someone has raised.
+    const isHeld = isShedding(group, situation) || (situation.isBatchReady && total < group.target);
+    return isHeld ? { ...group.own, cover: group.cover, keepsExcess: true } : undefined;
+  }
 
   const onDemand = Math.floor(unitsOf(staying.filter((one) => one.onDemand)) + SLACK);
   const cover = Math.min(group.cover, onDemand);
