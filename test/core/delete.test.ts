@@ -24,6 +24,7 @@ import {
 const deleting = { since: NOW };
 const leaving = (fleet: Fleet, given: Given = {}) => fresh({ deleting, beside: [fleet], ...given });
 const cancelling = leaving(retiring("cancelling"));
+const unseen = retiring("retired", { observed: undefined, inService: false });
 
 describe("a delete", () => {
   test.each<Row>([
@@ -95,6 +96,19 @@ describe("a delete", () => {
       { old: { state: "cancelled_terminating" } },
       { next: "wait" },
     ],
+    [
+      "with draining_timeout, it waits for a fleet that has instances and that EC2 does not describe",
+      leaving(unseen, { spec: DRAINED }),
+      { old: null, instances: true },
+      { next: "wait" },
+    ],
+    [
+      "but not for ever",
+      leaving(unseen, { spec: DRAINED }),
+      { old: null, instances: true, later: 5 * MINUTE },
+      { next: "Cancel old" },
+    ],
+    ["and not without it", leaving(unseen), { old: null, instances: true }, { next: "Cancel old" }],
     [
       "it removes the resource once a read shows the fleet cancelled",
       cancelling,

@@ -85,7 +85,8 @@ function findUnended(
   // EC2 cannot give a one-time fleet another template, so the most that can be done is to say so.
   const hasNoTemplate = holding?.live && world.templates.launchOf(holding) && !world.templates.canLaunch(holding);
   const isStranded = jobMs && hasNoTemplate && status.conditions.some(({ reason }) => reason === "TemplateDeleted");
-  const hasStopped = isStranded || (status.phase === "failed" && status.failure?.retry_at === null);
+  const hasStopped =
+    (isStranded && !status.failure?.retry_at) || (status.phase === "failed" && status.failure?.retry_at === null);
   if (status.phase !== "ended" && !hasStopped)
     return unsettled(`${resource} is ${status.phase}, and should have ended.`);
   if (holding?.hasInstances && holding.live) return unsettled(`${holding.id} still has instances.`);

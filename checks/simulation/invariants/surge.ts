@@ -23,10 +23,11 @@ export function checkSurge(world: World, raised: Holding, act: Act): void {
   if (askedOf(world, raised) === 0 || family.some(({ meddled }) => meddled.has("capacity"))) return;
 
   // While EC2 refuses cancels, the service's capacity comes before the ceiling.
+  const { fleets = [] } = world.records.current(shape.resource)?.record ?? {};
   if (ledger.of(shape.resource).some(({ live, cancelSent }) => live && cancelSent)) return;
+  if (fleets.some((one) => "refusal" in one && one.refusal)) return;
 
   // A delete that is taken back cannot take room back from a fleet that EC2 does not describe.
-  const { fleets = [] } = world.records.current(shape.resource)?.record ?? {};
   if (world.faults.blackouts > 0 && fleets.some((one) => one.state === "retired" && one.inService)) return;
 
   // One-time fleets come and go whole, so one that was given up stays while the serving one is too small for the floor.

@@ -100,8 +100,11 @@ export function retiringNeeds(resource: Resource, world: World): Need[] {
 }
 
 /** A new fleet that EC2 does not describe may have instances in service by now. Only their own list can tell. */
-function isOutOfSight({ deleting }: Resource, fleet: OutgoingFleet, { observations }: World): boolean {
-  return !deleting && fleet.state === "retired" && !fleet.inService && observations.get(fleet.id) === null;
+function isOutOfSight(resource: Resource, fleet: OutgoingFleet, world: World): boolean {
+  if (fleet.state !== "retired" || fleet.inService || world.observations.get(fleet.id) !== null) return false;
+  // A delete waits for it only so as to drain it, and not for ever.
+  const drains = newestPolicy(resource, world).drainMs !== undefined;
+  return !resource.deleting || (drains && world.now < fleet.since + TIMING.longestLag);
 }
 
 export function cancelNeed(resource: Resource, fleet: OutgoingFleet, world: World): Need {
