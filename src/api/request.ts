@@ -86,7 +86,7 @@ function parseJson(text: string): unknown {
     const position = /at position (\d+)/.exec(String(error))?.[1];
     throw new Refusal(
       "malformed",
-      `The body is not JSON${position ? ` (at character ${position})` : ""}. Send the spec as one JSON object.`,
+      `The body is not JSON${position ? ` (at character ${position})` : ""}. Send one JSON object.`,
     );
   }
 }

@@ -73,6 +73,12 @@ export interface Notice {
   stops?: true;
 }
 
+export interface UnderNotice {
+  instances: number;
+  /** Of the instances that have no notice. */
+  unitsLeft: number;
+}
+
 export interface Resource extends Identity {
   /** Changes with every write, and is the condition of the next. */
   writeId: string;
@@ -133,6 +139,8 @@ export interface Resource extends Identity {
   otherCounts?: Record<string, number>;
   /** How many instances of all those fleets are stopped. */
   stopped?: number;
+  /** Present while interruption notices leave the serving fleet short. */
+  underNotice?: UnderNotice;
   /** EC2's count of some fleet has moved since the instances were read. */
   recount?: true;
   /** When a workflow last read EC2, or the scan found work for one. A quiet scan leaves its time in its own item. */

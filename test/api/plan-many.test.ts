@@ -40,6 +40,19 @@ test("each spec gets the plan or the refusal that its own route gives, and nothi
   );
 });
 
+test("a taint is refused, not ignored", async () => {
+  const stack = await newStack();
+  expect(
+    (
+      await planMany(
+        stack,
+        named(1, () => fleet()),
+        "?taint=true",
+      )
+    ).status,
+  ).toBe(422);
+});
+
 test("the table is read a few times, however many specs there are", async () => {
   const stack = await newStack();
   const items = named(12, (index) => fleet({ tags: { index: `${index}` } }));

@@ -119,12 +119,21 @@ describe("someone else has a say", () => {
   });
 
   test.each([
-    { against: "a schedule", fields: { schedules: [{ cron: "0 0 1 1 *", target_capacity: 2 }] } },
-    { against: "an override, under report", fields: { drift_policy: "report" }, override: 2 },
+    {
+      against: "a schedule",
+      first: "remove the schedules",
+      fields: { schedules: [{ cron: "0 0 1 1 *", target_capacity: 2 }] },
+    },
+    {
+      against: "an override, under report",
+      first: "clear the override",
+      fields: { drift_policy: "report" },
+      override: 2,
+    },
   ])("a rival is given way to against $against, and no more of its instances are ended", async (row) => {
     const stack = await serving(balanced({ target_capacity: 2, ...row.fields }));
     const id = idOf(await stack.get("web"));
-    if (row.override) await scale(stack, { target_capacity: row.override });
+    if (row.override) await scale(stack, { target_capacity: row.override, duration: "1h" });
     stack.control.setTimings({ pendingMs: 0, bootMs: 0, targetHealthyMs: 0, targetDrainMs: 2 * MINUTE });
     async function fight(rounds: number) {
       for (let round = 0; round < rounds; round++) {
@@ -134,7 +143,9 @@ describe("someone else has a say", () => {
       }
     }
     await fight(15);
-    expect(condition(await stack.get("web"), "Contested")?.message).toContain("target_capacity");
+    const contested = await stack.get("web");
+    expect(condition(contested, "Contested")?.message).toContain(`${row.first} and hand it the field`);
+    expect(JSON.stringify(contested.status)).not.toMatch(/is put back|puts it back|"external"/);
     stack.simulator.resetCalls();
     await fight(12);
     const { ModifySpotFleetRequest: resizes, TerminateInstances: ended } = stack.simulator.counts;

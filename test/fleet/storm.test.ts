@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { AMI, cancelOutside, fleet, idOf, newStack, ROLE, type Stack } from "../support/fleets.ts";
+import { AMI, cancelOutside, fleet, idOf, newStack, ROLE, resizeOutside, type Stack } from "../support/fleets.ts";
 import { web } from "../support/rollouts.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
@@ -31,6 +31,32 @@ async function interrupt(stack: Stack, ids: string[]) {
 }
 
 describe("a storm of notices", () => {
+  test.each([
+    { lost: 10, level: "attention", summary: "It is interrupted, with 0 of 10 units. 1 cause found." },
+    { lost: 1, level: "busy", summary: "It is interrupted, with 9 of 10 units. Nothing needs you yet." },
+  ])("on $lost of 10 instances shows in the status while EC2 still counts them", async ({ lost, level, summary }) => {
+    const { stack, ids } = await balanced(10);
+    await interrupt(stack, ids.slice(0, lost));
+    await stack.advance(30 * SECOND);
+    expect((await stack.get("web")).status.verdict).toMatchObject({ level, label: "interrupted" });
+    expect((await stack.api("GET", "/fleets/web/explain")).body).toMatchObject({
+      summary,
+      causes: [{ reason: "Interrupted" }],
+    });
+    await stack.advance(3 * MINUTE);
+    await stack.scan();
+    expect((await stack.settle("web")).status.verdict).toMatchObject({ level: "ok", label: "active" });
+  });
+
+  test("for a scale-in is no trouble", async () => {
+    const { stack } = await balanced(10);
+    await stack.apply("web", web({ target_capacity: 10, ignore_changes: ["target_capacity"] }));
+    resizeOutside(stack, idOf(await stack.get("web")), 2);
+    await stack.advance(30 * SECOND);
+    expect(await stack.reasons("web")).toContain("InterruptionWarning");
+    expect((await stack.get("web")).status.verdict).toMatchObject({ level: "ok" });
+  });
+
   test("on one fleet drains every instance, with a few writes of the record and a short history", async () => {
     const { stack, ids } = await balanced(200);
     let recordWrites = 0;

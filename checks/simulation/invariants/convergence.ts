@@ -48,7 +48,7 @@ async function findUnapplied(world: World, shape: Shape): Promise<Violation | un
   if (shape.jobMs || shape.expiresAt) return findUnended(world, shape, status, holding);
 
   if (holding?.live && world.templates.launchOf(holding) && !world.templates.canLaunch(holding)) {
-    const isReported = reports && world.templates.meddledWith.has(shape);
+    const isReported = reports && world.templates.meddledWith.has(shape) && !status.failure?.retry_at;
     // A fleet that it was to take over from rightly keeps its instances meanwhile.
     return isReported ? undefined : unsettled(`${summary}, and ${holding.id} has no template.`);
   }

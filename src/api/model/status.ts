@@ -153,7 +153,9 @@ export const Verdict = z
     level: z.enum(["ok", "busy", "attention"]).describe("`busy` is work under way that needs nobody."),
     label: z
       .string()
-      .describe("The phase, or a truer word: short, stopped, covered, unhealthy, drifted, paused or stale."),
+      .describe(
+        "The phase, or a truer word: short, interrupted, stopped, covered, unhealthy, drifted, paused or stale.",
+      ),
     cause: Cause.nullable().describe("The first that `explain` gives. Null unless the level is `attention`."),
   })
   .describe("What to show first.");

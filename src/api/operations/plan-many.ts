@@ -29,6 +29,7 @@ export async function planMany(given: PlanPorts & ImagePorts, request: ApiReques
   const table = withJoinedReads(given.table);
   const ports = { ...given, table, documents: given.documents.through(table) };
   const sets = setRequestOf(request);
+  if (request.query.taint !== undefined) throw invalidField("taint", "Plan a taint on the resource's own route.");
   const deadline = ports.now() + BEGIN_WITHIN_MS;
   const isLate = (): boolean => ports.now() > deadline;
 

@@ -69,7 +69,9 @@ function strongestSource(
   if (!theirs || !policy.ignored.includes(CAPACITY_FIELDS.total)) return { total: declared, source: "spec" };
   const serving = servingOf(resource);
   const isOurs = serving !== undefined && (serving.applied.cover > 0 || !serving.observed);
-  return { total: theirs.total, source: isOurs ? "spec" : "external" };
+  // What is kept through an override or a truce is only another owner's if the spec says that there is one.
+  const isDeclared = theirs.total === declared && policy.conceded?.includes(CAPACITY_FIELDS.total) === true;
+  return { total: theirs.total, source: isOurs || isDeclared ? "spec" : "external" };
 }
 
 /** What someone else has given the fleet, or it had before we set numbers of our own. */

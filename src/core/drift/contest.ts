@@ -59,21 +59,28 @@ export function countCall(resource: Resource, { settings, tags }: Patch, now: nu
   });
 }
 
-export function contestOf({ repairs }: Pick<Resource, "repairs">): Reason | undefined {
+export function contestOf(resource: Resource): Reason | undefined {
+  const { repairs } = resource;
   const subjects = contestedIn(repairs);
   if (subjects.length === 0) return undefined;
-  const fields = subjects.filter((subject) => ![FLEET_ITSELF, INSTANCE_TAGS, SCALING].includes(subject));
   const until = Math.max(...subjects.map((subject) => repairs?.[subject]?.contest?.until ?? 0));
   const sentences = [
     subjects.includes(FLEET_ITSELF)
       ? "Something else keeps cancelling the fleet, so it is recreated less and less often."
       : `Something else keeps changing ${subjects.join(", ")}.`,
     until > 0 && `Repairs are held off until ${new Date(until).toISOString()}.`,
-    fields.length > 0
-      ? `Stop it, or hand it the field with ignore_changes: [${fields.join(", ")}].`
-      : "Stop it, or set drift_policy: report; ignore_changes cannot name this.",
+    contestAdvice(resource),
   ];
   return { reason: "RepairsUndone", message: sentences.filter(Boolean).join(" ") };
+}
+
+export function contestAdvice(resource: Resource): string {
+  const fields = contestedIn(resource.repairs).filter((one) => ![FLEET_ITSELF, INSTANCE_TAGS, SCALING].includes(one));
+  if (fields.length === 0) return "Stop it, or set drift_policy: report; ignore_changes cannot name this.";
+  // An override beats `ignore_changes`, and a spec cannot have both that and schedules.
+  const isScheduled = servingOf(resource)?.applied.capacity?.source === "schedule";
+  const first = resource.override ? "clear the override and " : isScheduled ? "remove the schedules and " : "";
+  return `Stop it, or ${fields.includes(CAPACITY_FIELDS.total) ? first : ""}hand it the field with ignore_changes: [${fields.join(", ")}].`;
 }
 
 /** For each subject that this read can judge, whether it has drifted. Under `report`, only a capacity of our own is put back. */
@@ -82,7 +89,8 @@ function findingsOf(resource: Resource, fleet: Serving, world: World): Map<strin
   const drifted = decision.drift.map(({ path }) => settingAt(path));
   if (!desired.policy.heals) {
     const { total } = CAPACITY_FIELDS;
-    const isPutBack = desired.isImposed || isHeld(fleet);
+    // A replacement would give the conceded capacity to the new fleet, where nothing would ever put it right.
+    const isPutBack = (desired.isImposed || isHeld(fleet)) && resource.fleets.length === 1;
     return new Map(current?.live ? [[total, isPutBack && drifted.includes(total)]] : []);
   }
   if (current?.life === "ended") return new Map(Object.keys(resource.repairs ?? {}).map((subject) => [subject, false]));

@@ -2,9 +2,11 @@
 import { groupBy } from "../../lib/collections.ts";
 import { countIn, type Instance, instancesOf, isBilled, isStopped, type Pool } from "../../model/observation.ts";
 import { type FleetId, fleetIdsOf, type Resource, servingOf } from "../../model/resource.ts";
+import { underNotice } from "../status/under-notice.ts";
 import type { World } from "../world.ts";
 
-export function countInstances(resource: Resource, { inventory, observedAt }: World): Resource {
+export function countInstances(resource: Resource, world: World): Resource {
+  const { inventory, observedAt } = world;
   if (!inventory) return resource;
   const instancesIn = (fleets: readonly FleetId[]): Instance[] =>
     fleets.flatMap(({ id }) => instancesOf(inventory, id));
@@ -26,6 +28,7 @@ export function countInstances(resource: Resource, { inventory, observedAt }: Wo
     otherCounts: counts && Object.fromEntries(counts),
     stopped:
       instancesIn([...fleetIdsOf(resource), ...kept]).filter(({ facts }) => isStopped(facts)).length || undefined,
+    underNotice: underNotice(resource, inventory, world),
     recount: undefined,
   };
 }

@@ -51,7 +51,7 @@ export function differencesOf(resource: Resource, world: World): Difference[] {
   const all = [
     ...edits,
     ...capacities(resource, fleet, assessment),
-    ...drift.map((change) => rowOf(change, "drift", driftRemark(assessment))),
+    ...drift.map((change) => rowOf(change, "drift", driftRemark(assessment, change.path))),
     ...ignored(resource, assessment).map((change) => rowOf(change, "ignored", THEIRS)),
   ];
   const rows = all.filter(({ path }, index) => all.findIndex((other) => other.path === path) === index);
@@ -71,7 +71,9 @@ function rowOf({ path, from, to }: Change, kind: Difference["kind"], remark: str
   return { path, desired: to, observed: from, kind, remark };
 }
 
-function driftRemark({ desired }: Assessment): string {
+function driftRemark({ desired }: Assessment, path: string): string {
+  if (desired.policy.conceded?.includes(settingAt(path)))
+    return "Changed outside, and contested. Repairs are held off.";
   return `Changed outside. ${desired.policy.heals ? "It is put back." : "It stays, as drift_policy is report."}`;
 }
 
@@ -97,7 +99,7 @@ function capacities(resource: Resource, fleet: Serving, assessment: Assessment):
     const { source } = desired.capacity;
     const isTheirs = desired.policy.ignored.includes(row.path) && !desired.policy.conceded?.includes(row.path);
     const isMoved = !isTheirs && seen[part] !== expected[part] && resource.drift !== undefined;
-    if (isMoved) return [{ ...row, desired: expected[part], kind: "drift", remark: driftRemark(assessment) }];
+    if (isMoved) return [{ ...row, desired: expected[part], kind: "drift", remark: driftRemark(assessment, row.path) }];
     if (seen[part] === declared[part]) return [];
     if (isMovingInstances(resource)) return [{ ...row, kind: "temporary", remark: "A rollout sets it for now." }];
     if (fleet.applied.cover > 0) return [{ ...row, kind: "temporary", remark: "It includes the On-Demand cover." }];

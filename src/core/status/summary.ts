@@ -10,7 +10,7 @@ import { waitingOf } from "./waiting.ts";
 
 /** `isPartial` says that some of what could show a trouble was not read. */
 export function summaryOf(resource: Resource, troubles: readonly Trouble[], isPartial: boolean, clock: Clock): string {
-  const { running, ready = running, wanted } = capacityStatus(resource, clock);
+  const { running, ready = resource.underNotice?.unitsLeft ?? running, wanted } = capacityStatus(resource, clock);
   const { level, label } = verdictOf(resource, troubles);
   const units = resource.deleting ? `${running} units left` : `${ready} of ${wanted} units`;
   const state = `It is ${label === "covered" ? "covered by On-Demand" : label}, with ${units}.`;

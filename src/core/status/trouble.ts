@@ -11,7 +11,7 @@ export interface Trouble extends Reason {
   /** EC2's own words. */
   says?: string[];
   /** A truer word for the resource than `active`. */
-  label?: "short" | "stopped" | "covered" | "unhealthy" | "drifted" | "paused" | "stale";
+  label?: "short" | "interrupted" | "stopped" | "covered" | "unhealthy" | "drifted" | "paused" | "stale";
   /** It may well be over in a moment, so it needs nobody yet. */
   isTentative?: boolean;
   /** It raises an alarm. */
@@ -28,10 +28,11 @@ const FIXES: Readonly<Record<string, string>> = {
   LaunchFailing: "Check the image, the user data, the roles and any KMS key's grants.",
   Unhealthy:
     "Check that the service starts and answers its health check, and that the security groups let the check in.",
+  Interrupted:
+    "A `maintain` fleet asks for others once they are gone. More instance types and zones make it rarer to lose many at once.",
   InstanceStopped: "Start it again in EC2, or taint it to get another.",
   AlarmFiring: "Find out why the alarm fires. Apply again once it is OK.",
   FleetInError: "Mend what EC2 names. Until then it may not be able to replace an instance.",
-  Contested: "Stop whatever else sets it, or leave it to them with `ignore_changes`.",
   Unknown: "Ask again in a minute. The request's history and status in EC2's console may say more.",
 };
 
@@ -46,6 +47,7 @@ export function fixFor(reason: string, otherwise: string = ""): string {
 const FOR_ONE_INSTANCE: Readonly<Record<string, string>> = {
   NoSpotCapacity: "Wait, as the request stays open, or choose another instance type or zone.",
   QuotaReached: "Raise the quota in Service Quotas, or free some of it.",
+  Interrupted: "A persistent request launches again when there is capacity.",
 };
 const CURED_BY_GOING_BACK = ["LaunchFailing", "Unhealthy", "AlarmFiring"];
 

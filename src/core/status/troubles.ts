@@ -4,7 +4,7 @@ import { type Checkup, isLive, type LiveFleet, type Serving } from "../../model/
 import { isDead } from "../../model/observation.ts";
 import type { Backoff, Reason } from "../../model/reason.ts";
 import { candidateOf, type Resource, servingOf, type Upkeep } from "../../model/resource.ts";
-import { contestOf } from "../drift/contest.ts";
+import { contestAdvice, contestOf } from "../drift/contest.ts";
 import { isOneTime } from "../fleet/one-time.ts";
 import { newestPolicy } from "../goal.ts";
 import { TIMING } from "../timing.ts";
@@ -14,6 +14,7 @@ import { deleteFailure } from "./failure.ts";
 import { outageOf, phaseOf } from "./phase.ts";
 import { byPool, shortfallTroubles, troubleOf } from "./shortfall.ts";
 import { fitted, fixFor, hasOwnFix, sentence, type Trouble } from "./trouble.ts";
+import { noticeTroubles } from "./under-notice.ts";
 
 /** What a caller knows that the record does not. */
 export interface News {
@@ -32,6 +33,7 @@ const UPKEEP: Partial<Record<Upkeep, string>> = {
 const DRIFT_FIXES = {
   heal: "spotkeeper puts it back. To keep the change, write it into the spec.",
   report: "`drift_policy` is `report`, so it stays. Put it back, write it into the spec, or set `drift_policy: heal`.",
+  conceded: "What is contested stays until repairs go on. To keep the change, write it into the spec.",
   forGood: "EC2 cannot give a one-time fleet another template. If it has not run, taint it to request it again.",
 };
 
@@ -116,7 +118,8 @@ function servingTroubles(resource: Resource, fleet: Serving, clock: Clock): Trou
   const isCrashLoop = problem?.reason === "LaunchFailing";
   const told = isCrashLoop ? { ...problem, message: CRASH_LOOP } : problem;
   const own = told && { ...plain(told, fixFor("Unknown")), says: crashes && [crashes.why], alarms: true };
-  return isTold || !own ? short : [own, ...explained.filter(({ reason }) => reason !== own.reason)];
+  const troubles = isTold || !own ? short : [own, ...explained.filter(({ reason }) => reason !== own.reason)];
+  return [...troubles, ...noticeTroubles(resource, fleet)];
 }
 
 function healthTroubles(resource: Resource, fleet: LiveFleet, { now }: Clock, { checkups }: News): Trouble[] {
@@ -168,15 +171,21 @@ function failed(lead: string, backoff: Backoff, resource: Resource, clock: Clock
 function driftTroubles(resource: Resource, clock: Clock): Trouble[] {
   const { drift } = resource;
   const contest = contestOf(resource);
-  const { heals } = newestPolicy(resource, clock);
+  const { heals, conceded } = newestPolicy(resource, clock);
   const serving = servingOf(resource);
   const isForGood = drift?.reason === "TemplateDeleted" && serving && isOneTime(serving, clock);
-  const fix = DRIFT_FIXES[isForGood ? "forGood" : heals ? "heal" : "report"];
+  const fix = DRIFT_FIXES[isForGood ? "forGood" : conceded?.length ? "conceded" : heals ? "heal" : "report"];
   // A lost fleet, and EC2's error for one that is short, are told with the fleet.
   const isTold = isDead(serving?.observed) || (drift?.reason === "FleetInError" && serving?.timeline.findings?.length);
   return [
     ...(contest
-      ? [{ ...plain({ ...contest, reason: "Contested" }, ""), label: "drifted", alarms: true } as const]
+      ? [
+          {
+            ...plain({ ...contest, reason: "Contested" }, contestAdvice(resource)),
+            label: "drifted",
+            alarms: true,
+          } as const,
+        ]
       : []),
     ...(drift && !isTold ? [{ ...plain(drift, fix), label: "drifted" } as const] : []),
   ];
