@@ -6,7 +6,7 @@ import type { Fleet, Serving, Yielding } from "../model/fleet.ts";
 import { concededIn } from "../model/repairs.ts";
 import { isBlocked, type Resource, servingOf } from "../model/resource.ts";
 import { unconfirmedWrite } from "../model/writes.ts";
-import { type Policy, policyOf, type Settings, type Spec, same } from "../spec/index.ts";
+import { ownedTemplatesOf, type Policy, policyOf, type Settings, type Spec, same } from "../spec/index.ts";
 import { MAX_TRIES } from "./fleet/writes.ts";
 import { TIMING } from "./timing.ts";
 import type { Clock, World } from "./world.ts";
@@ -105,7 +105,8 @@ function notPutBack({ id, observed, writes, hold }: Serving, applied: Spec, newe
 
   return Object.keys(applied).filter((name) => {
     const [was, wanted, is] = [applied, newest.spec, live].map((settings: Settings) => settings[name]);
-    if (same(was, wanted)) return false;
+    // A template of ours that is deleted meanwhile must be made again, or the fleet can launch nothing.
+    if (same(was, wanted) || (name === "launch_template_config" && ownedTemplatesOf(applied).length > 0)) return false;
     const wasLeftAlone = ownedByOthers(before).includes(name) || (!before.heals && newest.policy.heals);
     if (!isCapacityField(name) || is === undefined || hold) return wasLeftAlone;
     if (wasLeftAlone) return Number(is) >= Math.min(Number(was), Number(wanted));

@@ -215,6 +215,16 @@ describe("someone else deletes", () => {
     expect(ours(stack)).toEqual([]);
   });
 
+  test("the template under an edit that has failed, and that also turns healing on", async () => {
+    const stack = await newStack();
+    await stack.apply("web", owningFleet({ drift_policy: "report" }));
+    stack.control.registerImage(OTHER_AMI, { missing: true });
+    expect((await stack.apply("web", patched())).status.failure?.reason).toBe("ImageNotFound");
+    theTemplate(stack);
+    await scanLater(stack);
+    expect([images(stack), pins(stack)]).toMatchObject([[[AMI]], [{ LaunchTemplateId: ours(stack)[0]?.id }]]);
+  });
+
   test("the template just before the request, which is tried again by itself", async () => {
     const stack = await newStack({ scanIntervalSeconds: 60 });
     stack.control.addFault({ action: "RequestSpotFleet", code: "RequestLimitExceeded", count: 2 });

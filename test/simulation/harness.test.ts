@@ -15,16 +15,16 @@ test("a seed replays exactly, whatever ran in between", async () => {
 test.each([
   { sabotage: "no-client-token", invariant: "one-per-generation", from: 4 },
   { sabotage: "no-fencing", invariant: "no-lost-submission", from: 1 },
-  { sabotage: "no-health-gate", invariant: "no-gap", from: 36 },
-  { sabotage: "no-drain-wait", invariant: "drain-first", from: 37 },
+  { sabotage: "no-health-gate", invariant: "no-gap", from: 39 },
+  { sabotage: "no-drain-wait", invariant: "drain-first", from: 39 },
   { sabotage: "no-kept-excess", invariant: "drain-first", from: 39 },
   { sabotage: "no-recall", invariant: "converges", from: 118 },
   { sabotage: "no-ceiling", invariant: "within-surge", from: 39 },
   { sabotage: "no-table-id", invariant: "restore", from: 41 },
-  { sabotage: "no-history", invariant: "runs-once", from: 191 },
+  { sabotage: "no-history", invariant: "runs-once", from: 215 },
   { sabotage: "no-repair-count", invariant: "no-fight", from: 322 },
   { sabotage: "no-version-in-use", invariant: "templates-in-use", from: 21 },
-  { sabotage: "no-pruning", invariant: "templates-tidy", from: 27 },
+  { sabotage: "no-pruning", invariant: "templates-tidy", from: 31 },
   { sabotage: "no-alarm-action", invariant: "scaling-follows", from: 5 },
 ] as const)("$sabotage breaks $invariant in a seed that passes without it", async ({ sabotage, invariant, from }) => {
   let caught: number | undefined;
