@@ -6,6 +6,7 @@ import {
   AUTOSCALED,
   ago,
   applied,
+  BALANCED,
   blocked,
   candidate,
   type Fields,
@@ -27,6 +28,16 @@ import {
 
 describe("planning a fleet", () => {
   test.each<Row>([
+    [
+      "one that is revived with more than is now wanted keeps its excess, so that it is drained",
+      fresh({
+        spec: BALANCED,
+        edit: { target_capacity: 0 },
+        beside: [retiring("yielding", { judgedAt: NOW, inService: false, applied: applied(BALANCED) })],
+      }),
+      { health: false },
+      { events: ["Revived"], candidate: { hold: { total: 0, keepsExcess: true } } },
+    ],
     [
       "a new generation is validated before anything else",
       fresh({ validatedGeneration: 0 }),

@@ -201,6 +201,20 @@ describe("refresh_instances", () => {
     expect([versions(stack), stack.seen.leastReady]).toEqual([all("1", 11), 10]);
   });
 
+  test("rolls an instance of an overtaken edit that EC2 counts, but does not list yet", async () => {
+    const one = (version: string) => ({ ...versioned(version, { max_surge: 1 }), target_capacity: 1 });
+    const stack = await serving(one("1"));
+    await stack.advance(MINUTE);
+    stack.control.setTimings({ visibilityLagMs: 40 * SECOND });
+    await stack.put("web", one("2"));
+    await stack.until(() => stack.simulator.instances().length === 2);
+    await stack.put("web", one("1"));
+    await stack.advance(8 * SECOND);
+    await stack.put("web", { ...one("1"), target_capacity: 2 });
+    await stack.advance(8 * MINUTE);
+    expect(versions(stack)).toEqual(["1", "1"]);
+  });
+
   test("goes back to the old version in the same way", async () => {
     const stack = await serving(versioned("1", { alarms: ["errors"] }));
     await stack.put("web", versioned("2", { alarms: ["errors"] }));

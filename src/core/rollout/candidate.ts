@@ -19,6 +19,7 @@ import { type Change, type Settings, same, settingAt } from "../../spec/index.ts
 import { type Assessment, assessFleet, assessResource } from "../assess.ts";
 import { backoffAfter, heldUntil } from "../backoff.ts";
 import { withExternal } from "../capacity/external.ts";
+import { holdBeforeResize } from "../capacity/scale-in.ts";
 import { type Decision, needsNewFleet, reachesEc2 } from "../decide.ts";
 import { editsOf } from "../edits.ts";
 import { pollTime } from "../fleet/deadline.ts";
@@ -51,7 +52,8 @@ export function planCandidate(resource: Resource, world: World): Resource {
   if (!wanted || !needsNewFleet(wanted.decision) || delayOf(resource, wanted, world)) return resource;
   const { decision } = wanted;
   const revived = revive(resource, wanted.desired, purposeOf(decision), world);
-  if (revived) return revived;
+  // It may have more than is wanted now.
+  if (revived) return holdBeforeResize(revived, world);
   const purpose = purposeOf(decision);
   const notBefore = startOf(resource, purpose, world.now);
   const fleet = newFleet(resource, wanted.desired, purpose, notBefore, world);

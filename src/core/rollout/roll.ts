@@ -152,7 +152,7 @@ function noteHealth(resource: Resource, { head }: Situation): Resource {
 function endRefresh(resource: Resource, { head, isBatchReady }: Situation): Resource {
   const serving = servingOf(resource);
   const isOver = (group: Group): boolean =>
-    isBatchReady && !group.members.some((one) => one.outdated && one.standing !== "ending");
+    isBatchReady && !group.hasUnlisted && !group.members.some((one) => one.outdated && one.standing !== "ending");
   if (!serving?.refresh || head?.token !== serving.token || !isOver(head)) return resource;
   return withFleet(resource, { ...serving, refresh: undefined });
 }
