@@ -266,6 +266,11 @@ describe("no instance goes for one that is worse off", () => {
       { leave: "", targets: { old: 1 } },
     ],
     [
+      "a sick fleet that can only go whole leaves its room to its successor",
+      { total: 1, head: { is: "", held: 0 }, discarded: { is: "r" }, serving: { is: "l", divisible: false } },
+      { targets: { head: "own" } },
+    ],
+    [
       "a head that someone has raised above its share keeps those instances",
       { head: { is: "rrr", held: 1 }, serving: { is: "rrrr" } },
       { holds: { head: { total: 1, keepsExcess: true } } },

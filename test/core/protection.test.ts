@@ -83,6 +83,8 @@ describe("the old fleet, while an edit waits for a new one", () => {
 });
 
 describe("a capacity that someone else owns", () => {
+  const SURGE = patchTo(AUTOSCALED);
+  const SURGED = { total: 7, onDemand: 0, cover: 0, keepsExcess: true };
   test.each<Row>([
     [
       "is not written when it falls below the On-Demand part",
@@ -101,6 +103,16 @@ describe("a capacity that someone else owns", () => {
       starting({ spec: AUTOSCALED, edit: { target_capacity: 0 }, override: { total: 6, at: NOW, by: "user" } }),
       { old: null },
       { record: { external: { total: 4 } } },
+    ],
+    [
+      "is not a surge of ours that a lost fleet was left with",
+      running({
+        spec: AUTOSCALED,
+        rollout: { since: NOW, external: { total: 5, onDemand: 0 } },
+        fleet: { writes: wrote({ ...SURGE, target: { ...SURGE.target, hold: SURGED } }, "accepted", ago(MINUTE)) },
+      }),
+      { old: { ...sized(7), state: "cancelled", fulfilled: 0 }, health: false },
+      { candidate: { overlay: { target_capacity: 5 } } },
     ],
     [
       "outlasts a delete that is taken back",

@@ -30,9 +30,10 @@ export function checkSurge(world: World, raised: Holding, act: Act): void {
   // A delete that is taken back cannot take room back from a fleet that EC2 does not describe.
   if (world.faults.blackouts > 0 && fleets.some((one) => one.state === "retired" && one.inService)) return;
 
-  // One-time fleets come and go whole, so one that was given up stays while the serving one is too small for the floor.
+  // Where fleets go whole, one that was given up stays while the serving one has too few ready for the floor.
   const serving = family.findLast(({ hasServed }) => hasServed);
-  if (shape.jobMs && serving && ledger.running(serving).length < askedOf(world, raised)) return;
+  const ready = serving && ledger.running(serving).filter((one) => one.ready).length;
+  if ((shape.jobMs || shape.keepsInstances) && ready !== undefined && ready < askedOf(world, raised)) return;
 
   // A resize that hung, and landed after this call's read, was decided on long before.
   const isLate = ({ lastResize: other }: Holding): boolean =>

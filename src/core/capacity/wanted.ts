@@ -3,6 +3,7 @@ import { CAPACITY_FIELDS, type Capacity, type CapacitySource, capacityOf } from 
 import { isOutgoing, type Serving } from "../../model/fleet.ts";
 import { type Resource, servingOf } from "../../model/resource.ts";
 import type { Rollout } from "../../model/rollout.ts";
+import { isHeld } from "../fleet/writes.ts";
 import type { Goal } from "../goal.ts";
 import { areEntrusted } from "../scaling/bounds.ts";
 import { earliest } from "../timing.ts";
@@ -84,9 +85,10 @@ function ownersCapacity(resource: Resource, world: Clock): Capacity | undefined 
 }
 
 /** The live numbers are not believed while they are our own, or these would pass for someone else's wish. */
-function runningCapacity({ applied, hold, observed }: Serving, rollout: Rollout | undefined, world: Clock): Capacity {
+function runningCapacity(fleet: Serving, rollout: Rollout | undefined, world: Clock): Capacity {
+  const { applied, observed } = fleet;
   if (applied.cover > 0) return applied.capacity ?? capacityOf(world.spec(applied.spec));
-  if ((hold || applied.hold) && rollout?.external) return rollout.external;
+  if (isHeld(fleet) && rollout?.external) return rollout.external;
   return observed
     ? { total: observed.target, onDemand: observed.onDemandTarget }
     : capacityOf(world.spec(applied.spec));

@@ -125,7 +125,9 @@ function neededOf(group: Group, situation: Situation): number {
 }
 
 /** An instance takes room until it is terminated, and so does a request that is still open. */
-function roomTakenBy({ target, members, cover, hasStarted }: Group, hold: Hold | undefined): number {
+function roomTakenBy({ side, divisible, target, members, cover, hasStarted }: Group, hold: Hold | undefined): number {
+  // One that serves nothing and can only go whole waits for its successor, which must not wait for its room.
+  if (side === "serving" && !divisible && members.length > 0 && !members.some(isStaying)) return 0;
   return hold && hasStarted ? Math.max(target, hold.total, unitsOf(members) - cover) : target;
 }
 
