@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { AMI, idOf, OTHER_AMI, templateFleet } from "../support/fleets.ts";
+import { AMI, idOf, OTHER_AMI, resizeOutside, templateFleet } from "../support/fleets.ts";
 import { BALANCED, patched, serving, web } from "../support/rollouts.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
@@ -213,6 +213,15 @@ describe("refresh_instances", () => {
     await stack.put("web", { ...one("1"), target_capacity: 2 });
     await stack.advance(8 * MINUTE);
     expect(versions(stack)).toEqual(["1", "1"]);
+  });
+
+  test("ends on a fleet that someone has shrunk, and that is left so under report", async () => {
+    const reporting = (version: string) => ({ ...versioned(version), drift_policy: "report" });
+    const stack = await serving(reporting("1"));
+    resizeOutside(stack, idOf(await stack.get("web")), 0);
+    await stack.advance(3 * MINUTE);
+    const { status } = await stack.apply("web", reporting("2"));
+    expect([status.phase, status.rollout ?? undefined, stack.running()]).toEqual(["active", undefined, []]);
   });
 
   test("goes back to the old version in the same way", async () => {
