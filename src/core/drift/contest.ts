@@ -77,10 +77,14 @@ export function contestOf(resource: Resource): Reason | undefined {
 export function contestAdvice(resource: Resource): string {
   const fields = contestedIn(resource.repairs).filter((one) => ![FLEET_ITSELF, INSTANCE_TAGS, SCALING].includes(one));
   if (fields.length === 0) return "Stop it, or set drift_policy: report; ignore_changes cannot name this.";
-  // An override beats `ignore_changes`, and a spec cannot have both that and schedules.
-  const isScheduled = servingOf(resource)?.applied.capacity?.source === "schedule";
-  const first = resource.override ? "clear the override and " : isScheduled ? "remove the schedules and " : "";
-  return `Stop it, or ${fields.includes(CAPACITY_FIELDS.total) ? first : ""}hand it the field with ignore_changes: [${fields.join(", ")}].`;
+  const first = fields.includes(CAPACITY_FIELDS.total) ? beforeIgnoringCapacity(resource) : "";
+  return `Stop it, or ${first}hand it the field with ignore_changes: [${fields.join(", ")}].`;
+}
+
+/** An override beats `ignore_changes`, and a spec cannot have both that and schedules. */
+function beforeIgnoringCapacity(resource: Resource): string {
+  if (resource.override) return "clear the override and ";
+  return servingOf(resource)?.applied.capacity?.source === "schedule" ? "remove the schedules and " : "";
 }
 
 /** For each subject that this read can judge, whether it has drifted. Under `report`, only a capacity of our own is put back. */

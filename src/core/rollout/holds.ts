@@ -12,12 +12,11 @@ export function oldHold(group: Group, situation: Situation): Hold | undefined {
   if (!group.divisible || isSpent(group, situation)) return group.hold;
   const staying = group.members.filter(isStaying);
   const total = Math.max(Math.floor(unitsOf(staying) + SLACK), neededOf(group, situation));
-  const isGivingWay =
-    group.members.some(isLeaving) || (situation.isBatchReady && group.side === "serving" && total < group.target);
-  if (!group.hold && !isGivingWay) return undefined;
+  const owesRoom = situation.isBatchReady && group.side === "serving" && total < group.target;
+  if (!group.hold && !owesRoom && !group.members.some(isLeaving)) return undefined;
   if (group.side === "serving" && total >= group.own.total) {
     // Under `report`, nothing else takes back the room of a target that someone has raised.
-    const isHeld = isShedding(group, situation) || (situation.isBatchReady && total < group.target);
+    const isHeld = owesRoom || isShedding(group, situation);
     return isHeld ? { ...group.own, cover: group.cover, keepsExcess: true } : undefined;
   }
 
