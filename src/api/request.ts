@@ -132,6 +132,11 @@ export function requiredBody(request: ApiRequest): unknown {
   return body;
 }
 
+export function plannedCause({ query: { taint = "false" } }: Pick<ApiRequest, "query">): "submit" | "taint" {
+  if (taint !== "true" && taint !== "false") throw invalidField("taint", "Give true or false.");
+  return taint === "true" ? "taint" : "submit";
+}
+
 /** The query's `images`. */
 export function pinnedImages({ query: { images } }: Pick<ApiRequest, "query">): Images {
   const pairs = (images ? images.split(",") : []).map((pair): [string, string] => {

@@ -142,7 +142,7 @@ export const ROUTES = {
     // A reader's grant covers every POST that ends in `/plan`.
     path: "/specs/plan",
     summary: "Say what each of many specs would change: `{items: [{kind, name, spec}]}`",
-    query: sets,
+    query: { taint: "`true` plans a replacement of each, whatever the changes.", ...sets },
     body: "specs",
     answer: "Plans",
   },

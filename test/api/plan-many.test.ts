@@ -40,17 +40,15 @@ test("each spec gets the plan or the refusal that its own route gives, and nothi
   );
 });
 
-test("a taint is refused, not ignored", async () => {
+test("a taint holds for every spec, as on its own route", async () => {
   const stack = await newStack();
-  expect(
-    (
-      await planMany(
-        stack,
-        named(1, () => fleet()),
-        "?taint=true",
-      )
-    ).status,
-  ).toBe(422);
+  const items = named(2, () => fleet());
+  for (const { name, spec } of items) await stack.apply(name, spec);
+  const actions = async (query: string) =>
+    (await planMany(stack, items, query)).body.items.map(({ plan }) => plan.action);
+  expect(await actions("?taint=false")).toEqual(["none", "none"]);
+  expect(await actions("?taint=true")).toEqual(["replace", "replace"]);
+  expect((await planMany(stack, items, "?taint=yes")).status).toBe(422);
 });
 
 test("the table is read a few times, however many specs there are", async () => {

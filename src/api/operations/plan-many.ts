@@ -14,7 +14,7 @@ import type { Answer } from "../http.ts";
 import { problemOf } from "../middleware/problems.ts";
 import type { Plans } from "../model.ts";
 import { planView } from "../plan-view.ts";
-import { type ApiRequest, checkedName, fieldsOf, pinnedImages, requiredBody } from "../request.ts";
+import { type ApiRequest, checkedName, fieldsOf, pinnedImages, plannedCause, requiredBody } from "../request.ts";
 import { MAX_PLANS } from "../routes.ts";
 import { setRequestOf } from "../set-request.ts";
 import { ok } from "./common.ts";
@@ -29,7 +29,7 @@ export async function planMany(given: PlanPorts & ImagePorts, request: ApiReques
   const table = withJoinedReads(given.table);
   const ports = { ...given, table, documents: given.documents.through(table) };
   const sets = setRequestOf(request);
-  if (request.query.taint !== undefined) throw invalidField("taint", "Plan a taint on the resource's own route.");
+  const cause = plannedCause(request);
   const deadline = ports.now() + BEGIN_WITHIN_MS;
   const isLate = (): boolean => ports.now() > deadline;
 
@@ -40,7 +40,7 @@ export async function planMany(given: PlanPorts & ImagePorts, request: ApiReques
   });
   // All at once, so that their reads of the table are joined.
   const drafted = await advance(proposed, MAX_PLANS, isLate, async ({ ref, images, ...proposal }) => ({
-    draft: await draftPlan(ports, ref, proposal, "submit"),
+    draft: await draftPlan(ports, ref, proposal, cause),
     images,
   }));
   const planned = await advance(drafted, ASKING_AT_ONCE, isLate, async ({ draft, images }) =>

@@ -3,12 +3,12 @@ import { exportResource } from "../../commands/export.ts";
 import type { ImagePorts } from "../../commands/images.ts";
 import { draftPlan, finishPlan, type PlanPorts } from "../../commands/plan.ts";
 import { readProposal } from "../../commands/proposal.ts";
-import { invalidField, Refusal } from "../../commands/refusal.ts";
+import { Refusal } from "../../commands/refusal.ts";
 import { bytesInAnswer, MAX_ANSWER_BYTES } from "../../lib/answer-size.ts";
 import type { Answer, Operations, RequestPorts } from "../http.ts";
 import type { Export } from "../model.ts";
 import { planView } from "../plan-view.ts";
-import { type ApiRequest, pinnedImages, requiredBody } from "../request.ts";
+import { type ApiRequest, pinnedImages, plannedCause, requiredBody } from "../request.ts";
 import { setRequestOf } from "../set-request.ts";
 import { existing, ok } from "./common.ts";
 import { planMany } from "./plan-many.ts";
@@ -17,8 +17,7 @@ type PlanningPorts = PlanPorts & ImagePorts & RequestPorts & { ec2: Ec2 };
 
 export const planOperations: Operations<Omit<PlanningPorts, "stack">> = {
   async plan(ports: PlanningPorts, request: ApiRequest): Promise<Answer> {
-    const { taint = "false" } = request.query;
-    if (taint !== "true" && taint !== "false") throw invalidField("taint", "Give true or false.");
+    const cause = plannedCause(request);
     const ref = { ...request.command(), ...setRequestOf(request) };
     const { images, ...proposal } = await readProposal(
       ports,
@@ -26,7 +25,7 @@ export const planOperations: Operations<Omit<PlanningPorts, "stack">> = {
       requiredBody(request),
       pinnedImages(request),
     );
-    const draft = await draftPlan(ports, ref, proposal, taint === "true" ? "taint" : "submit");
+    const draft = await draftPlan(ports, ref, proposal, cause);
     return ok(planView(ports, await finishPlan(ports, draft), images));
   },
   planMany,
