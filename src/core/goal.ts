@@ -7,7 +7,7 @@ import { concededIn } from "../model/repairs.ts";
 import { isBlocked, type Resource, servingOf } from "../model/resource.ts";
 import { unconfirmedWrite } from "../model/writes.ts";
 import { ownedTemplatesOf, type Policy, policyOf, type Settings, type Spec, same } from "../spec/index.ts";
-import { MAX_TRIES } from "./fleet/writes.ts";
+import { MAX_TRIES, unseenTargets } from "./fleet/writes.ts";
 import { TIMING } from "./timing.ts";
 import type { Clock, World } from "./world.ts";
 
@@ -99,9 +99,7 @@ function notPutBack({ id, observed, writes, hold }: Serving, applied: Spec, newe
     !hold && observed && capacitySettings({ total: observed.target, onDemand: observed.onDemandTarget }, 0);
   const live: Settings = { ...world.observations?.get(id)?.spec, ...capacities };
   // What we wrote ourselves for an edit that then failed is always undone.
-  const isOurs = [unconfirmedWrite(writes)?.patch.target, ...writes.inDoubt].some(
-    (target) => target?.spec === newest.hash,
-  );
+  const isOurs = unseenTargets(writes).some(({ spec }) => spec === newest.hash);
 
   return Object.keys(applied).filter((name) => {
     const [was, wanted, is] = [applied, newest.spec, live].map((settings: Settings) => settings[name]);

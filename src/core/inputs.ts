@@ -5,13 +5,12 @@ import type { Observation } from "../model/observation.ts";
 import type { Resource } from "../model/resource.ts";
 import { ownershipTags, type Tags } from "../model/tags.ts";
 import type { Templates } from "../model/templates.ts";
-import { unconfirmedWrite } from "../model/writes.ts";
 import { type MutableSetting, policyOf, type RootDevices, type Spec, type Unread } from "../spec/index.ts";
 import { coverFor } from "./capacity/shortfall.ts";
 import { concededTotal } from "./capacity/truce.ts";
 import { type WantedCapacity, wantedCapacity } from "./capacity/wanted.ts";
 import { type Life, lifeOf } from "./fleet/life.ts";
-import { specAt, steadyObservation } from "./fleet/writes.ts";
+import { specAt, steadyObservation, unseenTargets } from "./fleet/writes.ts";
 import { type Goal, isTainted, ownedByOthers } from "./goal.ts";
 import type { World } from "./world.ts";
 
@@ -92,7 +91,6 @@ function isOwnedByOthers(spec: Spec): boolean {
 function currentOf(resource: Resource, fleet: LiveFleet, world: World): Current {
   const { spec, cover, capacity, hold, rootDevices, unread } = fleet.applied;
   const applied = world.spec(spec);
-  const unconfirmed = unconfirmedWrite(fleet.writes)?.patch.target ?? [];
   return {
     applied,
     expected: specAt({ spec, cover, capacity, overlay: holdSettings(hold, capacity?.unasked) }, resource, world),
@@ -101,7 +99,7 @@ function currentOf(resource: Resource, fleet: LiveFleet, world: World): Current 
     unread,
     ownership: ownershipTags(resource, fleet.token),
     mutable: world.traits(applied).mutable,
-    written: [fleet.writes.inDoubt, unconfirmed].flat().map((target) => specAt(target, resource, world)),
+    written: unseenTargets(fleet.writes).map((target) => specAt(target, resource, world)),
     life: lifeOf(fleet, world),
     wasLoweredGently: fleet.timeline.wasLoweredGently,
     awaitsOverride: resource.override && capacity?.source !== "override" && isOwnedByOthers(applied),

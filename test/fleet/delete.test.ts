@@ -112,6 +112,24 @@ describe("a delete", () => {
     expect(stack.live()).toEqual([]);
   });
 
+  test("that is taken back spares a fleet that has come to serve while EC2 knew nothing of it", async () => {
+    const stack = await newStack({ scanIntervalSeconds: 60 });
+    const show = stack.aroundCall(async (call, run) => (call.action === "DescribeSpotFleetRequests" ? {} : run()));
+    stack.control.setBehaviour({ lagHidesFromWrites: true });
+    stack.control.setTimings({ visibilityLagMs: 15 * SECOND, launchMs: 0 });
+    await stack.put("web", fleet());
+    await stack.until(() => stack.live().length === 1);
+    await stack.api("DELETE", "/fleets/web");
+    await stack.until(() => stack.sent("CancelSpotFleetRequests").length === 1);
+    await stack.put("web", fleet());
+    await stack.until(() => stack.running().length === 2);
+    const low = stack.watchCapacity();
+    await stack.advance(MINUTE);
+    show();
+    await stack.advance(5 * MINUTE);
+    expect([(await stack.get("web")).status.phase, low.least, stack.live().length]).toEqual(["active", 2, 1]);
+  });
+
   test("gives way to a newer submission", async () => {
     const stack = await newStack();
     await stack.apply("web", fleet());

@@ -22,6 +22,17 @@ function expectBack(stack: Awaited<ReturnType<typeof halfway>>) {
 }
 
 describe("a rollout goes back", () => {
+  test("to an ignored capacity, though no read had shown that it was lowered", async () => {
+    const fields = { ignore_changes: ["target_capacity"], rollout: { max_surge: 0, max_unavailable: 4 } };
+    const stack = await serving(web({ ...fields, target_group_arns: [] }));
+    stack.control.setTimings({ staleReadMs: 8 * SECOND });
+    await stack.put("web", patched({ ...fields, target_group_arns: [] }));
+    await stack.until(() => stack.sent("ModifySpotFleetRequest").length === 1);
+    await stack.put("web", web({ ...fields, target_group_arns: [] }));
+    await stack.advance(5 * MINUTE);
+    expect([stack.live().map((one) => one.targetCapacity), stack.images()]).toEqual([[10], all(AMI)]);
+  });
+
   test("from its first batch, which is all that a bad image ever gets", async () => {
     const stack = await serving(web());
     stack.control.registerImage(OTHER_AMI, { fails: "health-checks" });

@@ -215,6 +215,20 @@ describe("someone else deletes", () => {
     expect(ours(stack)).toEqual([]);
   });
 
+  test("the template under report while its instances are being rolled, which gets it back", async () => {
+    const fields = { drift_policy: "report", rollout: { max_surge: 1, refresh_instances: true } };
+    const stack = await serving(owningFleet(fields));
+    await stack.advance(6 * MINUTE);
+    await stack.put("web", patched(fields));
+    await stack.until(() => running(stack).filter((image) => image === OTHER_AMI).length === 2);
+    stack.control.setTimings({ launchMs: 30 * SECOND });
+    await stack.put("web", owningFleet(fields));
+    await stack.advance(20 * SECOND);
+    theTemplate(stack);
+    await stack.advance(15 * MINUTE);
+    expect([(await stack.get("web")).status.phase, running(stack)]).toEqual(["active", [AMI, AMI]]);
+  });
+
   test("the template under an edit that has failed, and that also turns healing on", async () => {
     const stack = await newStack();
     await stack.apply("web", owningFleet({ drift_policy: "report" }));

@@ -93,6 +93,8 @@ export class Service {
     const { shape } = holding;
     // Ending the instance of a request that we have already cancelled only finishes that cancel.
     if (act.deleting || act.sweeping || holding.cancelledByUs) return;
+    // A spec that has expired wants no instances.
+    if (Date.now() >= (shape.expiresAt ?? Number.POSITIVE_INFINITY)) return;
     const world = this.world();
     // Once a one-time successor's jobs are ending, nothing is wanted in their place.
     if (world.ledger.of(shape.resource).some((one) => one !== holding && one.hasFinishedAJob)) return;

@@ -1,12 +1,12 @@
 // EC2 ends the instances above a lowered target at once, and picks them itself. So the fleet is held, to keep its
 // excess, until the rollout has seen which of its instances can go. A rise beside a successor is held to the rollout's ceiling.
-import { capacityOf, EXCESS_POLICY, isCapacityField } from "../../model/capacity.ts";
+import { EXCESS_POLICY, isCapacityField } from "../../model/capacity.ts";
 import { isLive, type LiveFleet } from "../../model/fleet.ts";
 import { type Resource, withFleet } from "../../model/resource.ts";
-import { unconfirmedWrite } from "../../model/writes.ts";
 import { endsExcess, withSettings } from "../../spec/index.ts";
 import { type Assessment, assessFleet } from "../assess.ts";
 import { alignmentOf } from "../fleet/patch.ts";
+import { unseenCapacities } from "../fleet/writes.ts";
 import { cappedRise } from "../rollout/first-batch.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
@@ -33,12 +33,7 @@ function held(resource: Resource, fleet: LiveFleet, world: World): Resource {
   const { spec, policy, capacity, cover, steered } = assessment.desired;
   const { total, onDemand } = capacity;
   const spot = total - onDemand - (steered?.unasked ?? 0);
-  // A rise that no read shows yet may have launched instances all the same.
-  const sent = unconfirmedWrite(fleet.writes)?.patch.target;
-  const asked = [
-    { total: observed.target, onDemand: observed.onDemandTarget },
-    ...(sent && !sent.hold ? [capacityOf(sent.overlay)] : []),
-  ];
+  const asked = [{ total: observed.target, onDemand: observed.onDemandTarget }, ...unseenCapacities(fleet, world.now)];
   const lowers =
     alignment.patch.settings.some(isCapacityField) &&
     asked.some((one) => onDemand + cover < one.onDemand || spot < one.total - one.onDemand);

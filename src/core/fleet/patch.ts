@@ -13,7 +13,7 @@ import type { Observation } from "../../model/observation.ts";
 import { type TagChanges, tagValue } from "../../model/tags.ts";
 import { pinned } from "../../model/templates.ts";
 import { type Patch, type Target, unconfirmedWrite } from "../../model/writes.ts";
-import { type Settings, same, settingAt, settingChanges, withSettings } from "../../spec/index.ts";
+import { ownedTemplatesOf, type Settings, same, settingAt, settingChanges, withSettings } from "../../spec/index.ts";
 import type { Assessment } from "../assess.ts";
 import { isOurSetting, isOurTag, isScalersChoice, managedTags } from "../drift/settings.ts";
 import type { Current } from "../inputs.ts";
@@ -57,7 +57,7 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
     if (unconfirmed.includes(name) && !differs && same(lastWritten[name], (wanted as Settings)[name])) return false;
     // Our own cover, and a rollout's hold, are put on and taken off whoever owns the field.
     if (isCapacityField(name) && cover !== fleet.applied.cover) return true;
-    if (isCapacityField(name) && desired.isConceded && hasBeenSteered(comparison)) return false;
+    if (isCapacityField(name) && differs && desired.isConceded && hasBeenSteered(comparison)) return false;
     if (isHeldField(name) && isHeld(fleet))
       return (
         differs || unconfirmed.includes(name) || !same((current.expected as Settings)[name], (wanted as Settings)[name])
@@ -69,6 +69,7 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
     if (desired.policy.ignored.includes(name) && !follows) return false;
     // A read that already shows the wanted value may be stale, so it excuses neither of these.
     if (unconfirmed.includes(name) || decision.edits.some(({ path }) => settingAt(path) === name)) return true;
+    if (differs && isStillRollingOut(comparison, name)) return true;
     const isRepaired =
       heals(comparison) && (fleet.role === "candidate" || !isScalersChoice(name, current, desired.policy));
     return differs && (isRepaired || isOurSetting(name, live, current));
@@ -76,6 +77,12 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
   const names = current.mutable.map(({ name }) => name);
   const due = names.filter((name) => !isSentUnseen(name, hold) && mustWrite(name));
   return due.length === 0 ? [] : names.filter((name) => due.includes(name) || isSentUnseen(name, hold));
+}
+
+/** An edit of our own template is not done until its instances run, so under any policy the template must be there. */
+function isStillRollingOut({ fleet, desired }: Comparison, name: string): boolean {
+  const isRefreshing = fleet.role === "serving" && fleet.refresh !== undefined;
+  return isRefreshing && name === "launch_template_config" && ownedTemplatesOf(desired.spec).length > 0;
 }
 
 /** EC2 has taken what the override or the schedule now asks for, whether or not a read has shown it. */

@@ -1,6 +1,6 @@
 // The life of an in-place write. Only seeing it, or sending another over it, ends the doubt; time passing does not.
 import type { Answer } from "../../model/backend.ts";
-import { isSentUnseen, withCover } from "../../model/capacity.ts";
+import { CAPACITY_FIELDS, type Capacity, capacityOf, isSentUnseen, withCover } from "../../model/capacity.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
 import type { Observation } from "../../model/observation.ts";
 import type { Resource } from "../../model/resource.ts";
@@ -47,6 +47,19 @@ export function steadyObservation(
 /** A hold that was sent, and lifted before any read showed it, may yet show. */
 export function isHeld({ hold, applied, writes }: LiveFleet): boolean {
   return [hold, applied.hold, unconfirmedWrite(writes)?.patch.target.hold].some(Boolean);
+}
+
+/** Where our writes may have left the fleet, though no read has shown it. The latest is last. */
+export function unseenTargets(writes: Writes): Writes["inDoubt"] {
+  const write = unconfirmedWrite(writes);
+  return write ? [...writes.inDoubt, { ...write.patch.target, until: write.at + TIMING.longestLag }] : writes.inDoubt;
+}
+
+/** EC2 may have launched for any of these, even one that was taken back. A rollout answers for its own holds. */
+export function unseenCapacities({ writes }: LiveFleet, now: number): Capacity[] {
+  return unseenTargets(writes)
+    .filter(({ hold, until, overlay }) => !hold && now < until && CAPACITY_FIELDS.total in overlay)
+    .map(({ overlay }) => capacityOf(overlay));
 }
 
 export function sending(writes: Writes, patch: Patch, now: number): Writes {

@@ -99,9 +99,9 @@ export function retiringNeeds(resource: Resource, world: World): Need[] {
   });
 }
 
-/** A new fleet that EC2 does not describe may have instances in service by now. Only their own list can tell. */
+/** A new fleet that EC2 does not describe may have instances in service by now, even after a cancel. Only their own list can tell. */
 function isOutOfSight(resource: Resource, fleet: OutgoingFleet, world: World): boolean {
-  if (fleet.state !== "retired" || fleet.inService || world.observations.get(fleet.id) !== null) return false;
+  if (fleet.state === "yielding" || fleet.inService || world.observations.get(fleet.id) !== null) return false;
   // A delete waits for it only so as to drain it, and not for ever.
   const drains = newestPolicy(resource, world).drainMs !== undefined;
   return !resource.deleting || (drains && world.now < fleet.since + TIMING.longestLag);
@@ -210,11 +210,10 @@ function forget(resource: Resource, fleet: Retiring, world: World): Resource {
   const rest = { ...withoutFleet(resource, fleet), outbox: { ...outbox, abandoned: [...outbox.abandoned, abandoned] } };
   if (fleet.state === "untraced") return rest;
   const { id, backend } = fleet;
-  // One that EC2 no longer describes may have instances all the same. It is dropped if a read-back finds none.
-  const isUnseen = !abandoned.terminate && world.observations.get(id) === null;
-  if (isUnseen) return { ...rest, kept: [...rest.kept, { id, backend }] };
+  const kept = [...rest.kept, { id, backend, unlistedUntil: world.now + TIMING.longestLag }];
+  // One that EC2 no longer describes may have instances all the same. It is dropped if read-backs find none.
+  if (!abandoned.terminate && world.observations.get(id) === null) return { ...rest, kept };
   if (keepsInstances(resource, fleet, world)) {
-    const kept = [...rest.kept, { id, backend, unlistedUntil: world.now + TIMING.longestLag }];
     const message = `${id} is cancelled. Its instances keep running, as terminate_instances_on_delete asks.`;
     return warn({ ...rest, kept }, "InstancesKept", message);
   }

@@ -14,6 +14,7 @@ import {
 import type { Batch, Progress, Rollout } from "../../model/rollout.ts";
 import { isOverdue } from "../fleet/deadline.ts";
 import { isFulfilled, uncoveredTarget } from "../fleet/life.ts";
+import { isHeld } from "../fleet/writes.ts";
 import type { World } from "../world.ts";
 import { type Allotment, allot } from "./allot.ts";
 import { chosen, moved, reviewDepartures } from "./departures.ts";
@@ -46,14 +47,13 @@ export function measureProgress(resource: Resource, world: World): Resource {
 /** Some fleet has other instances, or another target, than it will have in the end. */
 export function isUnderWay(resource: Resource): boolean {
   const serving = servingOf(resource);
-  const isHeld = [candidateOf(resource), ...resource.fleets.filter(isLive)].some(
-    (fleet) => fleet?.hold || fleet?.applied.hold,
-  );
+  const candidate = candidateOf(resource);
+  const hasHolds = Boolean(candidate?.hold ?? candidate?.applied.hold) || resource.fleets.filter(isLive).some(isHeld);
   const isDraining = resource.departures.some(
     ({ why, state }) => why === "rollout" && state !== "terminated" && state !== "restored",
   );
-  const isReplacing = serving !== undefined && candidateOf(resource) !== undefined;
-  return isReplacing || isHeld || isDraining || serving?.refresh !== undefined || resource.fleets.some(isYielding);
+  const isReplacing = serving !== undefined && candidate !== undefined;
+  return isReplacing || hasHolds || isDraining || serving?.refresh !== undefined || resource.fleets.some(isYielding);
 }
 
 export function openOrCloseRollout(resource: Resource, { now }: World): Resource {

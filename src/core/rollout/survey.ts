@@ -1,7 +1,7 @@
 // Turns the record and a read of the instances' health into the situation that a rollout is worked out from.
 
 import { isResizable } from "../../model/backend.ts";
-import { CAPACITY_FIELDS, type Capacity, SLACK } from "../../model/capacity.ts";
+import { type Capacity, SLACK } from "../../model/capacity.ts";
 import { type Candidate, isLive, type LiveFleet } from "../../model/fleet.ts";
 import type { Health } from "../../model/health.ts";
 import { type Instance, isDead, launchTime } from "../../model/observation.ts";
@@ -15,6 +15,7 @@ import { isStopped, wantedCapacity } from "../capacity/wanted.ts";
 import { hasStarted, uncoveredTarget } from "../fleet/life.ts";
 import { alignmentOf } from "../fleet/patch.ts";
 import { runsOlderTemplate } from "../fleet/templates.ts";
+import { unseenCapacities } from "../fleet/writes.ts";
 import { type Goal, newestGoal, newestPolicy } from "../goal.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
@@ -185,10 +186,7 @@ function mayHaveUnlisted(fleet: LiveFleet, members: readonly Member[], drains: b
   const age = same(hold, applied.hold) ? now - (writes.latest?.at ?? 0) : 0;
   const countsMore = (observed?.fulfilled ?? 0) > unitsOf(members) + SLACK;
   const isLaunching = now < (fleet.timeline.shortSince ?? 0) + TIMING.staleRead;
-  // A rise that was taken back before a read showed it.
-  const mayHaveRisen = writes.inDoubt.some(
-    (one) => !one.hold && now < one.until && Number(one.overlay[CAPACITY_FIELDS.total]) > (observed?.target ?? 0),
-  );
+  const mayHaveRisen = unseenCapacities(fleet, now).some(({ total }) => total > (observed?.target ?? 0));
   if (drains && mayHaveRisen) return true;
   return (countsMore && age < TIMING.longestLag) || ((drains || isLaunching) && age < TIMING.staleRead);
 }
