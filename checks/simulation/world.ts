@@ -157,10 +157,11 @@ function checkRecords(world: World, call: Call, answer: unknown): void {
 const SHARED = ["scan", "interruptions"];
 
 function checkQuiet({ timeline, shapes, records }: World, call: Call): void {
-  // A first fleet that has never been healthy is looked at again every five minutes.
+  // A first fleet that has never been healthy is looked at again every five minutes, and a lasting shortfall gets one alert.
   const isAiling = shapes.some(({ resource }) => {
     const record = records.current(resource)?.record;
-    return record && servingOf(record)?.probation?.last?.problems.length;
+    const serving = record && servingOf(record);
+    return serving?.probation?.last?.problems.length || (serving?.timeline.shortSince && !record?.alerted);
   });
   if (isAiling && !isEc2Write(call)) return;
   const partition = isTableWrite(call) ? (call.args[0] as { pk: string }).pk : undefined;

@@ -10,7 +10,7 @@ export interface Departure {
   wereReady: boolean;
   /** They had traffic or tasks, which an instance can have before it is ready. */
   wereWorking?: boolean;
-  /** They came back into a load balancer after one drain, and this is their second. */
+  /** Their drain, or their return, was undone once, and this is the second try. */
   again?: boolean;
   /**
    *   chosen → draining → terminated

@@ -27,6 +27,14 @@ async function start() {
   };
 }
 
+test("many interrupted instances are counted, not named", async () => {
+  const { sim, simulator } = await start();
+  const config = fleetConfig({ TargetCapacity: 11 });
+  simulator.call("RequestSpotFleet", { SpotFleetRequestConfig: config });
+  const ids = simulator.instances().map(({ id }) => id);
+  expect((await sim(`interrupt ${ids.join(" ")}`)).stdout).toContain("notice to 11 instances.");
+});
+
 test("instances are listed and interrupted by a resource's name, or by id", async () => {
   const { sim, url, simulator, launch } = await start();
   launch();

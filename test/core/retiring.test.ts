@@ -152,13 +152,19 @@ describe("a cancel counts only when a read shows it", () => {
     [
       "one that EC2 has never shown may only be invisible",
       neverSeen,
-      { later: 4 * MINUTE, old: null },
+      { later: 4 * MINUTE, old: null, instances: {} },
       { next: "Cancel old" },
+    ],
+    [
+      "its instances are looked for before another cancel",
+      neverSeen,
+      { later: MINUTE, old: null },
+      { next: "ReadBack" },
     ],
     [
       "one that EC2 has not shown in five minutes stays on record",
       neverSeen,
-      { later: 5 * MINUTE, old: null },
+      { later: 5 * MINUTE, old: null, instances: {} },
       { next: "Cancel old" },
     ],
     [

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { OTHER_AMI, templateFleet } from "../support/fleets.ts";
+import { AMI, idOf, OTHER_AMI, resizeOutside, templateFleet } from "../support/fleets.ts";
 import { BALANCED, patched, serving, web } from "../support/rollouts.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
@@ -19,6 +19,16 @@ test("a scale-in drains the instances that it ends, the unhealthy first, and put
     "default",
   ]);
   expect(await stack.reasons("web")).not.toContain("Drifted");
+});
+
+test("a scale-in drains even an instance that launched meanwhile, and was not seen to serve", async () => {
+  const stack = await serving(web({ target_capacity: 4 }));
+  stack.control.setTimings({ pendingMs: 0, targetDrainMs: 2 * MINUTE });
+  await stack.put("web", web({ target_capacity: 3 }));
+  await stack.advance(20 * SECOND);
+  resizeOutside(stack, idOf(await stack.get("web")), 5);
+  await stack.advance(6 * MINUTE);
+  expect([stack.simulator.instances().length, stack.running().length, stack.cutOff()]).toEqual([5, 3, []]);
 });
 
 test("an edit that stops keeping the excess drains it", async () => {
@@ -56,6 +66,52 @@ test("a scale-in that is edited back puts its instances back", async () => {
     10,
     "default",
   ]);
+});
+
+test("instances are put back though one of them ends just then", async () => {
+  const stack = await serving(web({ target_capacity: 4 }));
+  stack.control.setTimings({ targetDrainMs: 5 * MINUTE });
+  await stack.put("web", web({ target_capacity: 1 }));
+  await stack.advance(20 * SECOND);
+  const [lost, ...others] = stack.sent("DeregisterTargets")[0].Targets.map(({ Id }) => Id);
+  const mend = stack.aroundCall((call, run) => {
+    if (call.action !== "RegisterTargets") return run();
+    mend();
+    stack.simulator.call("TerminateInstances", { InstanceIds: [lost] });
+    return run();
+  });
+  await stack.put("web", web({ target_capacity: 4 }));
+  await stack.advance(MINUTE);
+  expect(stack.ready().map(({ id }) => id)).toEqual(expect.arrayContaining(others));
+});
+
+test("an instance that was put back is registered again if its deregistration lands a second time, late", async () => {
+  const stack = await serving(web({ target_capacity: 4 }));
+  await stack.put("web", web({ target_capacity: 2 }));
+  await stack.until(() => stack.sent("DeregisterTargets").length === 1);
+  await stack.apply("web", web({ target_capacity: 4 }));
+  await stack.idle();
+  stack.simulator.call("DeregisterTargets", stack.sent("DeregisterTargets")[0]);
+  await stack.advance(7 * MINUTE);
+  expect(stack.ready().map(({ id }) => id)).toEqual(stack.first);
+});
+
+test("a fleet that was given up makes up for one that is left shrunk under report, and the status shows it", async () => {
+  const reporting = { target_capacity: 3, drift_policy: "report" };
+  const stack = await serving(web(reporting));
+  const id = idOf(await stack.get("web"));
+  await stack.put("web", patched({ ...reporting, rollout: { warmup: "1m" } }));
+  await stack.until(() => stack.ready().length === 6);
+  resizeOutside(stack, id, 2);
+  await stack.advance(5 * SECOND);
+  await stack.put("web", web(reporting));
+  await stack.advance(20 * MINUTE);
+  const { fleets, verdict } = (await stack.get("web")).status;
+  expect([fleets.map(({ role }) => role), verdict.label]).toEqual([["serving", "retiring"], "drifted"]);
+  expect([stack.ready().length, stack.live().length]).toEqual([3, 2]);
+  await stack.apply("web", web({ target_capacity: 3 }));
+  await stack.advance(5 * MINUTE);
+  expect([stack.images(), stack.live().length]).toEqual([[AMI, AMI, AMI], 1]);
 });
 
 test("a rise that is edited back before any read shows it is drained too", async () => {

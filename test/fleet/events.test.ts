@@ -138,6 +138,7 @@ describe("volume tags", () => {
     const id = idOf(await stack.apply("web", fleet({ drift_policy: "report" }, { volume_tags: { a: "1", b: "1" } })));
     expect(idOf(await stack.apply("web", fleet({ drift_policy: "report" }, { volume_tags: { a: "2" } })))).toBe(id);
     expect(stack.running().map(({ volumes }) => volumes[0]?.tags)).toEqual([{ a: "2" }, { a: "2" }]);
+    expect(JSON.stringify((await stack.api("GET", "/fleets/web/events")).body)).toContain("Tagged 2 volumes.");
   });
 
   test("follow the specification that launched each instance", async () => {

@@ -7,6 +7,7 @@ import { imageOf, ownedLaunchOf, type Shape, SICK_IMAGE, STRATEGIES, scriptOf, T
 import type { Violation } from "../timeline.ts";
 import type { World } from "../world.ts";
 import { findLeakedScaling, findUnscaled, steeredCapacity } from "./scaling.ts";
+import { askedOf } from "./surge.ts";
 
 interface Comparison {
   what: string;
@@ -114,10 +115,13 @@ export function isSick({ submissions, templates, ledger }: World, holding: Holdi
 
 function findLeak(world: World, resource: string, serving: Holding | undefined): Violation | undefined {
   const { ledger, records } = world;
-  // Its successor failed, or died and is not to be healed, so cancelling it would be the gap. The record must still list it.
+  const wish = world.submissions.intent(resource)?.revisions.at(-1);
+  const isShrunk =
+    wish?.policy === "report" && serving?.meddled.has("capacity") && askedOf(world, serving) < wish.capacity;
+  // Its successor failed, or died or was shrunk and is not to be healed, so cancelling it would be the gap. The record must still list it.
   const isSpared = ({ id, hasInstances, wasReady }: Holding): boolean =>
     (wasReady || hasInstances) &&
-    !serving?.live &&
+    (!serving?.live || isShrunk === true) &&
     records
       .current(resource)
       ?.record.fleets.filter(isOutgoing)

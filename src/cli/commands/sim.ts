@@ -10,6 +10,7 @@ import { type Span, styled, type Terminal } from "../terminal.ts";
 
 /** Where `spotkeeper local` listens unless told otherwise. The deployed stack is never looked for. */
 const DEFAULT_ENDPOINT = "http://127.0.0.1:4590";
+const MAX_NAMED = 10;
 const INSTANCE_ID = /^i-[0-9a-f]{8,}$/;
 const FLEET_ID = /^sfr-[0-9a-f-]{36}$/;
 
@@ -94,7 +95,8 @@ export async function interrupt(
   });
   const ids = [...new Set(chosen.map(({ id }) => id))];
   for (const id of ids) await session.simulator.turn("interrupt", id);
-  done(session, `Sent an interruption notice to ${ids.join(", ")}.`, ids);
+  const whom = ids.length > MAX_NAMED ? count(ids.length, "instance") : ids.join(", ");
+  done(session, `Sent an interruption notice to ${whom}.`, ids);
 }
 
 export async function emptyPools(

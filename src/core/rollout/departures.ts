@@ -14,13 +14,14 @@ import {
   attachmentsOf,
   hasTasks,
   isAttached,
+  isKeptFromWork,
   isRegistered,
   isWorking,
   problemOf,
   takesWork,
 } from "./health.ts";
 import type { Member } from "./situation.ts";
-import { instancesIn } from "./survey.ts";
+import { headOf, instancesIn } from "./survey.ts";
 
 type Entry = Omit<Departure, "ids"> & { id: string };
 
@@ -48,6 +49,12 @@ export function moved(resource: Resource, ids: readonly string[], state: Departu
   );
 }
 
+/** Something is to be done for it, or it was put back and is due its last look. */
+export function needsLook({ why, state, at }: Departure, now: number): boolean {
+  if (state === "restored") return now >= at + TIMING.longestLag;
+  return state === "chosen" || state === "recalled" || (state === "draining" && why === "rollout");
+}
+
 export function idsIn({ departures }: Resource, token: string, state: Departure["state"]): string[] {
   return departures.filter((one) => one.token === token && one.state === state).flatMap(({ ids }) => ids);
 }
@@ -61,17 +68,18 @@ export function reviewDepartures(resource: Resource, world: World, health: Healt
   const entries = resource.fleets.filter(isLive).flatMap((fleet) => {
     const attachments = drainedFrom(fleet, policy, world);
     const instances = instancesIn(fleet, world);
-    const present = new Set(instances.map(({ facts }) => facts.id));
+    const states = new Map(instances.map(({ facts }) => [facts.id, facts.state]));
+    const present = [...states.keys()];
     const served = attachmentsOf(fleet, policy, world);
     const healthy = new Set(instances.flatMap((one) => (problemOf(one, served, health) ? [] : one.facts.id)));
-    const fresh = [...present].filter((id) => noticed.has(id) && isAttached(attachments));
+    const fresh = present.filter((id) => noticed.has(id) && isAttached(attachments));
     return [
       ...drainingAlready(fleet, present),
       ...known.filter(({ id, token }) => token === fleet.token && !noticed.has(id)).map((one) => grown(one, healthy)),
       ...fresh.map(
         (id): Entry => ({ id, token: fleet.token, why: "notice", wereReady: false, state: "chosen", at: now }),
       ),
-    ].flatMap((entry) => reviewed(entry, present.has(entry.id), attachments, health, now) ?? []);
+    ].flatMap((entry) => reviewed(entry, states.get(entry.id), attachments, health, now) ?? []);
   });
   const notices = resource.notices.map(({ toDrain: _, ...notice }) => notice);
   return withEntries({ ...resource, notices, departures: [] }, entries);
@@ -84,24 +92,33 @@ function grown(entry: Entry, healthy: ReadonlySet<string>): Entry {
     : entry;
 }
 
-function drainingAlready(fleet: LiveFleet, present: ReadonlySet<string>): Entry[] {
+function drainingAlready(fleet: LiveFleet, present: readonly string[]): Entry[] {
   const at = fleet.state === "yielding" && fleet.judgedAt === undefined ? fleet.drainedSince : undefined;
   return at === undefined
     ? []
-    : [...present].map((id) => ({ id, token: fleet.token, why: "rollout", wereReady: true, state: "draining", at }));
+    : present.map((id) => ({ id, token: fleet.token, why: "rollout", wereReady: true, state: "draining", at }));
 }
 
 function reviewed(
   entry: Entry,
-  isPresent: boolean,
+  instanceState: string | undefined,
   attachments: Attachments,
   health: Health,
   now: number,
 ): Entry | undefined {
   const { state, at } = entry;
+  const runs = instanceState === "running";
+  // A load balancer refuses a whole registration for one instance that does not run.
+  if (state === "recalled" && !runs) return { ...entry, state: "restored", at: now };
   // A stale read can lose an instance, or bring a terminated one back.
-  if (!isPresent) return now < at + TIMING.longestLag ? entry : undefined;
-  if (state === "restored") return now < at + TIMING.longestLag ? entry : undefined;
+  if (!instanceState) return now < at + TIMING.longestLag ? entry : undefined;
+  if (state === "restored") {
+    // A deregistration that hung can land after the instance was put back.
+    const isOutAgain =
+      runs && !entry.again && now >= at + TIMING.staleRead && isKeptFromWork(entry.id, attachments, health);
+    if (isOutAgain) return { ...entry, state: "recalled", again: true, at: now };
+    return now < at + TIMING.longestLag ? entry : undefined;
+  }
   if (state === "recalled" && !isAttached(attachments)) return undefined;
   // One that was chosen while it booted can get work before it is out.
   const wereWorking = entry.wereWorking || isWorking(entry.id, attachments, health) || undefined;
@@ -127,21 +144,12 @@ export function drainedIn(resource: Resource, fleet: LiveFleet, world: World, he
   const policy = newestPolicy(resource, world);
   const attachments = drainedFrom(fleet, policy, world);
   const entries = entriesOf(resource).filter(({ token, why }) => token === fleet.token && why === "rollout");
-  const began = entries.reduce(
-    (first, { at, state }) => (state === "draining" ? Math.min(first, at) : first),
-    world.now,
-  );
-  const latecomers = new Set(
-    instancesIn(fleet, world)
-      .filter((one) => launchTime(one) > began)
-      .map(({ facts }) => facts.id),
-  );
+  const latecomers = latecomersOf(resource, fleet, entries, world);
 
   const isDrained = (entry: Entry): boolean => {
     const { id, state, at, wereReady, wereWorking, again } = entry;
     if (state === "chosen") return !isAttached(attachments);
     if (state !== "draining") return false;
-    // A fleet goes on launching while it drains. Waiting for each instance that never served could go on for ever.
     if (latecomers.has(id) && !wereReady && !wereWorking) return true;
     // A short timeout can be over before one that EC2 registered late has been taken out again.
     if (policy.drainMs !== undefined)
@@ -153,6 +161,19 @@ export function drainedIn(resource: Resource, fleet: LiveFleet, world: World, he
     return hasLeft && !isWaitingForTasks;
   };
   return new Set(entries.filter(isDrained).map(({ id }) => id));
+}
+
+/**
+ * A fleet that is to go whole goes on launching while it drains, so waiting for each instance that never served could go on
+ * for ever. Any other waits: an instance can take work between the last look at it and its deregistration.
+ */
+function latecomersOf(resource: Resource, fleet: LiveFleet, entries: readonly Entry[], world: World): Set<string> {
+  if (fleet.token === headOf(resource)?.token) return new Set();
+  const began = entries.reduce(
+    (first, { at, state }) => (state === "draining" ? Math.min(first, at) : first),
+    world.now,
+  );
+  return new Set(instancesIn(fleet, world).flatMap((one) => (launchTime(one) > began ? one.facts.id : [])));
 }
 
 function entriesOf({ departures }: Resource): Entry[] {

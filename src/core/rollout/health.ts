@@ -92,6 +92,12 @@ export function takesWork(id: string, { balancers, cluster }: Attachments, healt
   );
 }
 
+/** Some load balancer, or the cluster, gives it no new work. */
+export function isKeptFromWork(id: string, { balancers }: Attachments, health: Health): boolean {
+  const states = balancers.map((balancer) => health.registrations.get(nameOf(balancer))?.get(id)?.state);
+  return states.some((state) => !state || state === "draining") || health.containers.get(id)?.state === "draining";
+}
+
 export function isWorking(id: string, { balancers }: Attachments, health: Health): boolean {
   const isHealthyIn = (balancer: Balancer): boolean =>
     health.registrations.get(nameOf(balancer))?.get(id)?.state === "healthy";

@@ -15,7 +15,7 @@ import { newestPolicy } from "../goal.ts";
 import type { Need } from "../need.ts";
 import { earliest, follow, nextHealthPoll, TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
-import { drainedFrom, drainedIn, idsIn } from "./departures.ts";
+import { drainedFrom, drainedIn, idsIn, needsLook } from "./departures.ts";
 import { isAttached } from "./health.ts";
 import { isSpent } from "./holds.ts";
 import { cancelNeed, isSpared } from "./retire.ts";
@@ -72,9 +72,7 @@ function hasNothingLeft(resource: Resource): boolean {
 function hasInstancesToMove(resource: Resource, world: World): boolean {
   const policy = newestPolicy(resource, world);
   const drains = resource.fleets.filter(isLive).some((fleet) => isAttached(drainedFrom(fleet, policy, world)));
-  const isOpen = resource.departures.some(
-    ({ why, state }) => state === "chosen" || state === "recalled" || (state === "draining" && why === "rollout"),
-  );
+  const isOpen = resource.departures.some((departure) => needsLook(departure, world.now));
   return isOpen || (drains && resource.notices.some(({ toDrain }) => toDrain));
 }
 

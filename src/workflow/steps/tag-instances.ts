@@ -5,6 +5,7 @@ import type { SettingRepair } from "../../core/fleet/instance-settings.ts";
 import { firstTagRepairs } from "../../core/fleet/instance-tags.ts";
 import { TIMING } from "../../core/timing.ts";
 import { digest } from "../../lib/digest.ts";
+import { count } from "../../lib/words.ts";
 import { type Answer, traitsAmong, type Writer, type Writers } from "../../model/backend.ts";
 import { liveFleetWith, note, taskFor, withFleet } from "../../model/resource.ts";
 import { CallFailed } from "../errors.ts";
@@ -56,15 +57,23 @@ export async function tagInstances(
       ...current,
       tagging: { ...current.tagging, last: { digest: digest(repairs), at: now } },
     });
-    const count = tags.flatMap(({ ids }) => ids).length;
+    const ids = tags.flatMap((repair) => repair.ids);
     const moved = movedOn(tagged, "Decide");
     return settings.reduce(
       (noted, { instance, changes }) =>
         note(noted, "Configured", `Set ${Object.keys(changes).join(", ")} on ${instance.id}.`),
-      count > 0 ? note(moved, "Tagged", `Tagged ${count} instances and volumes.`) : moved,
+      ids.length > 0 ? note(moved, "Tagged", `Tagged ${counted(ids)}.`) : moved,
     );
   });
   return CONTINUE;
+}
+
+function counted(ids: readonly string[]): string {
+  const volumes = ids.filter((id) => id.startsWith("vol-")).length;
+  const instances = ids.length - volumes;
+  return [instances > 0 && count(instances, "instance"), volumes > 0 && count(volumes, "volume")]
+    .filter(Boolean)
+    .join(" and ");
 }
 
 /** Answers the first change that did not go through. */
