@@ -38,7 +38,12 @@ export function startRival(world: World, shape: Shape, wish: { capacity: number 
     }
     // A submission asks for a fresh fight, its edit has tries of its own, and a replacement resizes whoever objects.
     const { override } = world.submissions.intent(shape.resource) ?? {};
-    const wishes = JSON.stringify([record.desired.generation, servingOf(record)?.applied.spec, override]);
+    const wishes = JSON.stringify([
+      record.desired.generation,
+      servingOf(record)?.applied.spec,
+      record.failure?.state,
+      override,
+    ]);
     const isAsked = asked !== wishes || record.fleets.length > 1;
     [rounds, asked] = [isAsked ? 1 : rounds + Number(wasUndoneByUs), wishes];
     world.timeline.add("fault", `The rival puts ${JSON.stringify(wish)} on ${fleet.id}, round ${rounds}`);

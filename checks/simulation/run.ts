@@ -150,7 +150,10 @@ async function converge(world: World): Promise<void> {
 async function stayQuiet(world: World): Promise<void> {
   // One scan may still have to store what the last execution could not yet see, or clear up after a delete.
   await sleep(5 * MINUTE);
+  const executions = world.platform.executions().length;
   await scanAndWait(world, MINUTE);
+  // Only a scan that leaves the resource to no execution confirms its scaling.
+  if (world.platform.executions().length > executions) await scanAndWait(world, MINUTE);
   world.timeline.add("run", "Everything has converged, and must now be quiet.");
   world.mustBeQuiet = true;
   await scanAndWait(world, MINUTE);

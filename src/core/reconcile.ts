@@ -1,6 +1,7 @@
 // From a record and a read of EC2 to the next record and the next thing to do. The workflow and the scan both call
 // this, and every write to EC2 is one that it asked for.
-import type { Resource } from "../model/resource.ts";
+import { isLive } from "../model/fleet.ts";
+import { liveFleetWith, type Resource } from "../model/resource.ts";
 import { same } from "../spec/index.ts";
 import { failUnaffordableSuccessor, stopRefreshWithoutRoom } from "./budget/dead-ends.ts";
 import { judgeBudgets } from "./budget/judge.ts";
@@ -102,6 +103,9 @@ export function reconcile(stored: Resource, world: World): Outcome {
     // A record that has not changed stays the same object, so that what was worked out about it can be reused.
     return same(current, next) ? current : next;
   }, stored);
+  // Health was read only for the fleets that were live before. One that has turned up since would seem to serve nothing.
+  const hasTurnedUp = resource.fleets.filter(isLive).some(({ token }) => !liveFleetWith(stored, token));
+  if (world.health && hasTurnedUp) return reconcile(stored, { ...world, health: undefined });
   return { resource: narrate(stored, resource), next: nextMove(resource, world) };
 }
 

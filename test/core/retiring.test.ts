@@ -1,4 +1,6 @@
-import { describe, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { reconcile } from "../../src/core/reconcile.ts";
+import { withHealth } from "./look.ts";
 import { check, type Row } from "./outcome.ts";
 import {
   ago,
@@ -14,6 +16,7 @@ import {
   observed,
   retiring,
   SECOND,
+  world,
 } from "./support.ts";
 
 const retired = retiring("retired");
@@ -215,4 +218,12 @@ describe("a fleet given up before its id arrived", () => {
     ],
     ["it is never forgotten without a listing", untraced, { later: HOUR }, { fleets: SEARCHED }],
   ])("%s", check);
+});
+
+test("a fleet that turns up during a look at the instances is not judged by that look", () => {
+  const lost = handedOver(retiring("untraced", { applied: applied() }));
+  const seen = world(lost, { listed: ["old"] });
+  const observations = new Map([...seen.observations, ["sfr-old", seen.listing?.get("old") ?? null]]);
+  const { resource, next } = reconcile(lost, { ...withHealth(seen), observations });
+  expect([resource.fleets[0]?.state, next]).toEqual(["yielding", { do: "task", task: { step: "CheckHealth" } }]);
 });

@@ -152,22 +152,26 @@ describe("someone else has a say", () => {
     expect([resizes, ended, stack.ready().length, stack.cutOff()]).toEqual([undefined, undefined, 5, []]);
   });
 
-  test("a truce that begins on a read from before our last repair ends no instance undrained", async () => {
-    const stack = await serving(balanced({ target_capacity: 2 }));
-    const id = idOf(await stack.get("web"));
-    stack.control.setTimings({ pendingMs: 0, bootMs: 0, targetHealthyMs: 0, targetDrainMs: 2 * MINUTE });
-    while (!condition(await stack.get("web"), "Contested")) {
-      const live = stack.simulator.fleet(id);
-      if (live?.state === "active" && live.targetCapacity !== 5) resizeOutside(stack, id, 5);
-      await stack.advance(12 * SECOND);
-    }
-    await stack.advance(MINUTE);
-    if (stack.simulator.fleet(id)?.targetCapacity !== 5) resizeOutside(stack, id, 5);
-    await stack.advance(2 * MINUTE);
-    stack.control.setTimings({ staleReadMs: 40 * SECOND });
-    await stack.advance(8 * MINUTE);
-    expect(stack.cutOff()).toEqual([]);
-  });
+  test.each([false, true])(
+    "a truce that begins on a read from before our last repair cuts no instance off (override: %s)",
+    async (isOverridden) => {
+      const stack = await serving(balanced({ target_capacity: 2 }));
+      const id = idOf(await stack.get("web"));
+      if (isOverridden) await scale(stack, { target_capacity: 1 });
+      stack.control.setTimings({ pendingMs: 0, bootMs: 0, targetHealthyMs: 0, targetDrainMs: 2 * MINUTE });
+      while (!condition(await stack.get("web"), "Contested")) {
+        const live = stack.simulator.fleet(id);
+        if (live?.state === "active" && live.targetCapacity !== 5) resizeOutside(stack, id, 5);
+        await stack.advance(12 * SECOND);
+      }
+      await stack.advance(MINUTE);
+      if (stack.simulator.fleet(id)?.targetCapacity !== 5) resizeOutside(stack, id, 5);
+      await stack.advance(2 * MINUTE);
+      stack.control.setTimings({ staleReadMs: 40 * SECOND });
+      await stack.advance(8 * MINUTE);
+      expect([stack.cutOff(), stack.ready().length]).toEqual([[], isOverridden ? 1 : 2]);
+    },
+  );
 
   test("a scaler that lowers the target to choose the instance itself loses none to us", async () => {
     const stack = await newStack();

@@ -17,6 +17,9 @@ interface Life {
   takenOut?: { at: number; wasReady: boolean };
 }
 
+/** The warm-up, and the look that starts it. One that is drained before then need not be called back. */
+const WARMUP_MS = 20 * SECOND;
+
 const isUp = ({ state }: InstanceView): boolean => state === "running" || state === "pending";
 
 export class Service {
@@ -71,7 +74,8 @@ export class Service {
     }
     const wasReady = before.readySince !== undefined && before.readySince <= this.visibleAt(act);
     const isOut = act.action.startsWith("Deregister") || view.ecsStatus === "DRAINING";
-    if (isOut && !hasEnded) life.takenOut = { at: Date.now(), wasReady };
+    const mayWarm = holding.shape.warms && (before.readySince ?? 0) > this.visibleAt(act) - WARMUP_MS;
+    if (isOut && !hasEnded) life.takenOut = { at: Date.now(), wasReady: wasReady && !mayWarm };
     if (hasEnded) this.checkDrained(before, view, act);
     const couldReturn = hasEnded && before.takenOut?.wasReady === true && !before.view.noticed;
     return wasReady || couldReturn ? { life, act } : undefined;

@@ -57,7 +57,7 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
     if (unconfirmed.includes(name) && !differs && same(lastWritten[name], (wanted as Settings)[name])) return false;
     // Our own cover, and a rollout's hold, are put on and taken off whoever owns the field.
     if (isCapacityField(name) && cover !== fleet.applied.cover) return true;
-    if (isCapacityField(name) && differs && desired.isConceded && hasBeenSteered(comparison)) return false;
+    if (isCapacityField(name) && desired.isConceded && hasBeenSteered(comparison)) return false;
     if (isHeldField(name) && isHeld(fleet))
       return (
         differs || unconfirmed.includes(name) || !same((current.expected as Settings)[name], (wanted as Settings)[name])

@@ -78,7 +78,8 @@ function isShedding(group: Group, situation: Situation): boolean {
   if (!hold) return members.some(isLeaving);
   if (mayLetEc2Choose(group, situation)) return false;
   const asked = Math.max(hold.total, group.drains ? (group.asked ?? 0) : 0);
-  if (endsExcess && (asked > wanted.total || (hold.keepsExcess && group.hasUnlisted))) return true;
+  const mayHaveExcess = hold.keepsExcess && (group.hasUnlisted || group.mayBeLower);
+  if (endsExcess && (asked > wanted.total || mayHaveExcess)) return true;
   const staying = members.filter(isStaying);
   const hasSpare = (onDemand: boolean, target: number): boolean => {
     const market = staying.filter((one) => one.onDemand === onDemand);

@@ -43,6 +43,8 @@ export interface Group {
   hold?: Hold;
   /** It may have instances that are too new to be listed. */
   hasUnlisted?: boolean;
+  /** Its target may be lower than the reads say. */
+  mayBeLower?: boolean;
   hasStarted: boolean;
   /** It can be resized, and its instances terminated one by one. */
   divisible: boolean;

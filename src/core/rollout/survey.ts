@@ -11,6 +11,7 @@ import { currentVersions } from "../../model/templates.ts";
 import { endsExcess, same } from "../../spec/index.ts";
 import { assessFleet, assessResource } from "../assess.ts";
 import { allowanceOf, buysNothing, forgoneUnits, unaffordable } from "../budget/allowance.ts";
+import { isTruceInDoubt } from "../capacity/truce.ts";
 import { isStopped, wantedCapacity } from "../capacity/wanted.ts";
 import { hasStarted, uncoveredTarget } from "../fleet/life.ts";
 import { alignmentOf } from "../fleet/patch.ts";
@@ -166,6 +167,7 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
     side,
     members,
     hasUnlisted: mayHaveUnlisted(fleet, members, drains, world.now),
+    mayBeLower: fleet.role === "serving" && drains && isTruceInDoubt(resource, world.now),
     target: side === "head" ? (hold?.total ?? desired.capacity.total) : askedOf(resource, fleet),
     asked: uncoveredTarget(fleet),
     unaffordable: buysNothing(allowance, desired.capacity) ? 0 : unaffordable(allowance, hold ?? desired.capacity),
