@@ -293,3 +293,8 @@ test.each<Row>([
     { leave: "head-5" },
   ],
 ])("with nothing to drain, %s", check);
+
+test("a fleet that was given up yields the room that it asks for and does not fill", () => {
+  const scene = { surge: 0, unavailable: 2, isBatchReady: true, head: { is: "", held: 0 } };
+  expect(outcome({ ...scene, discarded: { is: "r", target: 4 } })).toMatchObject({ leave: "", targets: { bad: 1 } });
+});

@@ -49,6 +49,22 @@ test("a healed fleet gets the copy that a scan took, though the cancel has dropp
   expect(scaling(stack)).toEqual([copy(idOf(await stack.get("web")))]);
 });
 
+test("the copy outlasts a heal that fails for a long time", async () => {
+  const stack = await newStack({
+    scanIntervalSeconds: 60,
+    simulator: { behaviour: { scalingAfterCancel: "dropped" } },
+  });
+  const id = idOf(await stack.apply("web", fleet(THEIRS)));
+  scaleOutside(stack, id, "rate(1 day)");
+  await stack.advance(2 * MINUTE);
+  const mend = stack.control.addFault({ action: "RequestSpotFleet", code: "MaxSpotFleetRequestCountExceeded" });
+  cancelOutside(stack, id);
+  await stack.advance(8 * MINUTE);
+  mend();
+  await stack.advance(16 * MINUTE);
+  expect(scaling(stack)).toEqual([copy(idOf(await stack.get("web")))]);
+});
+
 test("their scaling is as it was after a rollout that fails, and after an override", async () => {
   const stack = await serving(web(THEIRS));
   const id = idOf(await stack.get("web"));

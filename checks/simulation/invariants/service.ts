@@ -100,8 +100,10 @@ export class Service {
     // A spec that has expired wants no instances.
     if (Date.now() >= (shape.expiresAt ?? Number.POSITIVE_INFINITY)) return;
     const world = this.world();
-    // Once a one-time successor's jobs are ending, nothing is wanted in their place.
-    if (world.ledger.of(shape.resource).some((one) => one !== holding && one.hasFinishedAJob)) return;
+    // Once a one-time successor's jobs are ending, or it has taken over and died, nothing is wanted in their place.
+    const isOver = (one: Holding): boolean =>
+      one.hasFinishedAJob || (Boolean(shape.jobMs) && one.createdAt > holding.createdAt && one.hasServed && !one.live);
+    if (world.ledger.of(shape.resource).some((one) => one !== holding && isOver(one))) return;
     const seemsReady = ({ readySince, lostAt, view }: Life): boolean =>
       readySince !== undefined || (lostAt !== undefined && (lostAt >= act.shownAt || (view.noticed && isUp(view))));
     const left = [...this.lives.values()].filter((one) => one.holding.shape === shape && seemsReady(one)).length;

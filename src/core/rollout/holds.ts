@@ -12,7 +12,7 @@ export function oldHold(group: Group, situation: Situation): Hold | undefined {
   if (!group.divisible || isSpent(group, situation)) return group.hold;
   const staying = group.members.filter(isStaying);
   const total = Math.max(Math.floor(unitsOf(staying) + SLACK), neededOf(group, situation));
-  const owesRoom = situation.isBatchReady && group.side === "serving" && total < group.target;
+  const owesRoom = situation.isBatchReady && total < group.target;
   if (!group.hold && !owesRoom && !group.members.some(isLeaving)) return undefined;
   if (group.side === "serving" && total >= group.own.total) {
     // Under `report`, nothing else takes back the room of a target that someone has raised.

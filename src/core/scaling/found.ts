@@ -52,7 +52,8 @@ export function withFoundScaling(
     const isDeclared = found.policies.length === 0 && newestPolicy(resource, world).autoscaling !== undefined;
     return before || isDeclared ? next : note(next, "ScalingFound", message);
   }
-  if (!before) return resource;
+  // A fleet that is gone may have taken its scaling with it, which says nothing about its owner's wishes.
+  if (!before || (!live && !isAlive(servingOf(resource)?.observed))) return resource;
   const { missingSince = now } = before;
   const isGone = live !== undefined || now >= missingSince + patienceMs;
   return { ...resource, foundScaling: isGone ? undefined : { ...before, missingSince } };
