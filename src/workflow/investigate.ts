@@ -24,7 +24,7 @@ export async function investigate(
     const observation = observations.get(fleet.id);
     const reader = readers(fleet.backend);
     if (!observation) {
-      const isInDoubt = isLive(fleet) && mayHaveVanished(resource, fleet, reading);
+      const isInDoubt = isLive(fleet) && mayHaveVanished(resource, fleet, { ...reading, spec });
       if (isInDoubt && (await reader.remembers(fleet.id))) remembered.add(fleet.id);
       continue;
     }

@@ -95,6 +95,15 @@ describe("EC2's answers are empty", () => {
     expect((await scanFor(stack, 2, 1)).status.phase).toBe("active");
     expect([stack.live().length, capacity.least]).toEqual([1, 2]);
   });
+
+  test("a fleet that was never shown, and cannot be tainted since it has expired, ends", async () => {
+    const stack = await newStack();
+    stack.control.setTimings({ visibilityLagMs: 10 * SECOND });
+    await stack.put("web", fleet({ valid_until: "2030-01-01T00:08:00Z" }));
+    await stack.until(() => stack.live().length === 1);
+    stack.control.vanish(stack.live()[0]?.id ?? "");
+    expect((await scanFor(stack, 20)).status.phase).toBe("ended");
+  });
 });
 
 describe("someone else has a say", () => {

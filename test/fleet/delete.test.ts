@@ -108,6 +108,14 @@ describe("a delete", () => {
     const web = await stack.apply("web", fleet({}, { instance_type: "m5.enormous" }));
     mend();
     expect(condition(web, "Ready")?.message).toContain(`${stack.live()[0]?.id} keeps serving`);
+    await stack.advance(20 * MINUTE);
+    const { status } = await stack.reconcile("web");
+    const executions = stack.executions.length;
+    await stack.scan();
+    expect([stack.executions.length, JSON.stringify(status)]).toEqual([
+      executions,
+      expect.not.stringContaining("CleanedUp"),
+    ]);
     await stack.remove("web");
     expect(stack.live()).toEqual([]);
   });

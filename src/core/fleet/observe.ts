@@ -5,7 +5,7 @@ import { instancesOf, isAlive, isDead, type Observation, type Observed } from ".
 import type { Reason } from "../../model/reason.ts";
 import { note, type Resource, withBackoff, withFleet } from "../../model/resource.ts";
 import { unconfirmedWrite } from "../../model/writes.ts";
-import { endsExcess, startsAt } from "../../spec/index.ts";
+import { endsExcess, hasExpired, startsAt } from "../../spec/index.ts";
 import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { hasWholeTarget, isFulfilled, lacksCapacity } from "./life.ts";
@@ -25,16 +25,18 @@ export function recordObservations(resource: Resource, world: World): Resource {
 
 /**
  * EC2 has denied knowing it for long enough to call it vanished, unless its instances or its history deny that. Of one that
- * it has never shown, the likelier story is that its answers are wrong, so only the user's next submission gives it up.
+ * it has never shown, the likelier story is that its answers are wrong, so only the user's next submission, or its
+ * `valid_until`, gives it up.
  */
 export function mayHaveVanished(
   { desired }: Resource,
   fleet: LiveFleet,
-  { observedAt }: Pick<World, "observedAt">,
+  { observedAt, spec }: Pick<World, "observedAt" | "spec">,
 ): boolean {
   const { missingSince = Number.POSITIVE_INFINITY } = fleet.timeline;
   if (fleet.observed) return observedAt >= missingSince + TIMING.vanished;
-  return observedAt >= missingSince + TIMING.longestLag && desired.at > fleet.calledAt;
+  const isGivenUp = desired.at > fleet.calledAt || hasExpired(spec(fleet.applied.spec), observedAt);
+  return observedAt >= missingSince + TIMING.longestLag && isGivenUp;
 }
 
 /** EC2's answers have left it out for longer than any lag, and it does not count as vanished. */

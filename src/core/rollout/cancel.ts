@@ -1,7 +1,10 @@
 // What becomes of an outgoing fleet when a cancel has been sent.
 import { type Cancelling, identityOf, type OutgoingFleet } from "../../model/fleet.ts";
 import type { Reason } from "../../model/reason.ts";
+import { type Resource, withBackoff } from "../../model/resource.ts";
 import { TIMING } from "../timing.ts";
+import { isSpent } from "./holds.ts";
+import type { Situation } from "./situation.ts";
 
 /** An answer counts only as an attempt: the fleet stays in the record until a read shows it cancelled. */
 export function cancelSent(fleet: OutgoingFleet, terminate: boolean, now: number): Cancelling {
@@ -32,4 +35,18 @@ export function cancelRefused(fleet: OutgoingFleet, { reason, message }: Reason,
 /** No read has ever shown it, and it was cancelled after the longest lag. Another cancel would tell nothing new. */
 export function isBeyondLag(fleet: OutgoingFleet): boolean {
   return fleet.state === "cancelling" && !fleet.observed && fleet.cancelledAt >= fleet.calledAt + TIMING.longestLag;
+}
+
+/** A fleet that is needed after all is owed no cancel, once the one that failed has had time to show. */
+export function forgetRefusals(resource: Resource, situation: Situation, now: number): Resource {
+  const needed = situation.old.filter((group) => !isSpent(group, situation)).map(({ token }) => token);
+  const isPast = (failure?: { at: number }): boolean => failure !== undefined && now >= failure.at + TIMING.longestLag;
+  const fleets = resource.fleets.map((fleet) =>
+    fleet.state === "yielding" && needed.includes(fleet.token) && isPast(fleet.refusal)
+      ? { ...fleet, refusal: undefined }
+      : fleet,
+  );
+  const isOwed = fleets.some(({ role, token }) => role === "retiring" && !needed.includes(token));
+  const rest = { ...resource, fleets };
+  return !isOwed && isPast(resource.backoffs.cancel) ? withBackoff(rest, "cancel", undefined) : rest;
 }

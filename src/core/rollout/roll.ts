@@ -17,6 +17,7 @@ import { isFulfilled, uncoveredTarget } from "../fleet/life.ts";
 import { isHeld } from "../fleet/writes.ts";
 import type { World } from "../world.ts";
 import { type Allotment, allot } from "./allot.ts";
+import { forgetRefusals } from "./cancel.ts";
 import { chosen, moved, reviewDepartures } from "./departures.ts";
 import { problemsOf } from "./health.ts";
 import { floorOf, type Group, isStaying, readyUnitsOf, type Situation, unitsOf } from "./situation.ts";
@@ -34,7 +35,7 @@ export function roll(stored: Resource, world: World): Resource {
   const allotted = carryOut(resource, allot(before), now);
   const after = situationOf(allotted, world, health);
   const tracked = withRollout(allotted, { batch: nextBatch(allotted, after, now) }, now);
-  return endRefresh(noteHealth(tracked, after), after);
+  return endRefresh(noteHealth(forgetRefusals(tracked, after, now), after), after);
 }
 
 /** After the verdicts, since a failure swaps the sides. */
