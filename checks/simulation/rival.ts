@@ -1,8 +1,9 @@
 // Another controller that wants its own capacity or tag on a fleet, and puts it back every ten seconds.
+import { contestedIn } from "../../src/model/repairs.ts";
 import { type Resource, servingOf } from "../../src/model/resource.ts";
 import { Ec2Error } from "../../src/simulator/errors.ts";
 import type { Undo } from "../../src/simulator/index.ts";
-import { SECOND } from "./clock.ts";
+import { MINUTE, SECOND } from "./clock.ts";
 import type { Shape } from "./specs.ts";
 import type { World } from "./world.ts";
 
@@ -18,6 +19,7 @@ export function startRival(world: World, shape: Shape, wish: { capacity: number 
   const { simulator } = world.platform;
   let rounds = 0;
   let asked = "";
+  let struckAt = Date.now();
 
   function strike(): void {
     const record = world.records.current(shape.resource)?.record;
@@ -44,7 +46,9 @@ export function startRival(world: World, shape: Shape, wish: { capacity: number 
       record.failure?.state,
       override,
     ]);
-    const isAsked = asked !== wishes || record.fleets.length > 1;
+    const hadEnded = Date.now() >= struckAt + 10 * MINUTE && contestedIn(record.repairs).length === 0;
+    const isAsked = asked !== wishes || record.fleets.length > 1 || hadEnded;
+    struckAt = Date.now();
     [rounds, asked] = [isAsked ? 1 : rounds + Number(wasUndoneByUs), wishes];
     world.timeline.add("fault", `The rival puts ${JSON.stringify(wish)} on ${fleet.id}, round ${rounds}`);
     if (rounds > MAX_ROUNDS)

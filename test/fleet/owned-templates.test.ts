@@ -249,6 +249,18 @@ describe("someone else deletes", () => {
     expect([images(stack), running(stack)]).toEqual([[[AMI]], [AMI, AMI]]);
   });
 
+  test("the version of a request that got no answer, which holds the next request back only while its fleet may show", async () => {
+    const stack = await newStack({ scanIntervalSeconds: 60 });
+    const id = idOf(await stack.apply("web", owningFleet()));
+    await stack.advance(6 * MINUTE);
+    stack.control.addFault({ action: "RequestSpotFleet", code: "InternalError", count: 1 });
+    cancelOutside(stack, id);
+    await stack.until(() => stack.sent("RequestSpotFleet").length === 2);
+    theVersion(stack);
+    await stack.advance(10 * MINUTE);
+    expect(running(stack)).toEqual([AMI, AMI]);
+  });
+
   test("the template under a replacement that has launched nothing yet, which is tried again by itself", async () => {
     const stack = await serving(owningFleet());
     await stack.advance(6 * MINUTE);

@@ -46,6 +46,11 @@ async function findUnapplied(world: World, shape: Shape): Promise<Violation | un
   if (status.conditions.some(({ type }) => type === "Contested")) return unsettled(`${summary}, and still contested.`);
   if (status.failure?.reason === "AlreadyRunning" && status.failure.retry_at !== null)
     return unsettled(`${summary}, and waits for a copy to go.`);
+  const { fleets = [], backoffs } = world.records.current(name)?.record ?? {};
+  if (fleets.some((one) => one.role === "serving" && one.problem?.reason === "FleetNotShown"))
+    return unsettled(`${summary}, and waits for its fleet to show.`);
+  if (wish.broken && !holding?.live && (backoffs?.recreate?.retryAt ?? 0) > Date.now())
+    return unsettled(`${summary}, and is yet to be healed.`);
   if (shape.jobMs || shape.expiresAt) return findUnended(world, shape, status, holding);
 
   if (holding?.live && world.templates.launchOf(holding) && !world.templates.canLaunch(holding)) {

@@ -28,6 +28,7 @@ import { alignmentOf } from "../fleet/patch.ts";
 import { type Goal, isTainted } from "../goal.ts";
 import type { Desired } from "../inputs.ts";
 import { type Need, READ_BACK } from "../need.ts";
+import { nextToMake } from "../templates/make.ts";
 import { earliest, nextPoll, TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 import { hasLasted } from "./cancel.ts";
@@ -133,7 +134,8 @@ function delayOf(resource: Resource, { desired, decision }: Assessment, world: W
   // An earlier try may have made a fleet. Only its own token can be used until that is known.
   const earlier = earlierTry(resource, desired);
   const canRepeat = earlier?.applied?.spec === desired.hash && stillFits(resource, earlier.applied, desired, world);
-  if (earlier && !canRepeat) return { unsettled: true };
+  // Its request names a template version that has been deleted since, so repeating it would only lengthen the backoff.
+  if (earlier && (!canRepeat || nextToMake(resource, desired.spec))) return { unsettled: true };
   // A short backoff is sat out as a planned fleet, so that the resource does not show as failed for a moment.
   const held = purposeOf(decision) === "heal" ? heldUntil(resource.backoffs.recreate, now) : undefined;
   return held && held > now + TIMING.staleRead ? { wakeAt: held } : undefined;
