@@ -212,6 +212,17 @@ describe("refresh_instances", () => {
     expect([versions(stack), stack.seen.leastReady]).toEqual([all("1", 11), 10]);
   });
 
+  test("drains a surge that a taint takes back before any read has shown it", async () => {
+    const stack = await serving(versioned("1", { max_surge: 2 }));
+    await stack.advance(MINUTE);
+    stack.control.setTimings({ pendingMs: 0, bootMs: 0, targetHealthyMs: 0, staleReadMs: 40 * SECOND });
+    await stack.put("web", versioned("2", { max_surge: 2 }));
+    await stack.until(() => stack.simulator.instances().length === 12);
+    await stack.api("POST", "/fleets/web/taint");
+    await stack.advance(4 * MINUTE);
+    expect(stack.cutOff()).toEqual([]);
+  });
+
   test("rolls an instance of an overtaken edit that EC2 counts, but does not list yet", async () => {
     const one = (version: string) => ({ ...versioned(version, { max_surge: 1 }), target_capacity: 1 });
     const stack = await serving(one("1"));

@@ -68,10 +68,9 @@ export class Service {
     // A notice reaches us only as an event, which may be lost, so such an instance counts for as long as it runs.
     const wasCounted =
       before.readySince !== undefined || (before.view.noticed && before.lostAt !== undefined && hasEnded);
-    if (!act) {
-      if (wasCounted) life.lostAt = Date.now();
-      return undefined;
-    }
+    // What a delete took is the user's own doing, and can be as hidden by a stale read as any other loss.
+    if (wasCounted && (!act || act.deleting)) life.lostAt = Date.now();
+    if (!act) return undefined;
     const wasReady = before.readySince !== undefined && before.readySince <= this.visibleAt(act);
     const isOut = act.action.startsWith("Deregister") || view.ecsStatus === "DRAINING";
     const mayWarm = holding.shape.warms && (before.readySince ?? 0) > this.visibleAt(act) - WARMUP_MS;

@@ -55,10 +55,10 @@ export function unseenTargets(writes: Writes): Writes["inDoubt"] {
   return write ? [...writes.inDoubt, { ...write.patch.target, until: write.at + TIMING.longestLag }] : writes.inDoubt;
 }
 
-/** EC2 may have launched for any of these, even one that was taken back. A rollout answers for its own holds. */
+/** EC2 may have launched for any of these, even one that was taken back. */
 export function unseenCapacities({ writes }: LiveFleet, now: number): Capacity[] {
   return unseenTargets(writes)
-    .filter(({ hold, until, overlay }) => !hold && now < until && CAPACITY_FIELDS.total in overlay)
+    .filter(({ until, overlay }) => now < until && CAPACITY_FIELDS.total in overlay)
     .map(({ overlay }) => capacityOf(overlay));
 }
 
