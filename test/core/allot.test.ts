@@ -298,3 +298,8 @@ test("a fleet that was given up yields the room that it asks for and does not fi
   const scene = { surge: 0, unavailable: 2, isBatchReady: true, head: { is: "", held: 0 } };
   expect(outcome({ ...scene, discarded: { is: "r", target: 4 } })).toMatchObject({ leave: "", targets: { bad: 1 } });
 });
+
+test("a fleet that is wanted again keeps the cover that its share has no room for yet", () => {
+  const scene = { surge: 2, head: { is: "RR", held: 0, cover: 2 }, discarded: { is: "rr", target: 5 } };
+  expect(outcome(scene).holds.head).toMatchObject({ total: 1, cover: 1, keepsExcess: true });
+});

@@ -225,6 +225,12 @@ describe("whether a fleet's history is worth a call", () => {
     ["for a fleet in error", running(), { activity: "error" }, true],
     ["for a fleet that died while launching", starting(), CANCELLED, true],
     ["not for a fleet that died later", running(), CANCELLED, false],
+    [
+      "not for one that died during an update",
+      running({ fleet: { state: "updating", since: ago(HOUR) } }),
+      CANCELLED,
+      false,
+    ],
     ["for a fleet that is overdue", starting({ fleet: { since: ago(HOUR) } }), {}, true],
     ["not once its failure is on record", starting({ fleet: { since: ago(HOUR), problem: NO_CAPACITY } }), {}, false],
   ])("%s", (_, resource, read, expected) => {

@@ -106,6 +106,9 @@ test("a fleet that was given up makes up for one that is left shrunk under repor
   await stack.advance(5 * SECOND);
   await stack.put("web", web(reporting));
   await stack.advance(20 * MINUTE);
+  const executions = stack.executions.length;
+  await stack.advance(3 * MINUTE);
+  expect(stack.executions).toHaveLength(executions);
   const { fleets, verdict } = (await stack.get("web")).status;
   expect([fleets.map(({ role }) => role), verdict.label]).toEqual([["serving", "retiring"], "drifted"]);
   expect([stack.ready().length, stack.live().length]).toEqual([3, 2]);

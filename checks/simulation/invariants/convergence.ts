@@ -100,7 +100,11 @@ function findUnended(
 }
 
 function findUnlisted({ ledger }: World, status: Resource["status"], serving: Holding): Violation | undefined {
-  const listed = new Set(status.observed?.kept_instances?.map(({ id }) => id));
+  const shown = [
+    ...(status.observed?.kept_instances ?? []),
+    ...status.fleets.flatMap(({ instances = [] }) => instances),
+  ];
+  const listed = new Set(shown.map(({ id }) => id));
   const kept = ledger.of(serving.shape.resource).filter((one) => one !== serving && one.uid === serving.uid);
   const unlisted = kept.flatMap((one) => ledger.running(one)).find(({ id }) => !listed.has(id));
   return (

@@ -64,7 +64,8 @@ export function needsExplaining(resource: Resource, fleet: LiveFleet, read: Obse
   // A new fleet is short for a while as a matter of course.
   const isDue = fleet.state === "ready" || world.now >= (fleet.timeline.shortSince ?? world.now) + TIMING.historyLag;
   const isShort = isDue && fleet.role !== "retiring" && isAlive(read) && lacksCapacity({ ...fleet, observed: read });
-  return read.activity === "error" || diedEarly || isShort || (isOverdue(resource, fleet, world) && !isExplained);
+  const isLate = isOverdue(resource, fleet, world) && !isExplained && !isDead(read);
+  return read.activity === "error" || diedEarly || isShort || isLate;
 }
 
 /** The fleet's batch has had its time, so it matters what became of the instances that it launched. */

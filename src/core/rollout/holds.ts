@@ -37,10 +37,9 @@ export function headHold(
   const share = Math.min(wanted.total, Math.max(head.hold?.total ?? wanted.total, Math.floor(room + SLACK)));
 
   const outdated = old.length > 0 ? [] : head.members.filter((one) => one.outdated && isStaying(one));
-  // Someone else may have given it more than its share. Those instances are wanted in the end.
-  const staying = head.members.filter(isStaying);
-  const aboveShare = share < wanted.total ? unitsOf(staying) - head.cover - share : 0;
-  const isAhead = staying.some(({ units }) => units <= aboveShare + SLACK);
+  const part = partOf(wanted, share, head.cover);
+  // It may have more than its share, from someone else or from before the sides swapped. Those instances are wanted in the end.
+  const isAhead = share < wanted.total && hasExcess(head.members, part, part.cover);
   const keepsExcess = outdated.length > 0 || isAhead || isShedding(head, situation);
   if (share === wanted.total && !keepsExcess) return undefined;
 
@@ -53,7 +52,6 @@ export function headHold(
   const asked = (head.hold?.onDemand ?? 0) - wanted.onDemand;
   const roomOnDemand = Math.min(surgeOf(situation) - extraSpot, Math.max(0, asked, surgeOf(situation) - spotOnItsWay));
   const extraOnDemand = Math.min(roomOnDemand, unitsIn(outdated, true));
-  const part = partOf(wanted, share, head.cover);
   return {
     ...part,
     total: part.total + extraSpot + extraOnDemand,
@@ -80,16 +78,18 @@ function isShedding(group: Group, situation: Situation): boolean {
   const asked = Math.max(hold.total, group.drains ? (group.asked ?? 0) : 0);
   const mayHaveExcess = hold.keepsExcess && (group.hasUnlisted || group.mayBeLower);
   if (endsExcess && (asked > wanted.total || mayHaveExcess)) return true;
-  const staying = members.filter(isStaying);
-  const hasSpare = (onDemand: boolean, target: number): boolean => {
-    const market = staying.filter((one) => one.onDemand === onDemand);
-    // While the other market is short they cannot go yet, but EC2 would end them all the same.
+  const isEnding = hold.keepsExcess ? !members.every(isStaying) : members.some(isLeaving);
+  return isEnding || (endsExcess && hasExcess(members, wanted, cover));
+}
+
+/** EC2 would end an instance of a market that has too many, even while the other is short. */
+function hasExcess(members: readonly Member[], { total, onDemand }: Capacity, cover: number): boolean {
+  const hasSpare = (isOnDemand: boolean, target: number): boolean => {
+    const market = members.filter((one) => isStaying(one) && one.onDemand === isOnDemand);
     const spare = unitsOf(market) - target;
     return market.some(({ units }) => units <= spare + SLACK);
   };
-  const hasExcess = hasSpare(true, wanted.onDemand + cover) || hasSpare(false, wanted.total - wanted.onDemand);
-  const isEnding = hold.keepsExcess ? staying.length < members.length : members.some(isLeaving);
-  return isEnding || (endsExcess && hasExcess);
+  return hasSpare(true, onDemand + cover) || hasSpare(false, total - onDemand);
 }
 
 /** With nothing to drain and all of the wanted capacity ready, any instance may go, and EC2's strategy picks best. */

@@ -9,7 +9,7 @@ import { same } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
 import { heldUntil } from "../backoff.ts";
 import { isOverdue } from "../fleet/deadline.ts";
-import { hasCapacity, isFulfilled } from "../fleet/life.ts";
+import { hasCapacity, isFulfilled, uncoveredTarget } from "../fleet/life.ts";
 import { alignmentOf } from "../fleet/patch.ts";
 import { newestPolicy } from "../goal.ts";
 import type { Need } from "../need.ts";
@@ -60,8 +60,17 @@ function isParked(resource: Resource, world: World): boolean {
   const { deleting, backoffs, fleets } = resource;
   const head = headOf(resource);
   const isCancelOwed = backoffs.cancel !== undefined || fleets.filter(isYielding).some(({ refusal }) => refusal);
-  const isRelieved = head?.state === "ended" || (head && isLive(head) && isFulfilled(head));
+  const isRelieved = head?.state === "ended" || (head && isLive(head) && hasMoreToGive(resource, head, world));
   return !deleting && !isCancelOwed && !isHoldingUp(resource, world) && !isRelieved;
+}
+
+/** It is fulfilled. But one that is left shrunk, under `report`, gave all that it has by the last look. */
+function hasMoreToGive(resource: Resource, head: LiveFleet, world: World): boolean {
+  const { progress } = resource.rollout ?? {};
+  const { total } = assessFleet(resource, head, world).desired.capacity;
+  const target = uncoveredTarget(head);
+  const hasGivenAll = target < total && progress?.wanted === total && progress.new >= target && !progress.problem;
+  return isFulfilled(head) && !hasGivenAll;
 }
 
 /** The only fleet was lost in the middle of a rollout, and no other has been begun. */
