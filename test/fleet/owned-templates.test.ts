@@ -177,6 +177,19 @@ test("a version that EC2 is slow to know is waited for", async () => {
   expect(running(stack)).toEqual([OTHER_AMI, OTHER_AMI]);
 });
 
+test("a version that is given up before EC2 shows it is still deleted", async () => {
+  const stack = await newStack({ scanIntervalSeconds: 60 });
+  await stack.apply("web", owningFleet());
+  await stack.advance(6 * MINUTE);
+  stack.control.setBehaviour({ lagHidesFromWrites: true });
+  stack.control.setTimings({ visibilityLagMs: 30 * SECOND });
+  await stack.put("web", patched());
+  await stack.until(() => images(stack)[0]?.length === 2);
+  await stack.put("web", owningFleet());
+  await stack.advance(8 * MINUTE);
+  expect(images(stack)).toEqual([[AMI]]);
+});
+
 describe("someone else deletes", () => {
   const theTemplate = (stack: Stack) => {
     stack.simulator.call("DeleteLaunchTemplate", { LaunchTemplateId: ours(stack)[0]?.id });

@@ -99,9 +99,11 @@ export class Service {
     // A spec that has expired wants no instances.
     if (Date.now() >= (shape.expiresAt ?? Number.POSITIVE_INFINITY)) return;
     const world = this.world();
-    // Once a one-time successor's jobs are ending, or it has taken over and died, nothing is wanted in their place.
+    // Once another one-time fleet's jobs are ending, or it has served and lost them, nothing is wanted in their place.
+    const hasLostJobs = ({ live, firstLaunchAt, hasInstances, createdAt }: Holding): boolean =>
+      live ? firstLaunchAt !== undefined && !hasInstances : createdAt > holding.createdAt;
     const isOver = (one: Holding): boolean =>
-      one.hasFinishedAJob || (Boolean(shape.jobMs) && one.createdAt > holding.createdAt && one.hasServed && !one.live);
+      one.hasFinishedAJob || (Boolean(shape.jobMs) && one.hasServed && hasLostJobs(one));
     if (world.ledger.of(shape.resource).some((one) => one !== holding && isOver(one))) return;
     const seemsReady = ({ readySince, lostAt, view }: Life): boolean =>
       readySince !== undefined || (lostAt !== undefined && (lostAt >= act.shownAt || (view.noticed && isUp(view))));

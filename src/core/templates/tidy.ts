@@ -96,7 +96,11 @@ export function beginTidying(
   const template = templateNamed(resource, name);
   const only = (next: Resource): ReturnType<typeof beginTidying> => ({ resource: next, calls: { do: "nothing" } });
   if (!template) return only(resource);
-  if ((!listed || !keep) && isNew(template, now)) return only(postponeTidying(resource, now));
+  // EC2 would answer that a version which is too new does not exist, and keep it.
+  const isUnlisted = ({ number, lost }: TemplateRecord["versions"][number]): boolean =>
+    !lost && !keep?.includes(number) && !listed?.some((one) => one.number === number);
+  const isTooSoon = !listed || !keep || (keep.length > 0 && template.versions.some(isUnlisted));
+  if (isTooSoon && isNew(template, now)) return only(postponeTidying(resource, now));
   const answered = withBackoff(resource, "templates", undefined);
   if (!listed) return only(keep?.length === 0 ? withoutTemplate(answered, name) : loseTemplate(answered, name));
   if (!keep) {
