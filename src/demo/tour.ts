@@ -68,11 +68,14 @@ class Tour {
   }
 
   async resize(): Promise<void> {
+    const { simulator } = this.#stack;
     this.#announce(`4. Resize: set target_capacity to ${RESIZED_CAPACITY}`);
     const before = this.#fleetId();
     await this.#edit(["spec", "target_capacity"], RESIZED_CAPACITY);
     await this.#apply();
-    const running = runningCapacity(this.#stack.simulator);
+    // EC2 counts an instance before it has booted, and the resize waited only for that count.
+    await until("The resized fleet did not become ready.", () => readyCapacity(simulator) >= RESIZED_CAPACITY);
+    const running = runningCapacity(simulator);
     const same = this.#fleetId() === before;
     this.#claim(same && running === RESIZED_CAPACITY, `${running} running, in ${same ? "the same" : "another"} fleet.`);
   }
@@ -80,8 +83,6 @@ class Tour {
   async replace(): Promise<void> {
     const { simulator } = this.#stack;
     this.#announce("5. Replace: change the image, and add a target group");
-    // EC2 counts an instance before it has booted, and the resize waited only for that count.
-    await until("The resized fleet did not become ready.", () => readyCapacity(simulator) === RESIZED_CAPACITY);
     const before = this.#fleetId();
     await this.#edit(["spec", "launch_specification", 0, "ami"], NEW_IMAGE);
     await this.#edit(["spec", "target_group_arns"], [TARGET_GROUP]);
