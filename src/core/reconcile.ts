@@ -104,8 +104,8 @@ export function reconcile(stored: Resource, world: World): Outcome {
     return same(current, next) ? current : next;
   }, stored);
   // Health was read only for the fleets that were live before. One that has turned up since would seem to serve nothing.
-  const hasTurnedUp = resource.fleets.filter(isLive).some(({ token }) => !liveFleetWith(stored, token));
-  if (world.health && hasTurnedUp) return reconcile(stored, { ...world, health: undefined });
+  if (world.health && resource.fleets.some((fleet) => isLive(fleet) && !liveFleetWith(stored, fleet.token)))
+    return reconcile(stored, { ...world, health: undefined });
   return { resource: narrate(stored, resource), next: nextMove(resource, world) };
 }
 

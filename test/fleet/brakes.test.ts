@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import {
   AMI,
+  blackOut,
   cancelOutside,
   condition,
   fleet,
@@ -24,8 +25,12 @@ async function scanFor(stack: Stack, minutes: number, every = 5) {
   return stack.get("web");
 }
 
-const blackOut = (stack: Stack, actions = /^DescribeSpotFleetRequests$/) =>
-  stack.aroundCall(async (call, run) => (actions.test(call.action) ? {} : run()));
+/** One move of a rival that wants a capacity of five, and the time until its next. */
+async function rivalStrikes(stack: Stack, id: string) {
+  const live = stack.simulator.fleet(id);
+  if (live?.state === "active" && live.targetCapacity !== 5) resizeOutside(stack, id, 5);
+  await stack.advance(12 * SECOND);
+}
 
 describe("short is not broken", () => {
   test("a successor waits out a shortage that EC2 words as a bad configuration", async () => {
@@ -145,11 +150,7 @@ describe("someone else has a say", () => {
     if (row.override) await scale(stack, { target_capacity: row.override, duration: "1h" });
     stack.control.setTimings({ pendingMs: 0, bootMs: 0, targetHealthyMs: 0, targetDrainMs: 2 * MINUTE });
     async function fight(rounds: number) {
-      for (let round = 0; round < rounds; round++) {
-        const live = stack.simulator.fleet(id);
-        if (live?.state === "active" && live.targetCapacity !== 5) resizeOutside(stack, id, 5);
-        await stack.advance(12 * SECOND);
-      }
+      for (let round = 0; round < rounds; round++) await rivalStrikes(stack, id);
     }
     await fight(15);
     const contested = await stack.get("web");
@@ -168,11 +169,7 @@ describe("someone else has a say", () => {
       const id = idOf(await stack.get("web"));
       if (isOverridden) await scale(stack, { target_capacity: 1 });
       stack.control.setTimings({ pendingMs: 0, bootMs: 0, targetHealthyMs: 0, targetDrainMs: 2 * MINUTE });
-      while (!condition(await stack.get("web"), "Contested")) {
-        const live = stack.simulator.fleet(id);
-        if (live?.state === "active" && live.targetCapacity !== 5) resizeOutside(stack, id, 5);
-        await stack.advance(12 * SECOND);
-      }
+      while (!condition(await stack.get("web"), "Contested")) await rivalStrikes(stack, id);
       await stack.advance(MINUTE);
       if (stack.simulator.fleet(id)?.targetCapacity !== 5) resizeOutside(stack, id, 5);
       await stack.advance(2 * MINUTE);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { condition, fleet, newStack, OTHER_AMI, type Stack } from "../support/fleets.ts";
+import { blackOut, condition, fleet, newStack, OTHER_AMI, type Stack } from "../support/fleets.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
 describe("a delete", () => {
@@ -122,7 +122,7 @@ describe("a delete", () => {
 
   test("that is taken back spares a fleet that has come to serve while EC2 knew nothing of it", async () => {
     const stack = await newStack({ scanIntervalSeconds: 60 });
-    const show = stack.aroundCall(async (call, run) => (call.action === "DescribeSpotFleetRequests" ? {} : run()));
+    const show = blackOut(stack);
     stack.control.setBehaviour({ lagHidesFromWrites: true });
     stack.control.setTimings({ visibilityLagMs: 15 * SECOND, launchMs: 0 });
     await stack.put("web", fleet());

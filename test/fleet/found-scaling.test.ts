@@ -9,6 +9,18 @@ const copy = (fleetId: string) => ({ fleetId, bounds: [2, 20], suspended: [], po
 const on = (stack: Stack, id: string) => scaling(stack).find(({ fleetId }) => fleetId === id);
 const theirAlarm = (stack: Stack) => alarms(stack).find(({ name }) => name === "busy")?.definition;
 
+/** A scan has seen their scaling, which a cancel will drop. */
+async function scannedWithTheirScaling() {
+  const stack = await newStack({
+    scanIntervalSeconds: 60,
+    simulator: { behaviour: { scalingAfterCancel: "dropped" } },
+  });
+  const id = idOf(await stack.apply("web", fleet(THEIRS)));
+  scaleOutside(stack, id, "rate(1 day)");
+  await stack.advance(2 * MINUTE);
+  return { stack, id };
+}
+
 test("each new fleet gets a copy, the plan says so, and their alarm is as it was", async () => {
   const stack = await serving(web(THEIRS));
   scaleOutside(stack, idOf(await stack.get("web")), "rate(1 day)");
@@ -36,13 +48,7 @@ test("each new fleet gets a copy, the plan says so, and their alarm is as it was
 });
 
 test("a healed fleet gets the copy that a scan took, though the cancel has dropped the original", async () => {
-  const stack = await newStack({
-    scanIntervalSeconds: 60,
-    simulator: { behaviour: { scalingAfterCancel: "dropped" } },
-  });
-  const id = idOf(await stack.apply("web", fleet(THEIRS)));
-  scaleOutside(stack, id, "rate(1 day)");
-  await stack.advance(2 * MINUTE);
+  const { stack, id } = await scannedWithTheirScaling();
   expect(stack.sent("RegisterScalableTarget").filter((call) => call.SuspendedState)).toEqual([]);
   cancelOutside(stack, id);
   await stack.advance(2 * MINUTE);
@@ -50,13 +56,7 @@ test("a healed fleet gets the copy that a scan took, though the cancel has dropp
 });
 
 test("the copy outlasts a heal that fails for a long time", async () => {
-  const stack = await newStack({
-    scanIntervalSeconds: 60,
-    simulator: { behaviour: { scalingAfterCancel: "dropped" } },
-  });
-  const id = idOf(await stack.apply("web", fleet(THEIRS)));
-  scaleOutside(stack, id, "rate(1 day)");
-  await stack.advance(2 * MINUTE);
+  const { stack, id } = await scannedWithTheirScaling();
   const mend = stack.control.addFault({ action: "RequestSpotFleet", code: "MaxSpotFleetRequestCountExceeded" });
   cancelOutside(stack, id);
   await stack.advance(8 * MINUTE);

@@ -104,3 +104,7 @@ export function cancelOutside(stack: Stack, id: string, TerminateInstances = tru
 export function resizeOutside(stack: Stack, SpotFleetRequestId: string, TargetCapacity: number) {
   stack.simulator.call("ModifySpotFleetRequest", { SpotFleetRequestId, TargetCapacity });
 }
+
+/** These calls answer with nothing, until the function that this returns is called. */
+export const blackOut = (stack: Stack, actions = /^DescribeSpotFleetRequests$/) =>
+  stack.aroundCall(async (call, run) => (actions.test(call.action) ? {} : run()));

@@ -110,15 +110,12 @@ function reviewed(
   const runs = instanceState === "running";
   // A load balancer refuses a whole registration for one instance that does not run.
   if (state === "recalled" && !runs) return { ...entry, state: "restored", at: now };
+  // A deregistration that hung can land after the instance was put back.
+  const shouldServe = state === "restored" && runs && now >= at + TIMING.staleRead;
+  if (shouldServe && !entry.again && isKeptFromWork(entry.id, attachments, health))
+    return { ...entry, state: "recalled", again: true, at: now };
   // A stale read can lose an instance, or bring a terminated one back.
-  if (!instanceState) return now < at + TIMING.longestLag ? entry : undefined;
-  if (state === "restored") {
-    // A deregistration that hung can land after the instance was put back.
-    const isOutAgain =
-      runs && !entry.again && now >= at + TIMING.staleRead && isKeptFromWork(entry.id, attachments, health);
-    if (isOutAgain) return { ...entry, state: "recalled", again: true, at: now };
-    return now < at + TIMING.longestLag ? entry : undefined;
-  }
+  if (!instanceState || state === "restored") return now < at + TIMING.longestLag ? entry : undefined;
   if (state === "recalled" && !isAttached(attachments)) return undefined;
   // One that was chosen while it booted can get work before it is out.
   const wereWorking = entry.wereWorking || isWorking(entry.id, attachments, health) || undefined;

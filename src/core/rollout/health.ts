@@ -1,7 +1,7 @@
 // Whether one instance is healthy, and whether it has finished draining.
 import { groupBy } from "../../lib/collections.ts";
 import type { LiveFleet } from "../../model/fleet.ts";
-import { type Balancer, type Health, nameOf } from "../../model/health.ts";
+import { type Balancer, type Health, nameOf, type Registration } from "../../model/health.ts";
 import type { Instance } from "../../model/observation.ts";
 import {
   classicBalancersOf,
@@ -61,7 +61,7 @@ export function problemOf(
 /** Some check has found it wanting. Otherwise one that is not healthy is still waiting for its first verdicts. */
 export function hasFailedACheck(id: string, { balancers }: Attachments, health: Health): boolean {
   const checks = health.statusChecks.get(id);
-  const registrations = balancers.map((balancer) => health.registrations.get(nameOf(balancer))?.get(id));
+  const registrations = registrationsOf(id, balancers, health);
   return (
     checks === "impaired" ||
     (checks === "ok" && registrations.some((one) => one?.state === "unhealthy" && !one.isInitial))
@@ -85,27 +85,32 @@ export function problemsOf(members: readonly Member[]): string[] {
 
 /** A load balancer or the cluster would still give it new work. */
 export function takesWork(id: string, { balancers, cluster }: Attachments, health: Health): boolean {
-  const states = balancers.map((balancer) => health.registrations.get(nameOf(balancer))?.get(id)?.state);
   return (
-    states.some((state) => state && state !== "draining") ||
+    registrationsOf(id, balancers, health).some(isOpen) ||
     (cluster !== undefined && health.containers.get(id)?.state === "active")
   );
 }
 
 /** Some load balancer, or the cluster, gives it no new work. */
 export function isKeptFromWork(id: string, { balancers }: Attachments, health: Health): boolean {
-  const states = balancers.map((balancer) => health.registrations.get(nameOf(balancer))?.get(id)?.state);
-  return states.some((state) => !state || state === "draining") || health.containers.get(id)?.state === "draining";
+  return !registrationsOf(id, balancers, health).every(isOpen) || health.containers.get(id)?.state === "draining";
 }
 
 export function isWorking(id: string, { balancers }: Attachments, health: Health): boolean {
-  const isHealthyIn = (balancer: Balancer): boolean =>
-    health.registrations.get(nameOf(balancer))?.get(id)?.state === "healthy";
-  return balancers.some(isHealthyIn) || hasTasks(id, health);
+  return registrationsOf(id, balancers, health).some((one) => one?.state === "healthy") || hasTasks(id, health);
 }
 
 export function isRegistered(id: string, { balancers }: Attachments, health: Health): boolean {
   return balancers.some((balancer) => health.registrations.get(nameOf(balancer))?.has(id));
+}
+
+/** One for each load balancer. Undefined where the instance is not registered. */
+function registrationsOf(id: string, balancers: readonly Balancer[], health: Health): (Registration | undefined)[] {
+  return balancers.map((balancer) => health.registrations.get(nameOf(balancer))?.get(id));
+}
+
+function isOpen(registration: Registration | undefined): boolean {
+  return registration !== undefined && registration.state !== "draining";
 }
 
 export function hasTasks(id: string, health: Health): boolean {

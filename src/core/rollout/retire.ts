@@ -101,7 +101,7 @@ export function retiringNeeds(resource: Resource, world: World): Need[] {
 
 /** A new fleet that EC2 does not describe may have instances in service by now, even after a cancel. Only their own list can tell. */
 function isOutOfSight(resource: Resource, fleet: OutgoingFleet, world: World): boolean {
-  if (fleet.state === "yielding" || fleet.inService || world.observations.get(fleet.id) !== null) return false;
+  if (fleet.inService || world.observations.get(fleet.id) !== null) return false;
   // A delete waits for it only so as to drain it, and not for ever.
   const drains = newestPolicy(resource, world).drainMs !== undefined;
   return !resource.deleting || (drains && world.now < fleet.since + TIMING.longestLag);
