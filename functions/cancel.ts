@@ -1,5 +1,5 @@
 import { connectEc2 } from "../src/aws/ec2.ts";
-import { connectWriters } from "../src/backends/index.ts";
+import { connectCancellers } from "../src/backends/index.ts";
 import { onLambda } from "../src/runtime/lambda.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
 import { type StepHandler, stepHandler } from "../src/workflow/step.ts";
@@ -8,7 +8,7 @@ import { connectPorts } from "./wiring/ports.ts";
 
 export function createHandler(runtime: Runtime): StepHandler {
   const ec2 = connectEc2(runtime, "once");
-  const ports = { ...connectPorts(runtime), writers: connectWriters(ec2) };
+  const ports = { ...connectPorts(runtime), cancellers: connectCancellers(ec2) };
   return stepHandler("Cancel", ports, cancel);
 }
 

@@ -2,7 +2,7 @@ import { connectScaling } from "../src/aws/autoscaling.ts";
 import { connectEc2 } from "../src/aws/ec2.ts";
 import { connectEventBus } from "../src/aws/event-bus.ts";
 import { connectWorkflow } from "../src/aws/executions.ts";
-import { connectReaders, connectWriters } from "../src/backends/index.ts";
+import { connectCancellers, connectReaders } from "../src/backends/index.ts";
 import { type Handler, lambda, onLambda } from "../src/runtime/lambda.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
 import { scan } from "../src/watch/scan.ts";
@@ -18,7 +18,7 @@ export function createHandler(runtime: Runtime): Handler<unknown, void> {
     prices: connectFreshPrices(runtime, core, ec2),
     ec2,
     readers: connectReaders(ec2),
-    writers: connectWriters(ec2),
+    cancellers: connectCancellers(ec2),
     bus: connectEventBus(runtime),
     workflow: connectWorkflow(runtime),
   };

@@ -118,12 +118,14 @@ export interface Writer {
   modify(id: string, settings: Settings): Promise<Answer>;
   /** Changes settings of one of its instances, which now has `live`. Sending it twice does no harm. */
   configure(instanceId: string, changes: InstanceSettings, live: InstanceSettings): Promise<Answer>;
-  cancel(id: string, terminate: boolean): Promise<Answer>;
 }
+
+export type Canceller = (id: string, terminate: boolean) => Promise<Answer>;
 
 /** By the back end's name. */
 export type Readers = (backend: string) => Reader;
 export type Writers = (backend: string) => Writer;
+export type Cancellers = (backend: string) => Canceller;
 
 export const traitsAmong: (backends: readonly Backend[]) => (spec: Spec) => Traits = memoize((backends) =>
   memoize((spec) => {

@@ -1,5 +1,5 @@
 // Fleets that carry our ownership tags and are in no record.
-import type { Writers } from "../model/backend.ts";
+import type { Cancellers } from "../model/backend.ts";
 import { hasId, isLive } from "../model/fleet.ts";
 import { isAlive, type Observation } from "../model/observation.ts";
 import type { Resource } from "../model/resource.ts";
@@ -56,7 +56,7 @@ export class Census {
  * looks just like a leftover.
  */
 export async function sweepOrphans(
-  ports: Ports & { writers: Writers },
+  ports: Ports & { cancellers: Cancellers },
   kind: Kind,
   listed: readonly Listed[],
   census: Census,
@@ -88,7 +88,7 @@ export async function sweepOrphans(
     const release = await findRelease(ports.table, id);
     if (explainsTags(release, ports.now())) continue;
     if (isUnclaimed && !release) {
-      const answer = await ports.writers(backend).cancel(id, proof.terminate);
+      const answer = await ports.cancellers(backend)(id, proof.terminate);
       ports.log.warn("Cancelling a leftover", {
         kind,
         name,

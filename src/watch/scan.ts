@@ -3,7 +3,7 @@ import pMap from "p-map";
 import { describeScaling, type ScalingClients } from "../aws/autoscaling.ts";
 import { runningExecutions } from "../aws/executions.ts";
 import { isLastinglyShort } from "../core/status/phase.ts";
-import type { Writers } from "../model/backend.ts";
+import type { Cancellers } from "../model/backend.ts";
 import { contestedIn } from "../model/repairs.ts";
 import { type Ref, type Resource, specHashesOf } from "../model/resource.ts";
 import type { ScalingByFleet } from "../model/scaling.ts";
@@ -32,7 +32,7 @@ export type ScanPorts = AnnouncingPorts &
   CorePorts &
   Ec2Readers &
   PricingPorts &
-  ScalingClients & { writers: Writers };
+  ScalingClients & { cancellers: Cancellers };
 
 // The Lambda may run for five minutes. The rest is for the page in hand and for saving our place.
 const TIME_BUDGET_MS = 200_000;

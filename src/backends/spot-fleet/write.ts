@@ -1,11 +1,10 @@
 import {
-  CancelSpotFleetRequestsCommand,
   ModifySpotFleetRequestCommand,
   RequestSpotFleetCommand,
   type SpotFleetRequestConfigData,
 } from "@aws-sdk/client-ec2";
 import type { Ec2 } from "../../aws/ec2.ts";
-import { answerTo, cancelMeaning, safeText } from "../../aws/errors.ts";
+import { answerTo } from "../../aws/errors.ts";
 import type { Answer, Writer } from "../../model/backend.ts";
 import { type FleetSpec, type Settings, toFleetConfig, toFleetModification } from "../../spec/index.ts";
 import { forStoring, sendStored } from "../request.ts";
@@ -25,7 +24,6 @@ export function spotFleetWriter(ec2: Ec2): Writer {
       }),
     modify: (id, settings) => modify(ec2, id, settings),
     configure: (id) => Promise.reject(new Error(`${id} is in a fleet, and gets all its settings at launch.`)),
-    cancel: (id, terminate) => cancel(ec2, id, terminate),
   };
 }
 
@@ -44,20 +42,4 @@ async function modify(ec2: Ec2, id: string, settings: Settings): Promise<Answer>
   if (answer.is !== "done" || answer.value.Return !== false) return answer;
   const message = `EC2 did not accept the change to ${id}, and gave no reason.`;
   return { is: "unknown", cause: { reason: "ModifyNotAccepted", message } };
-}
-
-async function cancel(ec2: Ec2, id: string, terminate: boolean): Promise<Answer> {
-  const command = new CancelSpotFleetRequestsCommand({ SpotFleetRequestIds: [id], TerminateInstances: terminate });
-  const answer = await answerTo(ec2.send(command));
-  if (answer.is !== "done") return answer;
-  const { SuccessfulFleetRequests = [], UnsuccessfulFleetRequests = [] } = answer.value;
-  if (SuccessfulFleetRequests.some((fleet) => fleet.SpotFleetRequestId === id)) return answer;
-  // A refusal arrives inside a successful reply.
-  const error = UnsuccessfulFleetRequests.find((fleet) => fleet.SpotFleetRequestId === id)?.Error;
-  const message = safeText(error?.Message ?? `EC2's reply does not mention ${id}.`);
-  return {
-    is: "refused",
-    meaning: cancelMeaning(error?.Code),
-    cause: { reason: error?.Code ?? "CancelNotConfirmed", message },
-  };
 }

@@ -1,5 +1,5 @@
 import { cancelRefused, cancelSent } from "../../core/rollout/cancel.ts";
-import type { Answer, Writers } from "../../model/backend.ts";
+import type { Answer, Cancellers } from "../../model/backend.ts";
 import { isOutgoing } from "../../model/fleet.ts";
 import { fleetWith, note, type Resource, taskFor, withFleet } from "../../model/resource.ts";
 import type { TaskFor } from "../../model/task.ts";
@@ -9,13 +9,13 @@ import { movedOn } from "../lease.ts";
 import type { StepResult } from "../state.ts";
 import { CONTINUE, type Work } from "../step.ts";
 
-export async function cancel(ports: Ports & { writers: Writers }, work: Work): Promise<StepResult> {
+export async function cancel(ports: Ports & { cancellers: Cancellers }, work: Work): Promise<StepResult> {
   const task = taskFor(work.resource, "Cancel");
   const fleet = task && fleetWith(work.resource, task.token);
   // A retry may come long after the read that showed the successor fulfilled, so it asks for a new decision.
   if (!task || !fleet || !isOutgoing(fleet) || work.resource.lease?.resting) return CONTINUE;
 
-  const answer = await ports.writers(fleet.backend).cancel(fleet.id, task.terminate);
+  const answer = await ports.cancellers(fleet.backend)(fleet.id, task.terminate);
   if (answer.is === "refused" && answer.meaning === "throttled") throw new CallFailed(answer);
   if (answer.is === "refused" && answer.meaning !== "busy" && answer.meaning !== "not-found") {
     const { reason, message } = answer.cause;
