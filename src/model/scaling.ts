@@ -11,7 +11,8 @@ export type ScalingByFleet = ReadonlyMap<string, ScalingSetup>;
 
 /** Scaling that the spec does not declare. It is left as it is on the fleet `id`, and each new fleet gets a copy. */
 export interface FoundScaling extends ScalingSetup {
-  id: string;
+  /** Absent once we have taken it off that fleet, which may yet be wanted again. */
+  id?: string;
   tags?: Tags;
   /** Reads have not shown it since then. EC2 may be about to show that the fleet is cancelled. */
   missingSince?: number;

@@ -55,6 +55,19 @@ test("a healed fleet gets the copy that a scan took, though the cancel has dropp
   expect(scaling(stack)).toEqual([copy(idOf(await stack.get("web")))]);
 });
 
+test("a delete that is taken back gives the fleet the scaling again that it had taken off", async () => {
+  const fields = { ...THEIRS, draining_timeout: "5m" };
+  const stack = await serving(web(fields));
+  scaleOutside(stack, idOf(await stack.get("web")), "rate(1 day)");
+  const id = idOf(await stack.apply("web", patched(fields)));
+  await stack.advance(15 * MINUTE);
+  await stack.api("DELETE", "/fleets/web");
+  await stack.until(() => !on(stack, id));
+  await stack.put("web", patched(fields));
+  await stack.advance(15 * MINUTE);
+  expect([idOf(await stack.get("web")), on(stack, id)]).toEqual([id, copy(id)]);
+});
+
 test("the copy outlasts a heal that fails for a long time", async () => {
   const { stack, id } = await scannedWithTheirScaling();
   const mend = stack.control.addFault({ action: "RequestSpotFleet", code: "MaxSpotFleetRequestCountExceeded" });

@@ -70,7 +70,7 @@ export function hasAlarms(found: FoundScaling | undefined): boolean {
 /** Not if its fleet was cancelled outside within a scan of its coming, or while part of it was too new to show. */
 function couldBeCopied({ foundScaling, ledger }: World, uid: string): boolean {
   const found = foundScaling.get(uid);
-  if (!found) return false;
+  if (!found?.id) return false;
   const { meddled, scalingAttachedAt = 0, endedAt = Number.POSITIVE_INFINITY } = ledger.behind(found.id) ?? {};
   return !meddled?.has("life") || (hasAlarms(found) && endedAt > scalingAttachedAt + MINUTE);
 }

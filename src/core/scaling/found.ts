@@ -28,6 +28,12 @@ export function refreshFoundScaling(
   return isTheirs ? withFoundScaling(resource, id, live, 0, world) : resource;
 }
 
+/** We are about to deregister the fleet `id`. From then on, scaling that it lacks says nothing about its owner's wishes. */
+export function takenOff(resource: Resource, id: string): Resource {
+  const { foundScaling: found } = resource;
+  return found?.id === id ? { ...resource, foundScaling: { ...found, id: undefined } } : resource;
+}
+
 /** Takes in a read of the fleet `id`. A target that it does not show is forgotten once `patienceMs` have passed. */
 export function withFoundScaling(
   resource: Resource,

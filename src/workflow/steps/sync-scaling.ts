@@ -15,7 +15,7 @@ import {
   sendingScaling,
   sentScaling,
 } from "../../core/scaling/calls.ts";
-import { refreshFoundScaling } from "../../core/scaling/found.ts";
+import { refreshFoundScaling, takenOff } from "../../core/scaling/found.ts";
 import { postponeScaling } from "../../core/scaling/needs.ts";
 import { wantedScaling } from "../../core/scaling/wanted.ts";
 import { traitsAmong } from "../../model/backend.ts";
@@ -71,7 +71,7 @@ async function sync(ports: ScalingPorts, work: Work, id: string): Promise<void> 
   let isOurs = false;
   await work.edit((resource) => {
     isOurs = taskFor(resource, "SyncScaling")?.id === id && same(registrationOf(resource, id), last);
-    return isOurs ? withRegistration(resource, sending) : resource;
+    return isOurs ? withRegistration(calls.deregister ? takenOff(resource, id) : resource, sending) : resource;
   });
   if (!isOurs) return;
 
