@@ -1,8 +1,21 @@
 // What makes a new instance ready, and how a successor that never gets there fails.
 import { describe, expect, test } from "vitest";
 import type { Look } from "./look.ts";
-import { after, check, type Row } from "./outcome.ts";
-import { BALANCED, backoff, type Fields, MINUTE, NOW, type Read, replacing, SECOND } from "./support.ts";
+import { after, check, pass, type Row } from "./outcome.ts";
+import {
+  ago,
+  applied,
+  BALANCED,
+  backoff,
+  type Fields,
+  MINUTE,
+  NOW,
+  REPRICED,
+  type Read,
+  replacing,
+  SECOND,
+  sized,
+} from "./support.ts";
 
 const HELD_BACK = { fleets: ["old serving ready", "new candidate launching"], departures: [], next: "wait" };
 const ECS = { ecs_cluster: "jobs" };
@@ -119,4 +132,18 @@ describe("a rollout fails", () => {
       { failure: "NoCapacity", retryIn: MINUTE },
     ],
   ])("%s", check);
+});
+
+test("a batch that begins in the look that finds the last one ready gets a time of its own", () => {
+  const spec = { rollout: { max_surge: 1, max_unavailable: 1 } };
+  const hold = { total: 1, onDemand: 0, cover: 0, keepsExcess: false };
+  const shrunk = { total: 3, onDemand: 0, cover: 0, keepsExcess: true };
+  const given = replacing({
+    spec,
+    fleet: { hold: shrunk, applied: { ...applied(spec), hold: shrunk } },
+    successor: { hold, applied: { ...applied({ ...spec, ...REPRICED }), hold } },
+    rollout: { since: ago(MINUTE), batch: { token: "new", target: 1, waitingSince: ago(MINUTE), setbacks: 0 } },
+  });
+  const { record } = pass(given, { old: sized(3), new: sized(1) });
+  expect(record.rollout?.batch).toMatchObject({ target: 2, waitingSince: NOW, setbacks: 0 });
 });

@@ -32,7 +32,11 @@ export function roll(stored: Resource, world: World): Resource {
   const resource = withRollout(warmed, { batch: withShortage(warmed, world) }, now);
 
   const before = situationOf(resource, world, health);
-  const allotted = carryOut(resource, allot(before), now);
+  // One look can find a batch ready and begin the next, which then gets a time of its own.
+  const timed = before.isBatchReady
+    ? withRollout(resource, { batch: nextBatch(resource, before, now) }, now)
+    : resource;
+  const allotted = carryOut(timed, allot(before), now);
   const after = situationOf(allotted, world, health);
   const tracked = withRollout(allotted, { batch: nextBatch(allotted, after, now) }, now);
   return endRefresh(noteHealth(forgetRefusals(tracked, after, now), after), after);
