@@ -219,6 +219,17 @@ describe("someone else deletes", () => {
     expect(running(stack)).toEqual([AMI, AMI, AMI]);
   });
 
+  test("a one-time fleet's template, which its successor's does not heal", async () => {
+    const stack = await serving(owningFleet({ fleet_type: "request" }));
+    theTemplate(stack);
+    await stack.advance(7 * MINUTE);
+    await stack.api("POST", "/fleets/web/taint");
+    await stack.until(() => stack.live().length === 2);
+    await stack.advance(20 * SECOND);
+    expect(condition(await stack.get("web"), "Drifted")).toMatchObject({ reason: "TemplateDeleted" });
+    expect(await stack.reasons("web")).not.toContain("Healed");
+  });
+
   test("the template under report, which is only said", async () => {
     const stack = await newStack();
     await stack.apply("web", owningFleet({ drift_policy: "report" }));

@@ -3,12 +3,13 @@ import { hasBeenReady, type Serving } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
 import { note, type Resource, registrationOf, servingOf, warn } from "../../model/resource.ts";
-import { type Change, type MutableSetting, settingAt } from "../../spec/index.ts";
+import { type Change, type MutableSetting, settingAt, settingChanges } from "../../spec/index.ts";
 import { assessFleet } from "../assess.ts";
 import { hasStopped } from "../backoff.ts";
 import { instanceFaults } from "../fleet/instance-faults.ts";
 import { faultOf } from "../fleet/life.ts";
 import { steadyObservation } from "../fleet/writes.ts";
+import type { Current } from "../inputs.ts";
 import { nextToMake } from "../templates/make.ts";
 import type { World } from "../world.ts";
 import { instanceSettingDrift, SETTING_DRIFTS } from "./instance-settings.ts";
@@ -47,7 +48,7 @@ function driftIn(resource: Resource, world: World): Reason | undefined {
   if (current?.life === "ended") return undefined;
   if (observed?.state === "vanished") return { reason: "FleetVanished", message: `EC2 no longer knows ${id}.` };
   if (current?.life === "gone") return { reason: "FleetCancelled", message: `${id} was cancelled outside spotkeeper.` };
-  if (current && nextToMake(resource, current.applied))
+  if (current && (nextToMake(resource, current.applied) || isStillWithoutTemplate(resource, current)))
     return { reason: "TemplateDeleted", message: `The launch template of ${id} is gone, so it can launch nothing.` };
   if (decision.drift.length > 0) return describe(decision.drift, current?.mutable ?? []);
   const scaling = registrationOf(resource, id)?.drift;
@@ -55,6 +56,13 @@ function driftIn(resource: Resource, world: World): Reason | undefined {
   const cause = faultOf(fleet)?.cause;
   if (cause && hasBeenReady(fleet)) return { reason: "FleetInError", message: cause.message };
   return instanceSettingDrift(resource, fleet, world) ?? instanceTagDrift(resource, fleet, world);
+}
+
+/** A one-time fleet cannot be given a template that has been made again, as for its successor. */
+function isStillWithoutTemplate({ drift }: Resource, { mutable, live, expected }: Current): boolean {
+  const field = "launch_template_config";
+  if (drift?.reason !== "TemplateDeleted" || !live || mutable.some(({ name }) => name === field)) return false;
+  return settingChanges(field, live.spec, expected).length > 0;
 }
 
 function describe(drift: readonly Change[], mutable: readonly MutableSetting[]): Reason {
