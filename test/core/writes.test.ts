@@ -116,6 +116,11 @@ describe("seeing a write", () => {
       { latest: { state: "seen" }, inDoubt: THREE_IN_DOUBT, tries: 0 },
     ],
     [
+      "a write that no read has shown stays in doubt once its field is left alone",
+      inLine(three("accepted"), NOW),
+      { latest: undefined, inDoubt: THREE_IN_DOUBT },
+    ],
+    [
       "a doubt ends when the fleet is in line after the longest lag",
       inLine(shown("sent"), NOW + 5 * MINUTE),
       { inDoubt: [] },

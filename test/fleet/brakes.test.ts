@@ -179,6 +179,22 @@ describe("someone else has a say", () => {
     },
   );
 
+  test("a truce with a rival that lowers a held fleet cuts no instance off", async () => {
+    const stack = await serving(balanced({ target_capacity: 7 }));
+    const id = idOf(await stack.get("web"));
+    stack.control.setTimings({ pendingMs: 0, bootMs: 0, targetHealthyMs: 0, targetDrainMs: 8 * MINUTE });
+    await stack.put("web", balanced({ target_capacity: 6 }));
+    await stack.until(() => stack.sent("DeregisterTargets").length === 1);
+    const lower = { SpotFleetRequestId: id, TargetCapacity: 5, ExcessCapacityTerminationPolicy: "noTermination" };
+    for (let round = 0; round < 70; round++) {
+      const live = stack.simulator.fleet(id);
+      if (live?.state === "active" && live.targetCapacity !== 5) stack.simulator.call("ModifySpotFleetRequest", lower);
+      await stack.advance(12 * SECOND);
+    }
+    expect(await stack.reasons("web")).toContain("Contested");
+    expect([stack.cutOff(), stack.seen.leastReady]).toEqual([[], 6]);
+  });
+
   test("a scaler that lowers the target to choose the instance itself loses none to us", async () => {
     const stack = await newStack();
     const SpotFleetRequestId = idOf(await stack.apply("web", fleet({ ignore_changes: ["target_capacity"] })));

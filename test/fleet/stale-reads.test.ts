@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { FleetView } from "../../src/simulator/types.ts";
-import { AMI, condition, idOf, newStack, resizeOutside, type Stack, templateFleet } from "../support/fleets.ts";
+import { AMI, condition, fleet, idOf, newStack, resizeOutside, type Stack, templateFleet } from "../support/fleets.ts";
+import { serving } from "../support/rollouts.ts";
 import { MINUTE, SECOND } from "../support/stack.ts";
 
 const pools = (instance_type: string) => templateFleet({}, [{ instance_type }]).launch_template_config;
@@ -80,7 +81,8 @@ async function expectLastEdit({ settings, drift_policy, stale, apart, edits, arr
     await stack.put("web", spec(value));
     await stack.advance(apart * SECOND);
   }
-  await stack.advance(3 * stale * SECOND + 90 * SECOND);
+  // A scale-in waits out a rise that no read has shown.
+  await stack.advance(3 * stale * SECOND + 5 * MINUTE);
 
   const web = await stack.get("web");
   expect({
@@ -157,6 +159,18 @@ describe.each(["heal", "report"])("under `%s`, the last edit wins", (drift_polic
     const settled = await stack.get("box");
     expect([settled.status.phase, condition(settled, "Drifted")?.status]).toEqual(["active", "False"]);
   });
+});
+
+test("a rise that is taken back before any read has shown it costs no ready instance", async () => {
+  const stack = await serving(fleet({ target_capacity: 3 }));
+  await stack.advance(MINUTE);
+  stack.control.setTimings({ staleReadMs: MINUTE, visibilityLagMs: MINUTE, pendingMs: 4 * MINUTE });
+  await stack.put("web", fleet({ target_capacity: 12 }));
+  await stack.until(() => stack.simulator.instances().length === 12);
+  await stack.put("web", fleet({ target_capacity: 3 }));
+  await stack.advance(8 * MINUTE);
+  const { phase } = (await stack.get("web")).status;
+  expect([phase, stack.running().length, stack.seen.leastReady]).toEqual(["active", 3, 3]);
 });
 
 describe("an outside resize after edits there and back", () => {

@@ -4,7 +4,6 @@ import { candidateOf, type Resource } from "../../model/resource.ts";
 import { uncoveredTarget } from "../fleet/life.ts";
 import { specAt } from "../fleet/writes.ts";
 import type { Rules } from "../goal.ts";
-import { TIMING } from "../timing.ts";
 import type { World } from "../world.ts";
 
 /**
@@ -24,10 +23,4 @@ export function concededTotal(
     .flat()
     .map((one) => capacityOf(specAt(one, resource, world)).total);
   return ours.includes(fleet.observed.target) ? undefined : uncoveredTarget(fleet);
-}
-
-/** A truce can begin on a read from before our last repair. Then the target is ours, and lower than the reads say. */
-export function isTruceInDoubt({ repairs }: Resource, now: number): boolean {
-  const { contest, calls } = repairs?.[CAPACITY_FIELDS.total] ?? {};
-  return contest?.until !== undefined && calls !== undefined && now < calls.at + TIMING.longestLag;
 }

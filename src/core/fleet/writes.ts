@@ -103,9 +103,11 @@ export function seen(writes: Writes, latest: Write, before: Target, now: number)
 }
 
 /** The fleet is as it should be, so only the writes that may still land, or show, are remembered. */
-export function inLine({ latest, inDoubt }: Writes, observedAt: number): Writes {
+export function inLine(writes: Writes, observedAt: number): Writes {
+  const unseen = unconfirmedWrite(writes);
+  const inDoubt = unseen ? doubting(writes, unseen) : writes.inDoubt;
   return {
-    latest: latest?.state === "seen" ? latest : undefined,
+    latest: unseen ? undefined : writes.latest,
     inDoubt: inDoubt.filter(({ until }) => until >= observedAt),
     tries: 0,
   };

@@ -43,8 +43,8 @@ export interface Group {
   hold?: Hold;
   /** It may have instances that are too new to be listed. */
   hasUnlisted?: boolean;
-  /** Its target may be lower than the reads say. */
-  mayBeLower?: boolean;
+  /** In a truce, lifting its hold sets no target. This is the lowest that it may then have. */
+  leftAt?: number;
   hasStarted: boolean;
   /** It can be resized, and its instances terminated one by one. */
   divisible: boolean;

@@ -11,7 +11,6 @@ import { currentVersions } from "../../model/templates.ts";
 import { endsExcess, same } from "../../spec/index.ts";
 import { assessFleet, assessResource } from "../assess.ts";
 import { allowanceOf, buysNothing, forgoneUnits, unaffordable } from "../budget/allowance.ts";
-import { isTruceInDoubt } from "../capacity/truce.ts";
 import { isStopped, wantedCapacity } from "../capacity/wanted.ts";
 import { hasStarted, uncoveredTarget } from "../fleet/life.ts";
 import { alignmentOf } from "../fleet/patch.ts";
@@ -167,7 +166,7 @@ function groupOf(resource: Resource, fleet: LiveFleet, world: World, health: Hea
     side,
     members,
     hasUnlisted: mayHaveUnlisted(fleet, members, drains, world.now),
-    mayBeLower: fleet.role === "serving" && drains && isTruceInDoubt(resource, world.now),
+    leftAt: drains && desired.isConceded ? lowestTarget(fleet, world.now) : undefined,
     target: side === "head" ? (hold?.total ?? desired.capacity.total) : askedOf(resource, fleet),
     asked: uncoveredTarget(fleet),
     unaffordable: buysNothing(allowance, desired.capacity) ? 0 : unaffordable(allowance, hold ?? desired.capacity),
@@ -189,8 +188,13 @@ function mayHaveUnlisted(fleet: LiveFleet, members: readonly Member[], drains: b
   const countsMore = (observed?.fulfilled ?? 0) > unitsOf(members) + SLACK;
   const isLaunching = now < (fleet.timeline.shortSince ?? 0) + TIMING.staleRead;
   const mayHaveRisen = unseenCapacities(fleet, now).some(({ total }) => total > (observed?.target ?? 0));
-  if (drains && mayHaveRisen) return true;
+  if (mayHaveRisen) return true;
   return (countsMore && age < TIMING.longestLag) || ((drains || isLaunching) && age < TIMING.staleRead);
+}
+
+/** A truce can begin on a read from before our last repair. Then the target is ours, and lower than the reads say. */
+function lowestTarget(fleet: LiveFleet, now: number): number {
+  return Math.min(uncoveredTarget(fleet), ...unseenCapacities(fleet, now).map(({ total }) => total));
 }
 
 function sideOf(resource: Resource, fleet: LiveFleet): Group["side"] {
