@@ -3,7 +3,7 @@
 import { hasBeenReady } from "../../src/model/fleet.ts";
 import { servingOf } from "../../src/model/resource.ts";
 import type { FoundScaling } from "../../src/model/scaling.ts";
-import { type Call, type Effect, isEc2Write, isTableWrite } from "./call.ts";
+import { type Call, type Effect, isEc2Write, isTableWrite, recordOf } from "./call.ts";
 import { type Climate, chooseClimate } from "./climate.ts";
 import type { Dice } from "./dice.ts";
 import { Faults } from "./faults.ts";
@@ -147,7 +147,7 @@ function checkRecords(world: World, call: Call, answer: unknown): void {
   const holding = serving && world.ledger.behind(serving.id);
   if (holding) Object.assign(holding, { hasServed: true, wasReady: holding.wasReady || hasBeenReady(serving) });
   const { uid = "", foundScaling } = rewrite.after ?? {};
-  if (foundScaling && (hasAlarms(foundScaling) || !world.foundScaling.has(uid)))
+  if (foundScaling?.id && (hasAlarms(foundScaling) || !world.foundScaling.has(uid)))
     world.foundScaling.set(uid, foundScaling);
   world.submissions.follow(call.run, rewrite);
   checkKnown(world, rewrite.resource);
@@ -156,9 +156,21 @@ function checkRecords(world: World, call: Call, answer: unknown): void {
 // One item each, for the whole stack. The second forgets a reclaimed instance an hour after its end.
 const SHARED = ["scan", "interruptions"];
 
+/** A step works for one resource. The scan names it in an item's key or an execution's name. */
+function isAbout(call: Call, resource: string): boolean {
+  if (call.run.resource !== undefined) return call.run.resource === resource;
+  const { pk = "", name = "" } = (call.args[0] ?? {}) as { pk?: string; name?: string };
+  if (call.action === "StartExecution") return resource.endsWith(`/${name.replace(/-\w+$/, "")}`);
+  // An entry of the timeline is always followed by a write of its record.
+  return (
+    recordOf(call) === resource || [`${resource.replace("/", "#")}#`, "timeline#"].some((one) => pk.startsWith(one))
+  );
+}
+
 function checkQuiet({ timeline, shapes, records }: World, call: Call): void {
   // A first fleet that has never been healthy is looked at again every five minutes, and a lasting shortfall gets one alert.
   const isAiling = shapes.some(({ resource }) => {
+    if (!isAbout(call, resource)) return false;
     const record = records.current(resource)?.record;
     const serving = record && servingOf(record);
     return serving?.probation?.last?.problems.length || (serving?.timeline.shortSince && !record?.alerted);

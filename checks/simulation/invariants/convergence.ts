@@ -100,13 +100,12 @@ function findUnended(
 }
 
 function findUnlisted({ ledger }: World, status: Resource["status"], serving: Holding): Violation | undefined {
-  const shown = [
-    ...(status.observed?.kept_instances ?? []),
-    ...status.fleets.flatMap(({ instances = [] }) => instances),
-  ];
-  const listed = new Set(shown.map(({ id }) => id));
+  const listedFor = (fleet: Holding): string[] =>
+    [status.observed?.kept_instances, status.fleets.find(({ id }) => id === fleet.id)?.instances].flatMap(
+      (instances = []) => instances.map(({ id }) => id),
+    );
   const kept = ledger.of(serving.shape.resource).filter((one) => one !== serving && one.uid === serving.uid);
-  const unlisted = kept.flatMap((one) => ledger.running(one)).find(({ id }) => !listed.has(id));
+  const [unlisted] = kept.flatMap((one) => ledger.running(one).filter(({ id }) => !listedFor(one).includes(id)));
   return (
     unlisted && { invariant: "no-leak", message: `${unlisted.id} was left running, and the status does not list it.` }
   );

@@ -104,9 +104,9 @@ export class Submissions {
       if (request.submitted && !isDeepStrictEqual(request.submitted, wish) && command.verb === "rollback")
         this.lost(`One rollback of ${resource} was stored twice, and the second undid the first.`);
       request.submitted = wish;
-      // The same command twice at once, as from a double click, may be stored as one.
+      // Two taints at once, as from a double click, may be stored as one.
       for (const twin of this.requests)
-        twin.honoured ||= twin.resource === resource && isDeepStrictEqual(twin.command, command);
+        twin.honoured ||= twin.resource === resource && twin.command.verb === "taint" && command.verb === "taint";
       // A taint that has failed gives way to a rollback, or to another spec.
       const movesOn = command.verb === "rollback" || !isDeepStrictEqual(wish, intent.revisions.at(-1));
       if (before?.failure && movesOn) intent.taintedAt = 0;

@@ -40,7 +40,11 @@ export function checkSurge(world: World, raised: Holding, act: Act): void {
     other !== undefined && other.at >= act.shownAt && other.shownAt < act.shownAt - 10 * SECOND;
   if (family.some((one) => one !== raised && isLate(one))) return;
 
-  const isVisible = ({ createdAt }: Holding): boolean => createdAt + climate.timings.visibilityLagMs <= act.shownAt;
+  // A request whose answer was lost cannot be found while EC2 describes nothing.
+  const isHidden = ({ token }: Holding): boolean =>
+    world.faults.blackouts > 0 && fleets.some((one) => one.state === "untraced" && one.token === token);
+  const isVisible = (one: Holding): boolean =>
+    one.createdAt + climate.timings.visibilityLagMs <= act.shownAt && !isHidden(one);
   const asked = family.filter((one) => one === raised || isVisible(one)).map((one) => askedOf(world, one));
   const total = asked.reduce((sum, units) => sum + units, 0);
   const { most } = wantedRange(world, shape);
