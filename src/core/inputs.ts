@@ -80,8 +80,15 @@ export function inputsFor(resource: Resource, fleet: LiveFleet | undefined, goal
       tainted,
       templates: resource.templates,
     },
-    current: fleet && currentOf(resource, fleet, world),
+    current: fleet && currentOf(resource, withoutRivalsTotal(fleet, conceded, total), world),
   };
+}
+
+/** In a truce a hold takes on the rival's total, so that none of its instances is ended. That total is drift all the same. */
+function withoutRivalsTotal(fleet: LiveFleet, conceded: number | undefined, total: number): LiveFleet {
+  const { applied } = fleet;
+  if (conceded === undefined || applied.hold?.total !== conceded) return fleet;
+  return { ...fleet, applied: { ...applied, hold: { ...applied.hold, total } } };
 }
 
 function isOwnedByOthers(spec: Spec): boolean {

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { countCall } from "../../src/core/drift/contest.ts";
 import { concededIn, type Repairs } from "../../src/model/repairs.ts";
-import { after } from "./outcome.ts";
-import { MINUTE, NOW, patchTo, running, SECOND } from "./support.ts";
+import { after, pass } from "./outcome.ts";
+import { applied, MINUTE, NOW, patchTo, running, SECOND, sized } from "./support.ts";
 
 const OPEN: Repairs = { isOpen: true, times: [] };
 
@@ -23,4 +23,19 @@ test("a repair that a read happens to show does not start the count of calls aga
   const seen = after(running({ repairs: { target_capacity: { ...OPEN, calls } } }), {});
   const undone = after(seen, { old: { settings: { target_capacity: 9 } } });
   expect(concededIn(countCall(undone, patchTo({}), NOW).repairs)).toEqual(["target_capacity"]);
+});
+
+test("a rival's total stays drift while a truce keeps the fleet held at it", () => {
+  const hold = { total: 6, onDemand: 0, cover: 0, keepsExcess: true };
+  const given = running({
+    fleet: { hold, applied: { ...applied(), hold } },
+    rollout: { since: NOW - MINUTE, external: { total: 4, onDemand: 0 } },
+    drift: { reason: "CapacityChanged", message: "" },
+    repairs: { target_capacity: { times: [NOW - MINUTE], isOpen: true, contest: { rounds: 1, until: NOW + MINUTE } } },
+  });
+  const { record, messages } = pass(given, { old: sized(6), health: false });
+  expect([messages.Drifted, record.repairs?.target_capacity?.isOpen]).toEqual([
+    "target_capacity is 6 and should be 4.",
+    true,
+  ]);
 });

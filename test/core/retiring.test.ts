@@ -151,6 +151,12 @@ describe("a cancel counts only when a read shows it", () => {
       { old: { state: "cancelled_running" } },
       { fleets: GONE, events: ["InstancesKept"], record: { kept: [{ id: "sfr-old" }] } },
     ],
+    [
+      "so are those of a fleet that EC2 no longer describes, until they have had time to show",
+      handedOver(retiring("cancelling", { terminate: false })),
+      { old: null },
+      { fleets: GONE, record: { kept: [{ id: "sfr-old", unlistedUntil: NOW + 5 * MINUTE }] } },
+    ],
     ["a cancelled fleet that EC2 has forgotten is forgotten", handedOver(cancelling), { old: null }, { fleets: GONE }],
     [
       "one that EC2 has never shown may only be invisible",
