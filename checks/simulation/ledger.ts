@@ -45,6 +45,7 @@ export interface Holding extends Facts {
   hasFinishedAJob?: boolean;
   /** Our last modify, unless someone else has resized it since. A scale-in is its doing. */
   lastResize?: Act;
+  resizedOutsideAt?: number;
   outsideTargets: number[];
   /** As of the last change, to tell an autoscaler's moves by. */
   target?: number;

@@ -184,6 +184,7 @@ export class Outside {
       simulator.call("ModifySpotFleetRequest", { SpotFleetRequestId: id, TargetCapacity });
       meddled.add("capacity");
       holding.outsideTargets.push(TargetCapacity);
+      holding.resizedOutsideAt = Date.now();
       holding.lastResize = undefined;
       return `to ${TargetCapacity}`;
     }

@@ -36,6 +36,7 @@ export function startRival(world: World, shape: Shape, wish: { capacity: number 
       if (fleet.targetCapacity === wish.capacity) return;
       simulator.call("ModifySpotFleetRequest", { SpotFleetRequestId: fleet.id, TargetCapacity: wish.capacity });
       Object.assign(holding, { lastResize: undefined, outsideTargets: [...holding.outsideTargets, wish.capacity] });
+      holding.resizedOutsideAt = Date.now();
       holding.meddled.add("capacity");
     }
     // A submission asks for a fresh fight, its edit has tries of its own, and a replacement resizes whoever objects.

@@ -16,7 +16,7 @@ import { askedOf, checkSurge } from "./invariants/surge.ts";
 import { Templates } from "./invariants/templates.ts";
 import { actOf, checkWrite } from "./invariants/writes.ts";
 import { runJobs } from "./jobs.ts";
-import { Ledger } from "./ledger.ts";
+import { type Act, type Holding, Ledger } from "./ledger.ts";
 import { Platform } from "./platform.ts";
 import { Records } from "./records.ts";
 import { SABOTAGES, type Sabotage } from "./sabotage.ts";
@@ -121,7 +121,7 @@ function watch(world: World, call: Call, perform: Effect): unknown {
       const made = call.action.startsWith("Request") ? checkRequest(world, call, answer) : undefined;
       // Registering moves the capacity into the bounds.
       const isMoved = call.action === "RegisterScalableTarget" && target && askedOf(world, target) !== asked;
-      if (target && (call.action === "ModifySpotFleetRequest" || isMoved)) target.lastResize = act;
+      if (target && (isOurResize(call, target, act) || isMoved)) target.lastResize = act;
       if (target && call.action.startsWith("Cancel") && !target.live) target.cancelledByUs = true;
       const raised = made ?? (target && askedOf(world, target) > asked ? target : undefined);
       if (made) world.templates.follow();
@@ -132,6 +132,14 @@ function watch(world: World, call: Call, perform: Effect): unknown {
     timeline.add("ec2", `  refused: ${error}`);
     throw error;
   }
+}
+
+/** A call that sets no target only lets an outsider's scale-in go ahead, if that came after the read behind the call. */
+function isOurResize({ action, args }: Call, { resizedOutsideAt = 0 }: Holding, act: Act | undefined): boolean {
+  const { TargetCapacity } = args[0] as { TargetCapacity?: number };
+  return (
+    action === "ModifySpotFleetRequest" && (TargetCapacity !== undefined || resizedOutsideAt < (act?.shownAt ?? 0))
+  );
 }
 
 function checkRecords(world: World, call: Call, answer: unknown): void {
