@@ -7,6 +7,8 @@ import type { CapacityStatus } from "../core/status/capacity.ts";
 import { hasSettled, phaseOf } from "../core/status/phase.ts";
 import { distinct } from "../lib/collections.ts";
 import { CAPACITY_FIELDS } from "../model/capacity.ts";
+import { isYielding } from "../model/fleet.ts";
+import { isAlive } from "../model/observation.ts";
 import { hasBudget } from "../model/prices.ts";
 import { candidateOf, type Ref, type Resource } from "../model/resource.ts";
 import type { StackState } from "../model/stack.ts";
@@ -32,6 +34,7 @@ export interface Plan extends Pick<Decision, "action" | "changes">, Impact {
   capacity: CapacityStatus;
   target_capacity: { from: number; to: number };
   set: { from: string | null; to: string | null };
+  supersedes: "edit" | "delete" | null;
   etag: string | null;
 }
 
@@ -90,7 +93,14 @@ export async function finishPlan(ports: PlanPorts, draft: Draft): Promise<Plan> 
   const target_capacity = { from, to: isUnaffordable(previewed, budgets) ? from : to };
   const etag = stored ? etagOf(stored) : null;
   const set = { from: stored?.set ?? null, to: setTo ?? null };
-  return { action, changes, ...impact, warnings, notes, capacity, target_capacity, cost, set, etag };
+  const supersedes = stored ? supersededIn(stored, previewed) : null;
+  return { action, changes, ...impact, warnings, notes, capacity, target_capacity, cost, set, supersedes, etag };
+}
+
+/** A plan's changes are those to the serving fleet. It has none if it only takes back what was asked for since. */
+function supersededIn({ deleting, settled, desired, failure }: Resource, { isDesired }: Preview): Plan["supersedes"] {
+  if (deleting) return "delete";
+  return !isDesired && (settled.generation < desired.generation || failure) ? "edit" : null;
 }
 
 /** A rollout is forecast for the capacity that the budgets buy. */
@@ -105,9 +115,11 @@ async function impactWithin(account: Account, previewed: Preview, budgets: reado
 
 function notesOn(stored: Resource, previewed: Preview, underWay: boolean): string[] {
   const { generation } = stored.desired;
+  const draining = stored.deleting && stored.fleets.filter(isYielding).find(({ observed }) => isAlive(observed));
   const notes = [
     isPausedByItself(stored) && "It is paused: nothing reaches EC2 until it is resumed.",
     stored.deleting && "It is being deleted. Applying takes the delete back.",
+    draining && `${draining.id} has not been cancelled yet. If this spec fits it, it is kept in place of a new one.`,
     ...(underWay
       ? [`Generation ${generation} has this spec, and is still being applied.`]
       : [...onTheRecord(stored, previewed), ...onTheChange(previewed), ...onWhatIsLeft(stored, previewed)]),
@@ -117,10 +129,10 @@ function notesOn(stored: Resource, previewed: Preview, underWay: boolean): strin
 
 type Notes = (string | false | undefined)[];
 
-function onTheRecord(stored: Resource, { isDesired, decision, desired }: Preview): Notes {
-  const { failure, deleting } = stored;
+function onTheRecord(stored: Resource, previewed: Preview): Notes {
+  const { isDesired, decision, desired } = previewed;
+  const { failure } = stored;
   const { generation } = stored.desired;
-  const supersedes = !isDesired && !deleting && (!hasSettled(stored) || failure !== undefined);
   const successor = candidateOf(stored);
   const givesUp = successor?.state === "launching" && hasCapacity(successor) && !needsNewFleet(decision);
   return [
@@ -128,7 +140,8 @@ function onTheRecord(stored: Resource, { isDesired, decision, desired }: Preview
     isDesired &&
       isRetry(stored) &&
       `Generation ${generation} failed (${(failure ?? stored.backoffs.recreate)?.reason}). Applying tries it again.`,
-    supersedes && `It takes the place of generation ${generation}, which has not been applied.`,
+    supersededIn(stored, previewed) === "edit" &&
+      `It takes the place of generation ${generation}, which ${failure ? "has failed" : "is still being applied"}.`,
     phaseOf(stored) === "ended" &&
       decision.action === "update" &&
       "It has ended, so this is only stored. Taint it to start a new one.",

@@ -131,6 +131,27 @@ test("a failure exits 1 with its reason, and the other files are still applied",
   ]);
 });
 
+test("of several files, the last lines name those with a warning and those that failed", async () => {
+  const { spotkeeper, simulator } = await start();
+  simulator.control.registerImage(NEW_IMAGE, { missing: true });
+  const broken = webFile({ name: "broken", ami: NEW_IMAGE, more: "      root_block_device: {volume_size: 9}" });
+  const { stdout, stderr } = await spotkeeper(["apply", broken, webFile()]);
+  expect(stdout).toContain("See the 1 warning above, for fleet/broken.");
+  expect(stderr).toMatch(/1 of 2 did not succeed: fleet\/broken\.\n$/);
+});
+
+test("a file that takes an unfinished edit back is a change to plan for", async () => {
+  const { spotkeeper, simulator } = await start();
+  const file = webFile();
+  await spotkeeper(["apply", file]);
+  simulator.control.setTimings({ launchMs: 600_000 });
+  await spotkeeper(["apply", webFile({ ami: NEW_IMAGE }), "--no-wait"]);
+  const { code, stdout } = await spotkeeper(["plan", file, "--detailed-exitcode"]);
+  expect([code, stdout]).toEqual([2, expect.stringMatching(/takes the last edit back.*1 to take back, 0 unchanged/s)]);
+  await spotkeeper(["apply", file]);
+  expect((await spotkeeper(["plan", file, "--detailed-exitcode"])).code).toBe(0);
+});
+
 test("apply returns on a paused fleet, and resume carries the change out", async () => {
   const { spotkeeper, live } = await start();
   await spotkeeper(["apply", webFile()]);

@@ -16,6 +16,29 @@ const versioned = (version: string, rollout: object = {}, types = ["m5.large"]) 
     version,
   );
 
+describe("a plan says what it supersedes", () => {
+  test("a failed edit, until that is withdrawn", async () => {
+    const stack = await serving(web());
+    stack.control.registerImage(OTHER_AMI, { missing: true });
+    await stack.apply("web", patched());
+    expect(await stack.plan("web", web())).toMatchObject({ action: "none", supersedes: "edit" });
+    expect((await stack.plan("web", patched())).supersedes).toBeNull();
+    await stack.apply("web", web());
+    expect((await stack.plan("web", web())).supersedes).toBeNull();
+  });
+
+  test("a delete, and the fleet that may be kept", async () => {
+    const spec = web({ draining_timeout: "5m" });
+    const stack = await serving(spec);
+    const id = idOf(await stack.get("web"));
+    await stack.api("DELETE", "/fleets/web");
+    await stack.advance(10 * SECOND);
+    const { supersedes, notes } = await stack.plan("web", spec);
+    expect([supersedes, notes.join()]).toEqual(["delete", expect.stringContaining(`${id} has not been cancelled`)]);
+    expect(idOf(await stack.apply("web", spec))).toBe(id);
+  });
+});
+
 /** Applies the spec, and answers the plan beside the truth. */
 async function planAndApply(before: object, after: object) {
   const stack = await serving(before);

@@ -69,6 +69,12 @@ export const Plan = z.object({
     .object({ from: z.string().nullable(), to: z.string().nullable() })
     .optional()
     .describe("The set that it belongs to now, and once it is applied. A move alone leaves the action `none`."),
+  supersedes: z
+    .enum(["edit", "delete"])
+    .nullish()
+    .describe(
+      "What is unfinished or has failed, and is given up. Then applying has an effect even if the action is `none`.",
+    ),
   images: z
     .array(z.object({ parameter: z.string(), ami: z.string() }))
     .optional()

@@ -2,9 +2,10 @@ import { hasStatus, messageOf } from "../../client/errors.ts";
 import { formatFault } from "../../files/fault.ts";
 import { type Context, mustAsk, requireConsent } from "../context.ts";
 import { type FollowOptions, resultLine } from "../follow.ts";
-import { hasEffect, type PlanEntry, planLines, summarise } from "../format/plan.ts";
+import { hasEffect, type PlanEntry, planLines, someKeys, summarise } from "../format/plan.ts";
 import { type Applied, type Sent, sendAll, unsent } from "../send-all.ts";
 import { prune, timeLeft } from "../sets/prune.ts";
+import { styled } from "../terminal.ts";
 import { type Planned, type PlanOptions, planAll, refusalFaults } from "./plan.ts";
 
 type ApplyOptions = PlanOptions & FollowOptions & { yes?: boolean };
@@ -45,5 +46,9 @@ export async function apply(context: Context, paths: string[], options: ApplyOpt
     results,
     results.map((entry) => resultLine(entry, entry)),
   );
-  return results.every(({ ok }) => ok) ? 0 : 1;
+  // Among many results, the few that matter have scrolled away.
+  const unwell = results.filter(({ ok }) => !ok);
+  if (unwell.length > 0 && results.length > 1 && !terminal.json)
+    terminal.tell([[styled("red", `${unwell.length} of ${results.length} did not succeed: ${someKeys(unwell)}.`)]]);
+  return unwell.length === 0 ? 0 : 1;
 }

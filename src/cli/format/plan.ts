@@ -13,6 +13,8 @@ type Shown = Target & PlanFacts & { file?: string | null };
 /** `file` is null for a member of the set that has none. */
 export type PlanEntry = Shown & { file: string | null };
 
+const MAX_NAMED = 10;
+
 const ACTIONS: Readonly<Record<Shown["action"], Span>> = {
   none: styled("dim", "no changes"),
   create: styled("green", "create"),
@@ -53,7 +55,7 @@ function movesSet({ set }: Shown): boolean {
 
 /** Applying it would change something. */
 export function hasEffect(entry: Shown): boolean {
-  return entry.action !== "none" || movesSet(entry);
+  return entry.action !== "none" || Boolean(entry.supersedes) || movesSet(entry);
 }
 
 /** The stack is not as the files say, even if this apply would leave it so. */
@@ -64,6 +66,7 @@ export function differs(entry: PlanEntry): boolean {
 export function actionSpan(entry: Shown): Span {
   if (entry.action !== "none") return ACTIONS[entry.action];
   if (entry.file === null) return styled("yellow", "has no file");
+  if (entry.supersedes) return styled("yellow", `takes the last ${entry.supersedes} back`);
   return movesSet(entry) ? styled("yellow", "only its set changes") : ACTIONS.none;
 }
 
@@ -87,21 +90,28 @@ export function entryLines(entry: Shown): Line[] {
 
 export function summarise(entries: readonly PlanEntry[]): string {
   const total = (action: PlanEntry["action"]): number => entries.filter((entry) => entry.action === action).length;
-  const idle = entries.filter(({ action }) => action === "none");
+  const idle = entries.filter(({ action, supersedes }) => action === "none" && !supersedes);
   const some = (amount: number, what: string): string[] => (amount > 0 ? [`${amount} ${what}`] : []);
   return [
     `${total("create")} to create, ${total("update")} to update, ${total("replace")} to replace`,
     ...some(total("delete"), "to delete"),
+    ...some(total("none") - idle.length, "to take back"),
     ...some(idle.filter(movesSet).length, "to change set"),
     `${entries.filter((entry) => !differs(entry)).length} unchanged`,
     ...some(idle.filter(({ file }) => file === null).length, "with no file"),
   ].join(", ");
 }
 
+export function someKeys(targets: readonly Target[]): string {
+  const more = targets.length > MAX_NAMED ? ` and ${targets.length - MAX_NAMED} more` : "";
+  return `${targets.slice(0, MAX_NAMED).map(keyOf).join(", ")}${more}`;
+}
+
 export function planLines(entries: readonly PlanEntry[]): Line[] {
   const warnings = entries.flatMap((entry) => entry.warnings ?? []).length;
   // In a long plan the warnings themselves have scrolled away.
-  const reminder = warnings > 0 ? [[styled("yellow", `See the ${count(warnings, "warning")} above.`)]] : [];
+  const whose = entries.length > 1 ? `, for ${someKeys(entries.filter((entry) => entry.warnings?.length))}` : "";
+  const reminder = warnings > 0 ? [[styled("yellow", `See the ${count(warnings, "warning")} above${whose}.`)]] : [];
   const place = entries[0]?.place ? [`In ${placeText(entries[0].place)}.`] : [];
   return [...entries.flatMap(entryLines), ...place, `Plan: ${summarise(entries)}.`, ...reminder];
 }

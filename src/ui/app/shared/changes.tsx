@@ -39,8 +39,16 @@ function blockText(value: unknown): string {
   return typeof value === "string" && value !== "" ? value : JSON.stringify(value, null, 2);
 }
 
+function takingBack({ supersedes }: Plan): (typeof ACTIONS)["none"] {
+  return {
+    tone: "warn",
+    title: `Takes the last ${supersedes} back.`,
+    effect: "It goes back to the spec that it had before.",
+  };
+}
+
 export function PlanSummary({ plan }: { plan: Plan }): VNode {
-  const { tone, title, effect } = ACTIONS[plan.action];
+  const { tone, title, effect } = plan.action === "none" && plan.supersedes ? takingBack(plan) : ACTIONS[plan.action];
   const notes = new Set([...plainNotesOf(plan), plan.cost.to.note ?? ""].filter(Boolean));
   const range = rangeText(plan, hourly);
   return (
