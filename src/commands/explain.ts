@@ -16,7 +16,7 @@ import { type Verdict, verdictOf } from "../core/status/verdict.ts";
 import type { World } from "../core/world.ts";
 import { type Checkup, isLive, type LiveFleet } from "../model/fleet.ts";
 import { isAlive, type Observation } from "../model/observation.ts";
-import { fleetIdsOf, type Ref, type Resource } from "../model/resource.ts";
+import { fleetIdsOf, type Ref, type Resource, servingOf } from "../model/resource.ts";
 import { readRecord } from "../store/records.ts";
 import { readScanState } from "../store/scan-state.ts";
 import { readHistory } from "../workflow/history.ts";
@@ -55,9 +55,10 @@ export async function explain(ports: ExplainPorts, ref: Ref): Promise<Explained>
   const resource = { ...stages.reduce((current, stage) => stage(current, world), record), backoffs: record.backoffs };
   const { isStale } = freshnessOf(record, scan, ports.scanSilenceMs, world.now);
   const troubles = troublesOf(resource, world, { isStale, checkups });
+  const checkup = checkups.get(servingOf(resource)?.token ?? "");
   return {
-    verdict: verdictOf(resource, troubles),
-    summary: summaryOf(resource, troubles, unchecked.length > 0, world),
+    verdict: verdictOf(resource, troubles, checkup),
+    summary: summaryOf(resource, troubles, { isPartial: unchecked.length > 0, checkup }, world),
     troubles,
     unchecked,
   };

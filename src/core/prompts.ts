@@ -36,9 +36,10 @@ export function noticed(resource: Resource, arrived: readonly Notice[], now: num
 
 function textOf(reason: Notice["reason"], notices: readonly Notice[]): string {
   const ids = notices.filter((one) => one.reason === reason).map(({ instanceId }) => instanceId);
-  const more = ids.length > MAX_LISTED ? ` and ${ids.length - MAX_LISTED} more` : "";
   const [ofOne, ofMany] = NOTICE_TEXTS[reason];
-  return `${ids.slice(0, MAX_LISTED).join(", ")}${more} ${ids.length === 1 ? ofOne : ofMany}`;
+  const named = ids.slice(0, MAX_LISTED).join(", ");
+  if (ids.length > MAX_LISTED) return `${ids.length} instances ${ofMany} Among them: ${named}.`;
+  return `${named} ${ids.length === 1 ? ofOne : ofMany}`;
 }
 
 /** Someone else has ended or changed a fleet that we rely on, so it cannot wait for an execution's next poll. */

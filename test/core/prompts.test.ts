@@ -67,7 +67,7 @@ describe("notices about instances", () => {
     const risk: Notice = { reason: "RebalanceRecommendation", instanceId: "i-0" };
     const { outbox, notices } = noticed(frozen(known), [...warnings(30), risk, ...warnings(30)], NOW);
     expect(outbox.events.slice(1).map(({ message }) => message)).toEqual([
-      expect.stringMatching(/^i-1, i-2, .* i-10 and 19 more have their two-minute notice/),
+      expect.stringMatching(/^29 instances have their two-minute notice.* Among them: i-1, i-2, .* i-10\.$/),
       "i-0 is at a raised risk of interruption.",
     ]);
     expect(notices).toHaveLength(31);

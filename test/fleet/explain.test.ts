@@ -266,6 +266,17 @@ describe("health", () => {
     expect((await stack.get("web")).status.verdict).toMatchObject({ level: "ok" });
   });
 
+  test.each([
+    { lost: 10, label: "starting", says: "It has 10 instances still starting." },
+    { lost: 1, label: "active", says: "It has 1 instance still starting." },
+  ])("the replacements for $lost of 10 instances are not passed off as serving", async ({ lost, label, says }) => {
+    const stack = await serving(web());
+    stack.control.setTimings({ interruptionNoticeMs: 5 * SECOND, bootMs: 3 * MINUTE });
+    for (const id of stack.first.slice(0, lost)) stack.control.interrupt(id);
+    await stack.advance(MINUTE);
+    expect(await explain(stack)).toMatchObject({ verdict: { label }, summary: expect.stringContaining(says) });
+  });
+
   test("an instance that fails later is found on request", async () => {
     const stack = await serving(web());
     stack.control.setTargetHealth("unhealthy", stack.first[0]);

@@ -38,7 +38,12 @@ describe("a storm of notices", () => {
     const { stack, ids } = await balanced(10);
     await interrupt(stack, ids.slice(0, lost));
     await stack.advance(30 * SECOND);
-    expect((await stack.get("web")).status.verdict).toMatchObject({ level, label: "interrupted" });
+    const { verdict, capacity, conditions } = (await stack.get("web")).status;
+    expect([verdict, capacity]).toMatchObject([
+      { level, label: "interrupted" },
+      { running: 10, ready: 10 - lost },
+    ]);
+    expect(conditions[0]).toMatchObject({ type: "Ready", status: lost === 10 ? "False" : "True" });
     expect((await stack.api("GET", "/fleets/web/explain")).body).toMatchObject({
       summary,
       causes: [{ reason: "Interrupted" }],

@@ -100,7 +100,12 @@ export const Capacity = z
       .enum(["override", "autoscaler", "external", "schedule", "spec"])
       .describe("Who sets `wanted`. `external` is whoever owns an ignored `target_capacity`."),
     running: z.number().describe("As EC2 counts it, in every fleet in play."),
-    ready: z.number().nullable().describe("Null at rest, when the instances' health is not read."),
+    ready: z
+      .number()
+      .nullable()
+      .describe(
+        "Null at rest, when the instances' health is not read. If interruption notices leave it short, what they leave.",
+      ),
     changes_at: time.nullable().describe("When an override expires, or a schedule next changes something."),
     next: z
       .object({ source: z.string(), target_capacity: z.number().optional(), ...Bounds.partial().shape })

@@ -14,7 +14,7 @@ const MAX_INSTANCES_SHOWN = 50;
 /** A fleet's own target may have drifted, or include cover, and during a rollout it is only a share. */
 export function capacityOf({ status: { observed, rollout, capacity } }: Resource): string {
   if (rollout && rollout.wanted > 0) return `${rollout.ready}/${rollout.wanted}`;
-  if (capacity) return `${capacity.running}/${capacity.wanted}`;
+  if (capacity) return `${(rollout ? null : capacity.ready) ?? capacity.running}/${capacity.wanted}`;
   return observed ? `${observed.fulfilled_capacity}/${observed.target_capacity}` : "-";
 }
 

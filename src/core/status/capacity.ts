@@ -14,7 +14,7 @@ export interface CapacityStatus {
   wanted: number;
   source: CapacitySource;
   running: number;
-  /** Known only while a rollout reads the instances' health. */
+  /** Known while a rollout reads the instances' health. Else, if interruption notices leave it short, what they leave. */
   ready?: number;
   next?: Scheduled & { at: number; source: CapacitySource };
   bounds?: Bounds;
@@ -31,7 +31,7 @@ export function capacityStatus(stored: Resource, clock: Clock): CapacityStatus {
     wanted: deleting ? 0 : total,
     source,
     running: Number(running.toFixed(6)),
-    ready: rollout?.progress?.ready,
+    ready: rollout?.progress?.ready ?? resource.underNotice?.unitsLeft,
     next: deleting ? undefined : nextChange(resource, goal, source, clock),
     bounds: timetableOf(goal.policy, clock.now).bounds,
     override,

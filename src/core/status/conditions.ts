@@ -87,6 +87,8 @@ function ready(resource: Resource, failure: Failure | undefined): Condition {
   const obstacle = serving?.problem ?? error?.cause ?? waitingFor(candidateOf(resource));
   if (obstacle) return condition("Ready", false, obstacle);
   if (error) return not("FleetInError", "EC2 reports an error. Its history does not give the cause yet.");
+  if (resource.underNotice?.unitsLeft === 0 && !resource.rollout?.progress?.ready)
+    return not("Interrupted", "EC2 is reclaiming all of its instances.");
   const { healthy, problems = [] } = serving?.probation?.last ?? {};
   if (serving && isServing(serving) && healthy === 0)
     return problems[0] ? not("Unhealthy", problems[0]) : not("WaitingForHealth", "Its instances are starting.");

@@ -1,5 +1,6 @@
 // A resource in one sentence.
 import { count } from "../../lib/words.ts";
+import type { Checkup } from "../../model/fleet.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Clock } from "../world.ts";
 import { capacityStatus } from "./capacity.ts";
@@ -8,15 +9,27 @@ import type { Trouble } from "./trouble.ts";
 import { verdictOf } from "./verdict.ts";
 import { waitingOf } from "./waiting.ts";
 
-/** `isPartial` says that some of what could show a trouble was not read. */
-export function summaryOf(resource: Resource, troubles: readonly Trouble[], isPartial: boolean, clock: Clock): string {
-  const { running, ready = resource.underNotice?.unitsLeft ?? running, wanted } = capacityStatus(resource, clock);
-  const { level, label } = verdictOf(resource, troubles);
+interface Look {
+  /** Some of what could show a trouble was not read. */
+  isPartial: boolean;
+  /** The serving fleet's health. */
+  checkup?: Checkup;
+}
+
+export function summaryOf(
+  resource: Resource,
+  troubles: readonly Trouble[],
+  { isPartial, checkup }: Look,
+  clock: Clock,
+): string {
+  const { running, ready = running, wanted } = capacityStatus(resource, clock);
+  const { level, label } = verdictOf(resource, troubles, checkup);
   const units = resource.deleting ? `${running} units left` : `${ready} of ${wanted} units`;
   const state = `It is ${label === "covered" ? "covered by On-Demand" : label}, with ${units}.`;
   if (phaseOf(resource) === "ended" && level === "ok") return "It has expired or finished, and is not recreated.";
   if (level === "attention") return `${state} ${count(troubles.length, "cause")} found.`;
   if (isPartial) return `${state} spotkeeper cannot tell whether anything is wrong, as not all could be read.`;
-  const waiting = waitingOf(resource, clock);
-  return `${state} ${level === "ok" ? "Nothing is wrong." : (waiting?.message ?? "Nothing needs you yet.")}`;
+  const waiting = level === "ok" ? undefined : waitingOf(resource, clock);
+  const booting = checkup?.starting ? `It has ${count(checkup.starting, "instance")} still starting.` : undefined;
+  return `${state} ${waiting?.message ?? booting ?? (level === "ok" ? "Nothing is wrong." : "Nothing needs you yet.")}`;
 }

@@ -1,4 +1,5 @@
 // The first thing to say about a resource.
+import type { Checkup } from "../../model/fleet.ts";
 import { isAtRest } from "../../model/phase.ts";
 import { type Resource, servingOf } from "../../model/resource.ts";
 import { phaseOf } from "./phase.ts";
@@ -10,9 +11,12 @@ export interface Verdict {
   cause?: Trouble;
 }
 
-export function verdictOf(resource: Resource, [first]: readonly Trouble[]): Verdict {
+/** `fresh` is the serving fleet's health, if the caller has just read it. */
+export function verdictOf(resource: Resource, [first]: readonly Trouble[], fresh?: Checkup): Verdict {
   const phase = phaseOf(resource);
-  const isStarting = servingOf(resource)?.probation?.last?.healthy === 0;
+  const isStarting = fresh
+    ? fresh.healthy === 0 && fresh.starting > 0
+    : servingOf(resource)?.probation?.last?.healthy === 0;
   const truer = first?.label ?? (isStarting ? "starting" : undefined);
   const label = truer && (phase === "active" || truer === "stale" || truer === "paused") ? truer : phase;
   if (first && !first.isTentative) return { level: "attention", label, cause: first };

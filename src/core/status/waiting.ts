@@ -1,4 +1,5 @@
 // What the workflow is waiting for.
+import { count } from "../../lib/words.ts";
 import { isLive, isOutgoing, type LiveFleet } from "../../model/fleet.ts";
 import { isAlive, isDead } from "../../model/observation.ts";
 import { isAtRest } from "../../model/phase.ts";
@@ -74,7 +75,10 @@ function headWaiting(
     return { for: "capacity", message: `${id} ${has}.`, until };
   }
   const checkup = fleet.role === "serving" ? fleet.probation?.last : undefined;
-  const unhealthy = problem ?? (checkup && (checkup.problems[0] ?? `${checkup.starting} instances are starting.`));
+  const starting = checkup?.starting
+    ? `It has ${count(checkup.starting, "instance")} still starting.`
+    : "None of its instances is healthy yet.";
+  const unhealthy = problem ?? (checkup && (checkup.problems[0] ?? starting));
   return unhealthy ? { for: "health", message: unhealthy, until } : undefined;
 }
 

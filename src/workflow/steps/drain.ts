@@ -19,7 +19,7 @@ import { CONTINUE, type Work } from "../step.ts";
 type DrainingPorts = Ports & { elb: Elb; classicElb: ClassicElb; ecs: Ecs };
 
 const JOBS = {
-  deregister: { from: "chosen", to: "draining", run: takeOut, event: "Draining", did: "Draining" },
+  deregister: { from: "chosen", to: "draining", run: takeOut, event: "Draining", did: "Taken out of service" },
   restore: { from: "recalled", to: "restored", run: putBack, event: "Restored", did: "Registered again" },
 } as const;
 
