@@ -7,7 +7,7 @@ import { ownershipTags, type Tags } from "../model/tags.ts";
 import type { Templates } from "../model/templates.ts";
 import { type MutableSetting, policyOf, type RootDevices, type Spec, type Unread } from "../spec/index.ts";
 import { coverFor } from "./capacity/shortfall.ts";
-import { concededTotal } from "./capacity/truce.ts";
+import { concededTotal, isInTruce } from "./capacity/truce.ts";
 import { type WantedCapacity, wantedCapacity } from "./capacity/wanted.ts";
 import { type Life, lifeOf } from "./fleet/life.ts";
 import { specAt, steadyObservation, unseenTargets } from "./fleet/writes.ts";
@@ -63,7 +63,7 @@ export function inputsFor(resource: Resource, fleet: LiveFleet | undefined, goal
   const unasked = wanted.isLull && fleet?.role === "serving" ? (fleet.hold?.cover ?? cover) : 0;
   const steered = isSteered ? { total, onDemand, source, ...(unasked > 0 && { unasked }) } : undefined;
   const isImposed = resource.external !== undefined || source === "override" || source === "autoscaler";
-  const conceded = fleet && concededTotal(resource, fleet, goal.policy, world);
+  const conceded = fleet && isInTruce(resource, goal.policy) ? concededTotal(resource, fleet, total, world) : undefined;
   return {
     desired: {
       from: goal.from,

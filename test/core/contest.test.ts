@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { countCall } from "../../src/core/drift/contest.ts";
 import { concededIn, type Repairs } from "../../src/model/repairs.ts";
 import { after, pass } from "./outcome.ts";
-import { applied, MINUTE, NOW, patchTo, running, SECOND, sized } from "./support.ts";
+import { applied, MINUTE, NOW, patchTo, running, SECOND, sized, wrote } from "./support.ts";
 
 const OPEN: Repairs = { isOpen: true, times: [] };
 
@@ -25,17 +25,31 @@ test("a repair that a read happens to show does not start the count of calls aga
   expect(concededIn(countCall(undone, patchTo({}), NOW).repairs)).toEqual(["target_capacity"]);
 });
 
-test("a rival's total stays drift while a truce keeps the fleet held at it", () => {
-  const hold = { total: 6, onDemand: 0, cover: 0, keepsExcess: true };
-  const given = running({
-    fleet: { hold, applied: { ...applied(), hold } },
+/** A fleet that is to have 4 units, and that a truce has found held. */
+function inTruce(total: number, onDemand: number, fleet: object = {}) {
+  const hold = { total, onDemand, cover: 0, keepsExcess: true };
+  return running({
+    fleet: { hold, applied: { ...applied(), hold }, ...fleet },
     rollout: { since: NOW - MINUTE, external: { total: 4, onDemand: 0 } },
     drift: { reason: "CapacityChanged", message: "" },
     repairs: { target_capacity: { times: [NOW - MINUTE], isOpen: true, contest: { rounds: 1, until: NOW + MINUTE } } },
   });
-  const { record, messages } = pass(given, { old: sized(6), health: false });
+}
+
+test("a rival's total stays drift while a truce keeps the fleet held at it", () => {
+  const { record, messages } = pass(inTruce(6, 0), { old: sized(6), health: false });
   expect([messages.Drifted, record.repairs?.target_capacity?.isOpen]).toEqual([
     "target_capacity is 6 and should be 4.",
     true,
   ]);
+});
+
+test("in a truce, a read that shows our own repair is no reason to send it again", () => {
+  const writes = wrote(patchTo({ target_capacity: 4 }), "seen", NOW - MINUTE);
+  expect(pass(inTruce(6, 0, { writes }), { old: sized(4) }).next).not.toContain("target_capacity");
+});
+
+test("in a truce, On-Demand units that we asked for on top are taken back", () => {
+  const shown = { settings: { target_capacity: 6, on_demand_target_capacity: 1 } };
+  expect(pass(inTruce(6, 1), { old: shown }).next).toMatch(/^Modify old on_demand_target_capacity=0/);
 });

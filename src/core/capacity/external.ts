@@ -6,7 +6,7 @@ import { assessFleet } from "../assess.ts";
 import { isHeld } from "../fleet/writes.ts";
 import { newestPolicy } from "../goal.ts";
 import type { World } from "../world.ts";
-import { concededTotal } from "./truce.ts";
+import { isInTruce } from "./truce.ts";
 
 /** A rise is taken at once. A fall waits for the rollout's end: it may only be a scaler's view of one fleet's part. */
 export function followExternalCapacity(resource: Resource, world: World): Resource {
@@ -19,8 +19,7 @@ export function followExternalCapacity(resource: Resource, world: World): Resour
 
   // Otherwise a rise is drift, or a rival's that is only put up with. Remembered, it would be put back by us.
   const policy = newestPolicy(resource, world);
-  const isConceded = concededTotal(resource, serving, policy, world) !== undefined;
-  if (isConceded || !policy.ignored.includes(CAPACITY_FIELDS.total)) return resource;
+  if (isInTruce(resource, policy) || !policy.ignored.includes(CAPACITY_FIELDS.total)) return resource;
   const { current } = assessFleet(resource, serving, world);
   const isOurs =
     !current?.live || [current.expected, ...current.written].some((spec) => capacityOf(spec).total === total);

@@ -7,20 +7,20 @@ import type { Rules } from "../goal.ts";
 import type { World } from "../world.ts";
 
 /**
- * The total that a rival has given the fleet, while the field is left to it. That holds against an override, a schedule and
- * a scale-in, which would only end instances that EC2 launches again. A replacement resizes its fleets whoever objects.
+ * The total is left to a rival. That holds against an override, a schedule and a scale-in, which would only end instances
+ * that EC2 launches again. A replacement resizes its fleets whoever objects.
  */
-export function concededTotal(
-  resource: Resource,
-  fleet: LiveFleet,
-  { conceded }: Rules,
-  world: World,
-): number | undefined {
-  if (!conceded?.includes(CAPACITY_FIELDS.total) || !fleet.observed) return undefined;
-  if (candidateOf(resource) || resource.fleets.some(isYielding)) return undefined;
+export function isInTruce(resource: Resource, { conceded = [] }: Rules): boolean {
+  return conceded.includes(CAPACITY_FIELDS.total) && !candidateOf(resource) && !resource.fleets.some(isYielding);
+}
+
+/** The total that a truce leaves the fleet at. One of our own that is no longer `wanted` is still ours to take back. */
+export function concededTotal(resource: Resource, fleet: LiveFleet, wanted: number, world: World): number | undefined {
+  if (!fleet.observed) return undefined;
   const { latest, inDoubt } = fleet.writes;
   const ours = [latest?.patch.target ?? [], inDoubt]
     .flat()
     .map((one) => capacityOf(specAt(one, resource, world)).total);
-  return ours.includes(fleet.observed.target) ? undefined : uncoveredTarget(fleet);
+  const total = uncoveredTarget(fleet);
+  return total !== wanted && ours.includes(fleet.observed.target) ? undefined : total;
 }

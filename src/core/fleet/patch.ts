@@ -2,6 +2,7 @@
 import { distinct } from "../../lib/collections.ts";
 import {
   CAPACITY_FIELDS,
+  capacityOf,
   capacitySettings,
   holdSettings,
   isCapacityField,
@@ -57,7 +58,9 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
     if (unconfirmed.includes(name) && !differs && same(lastWritten[name], (wanted as Settings)[name])) return false;
     // Our own cover, and a rollout's hold, are put on and taken off whoever owns the field.
     if (isCapacityField(name) && cover !== fleet.applied.cover) return true;
-    if (isCapacityField(name) && desired.isConceded && hasBeenSteered(comparison)) return false;
+    // A surge of On-Demand units is taken back even in a truce, or EC2 would replace each one that we end.
+    const takesBack = name === CAPACITY_FIELDS.onDemand && capacityOf(wanted).onDemand < capacityOf(live.spec).onDemand;
+    if (isCapacityField(name) && desired.isConceded && hasBeenSteered(comparison) && !takesBack) return false;
     if (isHeldField(name) && isHeld(fleet))
       return (
         differs || unconfirmed.includes(name) || !same((current.expected as Settings)[name], (wanted as Settings)[name])
