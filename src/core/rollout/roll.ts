@@ -119,12 +119,14 @@ function nextBatch(resource: Resource, { head, isBatchReady }: Situation, now: n
   const outdated = unitsOf(head.members.filter((one) => one.outdated && one.standing !== "ending"));
   const target = head.target - (outdated > 0 ? (head.unaffordable ?? 0) + outdated : 0);
   const start = fleet.state === "launching" && batch?.token !== head.token ? fleet.since : now;
-  const current = batch?.token === head.token ? batch : firstBatch(head.token, target, start);
+  const last = batch?.token === head.token ? batch : firstBatch(head.token, target, start);
+  const isFurther = target > last.target;
+  const current = isFurther ? { ...last, setbacks: 0 } : last;
   if (isBatchReady) return { ...current, target, waitingSince: undefined, filledAt: undefined };
   const filledAt = isFulfilled(fleet) && uncoveredTarget(fleet) >= head.target ? now : undefined;
   if (current.waitingSince !== undefined) return { ...current, target, filledAt: current.filledAt ?? filledAt };
   // A batch that EC2 cannot fill is ready, and then waits again, each time that old instances make room for more of it.
-  const setbacks = target > current.target ? 0 : current.setbacks + (current.isShort ? 0 : 1);
+  const setbacks = isFurther ? 0 : current.setbacks + (current.isShort ? 0 : 1);
   return { token: head.token, target, waitingSince: now, filledAt, setbacks };
 }
 
