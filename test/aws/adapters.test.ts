@@ -5,8 +5,8 @@ import { mockClient } from "aws-sdk-client-mock";
 import { expect, test } from "vitest";
 import { meaningOf } from "../../src/aws/errors.ts";
 import { dynamoTable } from "../../src/aws/table.ts";
+import { cancelSpotFleet } from "../../src/backends/spot-fleet/cancel.ts";
 import { spotFleetReader } from "../../src/backends/spot-fleet/read.ts";
-import { spotFleetWriter } from "../../src/backends/spot-fleet/write.ts";
 
 const refusal = (name: string, message = "", httpStatusCode = 400) =>
   Object.assign(new Error(message), { name, $metadata: { httpStatusCode } });
@@ -70,5 +70,5 @@ test("an unknown id that EC2 does not name hides none of the others", async () =
 test("a cancel reply that does not mention the fleet is a failure", async () => {
   const ec2 = new EC2Client({});
   mockClient(ec2).on(CancelSpotFleetRequestsCommand).resolves({});
-  expect(await spotFleetWriter(ec2).cancel("sfr-1", true)).toMatchObject({ is: "refused", meaning: "unavailable" });
+  expect(await cancelSpotFleet(ec2, "sfr-1", true)).toMatchObject({ is: "refused", meaning: "unavailable" });
 });
