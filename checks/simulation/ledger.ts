@@ -59,6 +59,13 @@ export type Origin = Pick<Holding, "id" | "shape" | "uid" | "token" | "generatio
 
 const GONE: Facts = { live: false, fulfilled: false, inError: false, hasInstances: false };
 
+export function noteOutsideResize(holding: Holding, target: number): void {
+  holding.outsideTargets.push(target);
+  holding.meddled.add("capacity");
+  holding.resizedOutsideAt = Date.now();
+  holding.lastResize = undefined;
+}
+
 export class Ledger {
   /** Oldest first. */
   readonly holdings: Holding[] = [];

@@ -6,7 +6,7 @@ import { shortName } from "./call.ts";
 import { MINUTE, SECOND } from "./clock.ts";
 import type { Dice } from "./dice.ts";
 import { THEIR_VERSION, templatesOf } from "./invariants/templates.ts";
-import type { Holding } from "./ledger.ts";
+import { type Holding, noteOutsideResize } from "./ledger.ts";
 import { startRival } from "./rival.ts";
 import { ALARM, INSTANCE_TYPES, imageOf, MISSING_IMAGE, ROLE, SICK_IMAGE, scriptOf, TEMPLATE_NAME } from "./specs.ts";
 import type { World } from "./world.ts";
@@ -182,10 +182,7 @@ export class Outside {
     if (kind === "outside resize") {
       const TargetCapacity = dice.between(Math.max(shape.onDemand, fleet.onDemandTargetCapacity, 1), 5);
       simulator.call("ModifySpotFleetRequest", { SpotFleetRequestId: id, TargetCapacity });
-      meddled.add("capacity");
-      holding.outsideTargets.push(TargetCapacity);
-      holding.resizedOutsideAt = Date.now();
-      holding.lastResize = undefined;
+      noteOutsideResize(holding, TargetCapacity);
       return `to ${TargetCapacity}`;
     }
     if (kind === "fleet vanishes or fails") {

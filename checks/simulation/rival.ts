@@ -4,6 +4,7 @@ import { type Resource, servingOf } from "../../src/model/resource.ts";
 import { Ec2Error } from "../../src/simulator/errors.ts";
 import type { Undo } from "../../src/simulator/index.ts";
 import { MINUTE, SECOND } from "./clock.ts";
+import { noteOutsideResize } from "./ledger.ts";
 import type { Shape } from "./specs.ts";
 import type { World } from "./world.ts";
 
@@ -35,9 +36,7 @@ export function startRival(world: World, shape: Shape, wish: { capacity: number 
     } else {
       if (fleet.targetCapacity === wish.capacity) return;
       simulator.call("ModifySpotFleetRequest", { SpotFleetRequestId: fleet.id, TargetCapacity: wish.capacity });
-      Object.assign(holding, { lastResize: undefined, outsideTargets: [...holding.outsideTargets, wish.capacity] });
-      holding.resizedOutsideAt = Date.now();
-      holding.meddled.add("capacity");
+      noteOutsideResize(holding, wish.capacity);
     }
     // A submission asks for a fresh fight, its edit has tries of its own, and a replacement resizes whoever objects.
     const { override } = world.submissions.intent(shape.resource) ?? {};

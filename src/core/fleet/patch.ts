@@ -14,7 +14,15 @@ import type { Observation } from "../../model/observation.ts";
 import { type TagChanges, tagValue } from "../../model/tags.ts";
 import { pinned } from "../../model/templates.ts";
 import { type Patch, type Target, unconfirmedWrite } from "../../model/writes.ts";
-import { ownedTemplatesOf, type Settings, same, settingAt, settingChanges, withSettings } from "../../spec/index.ts";
+import {
+  ownedTemplatesOf,
+  type Settings,
+  type Spec,
+  same,
+  settingAt,
+  settingChanges,
+  withSettings,
+} from "../../spec/index.ts";
 import type { Assessment } from "../assess.ts";
 import { isOurSetting, isOurTag, isScalersChoice, managedTags } from "../drift/settings.ts";
 import type { Current } from "../inputs.ts";
@@ -58,9 +66,7 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
     if (unconfirmed.includes(name) && !differs && same(lastWritten[name], (wanted as Settings)[name])) return false;
     // Our own cover, and a rollout's hold, are put on and taken off whoever owns the field.
     if (isCapacityField(name) && cover !== fleet.applied.cover) return true;
-    // A surge of On-Demand units is taken back even in a truce, or EC2 would replace each one that we end.
-    const takesBack = name === CAPACITY_FIELDS.onDemand && capacityOf(wanted).onDemand < capacityOf(live.spec).onDemand;
-    if (isCapacityField(name) && desired.isConceded && hasBeenSteered(comparison) && !takesBack) return false;
+    if (isLeftToRival(comparison, name, wanted)) return false;
     if (isHeldField(name) && isHeld(fleet))
       return (
         differs || unconfirmed.includes(name) || !same((current.expected as Settings)[name], (wanted as Settings)[name])
@@ -80,6 +86,13 @@ function settingsToWrite(comparison: Comparison, { overlay, cover, hold }: Targe
   const names = current.mutable.map(({ name }) => name);
   const due = names.filter((name) => !isSentUnseen(name, hold) && mustWrite(name));
   return due.length === 0 ? [] : names.filter((name) => due.includes(name) || isSentUnseen(name, hold));
+}
+
+/** A surge of On-Demand units is taken back even in a truce, or EC2 would replace each one that we end. */
+function isLeftToRival(comparison: Comparison, name: string, wanted: Spec): boolean {
+  const { desired, live } = comparison;
+  if (!desired.isConceded || !isCapacityField(name) || !hasBeenSteered(comparison)) return false;
+  return name !== CAPACITY_FIELDS.onDemand || capacityOf(wanted).onDemand >= capacityOf(live.spec).onDemand;
 }
 
 /** An edit of our own template is not done until its instances run, so under any policy the template must be there. */

@@ -76,7 +76,7 @@ function isShedding(group: Group, situation: Situation): boolean {
   if (!hold) return members.some(isLeaving);
   if (mayLetEc2Choose(group, situation)) return false;
   const asked = Math.max(hold.total, group.drains ? (group.asked ?? 0) : 0);
-  const isLeftLower = hasExcess(members, { ...wanted, total: group.leftAt ?? wanted.total }, cover);
+  const isLeftLower = group.leftAt !== undefined && hasExcess(members, { ...wanted, total: group.leftAt }, cover);
   const mayHaveExcess = hold.keepsExcess && (group.hasUnlisted || isLeftLower);
   if (endsExcess && (asked > wanted.total || mayHaveExcess)) return true;
   const isEnding = hold.keepsExcess ? !members.every(isStaying) : members.some(isLeaving);

@@ -7,7 +7,7 @@ import { capacityStatus } from "./capacity.ts";
 import { phaseOf } from "./phase.ts";
 import type { Trouble } from "./trouble.ts";
 import { verdictOf } from "./verdict.ts";
-import { waitingOf } from "./waiting.ts";
+import { stillStarting, waitingOf } from "./waiting.ts";
 
 interface Look {
   /** Some of what could show a trouble was not read. */
@@ -29,7 +29,6 @@ export function summaryOf(
   if (phaseOf(resource) === "ended" && level === "ok") return "It has expired or finished, and is not recreated.";
   if (level === "attention") return `${state} ${count(troubles.length, "cause")} found.`;
   if (isPartial) return `${state} spotkeeper cannot tell whether anything is wrong, as not all could be read.`;
-  const waiting = level === "ok" ? undefined : waitingOf(resource, clock);
-  const booting = checkup?.starting ? `It has ${count(checkup.starting, "instance")} still starting.` : undefined;
-  return `${state} ${waiting?.message ?? booting ?? (level === "ok" ? "Nothing is wrong." : "Nothing needs you yet.")}`;
+  if (level === "ok") return `${state} ${stillStarting(checkup) ?? "Nothing is wrong."}`;
+  return `${state} ${waitingOf(resource, clock)?.message ?? stillStarting(checkup) ?? "Nothing needs you yet."}`;
 }

@@ -1,6 +1,6 @@
 // What the workflow is waiting for.
 import { count } from "../../lib/words.ts";
-import { isLive, isOutgoing, type LiveFleet } from "../../model/fleet.ts";
+import { type Checkup, isLive, isOutgoing, type LiveFleet } from "../../model/fleet.ts";
 import { isAlive, isDead } from "../../model/observation.ts";
 import { isAtRest } from "../../model/phase.ts";
 import type { Backoff } from "../../model/reason.ts";
@@ -75,11 +75,13 @@ function headWaiting(
     return { for: "capacity", message: `${id} ${has}.`, until };
   }
   const checkup = fleet.role === "serving" ? fleet.probation?.last : undefined;
-  const starting = checkup?.starting
-    ? `It has ${count(checkup.starting, "instance")} still starting.`
-    : "None of its instances is healthy yet.";
+  const starting = stillStarting(checkup) ?? "None of its instances is healthy yet.";
   const unhealthy = problem ?? (checkup && (checkup.problems[0] ?? starting));
   return unhealthy ? { for: "health", message: unhealthy, until } : undefined;
+}
+
+export function stillStarting(checkup: Checkup | undefined): string | undefined {
+  return checkup?.starting ? `It has ${count(checkup.starting, "instance")} still starting.` : undefined;
 }
 
 function retryOf(backoff: Backoff | undefined, { now }: Clock): Waiting | undefined {
