@@ -1,7 +1,7 @@
 import { capacityFacts, isPlain, sourceText } from "../../api/capacity-text.ts";
 import { figuresOf, type PlanFacts, placeText, plainNotesOf, rangeText } from "../../api/plan-text.ts";
 import { keyOf } from "../../client/waiting.ts";
-import { count } from "../../lib/words.ts";
+import { count, firstFew } from "../../lib/words.ts";
 import type { Target } from "../context.ts";
 import { type Line, type Span, styled } from "../terminal.ts";
 import { changeLines } from "./changes.ts";
@@ -103,8 +103,7 @@ export function summarise(entries: readonly PlanEntry[]): string {
 }
 
 export function someKeys(targets: readonly Target[]): string {
-  const more = targets.length > MAX_NAMED ? ` and ${targets.length - MAX_NAMED} more` : "";
-  return `${targets.slice(0, MAX_NAMED).map(keyOf).join(", ")}${more}`;
+  return firstFew(targets.map(keyOf), MAX_NAMED);
 }
 
 export function planLines(entries: readonly PlanEntry[]): Line[] {

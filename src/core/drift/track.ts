@@ -1,4 +1,5 @@
 // Keeps the record's account of drift true. Healing it is the business of other stages.
+import { firstFew } from "../../lib/words.ts";
 import { hasBeenReady, type Serving } from "../../model/fleet.ts";
 import { isAlive } from "../../model/observation.ts";
 import type { Reason } from "../../model/reason.ts";
@@ -68,13 +69,10 @@ function isStillWithoutTemplate({ drift }: Resource, { mutable, live, expected }
 function describe(drift: readonly Change[], mutable: readonly MutableSetting[]): Reason {
   const first = settingAt(drift[0]?.path ?? "");
   const show = (value: unknown): string => (value === null ? "unset" : JSON.stringify(value).slice(0, 100));
-  const listed = drift
-    .slice(0, MAX_LISTED)
-    .map(({ path, from, to }) => `${path} is ${show(from)} and should be ${show(to)}`);
-  const more = drift.length > MAX_LISTED ? `, and ${drift.length - MAX_LISTED} more` : "";
+  const each = drift.map(({ path, from, to }) => `${path} is ${show(from)} and should be ${show(to)}`);
   return {
     reason: mutable.find(({ name }) => name === first)?.drift ?? "TagsChanged",
-    message: `${listed.join("; ")}${more}.`,
+    message: `${firstFew(each, MAX_LISTED, "; ")}.`,
   };
 }
 

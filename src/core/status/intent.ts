@@ -1,4 +1,5 @@
 // What would be written to EC2 for a resource if the stack's pause ended now.
+import { firstFew } from "../../lib/words.ts";
 import { CAPACITY_FIELDS } from "../../model/capacity.ts";
 import { hasId, isOutgoing, type Serving } from "../../model/fleet.ts";
 import { isAlive, isDead } from "../../model/observation.ts";
@@ -95,7 +96,6 @@ function withResize(changes: readonly Change[], fleet: Serving | undefined, desi
 
 function listed(changes: readonly Change[]): string {
   const show = (value: unknown): string => JSON.stringify(value ?? null).slice(0, 60);
-  const more = changes.length > MAX_LISTED ? [`and ${changes.length - MAX_LISTED} more`] : [];
-  const first = changes.slice(0, MAX_LISTED).map(({ path, from, to }) => `${path} from ${show(from)} to ${show(to)}`);
-  return [...first, ...more].join(", ");
+  const each = changes.map(({ path, from, to }) => `${path} from ${show(from)} to ${show(to)}`);
+  return firstFew(each, MAX_LISTED);
 }
