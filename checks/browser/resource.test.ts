@@ -136,3 +136,16 @@ test("a rollback starts from the revision that worked, and each revision says ho
   await choice.selectOption("2");
   await world.shows(/Generation 2 \(failed\).*Generation 2 failed: /, world.dialog);
 });
+
+test("a plan that takes an unfinished edit back says so, and can be applied", async ({ world }) => {
+  const first = await world.apply("web", fleetSpec());
+  world.stack.simulator.control.emptyPools({ instanceType: "c5.large" });
+  await world.client.fleets.put("web", fleetSpec({}, { instance_type: "c5.large" }));
+  await world.open("/fleets/web/edit");
+  await world.edit("c5.large", "m5.large");
+  await world.button("Plan").click();
+  await world.shows("Takes the last edit back.", world.card("Plan"));
+  await world.button("Apply").click();
+  await world.shows(/At rest.*m5.large us-east-1a 2/);
+  expect((await world.client.fleets.get("web")).resource.status.id).toBe(first.status.id);
+});
