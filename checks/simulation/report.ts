@@ -2,13 +2,14 @@ import type { Outcome, RunOptions } from "./run.ts";
 import { addTotal, type Totals } from "./timeline.ts";
 
 const TIMELINES_SHOWN = 1;
+const PROGRESS_EVERY = 1000;
 
 export function describeFailure({ seed, violation }: Outcome, { sabotage }: RunOptions = {}): string {
   const replay = `npm run simulate -- --seed ${seed}${sabotage ? ` --sabotage ${sabotage}` : ""}`;
   return `Seed ${seed} broke ${violation?.invariant}: ${violation?.message}\n  Replay: ${replay}`;
 }
 
-/** Prints failures as they come, and the totals at the end. */
+/** Prints failures as they come, a count now and then, and the totals at the end. */
 export class Report {
   readonly totals: Totals = {};
   passed = 0;
@@ -27,13 +28,13 @@ export class Report {
     }
     const { violation, timeline } = outcome;
     if (this.options.trace || (violation && this.failed < TIMELINES_SHOWN)) this.print(timeline.join("\n"));
-    if (!violation) {
-      this.passed++;
-      return;
-    }
-    this.failed++;
-    addTotal(this.totals, "broken", violation.invariant);
-    this.print(describeFailure(outcome, this.options));
+    if (violation) {
+      this.failed++;
+      addTotal(this.totals, "broken", violation.invariant);
+      this.print(describeFailure(outcome, this.options));
+    } else this.passed++;
+    const done = this.passed + this.failed;
+    if (done % PROGRESS_EVERY === 0) this.print(`${done} seeds so far, of which ${this.failed} failed`);
   }
 
   finish(seconds: number): void {
